@@ -1,0 +1,94 @@
+//! The player as process values.
+
+use serde::{Deserialize, Serialize};
+
+/// Hexen's classes, in the engine's order.
+pub(crate) const PLAYER_CLASSES: [&str; 3] = ["fighter", "cleric", "mage"];
+
+/// How a stat's number is to be shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StatKind {
+    /// As it is.
+    Integer,
+    /// True unless it is zero.
+    Boolean,
+    /// As the name at that index, or as empty text where there is none.
+    Name(&'static [&'static str]),
+}
+
+macro_rules! stats {
+    ($($stat:ident $name:literal $kind:expr,)*) => {
+        /// One thing that the engine reports. The order is that of `tf_stats_t` in
+        /// `platform/game.h`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Stat {
+            $(#[doc = concat!("`", $name, "`")] $stat,)*
+        }
+
+        impl Stat {
+            /// Every stat, in order.
+            pub const ALL: &[Self] = &[$(Self::$stat,)*];
+
+            /// Its name as an output and on the page socket.
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$stat => $name,)* }
+            }
+
+            /// Its name in a player's tag folder.
+            pub const fn tag_name(self) -> &'static str {
+                match self { $(Self::$stat => stringify!($stat),)* }
+            }
+
+            /// How its number is to be shown.
+            pub const fn kind(self) -> StatKind {
+                use StatKind::*;
+                match self { $(Self::$stat => $kind,)* }
+            }
+        }
+    };
+}
+
+stats! {
+    Health "health" Integer,
+    Armor "armor" Integer,
+    Ammo "ammo" Integer,
+    Weapon "weapon" Integer,
+    Frags "frags" Integer,
+    Dead "dead" Boolean,
+    Kills "kills" Integer,
+    Items "items" Integer,
+    Secrets "secrets" Integer,
+    TotalKills "totalKills" Integer,
+    TotalItems "totalItems" Integer,
+    TotalSecrets "totalSecrets" Integer,
+    Episode "episode" Integer,
+    Map "map" Integer,
+    LevelSeconds "levelSeconds" Integer,
+    InLevel "inLevel" Boolean,
+    PlayerClass "playerClass" Name(&["", PLAYER_CLASSES[0], PLAYER_CLASSES[1], PLAYER_CLASSES[2]]),
+    Gold "gold" Integer,
+    QuestFlags "questFlags" Integer,
+    Netgame "netgame" Boolean,
+    InLobby "inLobby" Boolean,
+    NetPlayers "netPlayers" Integer,
+    RttMs "rttMs" Integer,
+    Paused "paused" Boolean,
+}
+
+impl Stat {
+    /// The stat with this [`name`](Self::name).
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|stat| stat.name() == name)
+    }
+}
+
+/// Every stat at one moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stats(pub(crate) [i32; Stat::ALL.len()]);
+
+impl Stats {
+    /// One stat's number.
+    pub fn get(&self, stat: Stat) -> i32 {
+        self.0[stat as usize]
+    }
+}

@@ -1,0 +1,47 @@
+//! An alarm as pages and API clients see it.
+
+use serde::{Deserialize, Serialize};
+
+/// How urgently an alarm needs an operator, least urgent first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names are the definitions")]
+pub enum Priority {
+    Diagnostic,
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+impl Priority {
+    /// The name that operators see.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Diagnostic => "Diagnostic",
+            Self::Low => "Low",
+            Self::Medium => "Medium",
+            Self::High => "High",
+            Self::Critical => "Critical",
+        }
+    }
+}
+
+/// One activation of an alarm. It is listed until it is both clear and acknowledged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Alarm {
+    /// Names this activation alone, so that a late acknowledgement cannot hit the next one.
+    pub id: String,
+    /// The alarm's name in the project.
+    pub name: String,
+    /// The path of the tag that it watches.
+    pub source: String,
+    /// How urgent it is.
+    pub priority: Priority,
+    /// Whether its condition still holds.
+    pub active: bool,
+    /// Whether an operator has acknowledged it.
+    pub acked: bool,
+    /// When it became active, in epoch milliseconds.
+    pub active_at: i64,
+}

@@ -1,0 +1,22 @@
+//! The messages that a TagFrag gateway and its pages exchange.
+//!
+//! A page opens one WebSocket, at [`SOCKET_PATH`]. Each text frame from the page is one
+//! [`Request`] as JSON, and the first is [`Request::Hello`]. Each text frame from the gateway is a
+//! JSON array of [`Reply`] values, in the order in which they happened.
+
+mod alarm;
+mod message;
+mod quality;
+mod value;
+
+pub use alarm::{Alarm, Priority};
+pub use message::{Id, Reply, Request, Sample, Source};
+pub use quality::Quality;
+pub use value::Value;
+
+/// Where the page socket is, relative to the gateway's base.
+pub const SOCKET_PATH: &str = "api/v1/socket";
+
+/// The gateway sends something at least this often, so that a page can tell a quiet plant from a
+/// pulled cable.
+pub const BEAT_INTERVAL_MS: u32 = 1000;

@@ -1,0 +1,130 @@
+//! What travels over the page socket.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Alarm, Quality, Value};
+
+/// Chosen by the page to name a request, and repeated in each reply to it.
+pub type Id = u32;
+
+/// What a subscription follows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Source {
+    /// A tag or one of its properties, by path. It need not exist yet.
+    Tag(String),
+    /// An expression, which the gateway evaluates.
+    Expr(String),
+    /// The list of alarms.
+    Alarms,
+}
+
+/// From a page to the gateway.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Request {
+    /// Opens the conversation, with a credential if the page has one.
+    Hello { token: Option<String> },
+    /// Asks for the source's present state and then for every change, until `Close`.
+    Subscribe { id: Id, source: Source },
+    /// Writes a tag. The answer is `Done` or `Refused`.
+    Write { id: Id, path: String, value: Value },
+    /// Acknowledges alarms by their ids. The answer is `Done` or `Refused`.
+    Acknowledge { id: Id, alarms: Vec<String> },
+    /// Claims a player's folder until `Close`. An empty `player` asks for the default name.
+    /// `session` is a random label that the component keeps, so that after a lost link it takes
+    /// its folder back from the dead socket instead of becoming `Player1-2`. The answer is
+    /// `Joined` or `Refused`.
+    Join {
+        id: Id,
+        player: String,
+        game: String,
+        session: String,
+    },
+    /// The stats that changed for the player who joined as `id`, by their names as outputs. The
+    /// first after `Join` carries them all. There is no answer unless it is `Refused`.
+    Stats {
+        id: Id,
+        values: Vec<(String, Value)>,
+    },
+    /// Ends a subscription, or takes a player offline.
+    Close { id: Id },
+}
+
+/// A value at a moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// The value, which means little unless the quality is good.
+    pub value: Value,
+    /// How far to trust it.
+    pub quality: Quality,
+    /// When the source produced it, in epoch milliseconds.
+    pub timestamp: i64,
+}
+
+/// From the gateway to a page.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Reply {
+    /// Answers `Hello`. `notice` explains a role that is lower than the project asked for.
+    Welcome {
+        role: String,
+        notice: Option<String>,
+    },
+    /// A subscription's value. `problem` is a sentence about a missing tag or a failed evaluation.
+    Sample {
+        id: Id,
+        sample: Sample,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        problem: Option<String>,
+    },
+    /// Every alarm that is active or unacknowledged, most urgent first.
+    Alarms { id: Id, alarms: Vec<Alarm> },
+    /// The name of the folder that the player got.
+    Joined { id: Id, player: String },
+    /// The request was carried out.
+    Done { id: Id },
+    /// The request was not carried out. `id` is 0 when the frame could not be read at all.
+    Refused {
+        id: Id,
+        code: String,
+        message: String,
+    },
+    /// The gateway is alive and has nothing else to say.
+    Beat,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn messages_have_their_documented_shape() {
+        let request = Request::Subscribe {
+            id: 1,
+            source: Source::Tag("[default]A".into()),
+        };
+        assert_eq!(
+            serde_json::to_string(&request).unwrap(),
+            r#"{"subscribe":{"id":1,"source":{"tag":"[default]A"}}}"#
+        );
+        let replies = [
+            Reply::Sample {
+                id: 1,
+                sample: Sample {
+                    value: Value::Bool(true),
+                    quality: Quality::GOOD,
+                    timestamp: 5,
+                },
+                problem: None,
+            },
+            Reply::Beat,
+        ];
+        assert_eq!(
+            serde_json::to_string(&replies).unwrap(),
+            r#"[{"sample":{"id":1,"sample":{"value":true,"quality":192,"timestamp":5}}},"beat"]"#
+        );
+    }
+}

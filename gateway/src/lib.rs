@@ -1,0 +1,3 @@
+//! The TagFrag gateway.
+
+pub mod assets;
