@@ -28,6 +28,8 @@ pub struct GameInfo {
     pub max_players: u8,
     /// Whether a new game asks for a character class.
     pub has_classes: bool,
+    /// Whether its engine takes DeHackEd patches.
+    pub has_dehacked: bool,
 }
 
 static TABLE: [GameInfo; 4] = [
@@ -38,6 +40,7 @@ static TABLE: [GameInfo; 4] = [
         weapons: 7,
         max_players: 4,
         has_classes: false,
+        has_dehacked: true,
     },
     GameInfo {
         id: "heretic",
@@ -46,6 +49,7 @@ static TABLE: [GameInfo; 4] = [
         weapons: 7,
         max_players: 4,
         has_classes: false,
+        has_dehacked: true,
     },
     GameInfo {
         id: "hexen",
@@ -54,6 +58,7 @@ static TABLE: [GameInfo; 4] = [
         weapons: 7,
         max_players: 8,
         has_classes: true,
+        has_dehacked: false,
     },
     GameInfo {
         id: "strife",
@@ -62,6 +67,7 @@ static TABLE: [GameInfo; 4] = [
         weapons: 8,
         max_players: 8,
         has_classes: false,
+        has_dehacked: true,
     },
 ];
 

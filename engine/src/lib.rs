@@ -1,7 +1,29 @@
 //! The Doom family as a deterministic machine, with no I/O of its own.
+//!
+//! [`Props`] holds what a page wants. [`Launch`] turns its settings and some game data into a
+//! command line and files. A [`Machine`] steps an engine module one tic at a time, on whichever
+//! WebAssembly back end implements [`Module`], and a [`Play`] adds the controls and the pause.
 
+mod controls;
 mod games;
+mod key_table;
+mod keys;
+mod launch;
+mod machine;
+mod play;
+pub mod props;
 mod stats;
+mod wad;
 
+pub use controls::Control;
 pub use games::{Game, GameInfo};
+pub use keys::PhysicalKey;
+pub use launch::{GameFile, Launch, LaunchError, Settings, Warp};
+pub use machine::{
+    Devices, Fault, Import, Machine, Memory, Module, PICTURE_BYTES, SAMPLE_RATE, SAMPLES_PER_TIC,
+    SCREEN_HEIGHT, SCREEN_WIDTH, Stop, TICS_PER_SECOND,
+};
+pub use play::{Input, Play, Tic};
+pub use props::Props;
 pub use stats::{Stat, StatKind, Stats};
+pub use wad::WadError;

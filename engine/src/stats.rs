@@ -1,7 +1,5 @@
 //! The player as process values.
 
-use serde::{Deserialize, Serialize};
-
 /// Hexen's classes, in the engine's order.
 pub(crate) const PLAYER_CLASSES: [&str; 3] = ["fighter", "cleric", "mage"];
 
@@ -83,12 +81,28 @@ impl Stat {
 }
 
 /// Every stat at one moment.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stats(pub(crate) [i32; Stat::ALL.len()]);
 
 impl Stats {
     /// One stat's number.
     pub fn get(&self, stat: Stat) -> i32 {
         self.0[stat as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Stat;
+
+    #[test]
+    fn the_platform_layer_has_the_same_stats_in_the_same_order() {
+        let fields: Vec<String> = include_str!("../platform/game.h")
+            .lines()
+            .filter_map(|line| line.strip_prefix("    int32_t ")?.strip_suffix(';'))
+            .map(|field| field.replace('_', ""))
+            .collect();
+        let stats: Vec<String> = Stat::ALL.iter().map(|s| s.name().to_lowercase()).collect();
+        assert_eq!(fields, stats);
     }
 }

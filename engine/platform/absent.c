@@ -1,0 +1,89 @@
+// Devices that an engine module does not have. Each reports itself missing in
+// the way that upstream already copes with.
+
+#include "gusconf.h"
+#include "i_endoom.h"
+#include "i_input.h"
+#include "i_joystick.h"
+#include "i_sound.h"
+#include "i_system.h"
+#include "i_video.h"
+#include "i_videohr.h"
+#include "net_gui.h"
+#include "net_sdl.h"
+#include "txt_io.h"
+#include "txt_main.h"
+
+#pragma clang diagnostic ignored "-Wunused-parameter"
+
+static boolean NotPresent(void) { return false; }
+
+// A window of its own: the page owns the title, the icon and the pointer.
+void I_CheckIsScreensaver(void) {}
+void I_DisplayFPSDots(boolean dots_on) {}
+void I_GraphicsCheckCommandLine(void) {}
+void I_InitWindowIcon(void) {}
+void I_InitWindowTitle(void) {}
+void I_RegisterWindowIcon(const unsigned int *icon, int width, int height) {}
+void I_SetGrabMouseCallback(grabmouse_callback_t func) {}
+void I_SetWindowTitle(const char *title) {}
+void I_ShutdownGraphics(void) {}
+void I_UpdateNoBlit(void) {}
+
+// A mouse, a joystick and an on-screen keyboard.
+int usemouse = 0;
+int mouse_threshold = 0;
+float mouse_acceleration = 1;
+unsigned int joywait = 0;
+void I_BindInputVariables(void) {}
+void I_BindJoystickVariables(void) {}
+void I_InitJoystick(void) {}
+void I_StartTextInput(int x1, int y1, int x2, int y2) {}
+void I_StopTextInput(void) {}
+
+// Hexen's 640x480 start-up screen.
+boolean I_SetVideoModeHR(void) { return false; }
+boolean I_CheckAbortHR(void) { return false; }
+void I_BlackPaletteHR(void) {}
+void I_ClearScreenHR(void) {}
+void I_FadeToPaletteHR(const byte *palette) {}
+void I_InitPaletteHR(void) {}
+void I_SetWindowTitleHR(const char *title) {}
+void I_SlamBlockHR(int x, int y, int w, int h, const byte *src) {}
+void I_SlamHR(const byte *buffer) {}
+void I_UnsetVideoModeHR(void) {}
+
+// The text mode of Heretic's and Strife's start-up, and of the exit screen.
+int TXT_Init(void) { return 0; }
+int TXT_GetChar(void) { return -1; }
+unsigned char *TXT_GetScreenData(void) { return NULL; }
+void TXT_BGColor(int color, int blinking) {}
+void TXT_FGColor(txt_color_t color) {}
+void TXT_GetXY(int *x, int *y) { *x = *y = 0; }
+void TXT_GotoXY(int x, int y) {}
+void TXT_PutChar(int c) {}
+void TXT_Puts(const char *s) {}
+void TXT_Shutdown(void) {}
+void TXT_UpdateScreen(void) {}
+void I_Endoom(byte *data) {}
+
+// The PC speaker, General MIDI, the Gravis Ultrasound and recorded music.
+sound_module_t sound_pcsound_module = {.num_sound_devices = 0};
+music_module_t music_sdl_module = {.num_sound_devices = 0};
+music_module_t music_pack_module = {.Init = NotPresent};
+char *fluidsynth_sf_path = "";
+char *gus_patch_path = "";
+char *music_pack_path = "";
+char *timidity_cfg_path = "";
+int gus_ram_kb = 0;
+int use_libsamplerate = 0;
+float libsamplerate_scale = 1;
+void I_InitTimidityConfig(void) {}
+
+// A network.
+static boolean NoNetwork(void)
+{
+    I_Error("This engine has no network. Remove the netgame arguments.");
+}
+net_module_t net_sdl_module = {.InitClient = NoNetwork, .InitServer = NoNetwork};
+void NET_WaitForLaunch(void) { NoNetwork(); }

@@ -1,0 +1,24 @@
+// What the sound effects and the music chip add to the mix.
+
+#ifndef TF_AUDIO_H
+#define TF_AUDIO_H
+
+#include "doomtype.h"
+#include "i_timer.h"
+
+// Keep in step with src/machine/abi.rs.
+#define TF_SAMPLE_RATE 44100
+#define TF_SAMPLES_PER_TIC (TF_SAMPLE_RATE / TICRATE)
+
+// One tic of sound, with full scale at 1.0.
+typedef struct
+{
+    float left[TF_SAMPLES_PER_TIC];
+    float right[TF_SAMPLES_PER_TIC];
+} tf_mix_t;
+
+// Each adds one tic to the mix, and returns false if it had nothing to play.
+boolean TF_MixEffects(tf_mix_t *mix);
+boolean TF_MixMusic(tf_mix_t *mix);
+
+#endif

@@ -1,0 +1,52 @@
+// What each game tells the platform layer. There is one file in games/ for
+// each, because their headers cannot be included together.
+
+#ifndef TF_GAME_H
+#define TF_GAME_H
+
+#include "doomtype.h"
+
+// Keep the order in step with `Stat` in src/stats.rs; a test compares them.
+typedef struct
+{
+    int32_t health;
+    int32_t armor;
+    int32_t ammo;
+    int32_t weapon;
+    int32_t frags;
+    int32_t dead;
+    int32_t kills;
+    int32_t items;
+    int32_t secrets;
+    int32_t total_kills;
+    int32_t total_items;
+    int32_t total_secrets;
+    int32_t episode;
+    int32_t map;
+    int32_t level_seconds;
+    int32_t in_level;
+    int32_t player_class;
+    int32_t gold;
+    int32_t quest_flags;
+    int32_t netgame;
+    int32_t in_lobby;
+    int32_t net_players;
+    int32_t rtt_ms;
+    int32_t paused;
+} tf_stats_t;
+
+// The ammunition of a weapon that needs none.
+#define TF_NO_AMMO (-1)
+
+void TF_ReadStats(tf_stats_t *stats);
+
+// Whether keys steer the player, rather than a menu, a chat line or a demo.
+boolean TF_PlayerHasKeyboard(void);
+
+// Whether the game is waiting for yes or no.
+boolean TF_PromptIsOpen(void);
+
+// Draws the game's own banner, where the game would.
+void TF_DrawPauseBanner(void);
+
+#endif

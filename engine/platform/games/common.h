@@ -1,0 +1,65 @@
+// What all four games keep under the same names. Include it after the game's
+// own headers.
+
+#ifndef TF_GAMES_COMMON_H
+#define TF_GAMES_COMMON_H
+
+#include "i_timer.h"
+
+#include "game.h"
+
+extern boolean timingdemo;
+
+// The demos behind the title screen are nobody's process values.
+static boolean SomeoneIsPlaying(void)
+{
+    return usergame || singledemo || timingdemo;
+}
+
+static boolean UserIsInLevel(void)
+{
+    return usergame && gamestate == GS_LEVEL;
+}
+
+// Returns the player whose stats the game should add, or NULL if there is none.
+static player_t *ReadCommonStats(tf_stats_t *stats)
+{
+    player_t *player = &players[consoleplayer];
+
+    stats->paused = paused;
+    stats->netgame = netgame;
+    stats->net_players = 0;
+    for (int i = 0; netgame && i < MAXPLAYERS; ++i)
+    {
+        stats->net_players += playeringame[i];
+    }
+
+    if (!SomeoneIsPlaying())
+    {
+        stats->in_level = stats->dead = false;
+        return NULL;
+    }
+    stats->in_level = gamestate == GS_LEVEL;
+    stats->dead = player->playerstate == PST_DEAD;
+    stats->health = player->health > 0 ? player->health : 0;
+    stats->weapon = player->readyweapon;
+    stats->kills = player->killcount;
+    stats->map = gamemap;
+    stats->level_seconds = leveltime / TICRATE;
+    return player;
+}
+
+// Heretic and Hexen count a suicide down as it happens; Doom and Strife count
+// it up, and subtract it on the status bar.
+static int CountFrags(const player_t *player, int suicide_sign)
+{
+    int frags = 0;
+
+    for (int i = 0; i < MAXPLAYERS; ++i)
+    {
+        frags += player->frags[i] * (i == consoleplayer ? suicide_sign : 1);
+    }
+    return frags;
+}
+
+#endif

@@ -1,0 +1,32 @@
+// Doom's state, as its status bar shows it.
+
+#include "deh_str.h"
+#include "doom/doomstat.h"
+#include "doom/r_local.h"
+#include "v_video.h"
+#include "w_wad.h"
+#include "z_zone.h"
+
+#include "common.h"
+#include "id_menus.h"
+
+void TF_ReadStats(tf_stats_t *stats)
+{
+    const player_t *player = ReadCommonStats(stats);
+    ammotype_t ammo;
+
+    if (player == NULL)
+    {
+        return;
+    }
+    ammo = weaponinfo[player->readyweapon].ammo;
+    stats->ammo = ammo < NUMAMMO ? player->ammo[ammo] : TF_NO_AMMO;
+    stats->armor = player->armorpoints;
+    stats->frags = CountFrags(player, -1);
+    stats->items = player->itemcount;
+    stats->secrets = player->secretcount;
+    stats->total_kills = totalkills;
+    stats->total_items = totalitems;
+    stats->total_secrets = totalsecret;
+    stats->episode = gameepisode;
+}

@@ -1,0 +1,58 @@
+// Hexen's state, as its status bar shows it.
+
+#include "deh_str.h"
+#include "hexen/h2def.h"
+#include "hexen/p_local.h"
+#include "hexen/r_local.h"
+#include "v_video.h"
+
+#include "common.h"
+#include "raven_menus.h"
+
+// A weapon that burns both pools runs dry with the lower one.
+static int ReadyMana(const player_t *player)
+{
+    int blue = player->mana[MANA_1];
+    int green = player->mana[MANA_2];
+
+    switch (WeaponInfo[player->readyweapon][player->class].mana)
+    {
+        case MANA_1:
+            return blue;
+        case MANA_2:
+            return green;
+        case MANA_BOTH:
+            return blue < green ? blue : green;
+        default:
+            return TF_NO_AMMO;
+    }
+}
+
+// The status bar counts one point for each five percent of damage absorbed.
+static int ArmorClass(const player_t *player)
+{
+    fixed_t absorbed = AutoArmorSave[player->class];
+
+    for (int piece = 0; piece < NUMARMOR; ++piece)
+    {
+        absorbed += player->armorpoints[piece];
+    }
+    return absorbed / (5 * FRACUNIT);
+}
+
+void TF_ReadStats(tf_stats_t *stats)
+{
+    const player_t *player = ReadCommonStats(stats);
+
+    if (player == NULL)
+    {
+        return;
+    }
+    stats->ammo = ReadyMana(player);
+    stats->armor = ArmorClass(player);
+    stats->frags = CountFrags(player, 1);
+    stats->episode = gameepisode;
+
+    // The class that was chosen, which being turned into a pig does not change.
+    stats->player_class = PlayerClass[consoleplayer] + 1;
+}

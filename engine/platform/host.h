@@ -1,0 +1,37 @@
+// The boundary between an engine module and the Rust machine that steps it.
+// Besides these, files and the command line arrive through WASI.
+
+#ifndef TF_HOST_H
+#define TF_HOST_H
+
+#include <stdint.h>
+
+#define TF_IMPORT(module, name) \
+    __attribute__((import_module(module), import_name(name)))
+#define TF_EXPORT(name) __attribute__((export_name(name)))
+
+// The machine's clock, which stands still during a step.
+TF_IMPORT("host", "clock_ms") int32_t TF_HostClock(void);
+
+typedef struct
+{
+    int32_t down;  // 1 for a press, 0 for a release
+    int32_t key;   // by position, as in doomkeys.h
+    int32_t typed; // the character on the user's layout, or 0
+} tf_key_event_t;
+
+// Returns 0 once this tic's events have all been taken.
+TF_IMPORT("host", "poll_key") int32_t TF_HostPollKey(tf_key_event_t *event);
+
+// Why a step ended. Keep in step with src/machine/abi.rs.
+typedef enum
+{
+    TF_YIELD_BETWEEN_FRAMES,
+    TF_YIELD_WAITING,
+} tf_yield_t;
+
+// Ends the step; the next one returns from this call. Nothing that is called
+// through a pointer may reach it, which the build checks.
+void TF_Yield(tf_yield_t reason);
+
+#endif

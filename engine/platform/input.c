@@ -1,0 +1,60 @@
+// The keyboard. Tags and real keys have already been merged by the host.
+
+#include <ctype.h>
+
+#include "d_event.h"
+#include "doomkeys.h"
+#include "i_input.h"
+#include "i_video.h"
+#include "m_controls.h"
+
+#include "game.h"
+#include "host.h"
+
+extern boolean gamekeydown[];
+
+// Text fields take the typed character, not the key's position.
+int vanilla_keyboard_mapping = false;
+
+// A prompt names its keys by letter, so it goes by the user's layout. Enter
+// answers yes, because a panel has no letters.
+static int AnswerToPrompt(const tf_key_event_t *pressed)
+{
+    if (pressed->key == KEY_ENTER)
+    {
+        return key_menu_confirm;
+    }
+    return isalpha(pressed->typed) ? tolower(pressed->typed) : pressed->key;
+}
+
+void I_StartTic(void)
+{
+    tf_key_event_t polled;
+
+    while (TF_HostPollKey(&polled))
+    {
+        event_t event = {.type = ev_keyup, .data1 = polled.key};
+
+        if (polled.down)
+        {
+            event.type = ev_keydown;
+            event.data2 = tolower(polled.typed);
+            event.data3 = polled.typed;
+            if (TF_PromptIsOpen())
+            {
+                event.data1 = AnswerToPrompt(&polled);
+            }
+        }
+        D_PostEvent(&event);
+    }
+}
+
+TF_EXPORT("tf_takes_play_keys") int TF_TakesPlayKeys(void)
+{
+    return TF_PlayerHasKeyboard();
+}
+
+TF_EXPORT("tf_key_is_down") int TF_KeyIsDown(uint8_t key)
+{
+    return gamekeydown[key];
+}

@@ -1,0 +1,117 @@
+// The screen: a paletted buffer that the host asks for as RGBA.
+
+#include <string.h>
+
+#include "deh_str.h"
+#include "i_video.h"
+#include "m_config.h"
+#include "tables.h"
+#include "v_video.h"
+#include "w_wad.h"
+#include "z_zone.h"
+
+#include "game.h"
+#include "host.h"
+
+#define PIXELS (SCREENWIDTH * SCREENHEIGHT)
+
+static pixel_t screen[PIXELS];
+static uint32_t colours[256];
+static int frames_finished;
+
+pixel_t *I_VideoBuffer = screen;
+boolean screenvisible = true;
+boolean screensaver_mode = false;
+int usegamma = 0;
+int png_screenshots = 0;
+
+void I_BindVideoVariables(void)
+{
+    M_BindIntVariable("usegamma", &usegamma);
+}
+
+void I_InitGraphics(void)
+{
+    I_SetPalette(W_CacheLumpName(DEH_String("PLAYPAL"), PU_CACHE));
+    V_RestoreBuffer();
+}
+
+// A VGA card has six bits a channel.
+static uint32_t Channel(byte level)
+{
+    return gammatable[usegamma][level] & 0xfc;
+}
+
+void I_SetPalette(byte *palette)
+{
+    for (int i = 0; i < 256; ++i)
+    {
+        const byte *rgb = palette + i * 3;
+
+        colours[i] = Channel(rgb[0]) | Channel(rgb[1]) << 8
+                   | Channel(rgb[2]) << 16 | 0xff000000u;
+    }
+}
+
+int I_GetPaletteIndex(int r, int g, int b)
+{
+    int nearest = 0;
+    int nearest_distance = INT32_MAX;
+
+    for (int i = 0; i < 256; ++i)
+    {
+        int dr = r - (int) (colours[i] & 0xff);
+        int dg = g - (int) (colours[i] >> 8 & 0xff);
+        int db = b - (int) (colours[i] >> 16 & 0xff);
+        int distance = dr * dr + dg * dg + db * db;
+
+        if (distance < nearest_distance)
+        {
+            nearest = i;
+            nearest_distance = distance;
+        }
+    }
+    return nearest;
+}
+
+void I_ReadScreen(pixel_t *copy)
+{
+    memcpy(copy, screen, sizeof(screen));
+}
+
+void I_StartFrame(void)
+{
+    TF_Yield(TF_YIELD_BETWEEN_FRAMES);
+}
+
+void I_FinishUpdate(void)
+{
+    ++frames_finished;
+}
+
+TF_EXPORT("tf_frames") int TF_Frames(void)
+{
+    return frames_finished;
+}
+
+// The banner goes on a copy, so a pause leaves no trace on the engine's screen.
+TF_EXPORT("tf_picture") const uint32_t *TF_Picture(int with_pause_banner)
+{
+    static pixel_t with_banner[PIXELS];
+    static uint32_t picture[PIXELS];
+    const pixel_t *source = screen;
+
+    if (with_pause_banner)
+    {
+        I_ReadScreen(with_banner);
+        V_UseBuffer(with_banner);
+        TF_DrawPauseBanner();
+        V_RestoreBuffer();
+        source = with_banner;
+    }
+    for (int i = 0; i < PIXELS; ++i)
+    {
+        picture[i] = colours[source[i]];
+    }
+    return picture;
+}

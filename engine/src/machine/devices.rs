@@ -1,0 +1,79 @@
+//! Everything that a module can reach, and the imports through which it does.
+
+use super::console::Console;
+use super::files::Files;
+use super::{Memory, wasi};
+use crate::Launch;
+use crate::key_table::KeyTable;
+
+/// A module's whole outside world.
+pub struct Devices {
+    pub(super) arguments: Vec<String>,
+    pub(super) files: Files,
+    pub(super) console: Console,
+    pub(super) clock_ms: u64,
+    pub(super) exit_code: Option<i32>,
+    pub(crate) keys: KeyTable,
+}
+
+impl Devices {
+    /// The world at the start of a game.
+    pub fn new(launch: Launch) -> Self {
+        let mut files = Files::with_folders(&["tmp", "config"]);
+        for file in launch.files {
+            files.mount(file.name, file.bytes);
+        }
+        Self {
+            arguments: launch.arguments,
+            files,
+            console: Console::default(),
+            clock_ms: 0,
+            exit_code: None,
+            keys: KeyTable::default(),
+        }
+    }
+
+    pub(super) fn begin_step(&mut self, clock_ms: u64) {
+        self.clock_ms = clock_ms;
+        self.console.begin_step();
+    }
+}
+
+/// One function that a module may import.
+#[derive(Clone, Copy)]
+pub struct Import(Kind);
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Clock,
+    PollKey,
+    Wasi(wasi::Function),
+}
+
+impl Import {
+    /// The import with this name, if the machine has it.
+    pub fn named(module: &str, name: &str) -> Option<Self> {
+        Some(Self(match (module, name) {
+            ("host", "clock_ms") => Kind::Clock,
+            ("host", "poll_key") => Kind::PollKey,
+            ("wasi_snapshot_preview1", name) => Kind::Wasi(wasi::function(name)?),
+            _ => return None,
+        }))
+    }
+
+    /// Carries it out. Arguments of either integer type are widened to `i64`.
+    pub fn call(self, devices: &mut Devices, memory: &mut dyn Memory, arguments: &[i64]) -> i32 {
+        let arguments = wasi::Arguments(arguments);
+        match self.0 {
+            Kind::Clock => devices.clock_ms as i32,
+            Kind::PollKey => i32::from(devices.keys.poll().is_some_and(|event| {
+                let words = [event.down.into(), event.key.into(), event.typed.into()];
+                memory.write_words(arguments.word(0), &words).is_ok()
+            })),
+            Kind::Wasi(function) => match function(devices, memory, arguments) {
+                Ok(()) => 0,
+                Err(errno) => errno as i32,
+            },
+        }
+    }
+}

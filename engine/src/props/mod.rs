@@ -1,0 +1,222 @@
+//! The component's props: what they are, and what each holds now.
+
+mod schema;
+mod value;
+
+pub use schema::{Config, Output, Prop, State};
+pub use value::{Kind, Value};
+
+use crate::stats::PLAYER_CLASSES;
+use crate::{Game, Settings, Warp};
+
+/// Why a prop was not set.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum PropError {
+    #[error("There is no prop \"{0:.80}\"; use a path such as config.skill or data.controls.fire.")]
+    Unknown(String),
+    #[error("{} is an output, so it cannot be set.", .0.path())]
+    ReadOnly(Prop),
+    #[error("{} must be {wanted}, not {given}.", prop.path())]
+    Invalid {
+        prop: Prop,
+        wanted: Kind,
+        given: String,
+    },
+}
+
+/// Names a binding.
+pub type BindingId = u32;
+
+/// The value of every prop.
+///
+/// A control or the pause is true while its own value is, or while any binding holds it. So two
+/// alarms can share the pause, and neither a key nor a script can lift what a binding holds.
+#[derive(Debug)]
+pub struct Props {
+    own: Vec<(Prop, Value)>,
+    holds: Vec<(BindingId, Prop)>,
+}
+
+impl Default for Props {
+    fn default() -> Self {
+        Self {
+            own: Prop::all().map(|prop| (prop, prop.default())).collect(),
+            holds: Vec::new(),
+        }
+    }
+}
+
+impl Props {
+    /// A prop's value.
+    pub fn get(&self, prop: impl Into<Prop>) -> &Value {
+        let prop = prop.into();
+        let own = self.own.iter().find(|(found, _)| *found == prop);
+        match own {
+            _ if self.is_held(prop) => &Value::Bool(true),
+            Some((_, value)) => value,
+            None => &Value::Bool(false),
+        }
+    }
+
+    /// Whether a binding holds a prop true.
+    pub fn is_held(&self, prop: Prop) -> bool {
+        self.holds.iter().any(|&(_, held)| held == prop)
+    }
+
+    /// `value` as `prop` would hold it.
+    ///
+    /// # Errors
+    /// If the prop is an output, or does not take the value.
+    pub fn check(&self, prop: Prop, value: &Value) -> Result<Value, PropError> {
+        if prop.is_output() {
+            return Err(PropError::ReadOnly(prop));
+        }
+        let accepted = prop.kind_in(self.game()).accept(value);
+        accepted.ok_or_else(|| self.refusal(prop, value.to_string()))
+    }
+
+    /// The refusal of something that was offered to `prop`, described by `given`.
+    pub fn refusal(&self, prop: Prop, given: String) -> PropError {
+        let wanted = prop.kind_in(self.game());
+        PropError::Invalid {
+            prop,
+            wanted,
+            given,
+        }
+    }
+
+    /// Stores a [checked](Self::check) value or an output, and tells whether the prop changed.
+    pub fn set(&mut self, prop: Prop, value: Value) -> bool {
+        let held = self.is_held(prop);
+        let own = self.own.iter_mut().find(|(found, _)| *found == prop);
+        own.is_some_and(|(_, own)| std::mem::replace(own, value) != *own && !held)
+    }
+
+    /// Stores a binding's [checked](Self::check) value, and tells whether the prop changed. A
+    /// two-way binding's tag stands for the prop's own value, so it replaces that too.
+    pub fn bind(&mut self, binding: BindingId, prop: Prop, value: Value, two_way: bool) -> bool {
+        if !matches!(prop, Prop::Control(_) | Prop::State(State::Paused)) {
+            return self.set(prop, value);
+        }
+        let before = self.get(prop).is_true();
+        self.holds.retain(|&(holder, _)| holder != binding);
+        self.holds
+            .extend(value.is_true().then_some((binding, prop)));
+        if two_way {
+            self.set(prop, Value::Bool(false));
+        }
+        self.get(prop).is_true() != before
+    }
+
+    /// Ends a binding's hold, and returns the prop if that changed it.
+    pub fn unbind(&mut self, binding: BindingId) -> Option<Prop> {
+        let &(_, prop) = self.holds.iter().find(|&&(holder, _)| holder == binding)?;
+        self.bind(binding, prop, Value::Bool(false), false)
+            .then_some(prop)
+    }
+
+    /// The game that `config.game` names.
+    pub fn game(&self) -> Game {
+        Game::from_id(self.get(Config::Game).text()).unwrap_or(Game::Doom)
+    }
+
+    /// What an engine that started now would start with.
+    pub fn settings(&self) -> Settings {
+        let number = |prop: Config| self.get(prop).int() as u8;
+        let class = self.get(Config::PlayerClass).text();
+        Settings {
+            game: self.game(),
+            skill: number(Config::Skill),
+            warp: self.get(Config::Warp).is_true().then(|| Warp {
+                episode: number(Config::Episode),
+                map: number(Config::Map),
+            }),
+            player_class: PLAYER_CLASSES.iter().position(|&c| c == class).unwrap_or(0) as u8,
+            extra_arguments: self.get(Config::ExtraArgs).list().to_vec(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Value::{Bool, Int};
+
+    const PAUSED: Prop = Prop::State(State::Paused);
+
+    fn check(path: &str, value: Value) -> Result<Value, String> {
+        let checked = Props::default().check(Prop::at(path).unwrap(), &value);
+        checked.map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn values_from_attributes_and_controllers_are_understood() {
+        let arguments = Value::List(vec!["-fast".into(), "-respawn".into()]);
+        for (path, given, held) in [
+            ("config.skill", " 5 ".into(), Int(5)),
+            ("config.game", "Hexen".into(), "hexen".into()),
+            ("config.sound", "FALSE".into(), Bool(false)),
+            ("config.player", Int(7), "7".into()),
+            ("config.extraArgs", "-fast  -respawn".into(), arguments),
+            ("data.controls.fire", Int(-1), Bool(true)),
+        ] {
+            assert_eq!(check(path, given), Ok(held), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_refusal_names_the_prop_and_what_it_takes() {
+        for (path, given, reason) in [
+            (
+                "config.skill",
+                Int(6),
+                "must be a whole number from 1 to 5, not 6.",
+            ),
+            (
+                "config.skill",
+                "2.5".into(),
+                "must be a whole number from 1 to 5, not \"2.5\".",
+            ),
+            (
+                "config.sound",
+                "loud".into(),
+                "must be true or false, not \"loud\".",
+            ),
+            (
+                "config.multiplayer",
+                Bool(true),
+                "must be one of off, host, join, not true.",
+            ),
+            (
+                "data.controls.weapon",
+                Int(8),
+                "must be a whole number from 0 to 7, not 8.",
+            ),
+            (
+                "output.health",
+                Int(200),
+                "is an output, so it cannot be set.",
+            ),
+        ] {
+            assert_eq!(check(path, given), Err(format!("{path} {reason}")));
+        }
+        assert!(check("config.player", "x".repeat(1025).as_str().into()).is_err());
+    }
+
+    #[test]
+    fn the_pause_lasts_while_anything_holds_it() {
+        let mut props = Props::default();
+        assert!(props.bind(1, PAUSED, Bool(true), false));
+        assert!(!props.bind(2, PAUSED, Bool(true), false));
+        assert!(!props.set(PAUSED, Bool(false)));
+        assert!(!props.bind(1, PAUSED, Bool(false), false));
+        assert_eq!(props.unbind(2), Some(PAUSED));
+
+        // An operator's own pause outlasts an alarm that comes and goes.
+        assert!(props.set(PAUSED, Bool(true)));
+        props.bind(1, PAUSED, Bool(true), false);
+        assert!(!props.bind(1, PAUSED, Bool(false), false));
+        assert!(props.bind(3, PAUSED, Bool(false), true));
+    }
+}

@@ -1,0 +1,131 @@
+//! A prop's value, and the rules that it has to meet.
+
+use std::fmt;
+
+/// The longest text that a prop takes, in bytes.
+const MAX_TEXT_BYTES: usize = 1024;
+/// The most items in a list.
+const MAX_ITEMS: usize = 64;
+
+/// What a prop can hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names are the definitions")]
+pub enum Value {
+    Bool(bool),
+    Int(i32),
+    Text(String),
+    List(Vec<String>),
+}
+
+impl Value {
+    /// Whether it is `Bool(true)`.
+    pub fn is_true(&self) -> bool {
+        *self == Self::Bool(true)
+    }
+
+    /// The number, or 0 if it is not one.
+    pub fn int(&self) -> i32 {
+        match self {
+            Self::Int(number) => *number,
+            _ => 0,
+        }
+    }
+
+    /// The text, or nothing if it is not text.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            _ => "",
+        }
+    }
+
+    /// The items, or none if it is not a list.
+    pub fn list(&self) -> &[String] {
+        match self {
+            Self::List(items) => items,
+            _ => &[],
+        }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+/// As it is quoted in a refusal.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Bool(value) => write!(f, "{value}"),
+            Self::Int(number) => write!(f, "{number}"),
+            Self::Text(text) => write!(f, "\"{text:.40}\""),
+            Self::List(items) => write!(f, "a list of {}", items.len()),
+        }
+    }
+}
+
+/// The values that a prop takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// True or false. Controllers often have only numbers, and anything but 0 is true.
+    Bool,
+    /// A whole number in this range, both ends included.
+    Int(i32, i32),
+    /// One of these words, in any case.
+    Choice(&'static [&'static str]),
+    /// Any text.
+    Text,
+    /// Texts. Given as one text, they are separated by this character.
+    List(char),
+}
+
+impl Kind {
+    /// `value` as this kind holds it. Attributes are text, so text is read as the kind's own type.
+    pub(super) fn accept(self, value: &Value) -> Option<Value> {
+        let word = |word: &str| value.text().trim().eq_ignore_ascii_case(word);
+        match (self, value) {
+            (_, Value::Text(text)) if text.len() > MAX_TEXT_BYTES || text.contains('\0') => None,
+            (Self::Bool, Value::Bool(_)) | (Self::Text, Value::Text(_)) => Some(value.clone()),
+            (Self::Bool, Value::Int(number)) => Some(Value::Bool(*number != 0)),
+            (Self::Bool, Value::Text(_)) if word("true") || word("1") => Some(Value::Bool(true)),
+            (Self::Bool, Value::Text(_)) if word("false") || word("0") => Some(Value::Bool(false)),
+            (Self::Int(low, high), Value::Int(number)) => {
+                (low..=high).contains(number).then_some(Value::Int(*number))
+            }
+            (Self::Int(..), Value::Text(text)) => {
+                self.accept(&Value::Int(text.trim().parse().ok()?))
+            }
+            (Self::Text, Value::Int(number)) => Some(Value::Text(number.to_string())),
+            (Self::Choice(words), Value::Text(_)) => {
+                words.iter().find(|w| word(w)).map(|&w| w.into())
+            }
+            (Self::List(separator), Value::Text(text)) => {
+                let items = text
+                    .split(separator)
+                    .map(str::trim)
+                    .filter(|i| !i.is_empty());
+                self.accept(&Value::List(items.map(String::from).collect()))
+            }
+            (Self::List(_), Value::List(items)) => {
+                let fits = |item: &String| Self::Text.accept(&item.as_str().into()).is_some();
+                (items.len() <= MAX_ITEMS && items.iter().all(fits)).then(|| value.clone())
+            }
+            _ => None,
+        }
+    }
+}
+
+/// What to give instead, as a refusal puts it.
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Bool => f.write_str("true or false"),
+            Self::Int(low, high) => write!(f, "a whole number from {low} to {high}"),
+            Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
+            Self::Text => write!(f, "text of at most {MAX_TEXT_BYTES} bytes"),
+            Self::List(_) => write!(f, "a list of at most {MAX_ITEMS} texts"),
+        }
+    }
+}
