@@ -52,6 +52,21 @@ pub enum Request {
     Close { id: Id },
 }
 
+impl Request {
+    /// Its id, which every request but `Hello` has.
+    pub fn id_mut(&mut self) -> Option<&mut Id> {
+        match self {
+            Self::Hello { .. } => None,
+            Self::Subscribe { id, .. }
+            | Self::Write { id, .. }
+            | Self::Acknowledge { id, .. }
+            | Self::Join { id, .. }
+            | Self::Stats { id, .. }
+            | Self::Close { id } => Some(id),
+        }
+    }
+}
+
 /// A value at a moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
@@ -94,6 +109,20 @@ pub enum Reply {
     },
     /// The gateway is alive and has nothing else to say.
     Beat,
+}
+
+impl Reply {
+    /// The id of the request that it answers.
+    pub fn id(&self) -> Option<Id> {
+        match self {
+            Self::Welcome { .. } | Self::Beat => None,
+            Self::Sample { id, .. }
+            | Self::Alarms { id, .. }
+            | Self::Joined { id, .. }
+            | Self::Done { id }
+            | Self::Refused { id, .. } => Some(*id),
+        }
+    }
 }
 
 #[cfg(test)]

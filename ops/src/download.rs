@@ -1,0 +1,182 @@
+//! Downloads that show progress and resume.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::cache::sha256;
+use crate::{Error, Result, announce};
+
+/// Each attempt continues where the one before it stopped.
+const ATTEMPTS: usize = 4;
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
+const BODY_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+
+/// Downloads `url` to `path`, unless that file is already there.
+pub fn fetch(url: &str, path: &Path) -> Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    announce(format_args!("Downloading {url}"));
+    let partial = path.with_added_extension("part");
+    if !partial.exists() {
+        crate::write(&partial, "")?;
+    }
+
+    let mut outcome = Ok(());
+    for _ in 0..ATTEMPTS {
+        outcome = resume(url, &partial, path);
+        if !matches!(outcome, Err(Error::Download { .. })) {
+            break;
+        }
+    }
+    outcome?;
+    fs::rename(&partial, path).map_err(Error::file(path))
+}
+
+/// The contents of a file that has this SHA-256.
+pub fn read_verified(path: &Path, expected: &str) -> Result<Vec<u8>> {
+    let bytes = crate::read(path)?;
+    verify(path, sha256(&bytes), expected)?;
+    Ok(bytes)
+}
+
+/// Blames `path` if a digest of it, or of what it held, is not the pinned one.
+pub fn verify(path: &Path, actual: String, expected: &str) -> Result<()> {
+    if actual == expected {
+        return Ok(());
+    }
+    Err(Error::WrongHash {
+        path: path.into(),
+        expected: expected.into(),
+        actual,
+    })
+}
+
+fn agent() -> ureq::Agent {
+    #[expect(
+        deprecated,
+        reason = "the alternative needs minutes to compile, and hashes pin the files"
+    )]
+    let crypto = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(crypto))
+        .build();
+    ureq::Agent::config_builder()
+        .tls_config(tls)
+        .http_status_as_error(false)
+        .timeout_connect(Some(ANSWER_TIMEOUT))
+        .timeout_recv_response(Some(ANSWER_TIMEOUT))
+        .timeout_recv_body(Some(BODY_TIMEOUT))
+        .build()
+        .into()
+}
+
+fn resume(url: &str, partial: &Path, destination: &Path) -> Result<()> {
+    let failed = |cause: &dyn std::fmt::Display| Error::Download {
+        url: url.into(),
+        cause: cause.to_string(),
+        path: destination.into(),
+    };
+    let file = File::options().append(true).open(partial);
+    let mut file = file.map_err(Error::file(partial))?;
+    let mut have = file.metadata().map_err(Error::file(partial))?.len();
+
+    let mut request = agent().get(url);
+    if have > 0 {
+        request = request.header("Range", format!("bytes={have}-"));
+    }
+    let response = request.call().map_err(|e| failed(&e))?;
+    match response.status().as_u16() {
+        206 => {}
+        200 => {
+            have = 0;
+            file.set_len(0).map_err(Error::file(partial))?;
+        }
+        // The interruption came after the last byte.
+        416 => return Ok(()),
+        status @ (403 | 404 | 410) => {
+            return Err(Error::NotOffered {
+                url: url.into(),
+                status,
+                path: destination.into(),
+            });
+        }
+        status => return Err(failed(&format_args!("HTTP {status}"))),
+    }
+
+    let total = response.body().content_length().map(|rest| have + rest);
+    let fifths = |bytes: u64| total.and_then(|total| (bytes * 5).checked_div(total));
+    let mut body = response.into_body().into_reader();
+    let mut chunk = vec![0; 64 * 1024];
+    loop {
+        let length = body.read(&mut chunk).map_err(|e| failed(&e))?;
+        if length == 0 {
+            return Ok(());
+        }
+        let stored = file.write_all(&chunk[..length]);
+        stored.map_err(Error::file(partial))?;
+        let before = fifths(have);
+        have += length as u64;
+        if let Some(done) = fifths(have).filter(|&done| Some(done) != before) {
+            eprintln!("    {:3}%  {} KiB", done * 20, have / 1024);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::test_server::TestServer;
+
+    fn body() -> Vec<u8> {
+        (0..1000_u32).flat_map(u32::to_le_bytes).collect()
+    }
+
+    #[test]
+    fn a_download_that_keeps_breaking_resumes_across_runs() {
+        let server = TestServer::start(vec![("/a".into(), body())], 600);
+        let folder = tempfile::tempdir().unwrap();
+        let (url, path) = (format!("{}/a", server.url), folder.path().join("a"));
+
+        let message = fetch(&url, &path).unwrap_err().to_string();
+        assert!(message.contains("run this again to resume"), "{message}");
+        assert!(!path.exists());
+
+        fetch(&url, &path).unwrap();
+        assert_eq!(read_verified(&path, &sha256(body())).unwrap(), body());
+        assert_eq!(server.offsets(), [0, 600, 1200, 1800, 2400, 3000, 3600]);
+    }
+
+    #[test]
+    fn a_missing_file_says_where_to_put_it_and_is_then_accepted() {
+        let server = TestServer::start(vec![], usize::MAX);
+        let folder = tempfile::tempdir().unwrap();
+        let (url, path) = (format!("{}/a", server.url), folder.path().join("a"));
+
+        let message = fetch(&url, &path).unwrap_err().to_string();
+        assert!(message.contains("HTTP 404"), "{message}");
+        assert!(message.contains(&format!("save that file as {}", path.display())));
+
+        fs::write(&path, "by hand").unwrap();
+        fetch(&url, &path).unwrap();
+        assert_eq!(server.offsets().len(), 1);
+    }
+
+    #[test]
+    fn a_wrong_hash_names_the_file_and_both_hashes() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let error = read_verified(file.path(), "00ff").unwrap_err();
+        let expected = format!(
+            "{} has SHA-256 {} instead of 00ff; delete it",
+            file.path().display(),
+            sha256("")
+        );
+        assert!(error.to_string().starts_with(&expected), "{error}");
+    }
+}

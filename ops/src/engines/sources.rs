@@ -1,0 +1,78 @@
+//! Which C files make up a game, and the patches applied to them first.
+
+use std::path::{Path, PathBuf};
+
+use diffy::patch_set::{ParseOptions, PatchSet};
+use tagfrag_engine::Game;
+
+use super::platform_dir;
+use crate::cache::{Cache, digest_files};
+use crate::inputs::{self, Inputs};
+use crate::{Error, Result, files_in, root};
+
+/// Upstream's shared files that need SDL or an operating system. The platform layer replaces them.
+const REPLACED: &str = "d_dedicated gusconf i_endoom i_input i_joystick i_musicpack i_pcsound \
+    i_sdlmusic i_sdlsound i_timer i_video i_videohr i_winmusic net_gui net_sdl w_file_posix \
+    w_file_win32 z_native";
+
+const OPL: [&str; 3] = ["opl/opl.c", "opl/opl3.c", "opl/opl_queue.c"];
+
+/// The folder of upstream's source with `engine/patches` applied.
+pub fn patched(cache: &Cache, inputs: &Inputs) -> Result<PathBuf> {
+    let original = inputs.engine_source()?;
+    let patches = files_in(&root().join("engine/patches"), &["patch"])?;
+    let recipe = format!("{original:?} {}", digest_files(root(), &patches)?);
+    cache.entry("engine-patched", &recipe, |folder| {
+        for file in inputs::c_files(&original)? {
+            let name = file.strip_prefix(&original).unwrap_or(&file);
+            crate::write(&folder.join(name), crate::read(&file)?)?;
+        }
+        patches.iter().try_for_each(|patch| apply(patch, folder))
+    })
+}
+
+fn apply(patch_file: &Path, source: &Path) -> Result<()> {
+    let broken = |cause: &dyn std::fmt::Display| {
+        let patch = patch_file.display();
+        Error::Build(format!(
+            "{patch} does not apply ({cause}); make it again with `diff -u`."
+        ))
+    };
+    let text = crate::read(patch_file)?;
+    for change in PatchSet::parse_bytes(&text, ParseOptions::unidiff()) {
+        let change = change.map_err(|e| broken(&e))?;
+        let patch = change.patch().as_text().ok_or_else(|| broken(&"binary"))?;
+        let name = String::from_utf8_lossy(patch.modified().unwrap_or_default());
+        let file = source.join(name.trim_start_matches("b/"));
+        let changed = diffy::apply_bytes(&crate::read(&file)?, patch).map_err(|e| broken(&e))?;
+        crate::write(&file, changed)?;
+    }
+    Ok(())
+}
+
+/// A game's C files. Upstream's are relative to `source`, because their names end up in the module.
+pub fn of_game(source: &Path, game: Game) -> Result<Vec<PathBuf>> {
+    let id = game.info().id;
+    let mut files: Vec<PathBuf> = OPL.iter().map(PathBuf::from).collect();
+    for file in files_in(&source.join("src"), &["c"])? {
+        let name = file.strip_prefix(source).unwrap_or(&file);
+        let stem = name.file_stem().unwrap_or_default().to_string_lossy();
+        let wanted = match name.parent().and_then(Path::file_name) {
+            Some(folder) if folder == "src" => {
+                let dehacked = stem.starts_with("deh_") && stem != "deh_str";
+                let replaced = REPLACED.split_whitespace().any(|name| name == stem);
+                !replaced && (game.info().has_dehacked || !dehacked)
+            }
+            Some(folder) => folder == id && !stem.ends_with("_icon"),
+            None => false,
+        };
+        if wanted {
+            files.push(name.into());
+        }
+    }
+
+    let ours = files_in(&platform_dir(), &["c"])?.into_iter();
+    files.extend(ours.filter(|file| file.parent() == Some(&platform_dir())));
+    files.push(platform_dir().join(format!("games/{id}.c")));
+    Ok(files)
+}

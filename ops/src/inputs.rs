@@ -1,0 +1,275 @@
+//! The pinned third-party source and game data.
+//!
+//! They come from the machine's own Debian mirror, or else from their makers' releases. A file that
+//! is already in the cache's `downloads` folder is never fetched, which serves air-gapped builds.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::cache::{Cache, digest_files};
+use crate::download::{fetch, read_verified, verify};
+use crate::{Error, Result, announce, archive, files_in, process};
+
+/// The folders of Chocolate Doom that the build reads.
+const SOURCE_FOLDERS: [&str; 3] = ["opl", "src", "textscreen"];
+
+/// A digest of the C files in those folders. An archive made on demand has no stable hash, so this
+/// is what pins the source.
+const SOURCE_DIGEST: &str = "ff3c950bbf77e983363f8a42296aa1625570a4470751024d8831b5c61feaefbc";
+
+const SHAREWARE_WAD: &str = "doom1.wad";
+const SHAREWARE_SHA256: &str = "1d7d43be501e67d927e415e0b8f3e29c3bf33075e859721816f652a526cac771";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Host {
+    DebianMirror,
+    Makers,
+}
+
+/// One way to get an input.
+struct Pin {
+    host: Host,
+    path: &'static str,
+    sha256: Option<&'static str>,
+}
+
+const ENGINE: &[Pin] = &[
+    Pin {
+        host: Host::DebianMirror,
+        path: "pool/main/c/chocolate-doom/chocolate-doom_3.0.1+really3.0.0+git1471.orig.tar.gz",
+        sha256: Some("dcc267e6321c6a61e8619df7a99a039f41db36bf700957bb33cb28721adf2f7f"),
+    },
+    Pin {
+        host: Host::Makers,
+        path: "chocolate-doom/chocolate-doom/archive/1e3cf6b52723820453d3a962176b815ce2581825.tar.gz",
+        sha256: None,
+    },
+];
+
+const SHAREWARE: &[Pin] = &[Pin {
+    host: Host::DebianMirror,
+    path: "pool/non-free/d/doom-wad-shareware/doom-wad-shareware_1.9.fixed-5_all.deb",
+    sha256: Some("5802f176c0303e228095b5312def53de602781cf4c53e79842257484a0d9e938"),
+}];
+
+const FREEDOOM: &[Pin] = &[
+    Pin {
+        host: Host::DebianMirror,
+        path: "pool/main/f/freedoom/freedoom_0.13.0-2_all.deb",
+        sha256: Some("2671a19ec2b917e81031ccb067e317d46ea4f3d4591fd8b533248bed7facc4c6"),
+    },
+    Pin {
+        host: Host::Makers,
+        path: "freedoom/freedoom/releases/download/v0.13.0/freedoom-0.13.0.zip",
+        sha256: Some("3f9b264f3e3ce503b4fb7f6bdcb1f419d93c7b546f4df3e874dd878db9688f59"),
+    },
+];
+
+/// Fetches inputs into a cache.
+pub struct Inputs<'a> {
+    cache: &'a Cache,
+    mirror: Option<String>,
+    makers: String,
+}
+
+impl<'a> Inputs<'a> {
+    /// Uses `TAGFRAG_DEBIAN_MIRROR`, else the mirror that APT is set up with.
+    pub fn new(cache: &'a Cache) -> Self {
+        let mirror = std::env::var("TAGFRAG_DEBIAN_MIRROR").ok();
+        Self {
+            cache,
+            mirror: mirror.or_else(apt_mirror).filter(|url| !url.is_empty()),
+            makers: "https://github.com".into(),
+        }
+    }
+
+    /// The folder with Chocolate Doom's unchanged source.
+    pub fn engine_source(&self) -> Result<PathBuf> {
+        self.cache.entry("engine-source", SOURCE_DIGEST, |folder| {
+            let (path, bytes) = self.obtain(ENGINE)?;
+            for (name, contents) in archive::tarball_files(&bytes).map_err(unreadable(&path))? {
+                crate::write(&folder.join(name), contents)?;
+            }
+            verify(
+                &path,
+                digest_files(folder, &c_files(folder)?)?,
+                SOURCE_DIGEST,
+            )
+        })
+    }
+
+    /// Doom's shareware episode.
+    pub fn shareware(&self) -> Result<PathBuf> {
+        let by_hand = self.cache.download(SHAREWARE_WAD);
+        if by_hand.exists() {
+            return read_verified(&by_hand, SHAREWARE_SHA256).map(|_| by_hand);
+        }
+        Ok(self.wads("shareware", SHAREWARE)?.join(SHAREWARE_WAD))
+    }
+
+    /// The folder with `freedoom1.wad` and `freedoom2.wad`.
+    pub fn freedoom(&self) -> Result<PathBuf> {
+        self.wads("freedoom", FREEDOOM)
+    }
+
+    /// What Doom plays by default: the shareware episode, or Freedoom where nobody offers that.
+    pub fn default_doom_data(&self) -> Result<PathBuf> {
+        let absent = match self.shareware() {
+            Err(absent @ (Error::NotOffered { .. } | Error::MissingTool { .. })) => absent,
+            found => return found,
+        };
+        announce(format_args!(
+            "Bundling Freedoom, not shareware Doom. {absent}"
+        ));
+        Ok(self.freedoom()?.join("freedoom1.wad"))
+    }
+
+    fn wads(&self, name: &str, pins: &[Pin]) -> Result<PathBuf> {
+        self.cache.entry(name, pins[0].path, |folder| {
+            let (path, bytes) = self.obtain(pins)?;
+            let wads = archive::wads(&path, &bytes).map_err(unreadable(&path))?;
+            let store = |(name, wad): &(String, _)| crate::write(&folder.join(name), wad);
+            wads.iter().try_for_each(store)
+        })
+    }
+
+    /// The first of `pins` that is in the cache, else the first that its host offers.
+    fn obtain(&self, pins: &[Pin]) -> Result<(PathBuf, Vec<u8>)> {
+        let local = |pin: &Pin| {
+            self.cache
+                .download(pin.path.rsplit('/').next().unwrap_or(""))
+        };
+        let read = |pin: &Pin| {
+            let bytes = match pin.sha256 {
+                Some(expected) => read_verified(&local(pin), expected),
+                None => crate::read(&local(pin)),
+            };
+            Ok((local(pin), bytes?))
+        };
+        if let Some(pin) = pins.iter().find(|pin| local(pin).exists()) {
+            return read(pin);
+        }
+
+        let by_hand = local(&pins[0]);
+        let remedy = format!("set TAGFRAG_DEBIAN_MIRROR, or supply {}", by_hand.display());
+        let mut refusal = Error::missing("A Debian mirror", remedy);
+        for pin in pins {
+            let base = match pin.host {
+                Host::DebianMirror => self.mirror.as_ref(),
+                Host::Makers => Some(&self.makers),
+            };
+            let Some(base) = base else { continue };
+            let url = format!("{}/{}", base.trim_end_matches('/'), pin.path);
+            match fetch(&url, &local(pin)) {
+                Ok(()) => return read(pin),
+                Err(error @ Error::NotOffered { .. }) => refusal = error,
+                Err(error) => return Err(error),
+            }
+        }
+        Err(refusal)
+    }
+}
+
+/// The C sources and headers that the build may read from an unpacked Chocolate Doom.
+pub fn c_files(source: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for folder in SOURCE_FOLDERS {
+        files.extend(files_in(&source.join(folder), &["c", "h"])?);
+    }
+    Ok(files)
+}
+
+fn unreadable(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
+    |cause| Error::Archive {
+        path: path.into(),
+        cause: cause.to_string(),
+    }
+}
+
+/// Works before any `apt-get update`. Derivatives have other pools, so only Debian counts.
+fn apt_mirror() -> Option<String> {
+    let release = std::fs::read_to_string("/etc/os-release").ok()?;
+    let field = |name| release.lines().find_map(|line| line.strip_prefix(name));
+    field("ID=").filter(|&id| id == "debian")?;
+    let targets = process::output(
+        Command::new("apt-get")
+            .args([
+                "indextargets",
+                "--no-release-info",
+                "--format",
+                "$(REPO_URI)",
+            ])
+            .arg(format!("Release: {}", field("VERSION_CODENAME=")?))
+            .arg("Component: main"),
+    )?;
+    let url = targets.lines().find(|url| url.starts_with("http"))?;
+    Some(url.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::test_server::TestServer;
+
+    /// The real source, packed as its makers' site would pack it.
+    fn makers_tarball(extra: Option<&str>) -> Vec<u8> {
+        let cache = Cache::of_user().unwrap();
+        let source = Inputs::new(&cache).engine_source().unwrap();
+        let gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        let mut tar = tar::Builder::new(gzip);
+        for folder in SOURCE_FOLDERS {
+            let name = format!("top/{folder}");
+            tar.append_dir_all(name, source.join(folder)).unwrap();
+        }
+        if let Some(name) = extra {
+            let file = source.join("src/i_main.c");
+            tar.append_path_with_name(file, name).unwrap();
+        }
+        tar.into_inner().unwrap().finish().unwrap()
+    }
+
+    fn source_from_makers(tarball: Vec<u8>, has_mirror: bool) -> Result<usize> {
+        let server = TestServer::start(vec![(format!("/{}", ENGINE[1].path), tarball)], usize::MAX);
+        let folder = tempfile::tempdir().unwrap();
+        let inputs = Inputs {
+            cache: &Cache::at(folder.path()),
+            mirror: has_mirror.then(|| server.url.clone()),
+            makers: server.url.clone(),
+        };
+        assert!(inputs.engine_source()?.join("src/doom/d_main.c").exists());
+        Ok(server.offsets().len())
+    }
+
+    #[test]
+    fn the_makers_archive_serves_where_no_mirror_has_the_source() {
+        let tarball = makers_tarball(None);
+        assert_eq!(source_from_makers(tarball.clone(), false).unwrap(), 1);
+        assert_eq!(source_from_makers(tarball, true).unwrap(), 2);
+    }
+
+    #[test]
+    fn an_altered_makers_archive_is_refused() {
+        let refusal = source_from_makers(makers_tarball(Some("top/src/extra.c")), false);
+        assert!(
+            matches!(refusal, Err(Error::WrongHash { .. })),
+            "{refusal:?}"
+        );
+    }
+
+    #[test]
+    fn with_no_mirror_the_default_data_is_freedoom_from_its_makers() {
+        let path = format!("/{}", FREEDOOM[1].path);
+        let server = TestServer::start(vec![(path, b"not the release".into())], usize::MAX);
+        let folder = tempfile::tempdir().unwrap();
+        let inputs = Inputs {
+            cache: &Cache::at(folder.path()),
+            mirror: None,
+            makers: server.url.clone(),
+        };
+        let message = inputs.default_doom_data().unwrap_err().to_string();
+        assert!(
+            message.contains("freedoom-0.13.0.zip has SHA-256"),
+            "{message}"
+        );
+    }
+}

@@ -1,0 +1,57 @@
+//! The tasks behind the `ops/` scripts.
+
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use tagfrag_ops::process::{cargo, not_started, run};
+use tagfrag_ops::{Cache, Error, Result, announce, assets, checks, target_dir};
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (task, rest) = arguments.split_first().unzip();
+    match perform(task.map_or("", String::as_str), rest.unwrap_or_default()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn perform(task: &str, arguments: &[String]) -> Result<()> {
+    let cache = Cache::of_user()?;
+    match (task, arguments) {
+        ("build", []) => {
+            announce(format_args!("Built {}", build(&cache)?.display()));
+            Ok(())
+        }
+        ("run", flags) => {
+            let mut serve = Command::new(build(&cache)?);
+            // The gateway takes this process's place, so that signals reach it.
+            let error = serve.arg("serve").args(flags).exec();
+            Err(not_started(&serve, error))
+        }
+        ("lint", []) => {
+            assets::build(&cache)?;
+            checks::lint(&cache)
+        }
+        ("test", filter) => {
+            assets::build(&cache)?;
+            if filter.is_empty() {
+                checks::lint(&cache)?;
+            }
+            checks::test(&cache, filter)
+        }
+        _ => Err(Error::Build(
+            "Use ops/run [serve flags], ops/test [test name], ops/build or ops/task lint.".into(),
+        )),
+    }
+}
+
+fn build(cache: &Cache) -> Result<PathBuf> {
+    assets::build(cache)?;
+    let release = ["build", "--locked", "--release", "--package=tagfrag"];
+    run("Building the gateway", cargo().args(release))?;
+    Ok(target_dir().join("release/tagfrag"))
+}

@@ -1,0 +1,153 @@
+//! The compilers and packages that the build needs, installed into the cache on first use.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::cache::{Cache, digest_files};
+use crate::process::{self, run, which};
+use crate::{Error, Result, root};
+
+/// Compiles C to WebAssembly, and brings its own C library.
+pub const ZIG: &str = "ziglang==0.15.2";
+
+/// The Rust target of the component and the widgets.
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+
+const CONDA_RUST: [&str; 2] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
+
+/// The folder into which a Python package was installed.
+pub fn python_package(cache: &Cache, requirement: &str) -> Result<PathBuf> {
+    let name = requirement.split('=').next().unwrap_or(requirement);
+    cache.entry(name, requirement, |folder| {
+        let pip = || {
+            let mut pip = Command::new("python3");
+            pip.args(["-m", "pip"])
+                .env("PIP_ROOT_USER_ACTION", "ignore");
+            pip
+        };
+        process::output(pip().arg("--version"))
+            .ok_or_else(|| Error::missing("Python 3 with pip", "install it"))?;
+        let step = format!("Installing {requirement}");
+        run(
+            &step,
+            pip().args(["install", requirement, "--target"]).arg(folder),
+        )
+    })
+}
+
+/// `zig cc`, keeping its object files in the cache.
+pub fn c_compiler(cache: &Cache) -> Result<Command> {
+    let mut zig = Command::new(python_package(cache, ZIG)?.join("ziglang/zig"));
+    zig.arg("cc")
+        .env("ZIG_GLOBAL_CACHE_DIR", cache.path("zig-objects"))
+        .env("ZIG_LOCAL_CACHE_DIR", cache.path("zig-objects"));
+    Ok(zig)
+}
+
+/// Changes whenever an npm package's pinned version does.
+pub fn npm_digest() -> Result<String> {
+    digest_files(root(), &[root().join("package-lock.json")])
+}
+
+/// The `node_modules` with the packages that the build needs, and none that only the checks do.
+pub fn node_modules(cache: &Cache) -> Result<PathBuf> {
+    let folder = cache.entry("npm", &npm_digest()?, |folder| {
+        for name in ["package.json", "package-lock.json"] {
+            crate::write(&folder.join(name), crate::read(&root().join(name))?)?;
+        }
+        let mut npm = Command::new("npm");
+        npm.args(["ci", "--omit=dev"]).current_dir(folder);
+        run("Installing Binaryen and uPlot", &mut npm)
+    })?;
+    Ok(folder.join("node_modules"))
+}
+
+/// Binaryen's optimiser, told which extensions our compilers use.
+pub fn wasm_opt(cache: &Cache) -> Result<Command> {
+    let mut node = Command::new("node");
+    node.arg(node_modules(cache)?.join("binaryen/bin/wasm-opt"));
+    node.args([
+        "--enable-bulk-memory",
+        "--enable-multivalue",
+        "--enable-mutable-globals",
+        "--enable-nontrapping-float-to-int",
+        "--enable-reference-types",
+        "--enable-sign-ext",
+        "--strip-debug",
+        "--strip-producers",
+    ]);
+    Ok(node)
+}
+
+/// A Cargo that can build for [`WASM_TARGET`], with a target folder of its own so that it can run
+/// inside another Cargo's build script.
+pub fn wasm_cargo(cache: &Cache) -> Result<Command> {
+    let mut cargo = process::cargo();
+    for outer in [
+        "CARGO_ENCODED_RUSTFLAGS",
+        "RUSTC",
+        "RUSTC_WORKSPACE_WRAPPER",
+        "RUSTC_WRAPPER",
+        "RUSTFLAGS",
+    ] {
+        cargo.env_remove(outer);
+    }
+    cargo.env("CARGO_TARGET_DIR", web_target_dir());
+    if let Some(toolchain) = wasm_toolchain(cache)? {
+        // Cargo finds rustc and clippy on PATH, not beside itself.
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let folders = std::iter::once(toolchain.join("bin")).chain(std::env::split_paths(&path));
+        cargo.env("PATH", std::env::join_paths(folders).unwrap_or(path));
+        cargo.env_remove("CARGO").env_remove("LD_LIBRARY_PATH");
+    }
+    Ok(cargo)
+}
+
+/// Where [`wasm_cargo`] leaves what it builds.
+pub fn web_target_dir() -> PathBuf {
+    root().join("target/web")
+}
+
+/// A second toolchain's folder, if the active one has no wasm target and cannot be given one.
+fn wasm_toolchain(cache: &Cache) -> Result<Option<PathBuf>> {
+    let libraries = process::output(Command::new("rustc").args([
+        "--print",
+        "target-libdir",
+        "--target",
+        WASM_TARGET,
+    ]));
+    if libraries.is_some_and(|folder| Path::new(&folder).exists()) {
+        return Ok(None);
+    }
+    let packages = CONDA_RUST.join(" ");
+    if let Some(installed) = cache.find("rust-wasm", &packages) {
+        return Ok(Some(installed));
+    }
+
+    let step = "Installing Rust's WebAssembly target";
+    if run(
+        step,
+        Command::new("rustup").args(["target", "add", WASM_TARGET]),
+    )
+    .is_ok()
+    {
+        return Ok(None);
+    }
+    let remedy = format!("run `rustup target add {WASM_TARGET}` or install micromamba");
+    let micromamba =
+        which("micromamba").ok_or_else(|| Error::missing("Rust's WebAssembly target", remedy))?;
+    let installed = cache.entry("rust-wasm", &packages, |folder| {
+        // It insists on making the folder itself.
+        std::fs::remove_dir(folder).map_err(Error::file(folder))?;
+        let mut create = Command::new(micromamba);
+        create.args([
+            "create",
+            "--yes",
+            "--override-channels",
+            "-c",
+            "conda-forge",
+        ]);
+        run(step, create.args(CONDA_RUST).arg("--prefix").arg(folder))
+    })?;
+    Ok(Some(installed))
+}

@@ -1,0 +1,78 @@
+//! The physical keyboard, while the game has focus.
+
+use tagfrag_dom::{Listener, window};
+use tagfrag_engine::props::{Config, Prop, State, Value};
+use tagfrag_engine::{Input, PhysicalKey};
+use web_sys::{Event, HtmlElement, KeyboardEvent};
+
+use super::{Game, Handle};
+
+const PAUSED: Prop = Prop::State(State::Paused);
+
+/// Keys are taken at the window, on their way down, so the page's own listeners never see them.
+pub(super) fn listen(handle: &Handle, host: &HtmlElement, stage: &HtmlElement) -> Vec<Listener> {
+    let key_listener = |name, down| {
+        let (handle, host, stage) = (handle.clone(), host.clone(), stage.clone());
+        Listener::capturing(&window(), name, move |event: KeyboardEvent| {
+            let focused = host.shadow_root().and_then(|root| root.active_element());
+            if focused.is_some_and(|element| element == *stage)
+                && handle.try_update(|game| game.key(&event, down)) == Some(true)
+            {
+                event.prevent_default();
+                event.stop_immediate_propagation();
+            }
+        })
+    };
+    let handle = handle.clone();
+    let on_blur = move |_: Event| handle.update(|game| game.input(Input::FocusLost));
+    vec![
+        key_listener("keydown", true),
+        key_listener("keyup", false),
+        Listener::new(stage, "blur", on_blur),
+    ]
+}
+
+impl Game {
+    /// Tells whether the key was the game's.
+    fn key(&mut self, event: &KeyboardEvent, down: bool) -> bool {
+        let playing = self.mount.as_ref().is_some_and(|m| m.phase.is_playing());
+        let listening = playing && self.props.get(Config::Keyboard).is_true();
+        let code = event.code();
+        let Some(key) = PhysicalKey::from_code(&code).filter(|_| listening) else {
+            return false;
+        };
+        let shortcut = event.ctrl_key() || event.alt_key() || event.meta_key();
+        if !down {
+            self.input(Input::KeyUp(key));
+            return !shortcut;
+        }
+        if shortcut || code == "Tab" && event.shift_key() {
+            return false;
+        }
+        if event.repeat() {
+            return true;
+        }
+
+        // These only ask. While a binding holds the pause, it stays, and the worker drops the key.
+        let paused = self.props.get(PAUSED).is_true();
+        if key.is_pause() {
+            self.request(PAUSED, Value::Bool(!paused));
+            return true;
+        }
+        if key.opens_menu() && paused && !self.props.is_held(PAUSED) {
+            self.request(PAUSED, Value::Bool(false));
+        }
+        let typed = match event.key().as_bytes() {
+            &[ascii] => ascii,
+            _ => 0,
+        };
+        self.input(Input::KeyDown(key, typed));
+        true
+    }
+
+    fn input(&self, input: Input) {
+        if let Some(run) = self.mount.as_ref().and_then(|mount| mount.run.as_ref()) {
+            run.input(input);
+        }
+    }
+}

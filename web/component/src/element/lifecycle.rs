@@ -1,0 +1,188 @@
+//! Starts and stops the worker so that it matches the props, and takes what it reports.
+
+use tagfrag_dom::describe;
+use tagfrag_engine::Stat;
+use tagfrag_engine::props::{Config, Output, Prop, State, Value};
+
+use super::run::Run;
+use super::{Game, GameEvent};
+use crate::messages::{Data, FromWorker};
+
+const RUNNING: Prop = Prop::State(State::Running);
+
+#[derive(Clone, PartialEq)]
+pub enum Phase {
+    Idle,
+    /// It is to run, once the bindings have their first values.
+    Waiting,
+    /// With the percentage of the game data that has arrived.
+    Loading(u8),
+    Running,
+    Paused,
+    Exited,
+    Failed(String),
+    /// Failed for want of the gateway, and starts again when that is back.
+    Unreachable(String),
+}
+
+impl Phase {
+    /// As `output.state` has it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Idle => "idle",
+            Self::Waiting | Self::Loading(_) => "loading",
+            Self::Running => "running",
+            Self::Paused => "paused",
+            Self::Exited => "exited",
+            Self::Failed(_) | Self::Unreachable(_) => "error",
+        }
+    }
+
+    pub fn is_playing(&self) -> bool {
+        matches!(self, Self::Running | Self::Paused)
+    }
+
+    fn has_worker(&self) -> bool {
+        self.is_playing() || matches!(self, Self::Loading(_))
+    }
+}
+
+impl Game {
+    pub(super) fn reconcile(&mut self) {
+        let Some(mount) = &mut self.mount else { return };
+        let ready = mount.assembled && mount.bindings.iter().all(|binding| binding.settled);
+        let is_bound = mount.bindings.iter().any(|b| b.prop() == Some(RUNNING));
+        let active = mount.phase.has_worker() || mount.phase == Phase::Waiting;
+        let started = mount.run.is_some();
+
+        // Where a binding says whether the game runs, it has the last word.
+        if mount.assembled
+            && std::mem::take(&mut mount.auto_start_due)
+            && self.props.get(Config::AutoStart).is_true()
+            && !is_bound
+        {
+            self.request(RUNNING, Value::Bool(true));
+        }
+        match self.props.get(RUNNING).is_true() {
+            true if !started && ready => self.start(),
+            true if !started => self.enter(Phase::Waiting),
+            false if active => self.enter(Phase::Idle),
+            _ => {}
+        }
+
+        self.keep_player_joined();
+        self.render();
+    }
+
+    /// Starts again a game that is under way or has failed.
+    pub(super) fn restart(&mut self) {
+        if self
+            .mount
+            .as_ref()
+            .is_some_and(|m| !matches!(m.phase, Phase::Idle | Phase::Exited))
+        {
+            self.enter(Phase::Waiting);
+            self.request(RUNNING, Value::Bool(true));
+        }
+    }
+
+    pub(super) fn enter(&mut self, phase: Phase) {
+        let Some(mount) = &mut self.mount else { return };
+        let (name, ended) = (
+            phase.name(),
+            mount.phase.is_playing() && !phase.is_playing(),
+        );
+        if !phase.has_worker() && mount.run.take().is_some() {
+            mount.view.remove_canvas();
+        }
+        match phase {
+            Phase::Running => mount.speaker.resume(),
+            Phase::Paused => mount.speaker.suspend(),
+            Phase::Waiting | Phase::Loading(_) => {}
+            _ => mount.speaker.close(),
+        }
+        mount.phase = phase;
+        if ended {
+            self.request(Prop::Stat(Stat::InLevel), Value::Bool(false));
+            self.publish(&[Stat::InLevel]);
+        }
+        self.output(Output::State, name);
+    }
+
+    fn start(&mut self) {
+        let Some(mount) = &mut self.mount else { return };
+        let run = mount.view.add_canvas().and_then(|canvas| {
+            Run::start(
+                &self.handle,
+                &self.origin,
+                &self.props,
+                &canvas,
+                &mount.speaker,
+            )
+        });
+        match run {
+            Ok(run) => {
+                mount.run = Some(run);
+                self.enter(Phase::Loading(0));
+                self.take_data(Data::default());
+                let alone = self.props.get(Config::Multiplayer).text() == "off";
+                let notice = "This version has no netgames, so the game is played alone.";
+                self.output(Output::NetError, if alone { "" } else { notice });
+            }
+            Err(error) => {
+                let reason = format!("The game's worker did not start: {}", describe(&error));
+                self.hear_worker(FromWorker::Failed(reason));
+            }
+        }
+    }
+
+    pub(super) fn hear_worker(&mut self, message: FromWorker) {
+        match message {
+            FromWorker::Progress(percent) => self.enter(Phase::Loading(percent)),
+            FromWorker::Data(data) => self.take_data(data),
+            FromWorker::Stats(changes) => self.take_stats(&changes),
+            FromWorker::Line(line) => self.output(Output::Message, &line),
+            FromWorker::Exited => self.end(Phase::Exited, GameEvent::Exited, "The game has ended."),
+            FromWorker::Failed(why) => self.end(Phase::Failed(why.clone()), GameEvent::Fatal, &why),
+            FromWorker::Unreachable(why) => {
+                self.end(Phase::Unreachable(why.clone()), GameEvent::Fatal, &why);
+            }
+        }
+    }
+
+    fn end(&mut self, phase: Phase, event: GameEvent, message: &str) {
+        self.output(Output::Message, message);
+        self.enter(phase);
+        self.request(RUNNING, Value::Bool(false));
+        self.announce(event, message);
+    }
+
+    fn take_data(&mut self, data: Data) {
+        self.output(Output::Iwad, &data.iwad);
+        self.output(Output::WadError, &data.problems.join(" "));
+        self.request(Output::AvailableWads.into(), Value::List(data.available));
+    }
+
+    fn take_stats(&mut self, changes: &[(u8, i32)]) {
+        let first = self.mount.as_ref().is_some_and(|m| !m.phase.is_playing());
+        let mut stats = Vec::new();
+        for &(index, number) in changes {
+            let Some(&stat) = Stat::ALL.get(usize::from(index)) else {
+                continue;
+            };
+            let (prop, value) = (Prop::Stat(stat), stat.value(number));
+            match stat {
+                Stat::Paused if value.is_true() => self.enter(Phase::Paused),
+                Stat::Paused => self.enter(Phase::Running),
+                // A stat that starts at its default is no change, but its tag has yet to hear it.
+                _ if first && *self.props.get(prop) == value => self.write_back(prop, &value),
+                _ => self.request(prop, value),
+            }
+            stats.push(stat);
+        }
+        self.publish(&stats);
+        if first {
+            self.announce(GameEvent::Started, "The game has started.");
+        }
+    }
+}

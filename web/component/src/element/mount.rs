@@ -1,0 +1,159 @@
+//! What the element sets up when it enters a document, and ends when it leaves.
+
+use tagfrag_dom::{Gateway, Listener, OFFLINE, RECONNECTING, Timer, window};
+use tagfrag_engine::props::{BindingId, Output, State, Value};
+use tagfrag_protocol::{Reply, Request};
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, HtmlElement, MutationObserver, MutationObserverInit};
+
+use super::bindings::Binding;
+use super::lifecycle::Phase;
+use super::run::Run;
+use super::speaker::Speaker;
+use super::telemetry::Telemetry;
+use super::view::View;
+use super::{Game, Handle, keyboard};
+use crate::link::Channel;
+
+pub struct Mount {
+    pub host: HtmlElement,
+    pub gateway: Gateway,
+    pub view: View,
+    pub speaker: Speaker,
+    pub phase: Phase,
+    pub run: Option<Run>,
+    pub telemetry: Telemetry,
+    pub bindings: Vec<Binding>,
+    pub last_binding_id: BindingId,
+    /// Whether the page has had its chance to add the element's children.
+    pub assembled: bool,
+    /// Whether `autoStart` has yet to be acted on.
+    pub auto_start_due: bool,
+    /// Why the link is down, or why the gateway gave this page less than the project asks for.
+    pub link_notice: Option<String>,
+    link_watch: Option<Channel>,
+    assembly: Timer,
+    _children: ChildWatch,
+    _listeners: Vec<Listener>,
+}
+
+impl Game {
+    pub(super) fn mount(&mut self, host: HtmlElement) -> Result<(), JsValue> {
+        if self.mount.is_some() {
+            return Ok(());
+        }
+        let (view, speaker) = (View::new(&host)?, Speaker::default());
+        let mut listeners = keyboard::listen(&self.handle, &host, view.stage());
+        listeners.extend(view.listen(&self.handle, &speaker));
+
+        let handle = self.handle.clone();
+        let assembly = Timer::new(move || handle.update(Self::note_assembled));
+        assembly.after(0.0);
+        let handle = self.handle.clone();
+        let on_parsed = move |_: Event| handle.update(Self::note_assembled);
+        listeners.push(Listener::new(&window(), "DOMContentLoaded", on_parsed));
+
+        self.mount = Some(Mount {
+            gateway: Gateway::of(&host, &self.origin.script),
+            _children: ChildWatch::new(&host, self.handle.clone())?,
+            host,
+            view,
+            speaker,
+            phase: Phase::Idle,
+            run: None,
+            telemetry: Telemetry::new(),
+            bindings: Vec::new(),
+            last_binding_id: 0,
+            assembled: false,
+            auto_start_due: true,
+            link_notice: None,
+            link_watch: None,
+            assembly,
+            _listeners: listeners,
+        });
+        self.relink();
+        Ok(())
+    }
+
+    /// Leaving a view is not an order to stop, so the bindings go first and write nothing.
+    pub(super) fn stop_for_removal(&mut self) {
+        let Some(mount) = &mut self.mount else { return };
+        mount.auto_start_due = false;
+        let bindings = std::mem::take(&mut mount.bindings);
+        self.end_bindings(bindings);
+        self.enter(Phase::Idle);
+        self.request(State::Running.into(), Value::Bool(false));
+        self.output(Output::Connection, OFFLINE);
+    }
+
+    pub(super) fn unmount(&mut self) {
+        self.mount = None;
+    }
+
+    /// Opens everything on the link that the `gateway` and `token` attributes name now.
+    pub(super) fn relink(&mut self) {
+        let Some(mount) = &mut self.mount else { return };
+        mount.gateway = Gateway::of(&mount.host, &self.origin.script);
+        let handle = self.handle.clone();
+        let on_reply = move |reply| handle.update(|game| game.hear_link(reply));
+        let watch = Request::Hello { token: None };
+        mount.link_watch = Some(Channel::open(&mount.gateway, watch, on_reply));
+        mount.telemetry.leave();
+        self.scan_bindings(true);
+    }
+
+    fn note_assembled(&mut self) {
+        let parsing = window()
+            .document()
+            .is_some_and(|page| page.ready_state() == "loading");
+        if let Some(mount) = self.mount.as_mut().filter(|_| !parsing) {
+            mount.assembly.cancel();
+            mount.assembled = true;
+        }
+    }
+
+    fn hear_link(&mut self, reply: Reply) {
+        let Some(mount) = &mut self.mount else { return };
+        let (connection, notice) = match reply {
+            Reply::Welcome { notice, .. } => ("connected", notice),
+            Reply::Refused { code, message, .. } if code == RECONNECTING => {
+                (RECONNECTING, Some(message))
+            }
+            Reply::Refused { message, .. } => (OFFLINE, Some(message)),
+            _ => return,
+        };
+        mount.link_notice = notice;
+        if connection == "connected" && matches!(mount.phase, Phase::Unreachable(_)) {
+            self.restart();
+        }
+        self.output(Output::Connection, connection);
+    }
+}
+
+/// Reads the bindings again whenever the element's children change.
+struct ChildWatch {
+    observer: MutationObserver,
+    _callback: Closure<dyn Fn()>,
+}
+
+impl ChildWatch {
+    fn new(host: &HtmlElement, handle: Handle) -> Result<Self, JsValue> {
+        let callback = Closure::new(move || handle.update(|game| game.scan_bindings(false)));
+        let observer = MutationObserver::new(callback.as_ref().unchecked_ref())?;
+        let options = MutationObserverInit::new();
+        options.set_child_list(true);
+        options.set_attributes(true);
+        options.set_subtree(true);
+        observer.observe_with_options(host, &options)?;
+        Ok(Self {
+            observer,
+            _callback: callback,
+        })
+    }
+}
+
+impl Drop for ChildWatch {
+    fn drop(&mut self) {
+        self.observer.disconnect();
+    }
+}

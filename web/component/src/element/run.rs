@@ -1,0 +1,103 @@
+//! One run of one game: its worker, which ends when this is dropped.
+
+use js_sys::{Array, Float32Array};
+use tagfrag_dom::{Listener, from_js, object, property, to_js};
+use tagfrag_engine::props::{Config, Prop, State};
+use tagfrag_engine::{Input, Props};
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, HtmlCanvasElement, MessageEvent, Url, Worker, WorkerOptions, WorkerType};
+
+use super::speaker::Speaker;
+use super::{Handle, Origin};
+use crate::messages::{FromWorker, Start, ToWorker};
+
+pub struct Run {
+    worker: Worker,
+    _listeners: [Listener; 2],
+}
+
+impl Run {
+    pub(super) fn start(
+        handle: &Handle,
+        origin: &Origin,
+        props: &Props,
+        canvas: &HtmlCanvasElement,
+        speaker: &Speaker,
+    ) -> Result<Self, JsValue> {
+        let canvas = canvas.transfer_control_to_offscreen()?;
+        let assets = Url::new_with_base(".", &origin.script)?.href();
+        let script = format!("{assets}worker.js");
+        let options = WorkerOptions::new();
+        options.set_type(WorkerType::Module);
+        let worker = Worker::new_with_options(&script, &options)?;
+
+        let (game, speaker) = (handle.clone(), speaker.clone());
+        let on_message = move |event: MessageEvent| match event.data().dyn_into::<Float32Array>() {
+            Ok(sound) => speaker.play(&sound),
+            Err(data) => {
+                if let Some(message) = from_js(data) {
+                    game.update(|game| game.hear_worker(message));
+                }
+            }
+        };
+        let game = handle.clone();
+        let on_error = move |event: Event| {
+            let failure = match property(&event, "message").as_string() {
+                Some(message) => FromWorker::Failed(format!("The game's worker failed: {message}")),
+                None => FromWorker::Unreachable(format!(
+                    "Could not load {script}. Check that the gateway is running."
+                )),
+            };
+            game.update(|game| game.hear_worker(failure));
+        };
+        let run = Self {
+            _listeners: [
+                Listener::new(&worker, "message", on_message),
+                Listener::new(&worker, "error", on_error),
+            ],
+            worker,
+        };
+
+        let equipment = object(&[("module", &origin.module), ("canvas", &canvas)]);
+        run.worker
+            .post_message_with_transfer(&equipment, &Array::of1(&canvas))?;
+        Prop::all().for_each(|prop| run.follow(prop, props));
+        run.send(&ToWorker::Start(Start {
+            assets,
+            settings: props.settings(),
+            iwad: props.get(Config::Iwad).text().into(),
+        }));
+        Ok(run)
+    }
+
+    /// Passes on a prop's value, if it is one that a running game follows.
+    pub fn follow(&self, prop: Prop, props: &Props) {
+        let value = props.get(prop);
+        self.input(match prop {
+            Prop::Control(control) => Input::Control(control, value.is_true()),
+            Prop::Weapon => Input::Weapon(value.int() as u8),
+            Prop::State(State::Paused) => Input::Paused(value.is_true()),
+            Prop::Config(Config::Sound) => Input::Effects(value.is_true()),
+            Prop::Config(Config::Music) => Input::Music(value.is_true()),
+            Prop::Config(Config::Keyboard) => Input::FocusLost,
+            Prop::Config(Config::StatsIntervalMs) => {
+                return self.send(&ToWorker::StatsIntervalMs(value.int()));
+            }
+            _ => return,
+        });
+    }
+
+    pub fn input(&self, input: Input) {
+        self.send(&ToWorker::Input(input));
+    }
+
+    fn send(&self, message: &ToWorker) {
+        let _ = self.worker.post_message(&to_js(message));
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}

@@ -1,0 +1,91 @@
+//! Publishes the player's stats as tags.
+
+use tagfrag_engine::Stat;
+use tagfrag_engine::props::{Config, Output, Prop};
+use tagfrag_protocol::{Reply, Request, Value};
+
+use super::bindings::refusal;
+use super::lifecycle::Phase;
+use super::{Game, convert};
+use crate::link::Channel;
+
+pub struct Telemetry {
+    /// Lets this element, and no other, take its folder back after a broken link.
+    session: String,
+    /// The channel, with the `Join` that opened it.
+    player: Option<(Request, Channel)>,
+    joined: bool,
+    pub problem: Option<String>,
+}
+
+impl Telemetry {
+    pub fn new() -> Self {
+        let mut random = [0; 16];
+        let crypto = tagfrag_dom::window().crypto();
+        let _ = crypto.and_then(|crypto| crypto.get_random_values_with_u8_array(&mut random));
+        Self {
+            session: random.iter().map(|byte| format!("{byte:02x}")).collect(),
+            player: None,
+            joined: false,
+            problem: None,
+        }
+    }
+
+    pub fn leave(&mut self) {
+        self.player = None;
+        self.joined = false;
+        self.problem = None;
+    }
+}
+
+impl Game {
+    /// A player is online from the game's first picture until its end.
+    pub(super) fn keep_player_joined(&mut self) {
+        let Some(mount) = &mut self.mount else { return };
+        let wanted = mount.phase.is_playing() && self.props.get(Config::PublishTelemetry).is_true();
+        let join = wanted.then(|| Request::Join {
+            id: 0,
+            player: self.props.get(Config::Player).text().into(),
+            game: self.props.game().info().id.into(),
+            session: mount.telemetry.session.clone(),
+        });
+        if join.as_ref() == mount.telemetry.player.as_ref().map(|(join, _)| join) {
+            return;
+        }
+
+        mount.telemetry.leave();
+        mount.telemetry.player = join.map(|join| {
+            let handle = self.handle.clone();
+            let on_reply = move |reply| handle.update(|game| game.hear_player(reply));
+            (join.clone(), Channel::open(&mount.gateway, join, on_reply))
+        });
+        self.output(Output::Player, "");
+    }
+
+    pub(super) fn publish(&self, stats: &[Stat]) {
+        let Some(mount) = self.mount.as_ref().filter(|m| m.telemetry.joined) else {
+            return;
+        };
+        let value = |stat| match stat {
+            Stat::Paused => Value::Bool(mount.phase == Phase::Paused),
+            _ => convert::to_tag(self.props.get(Prop::Stat(stat))),
+        };
+        if let Some((_, channel)) = &mount.telemetry.player {
+            let values = stats.iter().map(|&s| (s.name().into(), value(s))).collect();
+            channel.send(|id| Request::Stats { id, values });
+        }
+    }
+
+    fn hear_player(&mut self, reply: Reply) {
+        let Some(mount) = &mut self.mount else { return };
+        let telemetry = &mut mount.telemetry;
+        telemetry.joined = matches!(reply, Reply::Joined { .. });
+        if let Reply::Joined { player, .. } = reply {
+            telemetry.problem = None;
+            self.output(Output::Player, &player);
+            self.publish(Stat::ALL);
+        } else {
+            telemetry.problem = refusal(reply).map(|why| format!("No telemetry: {why}"));
+        }
+    }
+}

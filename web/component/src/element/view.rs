@@ -1,0 +1,170 @@
+//! What the element shows: the picture, the cover over it, notices and the status strip.
+
+use tagfrag_dom::{Listener, Shadow, set_attribute, set_flag, set_text, window};
+use tagfrag_engine::props::{Config, Output, State, Value};
+use tagfrag_engine::{SCREEN_HEIGHT, SCREEN_WIDTH};
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, FocusOptions, HtmlCanvasElement, HtmlElement};
+
+use super::lifecycle::Phase;
+use super::mount::Mount;
+use super::speaker::Speaker;
+use super::{Game, Handle};
+
+/// Everything on show, so that the page is touched only when some of it changes.
+#[derive(Default, PartialEq)]
+struct Scene {
+    state: &'static str,
+    status: &'static str,
+    title: &'static str,
+    message: String,
+    button: Option<String>,
+    progress: Option<u8>,
+    notices: String,
+    player: String,
+    connection: String,
+    pixelated: bool,
+    keyboard: bool,
+    strip: bool,
+}
+
+pub struct View {
+    shadow: Shadow,
+    stage: HtmlElement,
+    shown: Scene,
+}
+
+impl View {
+    pub fn new(host: &HtmlElement) -> Result<Self, JsValue> {
+        let shadow = Shadow::fill(host, include_str!("view.html"), &[include_str!("view.css")])?;
+        Ok(Self {
+            stage: shadow.find(".stage"),
+            shadow,
+            shown: Scene::default(),
+        })
+    }
+
+    /// The part that takes the keyboard's focus.
+    pub fn stage(&self) -> &HtmlElement {
+        &self.stage
+    }
+
+    pub(super) fn listen(&self, handle: &Handle, speaker: &Speaker) -> [Listener; 2] {
+        let (handle, stage, unlocked) = (handle.clone(), self.stage.clone(), speaker.clone());
+        let on_play = move |_: Event| {
+            let options = FocusOptions::new();
+            options.set_prevent_scroll(true);
+            let _ = stage.focus_with_options(&options);
+            handle.update(|game| game.request(State::Running.into(), Value::Bool(true)));
+            unlocked.unlock();
+        };
+        let speaker = speaker.clone();
+        [
+            Listener::new(&self.shadow.find(".cover"), "click", on_play),
+            Listener::new(&self.shadow.find(".picture"), "click", move |_: Event| {
+                speaker.unlock()
+            }),
+        ]
+    }
+
+    /// A canvas can be handed to a worker only once, so each run gets its own.
+    pub fn add_canvas(&self) -> Result<HtmlCanvasElement, JsValue> {
+        let page = window().document().ok_or(JsValue::NULL)?;
+        let canvas: HtmlCanvasElement = page.create_element("canvas")?.unchecked_into();
+        canvas.set_width(SCREEN_WIDTH);
+        canvas.set_height(SCREEN_HEIGHT);
+        self.shadow
+            .find(".picture")
+            .replace_children_with_node_1(&canvas);
+        Ok(canvas)
+    }
+
+    pub fn remove_canvas(&self) {
+        self.shadow.find(".picture").replace_children_with_node_0();
+    }
+
+    fn show(&mut self, scene: Scene) {
+        if scene == self.shown {
+            return;
+        }
+        let part = |selector| self.shadow.find(selector);
+        let frame = part(".frame");
+        set_attribute(&frame, "data-state", scene.state);
+        set_attribute(&frame, "data-connection", &scene.connection);
+        set_flag(&frame, "data-pixelated", scene.pixelated);
+        set_flag(&frame, "data-keyboard", scene.keyboard);
+        set_attribute(&self.stage, "aria-label", scene.title);
+
+        set_text(&part(".title"), scene.title);
+        set_text(&part(".message"), &scene.message);
+        set_flag(&part("button"), "hidden", scene.button.is_none());
+        set_text(&part("button"), scene.button.as_deref().unwrap_or(""));
+        set_flag(&part("progress"), "hidden", scene.progress.is_none());
+        set_attribute(
+            &part("progress"),
+            "value",
+            &scene.progress.unwrap_or(0).to_string(),
+        );
+        set_text(&part(".notices"), &scene.notices);
+
+        set_flag(&part(".strip"), "hidden", !scene.strip);
+        set_text(&part(".status"), scene.status);
+        set_text(&part(".player"), &scene.player);
+        set_text(
+            &part(".connection"),
+            &format!("Gateway {}", scene.connection),
+        );
+        self.shown = scene;
+    }
+}
+
+impl Game {
+    pub(super) fn render(&mut self) {
+        let scene = self.mount.as_ref().map(|mount| self.scene(mount));
+        if let Some((mount, scene)) = self.mount.as_mut().zip(scene) {
+            mount.view.show(scene);
+        }
+    }
+
+    fn scene(&self, mount: &Mount) -> Scene {
+        let text = |output: Output| self.props.get(output).text();
+        let on = |prop: Config| self.props.get(prop).is_true();
+        let held = self.props.is_held(State::Paused.into());
+        let play = self.props.get(Config::PlayLabel).text();
+        let (status, message, button) = match &mount.phase {
+            Phase::Idle => ("Ready", "", Some(play)),
+            Phase::Waiting => ("Loading", "Waiting for the gateway…", None),
+            Phase::Loading(_) => ("Loading", "Loading the game…", None),
+            Phase::Running => ("Running", "", None),
+            Phase::Paused if held => ("Paused by the plant", "", None),
+            Phase::Paused => ("Paused", "", None),
+            Phase::Exited => ("Ended", "The game has ended.", Some("Play again")),
+            Phase::Failed(why) | Phase::Unreachable(why) => ("Error", &**why, Some("Restart")),
+        };
+
+        let problems = mount.bindings.iter().map(|binding| &binding.problem);
+        let problems = problems.chain([&mount.link_notice, &mount.telemetry.problem]);
+        let notices = (problems.flatten().map(String::as_str))
+            .chain(self.refusals.iter().map(|(_, refusal)| &**refusal))
+            .chain([text(Output::WadError), text(Output::NetError)])
+            .filter(|notice| !notice.is_empty() && *notice != message);
+
+        Scene {
+            state: mount.phase.name(),
+            status,
+            title: self.props.game().info().title,
+            message: message.into(),
+            button: button.map(String::from),
+            progress: match mount.phase {
+                Phase::Loading(percent) => Some(percent),
+                _ => None,
+            },
+            notices: notices.collect::<Vec<_>>().join("\n"),
+            player: text(Output::Player).into(),
+            connection: text(Output::Connection).into(),
+            pixelated: on(Config::Pixelated),
+            keyboard: on(Config::Keyboard),
+            strip: on(Config::ShowHud),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! One attempt at a WebSocket, with a watchdog for a link that dies without closing.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use js_sys::{Array, JSON};
+use tagfrag_dom::{Gateway, Listener, Timer, from_js, to_js};
+use tagfrag_protocol::{BEAT_INTERVAL_MS, Reply, Request, SOCKET_PATH};
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, MessageEvent, WebSocket};
+
+/// The beats that may be missed. They are counted and not timed, so that a page that was busy or
+/// asleep does not take its own delay for an outage.
+const PATIENCE: u8 = 3;
+const PATIENCE_TO_CONNECT: u8 = 10;
+
+pub enum SocketEvent {
+    Reply(Reply),
+    Lost,
+}
+
+pub struct Socket {
+    socket: WebSocket,
+    _listeners: [Listener; 3],
+    _watchdog: Timer,
+}
+
+impl Socket {
+    /// `None` if the browser will not even try that address.
+    pub fn open(gateway: &Gateway, handler: impl Fn(SocketEvent) + 'static) -> Option<Self> {
+        let address = format!("ws{}{SOCKET_PATH}", gateway.base.strip_prefix("http")?);
+        let socket = WebSocket::new(&address).ok()?;
+        let handler = Rc::new(handler);
+        let patience = Rc::new(Cell::new(PATIENCE_TO_CONNECT));
+
+        let (opened, token) = (socket.clone(), gateway.token.clone());
+        let on_open = move |_: Event| {
+            send(
+                &opened,
+                &Request::Hello {
+                    token: token.clone(),
+                },
+            )
+        };
+
+        let (heard, left) = (handler.clone(), patience.clone());
+        let on_message = move |message: MessageEvent| {
+            left.set(PATIENCE);
+            let replies = message
+                .data()
+                .as_string()
+                .and_then(|text| JSON::parse(&text).ok());
+            let replies: Array = replies.and_then(|r| r.dyn_into().ok()).unwrap_or_default();
+            // A newer gateway may say things that this page does not know.
+            replies
+                .iter()
+                .filter_map(from_js)
+                .for_each(|reply| heard(SocketEvent::Reply(reply)));
+        };
+
+        let silent = handler.clone();
+        let watchdog = Timer::new(move || match patience.get().checked_sub(1) {
+            Some(left) => patience.set(left),
+            None => silent(SocketEvent::Lost),
+        });
+        watchdog.every(BEAT_INTERVAL_MS.into());
+
+        Some(Self {
+            _listeners: [
+                Listener::new(&socket, "open", on_open),
+                Listener::new(&socket, "message", on_message),
+                Listener::new(&socket, "close", move |_: Event| handler(SocketEvent::Lost)),
+            ],
+            _watchdog: watchdog,
+            socket,
+        })
+    }
+
+    pub fn send(&self, request: &Request) {
+        send(&self.socket, request);
+    }
+}
+
+fn send(socket: &WebSocket, request: &Request) {
+    if let Ok(text) = JSON::stringify(&to_js(request))
+        && socket.ready_state() == WebSocket::OPEN
+    {
+        // A failure ends in the `close` event.
+        let _ = socket.send_with_str(&String::from(text));
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        let _ = self.socket.close();
+    }
+}

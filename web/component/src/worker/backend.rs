@@ -1,0 +1,130 @@
+//! The machine's back end on the browser's own WebAssembly.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use js_sys::{Array, Function, Object, Reflect, Uint8Array, WebAssembly};
+use tagfrag_dom::{describe, property};
+use tagfrag_engine::{Devices, Fault, Import, Memory, Module};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+type ImportClosure = Closure<dyn Fn(Vec<f64>) -> i32>;
+
+struct Shared {
+    devices: RefCell<Devices>,
+    memory: OnceCell<WebAssembly::Memory>,
+}
+
+impl Shared {
+    /// Growing the memory replaces its buffer, so it is never kept.
+    fn buffer(&self) -> JsValue {
+        self.memory
+            .get()
+            .map(WebAssembly::Memory::buffer)
+            .unwrap_or_default()
+    }
+
+    fn memory(&self) -> EngineMemory {
+        EngineMemory(Uint8Array::new(&self.buffer()))
+    }
+}
+
+pub struct BrowserModule {
+    shared: Rc<Shared>,
+    exports: Object,
+    _imports: Vec<ImportClosure>,
+}
+
+impl BrowserModule {
+    pub async fn instantiate(
+        module: &WebAssembly::Module,
+        devices: Devices,
+        variadic: &Function,
+    ) -> Result<Self, JsValue> {
+        let shared = Rc::new(Shared {
+            devices: RefCell::new(devices),
+            memory: OnceCell::new(),
+        });
+
+        let (imports, mut closures) = (Object::new(), Vec::new());
+        for wanted in WebAssembly::Module::imports(module) {
+            let [group, name] = ["module", "name"].map(|key| property(&wanted, key));
+            // One that is left out fails the instantiation, by name.
+            let Some(import) = Import::named(&describe(&group), &describe(&name)) else {
+                continue;
+            };
+            let shared = shared.clone();
+            let closure = ImportClosure::new(move |arguments: Vec<f64>| {
+                let arguments: Vec<i64> = arguments.iter().map(|&n| n as i64).collect();
+                import.call(
+                    &mut shared.devices.borrow_mut(),
+                    &mut shared.memory(),
+                    &arguments,
+                )
+            });
+            if !Reflect::has(&imports, &group)? {
+                Reflect::set(&imports, &group, &Object::new())?;
+            }
+            let function = variadic.call1(&JsValue::NULL, closure.as_ref())?;
+            Reflect::set(&Reflect::get(&imports, &group)?, &name, &function)?;
+            closures.push(closure);
+        }
+
+        let instance = JsFuture::from(WebAssembly::instantiate_module(module, &imports)).await?;
+        let exports = instance.unchecked_into::<WebAssembly::Instance>().exports();
+        let _ = shared.memory.set(property(&exports, "memory").dyn_into()?);
+        Ok(Self {
+            shared,
+            exports,
+            _imports: closures,
+        })
+    }
+
+    /// The engine's memory as an `ArrayBuffer`, valid until it next runs.
+    pub fn buffer(&self) -> JsValue {
+        self.shared.buffer()
+    }
+}
+
+impl Module for BrowserModule {
+    fn call(&mut self, export: &'static str, arguments: &[i32]) -> Result<i32, String> {
+        let function: Function = property(&self.exports, export).unchecked_into();
+        let arguments: Array = arguments.iter().map(|&n| JsValue::from(n)).collect();
+        match function.apply(&JsValue::NULL, &arguments) {
+            Ok(result) => Ok(result.as_f64().unwrap_or(0.0) as i32),
+            Err(trap) => Err(describe(&trap)),
+        }
+    }
+
+    fn with_memory<R>(&mut self, action: impl FnOnce(&mut dyn Memory) -> R) -> R {
+        action(&mut self.shared.memory())
+    }
+
+    fn with_devices<R>(&mut self, action: impl FnOnce(&mut Devices) -> R) -> R {
+        action(&mut self.shared.devices.borrow_mut())
+    }
+}
+
+struct EngineMemory(Uint8Array);
+
+impl EngineMemory {
+    fn range(&self, address: u32, length: usize) -> Result<Uint8Array, Fault> {
+        let end = address
+            .checked_add(length as u32)
+            .filter(|&end| end <= self.0.length());
+        Ok(self.0.subarray(address, end.ok_or(Fault)?))
+    }
+}
+
+impl Memory for EngineMemory {
+    fn read(&self, address: u32, into: &mut [u8]) -> Result<(), Fault> {
+        self.range(address, into.len())
+            .map(|range| range.copy_to(into))
+    }
+
+    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Fault> {
+        self.range(address, bytes.len())
+            .map(|range| range.copy_from(bytes))
+    }
+}

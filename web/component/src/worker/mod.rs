@@ -1,0 +1,137 @@
+//! A game's worker: it owns the engine, the canvas and the mixer.
+
+mod backend;
+mod download;
+mod load;
+mod output;
+mod running;
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use js_sys::Function;
+use tagfrag_dom::{Timer, from_js, to_js};
+use tagfrag_engine::{Input, Stop};
+use wasm_bindgen::prelude::*;
+use web_sys::{DedicatedWorkerGlobalScope, OffscreenCanvas};
+
+use crate::messages::{FromWorker, Start, ToWorker};
+use running::Running;
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+fn post(message: &FromWorker) {
+    let _ = scope().post_message(&to_js(message));
+}
+
+struct Host {
+    canvas: OffscreenCanvas,
+    variadic: Function,
+    timer: Timer,
+    state: RefCell<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The latest of each input that came while the game was loading.
+    early_inputs: Vec<Input>,
+    stats_interval_ms: f64,
+    running: Option<Running>,
+}
+
+/// The worker's end of one run of one game.
+#[wasm_bindgen]
+pub struct GameWorker(Rc<Host>);
+
+#[wasm_bindgen]
+impl GameWorker {
+    /// `variadic` wraps a function of one array of numbers as one of many arguments.
+    #[wasm_bindgen(constructor)]
+    pub fn new(canvas: OffscreenCanvas, variadic: Function) -> Self {
+        Self(Rc::new_cyclic(|weak: &Weak<Host>| {
+            let weak = weak.clone();
+            Host {
+                canvas,
+                variadic,
+                timer: Timer::new(move || weak.upgrade().iter().for_each(|host| host.advance())),
+                state: RefCell::default(),
+            }
+        }))
+    }
+
+    /// Takes a message from the element.
+    pub fn receive(&self, message: JsValue) {
+        match from_js(message) {
+            Some(ToWorker::Start(start)) => {
+                wasm_bindgen_futures::spawn_local(self.0.clone().start(start))
+            }
+            Some(ToWorker::Input(input)) => self.0.apply(input),
+            Some(ToWorker::StatsIntervalMs(ms)) => {
+                self.0.state.borrow_mut().stats_interval_ms = ms.into()
+            }
+            None => post(&FromWorker::Failed(
+                "The page and its worker differ; reload the page.".into(),
+            )),
+        }
+    }
+}
+
+impl Host {
+    async fn start(self: Rc<Self>, start: Start) {
+        let loaded = load::load(start, &self.variadic).await;
+        match loaded.and_then(|play| Running::new(play, &self.canvas)) {
+            Ok(mut running) => {
+                let mut state = self.state.borrow_mut();
+                state
+                    .early_inputs
+                    .drain(..)
+                    .for_each(|input| running.apply(input));
+                state.running = Some(running);
+            }
+            Err(failure) => post(&failure),
+        }
+        self.advance();
+    }
+
+    fn apply(&self, input: Input) {
+        let mut state = self.state.borrow_mut();
+        match &mut state.running {
+            Some(running) => running.apply(input),
+            None => {
+                state.early_inputs.retain(|&early| !input.replaces(early));
+                state.early_inputs.push(input);
+            }
+        }
+        drop(state);
+        // An alarm does not wait for the next tic, and a paused game has no timer to wake it.
+        if matches!(input, Input::Paused(_)) {
+            self.advance();
+        }
+    }
+
+    fn advance(&self) {
+        let state = &mut *self.state.borrow_mut();
+        let Some(running) = &mut state.running else {
+            return;
+        };
+        match running.advance(state.stats_interval_ms) {
+            Ok(Some(wait_ms)) => self.timer.after(wait_ms),
+            Ok(None) => self.timer.cancel(),
+            Err(stop) => {
+                state.running = None;
+                post(&stop.into());
+            }
+        }
+    }
+}
+
+impl From<Stop> for FromWorker {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Exited => Self::Exited,
+            Stop::Failed(message) => Self::Failed(message),
+        }
+    }
+}

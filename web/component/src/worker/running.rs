@@ -1,0 +1,87 @@
+//! Paces a game by the wall clock, and polls its stats.
+
+use tagfrag_engine::{Input, Play, Stat, Stats, Stop, TICS_PER_SECOND};
+use web_sys::{OffscreenCanvas, Performance};
+
+use super::backend::BrowserModule;
+use super::output::{Screen, SoundBatch};
+use super::{post, scope};
+use crate::messages::FromWorker;
+
+const TIC_MS: f64 = 1000.0 / TICS_PER_SECOND as f64;
+
+/// A game that is further behind than this slows down instead of racing to catch up.
+const MAX_TICS_BEHIND: f64 = 4.0;
+
+pub struct Running {
+    play: Play<BrowserModule>,
+    screen: Screen,
+    sound: SoundBatch,
+    clock: Performance,
+    next_tic_ms: f64,
+    last_poll_ms: f64,
+    pause_changed: bool,
+    reported: Option<Stats>,
+}
+
+impl Running {
+    pub fn new(play: Play<BrowserModule>, canvas: &OffscreenCanvas) -> Result<Self, FromWorker> {
+        let lacks =
+            || FromWorker::Failed("This browser cannot draw in a worker; update it.".into());
+        Ok(Self {
+            play,
+            screen: Screen::new(canvas).ok_or_else(lacks)?,
+            sound: SoundBatch::default(),
+            clock: scope().performance().ok_or_else(lacks)?,
+            next_tic_ms: 0.0,
+            last_poll_ms: 0.0,
+            pause_changed: true,
+            reported: None,
+        })
+    }
+
+    pub fn apply(&mut self, input: Input) {
+        self.pause_changed |= matches!(input, Input::Paused(_));
+        self.play.apply(input);
+    }
+
+    /// Runs the tic that is due. Returns the time until the next, or `None` while paused.
+    pub fn advance(&mut self, stats_interval_ms: f64) -> Result<Option<f64>, Stop> {
+        let now = self.clock.now();
+        let pause_changed = std::mem::take(&mut self.pause_changed);
+        if pause_changed || now - self.next_tic_ms > MAX_TICS_BEHIND * TIC_MS {
+            self.next_tic_ms = now;
+        }
+        self.next_tic_ms += TIC_MS;
+
+        let tic = self.play.tic()?;
+        let machine = self.play.machine();
+        if let Some(line) = machine.take_lines().pop() {
+            post(&FromWorker::Line(line));
+        }
+        let memory = machine.module().buffer();
+        tic.picture
+            .inspect(|&address| self.screen.show(&memory, address));
+        self.sound.add(&memory, tic.sound);
+
+        // Half a tic of slack, or a poll that is due would often wait for one tic more.
+        if pause_changed || now - self.last_poll_ms >= stats_interval_ms - TIC_MS / 2.0 {
+            self.last_poll_ms = now;
+            self.report_stats()?;
+        }
+        let wait_ms = (self.next_tic_ms - self.clock.now()).ceil();
+        Ok((!self.play.is_paused()).then_some(wait_ms))
+    }
+
+    fn report_stats(&mut self) -> Result<(), Stop> {
+        let stats = self.play.stats()?;
+        let before = self.reported.replace(stats);
+        let changed = |&&stat: &&Stat| before.is_none_or(|old| old.get(stat) != stats.get(stat));
+        let changes = Stat::ALL.iter().filter(changed);
+        let changes: Vec<_> = changes.map(|&stat| (stat as u8, stats.get(stat))).collect();
+        if !changes.is_empty() {
+            post(&FromWorker::Stats(changes));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! `<tagfrag-tile>`: one value, with its quality and an optional low limit.
+
+use tagfrag_dom::{Shadow, describe, set_attribute, set_flag, set_text, to_js};
+use tagfrag_protocol::Value;
+use wasm_bindgen::JsValue;
+
+use crate::Host;
+use crate::link::{Channel, Reading, number};
+
+const MARKUP: &str = r#"<div class="tile" part="tile">
+  <span class="label"></span><span class="flag"></span>
+  <span class="reading"><span class="value">–</span> <span class="unit"></span></span>
+</div>"#;
+
+pub fn mount(host: &Host) -> Result<(Shadow, Channel), JsValue> {
+    let shadow = host.fill(MARKUP)?;
+    set_text(&shadow.find(".label"), &host.text("label"));
+    set_text(&shadow.find(".unit"), &host.text("unit"));
+    let [tile, value, flag] = [".tile", ".value", ".flag"].map(|part| shadow.find(part));
+    let low = host.number("low");
+
+    let channel = Channel::subscribe(&host.gateway, host.source(), move |reply| {
+        let reading = Reading::of(reply);
+        let is_low = number(&reading.value)
+            .zip(low)
+            .is_some_and(|(now, low)| now <= low);
+        let is_low = is_low && reading.is_good();
+        set_text(&value, &display(&reading.value));
+        set_text(&flag, if is_low { "▼ Low" } else { reading.doubt });
+        set_flag(&tile, "data-abnormal", is_low);
+        set_flag(&tile, "data-doubtful", !reading.is_good());
+        set_attribute(&tile, "title", &reading.detail);
+    });
+    Ok((shadow, channel))
+}
+
+fn display(value: &Value) -> String {
+    match value {
+        Value::Null => "–".into(),
+        Value::Bool(on) => if *on { "On" } else { "Off" }.into(),
+        Value::Float(number) => describe(&((number * 100.0).round() / 100.0).into()),
+        other => describe(&to_js(other)),
+    }
+}

@@ -1,0 +1,96 @@
+//! A pen's samples, and their shape on a chart.
+
+/// The most samples that a pen keeps; the oldest go first.
+pub const MAX_POINTS: usize = 30_000;
+
+/// Epoch milliseconds, and the value from then on. `None` is a gap.
+pub type Point = (f64, Option<f64>);
+
+/// Samples in order of time.
+#[derive(Default)]
+pub struct Series(Vec<Point>);
+
+impl Series {
+    pub fn latest_time(&self) -> Option<f64> {
+        self.0.last().map(|&(time, _)| time)
+    }
+
+    /// Adds a live sample. One that is stamped before the last follows it all the same.
+    pub fn push(&mut self, (time, value): Point) {
+        self.0
+            .push((time.max(self.latest_time().unwrap_or(time)), value));
+    }
+
+    /// Puts history in place of what was seen live up to its last sample.
+    pub fn backfill(&mut self, mut history: Vec<Point>) {
+        // The newest samples may not have reached the historian's disk yet.
+        let stored = history.last().map_or(f64::MIN, |&(time, _)| time);
+        history.extend(self.0.iter().filter(|(time, _)| *time > stored));
+        self.0 = history;
+    }
+
+    /// Forgets what is before `start`, except the value that is then in force.
+    pub fn trim(&mut self, start: f64) {
+        let expired = self.0.partition_point(|&(time, _)| time <= start);
+        let surplus = self.0.len().saturating_sub(MAX_POINTS);
+        self.0.drain(..expired.saturating_sub(1).max(surplus));
+    }
+}
+
+/// The times, and then each series' value at those times, such that straight lines between them are
+/// steps that run to `end`.
+pub fn steps(series: &[&Series], end: f64) -> (Vec<f64>, Vec<Vec<Option<f64>>>) {
+    let points = series
+        .iter()
+        .enumerate()
+        .flat_map(|(pen, s)| s.0.iter().map(move |&p| (pen, p)));
+    let mut changes: Vec<_> = points.collect();
+    changes.sort_by(|(_, (a, _)), (_, (b, _))| a.total_cmp(b));
+
+    let mut current = vec![None; series.len()];
+    let (mut times, mut columns) = (Vec::new(), vec![Vec::new(); series.len()]);
+    let mut row = |time: f64, values: &[Option<f64>]| {
+        times.push(time);
+        columns
+            .iter_mut()
+            .zip(values)
+            .for_each(|(column, &value)| column.push(value));
+    };
+    for (pen, (time, value)) in changes {
+        if current[pen] != value {
+            row(time, &current);
+            current[pen] = value;
+            row(time, &current);
+        }
+    }
+    row(end, &current);
+    (times, columns)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_holds_until_the_next_and_bad_quality_is_a_gap() {
+        let ammo = Series(vec![(1.0, Some(50.0)), (3.0, None), (5.0, Some(49.0))]);
+        let (times, columns) = steps(&[&ammo], 9.0);
+        assert_eq!(times, [1.0, 1.0, 3.0, 3.0, 5.0, 5.0, 9.0]);
+        let (full, less) = (Some(50.0), Some(49.0));
+        assert_eq!(columns, [[None, full, full, None, None, less, less]]);
+    }
+
+    #[test]
+    fn history_replaces_what_was_seen_but_not_what_it_has_yet_to_store() {
+        let mut series = Series::default();
+        for point in [(2.0, None), (6.0, Some(2.0)), (8.0, Some(3.0))] {
+            series.push(point);
+        }
+        series.backfill(vec![(0.0, Some(0.0)), (1.0, Some(1.0)), (6.0, Some(2.0))]);
+        series.trim(4.0);
+        assert_eq!(
+            series.0,
+            [(1.0, Some(1.0)), (6.0, Some(2.0)), (8.0, Some(3.0))]
+        );
+    }
+}
