@@ -1,0 +1,36 @@
+//! The ladder of roles.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+/// What somebody may do. Each role includes those before it.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Load pages, and nothing else
+    #[default]
+    None,
+    /// Read tags, alarms and history
+    Viewer,
+    /// Play, and publish the player's own telemetry
+    Player,
+    /// Write writable tags and acknowledge alarms
+    Operator,
+    /// Everything
+    Admin,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::None => "none",
+            Self::Viewer => "viewer",
+            Self::Player => "player",
+            Self::Operator => "operator",
+            Self::Admin => "admin",
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! Why a request was not carried out, in the one form that routes and the page socket share.
+
+/// A stable code for programs and a sentence for people.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{detail}")]
+pub struct Refusal {
+    /// The kind of refusal.
+    pub code: Code,
+    /// The cause, and what to do about it.
+    pub detail: String,
+}
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $code:ident $name:literal,)*) => {
+        /// The kinds of refusal. Users' programs match on their names, so these never change.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Code {
+            $($(#[$doc])* $code,)*
+        }
+
+        impl Code {
+            /// Its name on the wire.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$code => $name,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    /// The body, query or frame cannot be read.
+    BadRequest "bad_request",
+    /// A tag path is malformed.
+    BadPath "bad_path",
+    /// An expression is malformed.
+    BadExpression "bad_expression",
+    /// A value does not fit its tag.
+    BadValue "bad_value",
+    /// A time or a range of time cannot be read.
+    BadTime "bad_time",
+    /// The request asks for something that this version does not do.
+    Unsupported "unsupported",
+    /// The credential is not known.
+    UnknownToken "unknown_token",
+    /// The caller's role is too low.
+    Forbidden "forbidden",
+    /// The request came from another site's page.
+    ForeignOrigin "foreign_origin",
+    /// Nothing is served at that address.
+    NotFound "not_found",
+    /// There is no such tag.
+    TagNotFound "tag_not_found",
+    /// No listed alarm has that id.
+    AlarmNotFound "alarm_not_found",
+    /// The route does not take that method.
+    MethodNotAllowed "method_not_allowed",
+    /// The body did not arrive in time.
+    Timeout "timeout",
+    /// The tag cannot be written.
+    ReadOnly "read_only",
+    /// The tag exists and keeps no history.
+    NoHistory "no_history",
+    /// The socket holds no player under that id.
+    NotJoined "not_joined",
+    /// The request is beyond a stated limit.
+    TooLarge "too_large",
+    /// The gateway already holds as many of these as it may.
+    Full "full",
+    /// The write took effect, but is not in history yet.
+    NotStored "not_stored",
+    /// The historian cannot use its database.
+    HistorianUnavailable "historian_unavailable",
+}
+
+impl Code {
+    /// A refusal of this kind.
+    pub fn because(self, detail: impl ToString) -> Refusal {
+        Refusal {
+            code: self,
+            detail: detail.to_string(),
+        }
+    }
+}
+
+/// Refuses a list of `what` that is empty or longer than `most`.
+pub fn check_count(count: usize, most: usize, what: &str) -> Result<(), Refusal> {
+    if count == 0 {
+        Err(Code::BadRequest.because(format!("The request has no {what}; give at least one.")))
+    } else if count > most {
+        Err(Code::TooLarge.because(format!(
+            "The request has {count} {what}; send at most {most} at a time."
+        )))
+    } else {
+        Ok(())
+    }
+}
+
+/// Quotes a user's text for a message, cut short so that a mistake is never echoed at any length.
+pub fn quote(text: &str) -> String {
+    const MOST: usize = 120;
+    let mut shown = String::new();
+    for character in text.chars().take(MOST) {
+        if character.is_control() {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    let more = text.chars().nth(MOST).map_or("", |_| "…");
+    format!("`{shown}{more}`")
+}

@@ -1,0 +1,47 @@
+//! What a tag is, apart from its present value.
+
+use tagfrag_protocol::Value;
+
+use super::{DataType, Expression, Reference, TagPath};
+use crate::alarms::AlarmDefinition;
+
+/// Where a tag's value comes from.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    /// The gateway's memory.
+    Memory {
+        /// Its value at start. Null means that it has none until it is written.
+        initial: Value,
+        /// Whether operators may write it.
+        writable: bool,
+    },
+    /// Other tags.
+    Expression(Expression),
+    /// A part of the gateway, which alone may set it.
+    Provider,
+}
+
+/// A tag as the project or a provider declares it.
+#[derive(Clone, Debug)]
+pub struct TagDefinition {
+    /// Its address.
+    pub path: TagPath,
+    /// What it holds.
+    pub data_type: DataType,
+    /// Where its value comes from.
+    pub origin: Origin,
+    /// Whether each change goes to the historian.
+    pub history: bool,
+    /// The alarms that watch it.
+    pub alarms: Vec<AlarmDefinition>,
+}
+
+impl TagDefinition {
+    /// What its value is computed from.
+    pub fn inputs(&self) -> &[Reference] {
+        match &self.origin {
+            Origin::Expression(expression) => expression.inputs(),
+            Origin::Memory { .. } | Origin::Provider => &[],
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Splits an expression into tokens.
+
+use tagfrag_protocol::Value;
+
+use super::{Cause, ExpressionError};
+use crate::refusal::quote;
+use crate::tags::Reference;
+
+/// Longest first, so that `<=` is not read as `<`.
+const SYMBOLS: [&str; 18] = [
+    "&&", "||", "==", "!=", "<=", ">=", "=", "<", ">", "!", "+", "-", "*", "/", "%", "(", ")", ",",
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Token {
+    Literal(Value),
+    Reference(Reference),
+    Name(String),
+    Symbol(&'static str),
+    End,
+}
+
+/// Each token with its column. The last is `End`.
+pub(super) fn scan(text: &str) -> Result<Vec<(usize, Token)>, ExpressionError> {
+    let mut tokens = Vec::new();
+    let mut rest = text;
+    loop {
+        rest = rest.trim_start();
+        let column = text[..text.len() - rest.len()].chars().count() + 1;
+        let Some(first) = rest.chars().next() else {
+            tokens.push((column, Token::End));
+            return Ok(tokens);
+        };
+        let (token, after) = token(first, rest).map_err(|cause| cause.at(column))?;
+        tokens.push((column, token));
+        rest = after;
+    }
+}
+
+fn token(first: char, text: &str) -> Result<(Token, &str), Cause> {
+    match first {
+        '{' => {
+            let (path, rest) = text[1..].split_once('}').ok_or(Cause::Unclosed('}'))?;
+            let reference = path.trim().parse().map_err(Cause::Path)?;
+            Ok((Token::Reference(reference), rest))
+        }
+        '"' | '\'' => string(first, &text[1..]),
+        '0'..='9' | '.' => number(text),
+        _ if first.is_alphabetic() => {
+            let end = text.find(|c: char| !c.is_alphanumeric() && c != '_');
+            let (name, rest) = text.split_at(end.unwrap_or(text.len()));
+            Ok((Token::Name(name.to_owned()), rest))
+        }
+        _ => SYMBOLS
+            .into_iter()
+            .find_map(|symbol| Some((Token::Symbol(symbol), text.strip_prefix(symbol)?)))
+            .ok_or(Cause::Character(first)),
+    }
+}
+
+fn string(delimiter: char, text: &str) -> Result<(Token, &str), Cause> {
+    let mut value = String::new();
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => value.push(match characters.next() {
+                Some('n') => '\n',
+                Some('t') => '\t',
+                Some(escaped @ ('\\' | '"' | '\'')) => escaped,
+                _ => return Err(Cause::Expected(r#"n, t, \, " or ' after a backslash"#)),
+            }),
+            _ if character == delimiter => {
+                return Ok((Token::Literal(Value::Text(value)), characters.as_str()));
+            }
+            _ => value.push(character),
+        }
+    }
+    Err(Cause::Unclosed(delimiter))
+}
+
+fn number(text: &str) -> Result<(Token, &str), Cause> {
+    let mut previous = ' ';
+    let end = text.find(|character: char| {
+        let exponent_sign = matches!((previous, character), ('e' | 'E', '+' | '-'));
+        previous = character;
+        !(character.is_ascii_alphanumeric() || character == '.' || exponent_sign)
+    });
+    let (digits, rest) = text.split_at(end.unwrap_or(text.len()));
+    let value = if digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        digits.parse().ok().map(Value::Int)
+    } else {
+        let number = digits.parse::<f64>().ok();
+        number.filter(|n| n.is_finite()).map(Value::Float)
+    };
+    let value = value.ok_or_else(|| Cause::Number(quote(digits)))?;
+    Ok((Token::Literal(value), rest))
+}

@@ -1,0 +1,85 @@
+//! Reading tags and evaluating expressions over them.
+
+use tagfrag_protocol::{Quality, Sample, Value};
+
+use super::Store;
+use crate::tags::{Expression, Reference, TagPath};
+
+/// A sample, with a sentence if it is bad for a reason that somebody can put right.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    /// The value, its quality and its time.
+    pub sample: Sample,
+    /// The missing tag or the failed evaluation behind it.
+    pub problem: Option<String>,
+}
+
+pub(super) fn not_found(path: &TagPath) -> String {
+    format!("There is no tag {path}; check its spelling against the project's tags.")
+}
+
+impl Reading {
+    pub(super) fn new(value: Value, quality: Quality, timestamp: i64) -> Self {
+        Self {
+            sample: Sample {
+                value,
+                quality,
+                timestamp,
+            },
+            problem: None,
+        }
+    }
+
+    pub(super) fn failed(quality: Quality, problem: String, timestamp: i64) -> Self {
+        Self {
+            problem: Some(problem),
+            ..Self::new(Value::Null, quality, timestamp)
+        }
+    }
+
+    pub(super) fn missing(path: &TagPath, now: i64) -> Self {
+        Self::failed(Quality::BAD_NOT_FOUND, not_found(path), now)
+    }
+
+    /// Whether anything but the time differs.
+    pub(super) fn differs(&self, other: &Self) -> bool {
+        self.sample.value != other.sample.value
+            || self.sample.quality != other.sample.quality
+            || self.problem != other.problem
+    }
+}
+
+impl Store {
+    /// The present state of a tag or one of its properties.
+    pub fn read(&self, reference: &Reference, now: i64) -> Reading {
+        match self.get(&reference.path) {
+            Some(tag) => tag.read(reference.property),
+            None => Reading::missing(&reference.path, now),
+        }
+    }
+
+    /// The result has the worst quality of the inputs, with that input's problem, and the time of
+    /// the newest.
+    pub(super) fn evaluate(&self, expression: &Expression, now: i64) -> Reading {
+        let mut values = Vec::new();
+        let (mut quality, mut problem, mut newest) = (Quality::GOOD, None, None);
+        for input in expression.inputs() {
+            let reading = self.read(input, now);
+            if quality.worst(reading.sample.quality) != quality {
+                (quality, problem) = (reading.sample.quality, reading.problem);
+            }
+            newest = newest.max(Some(reading.sample.timestamp));
+            values.push(reading.sample.value);
+        }
+        let timestamp = newest.unwrap_or(now);
+        match expression.evaluate(&values) {
+            Ok(value) => Reading {
+                problem,
+                ..Reading::new(value, quality, timestamp)
+            },
+            Err(error) => {
+                Reading::failed(Quality::ERROR_EXPRESSION_EVAL, error.to_string(), timestamp)
+            }
+        }
+    }
+}

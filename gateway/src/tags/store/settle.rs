@@ -1,0 +1,130 @@
+//! Carries a change through the expression tags and alarms that depend on it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use tagfrag_protocol::{Quality, Value};
+
+use super::{Reading, Store};
+use crate::tags::{Origin, TagPath};
+
+/// A change that is on its way through the store.
+#[derive(Default)]
+pub(super) struct Work {
+    /// The paths that it touched directly.
+    pub(super) roots: BTreeSet<TagPath>,
+    /// The readings that some of those are to take.
+    pub(super) values: HashMap<TagPath, Reading>,
+    pub(super) alarms_moved: bool,
+}
+
+impl Store {
+    /// Updates each affected tag after all of its inputs, then tells the subscribers. Says whether
+    /// any affected tag has history.
+    pub(super) fn settle(&mut self, mut work: Work, now: i64) -> bool {
+        let mut waiting = self.count_affected_inputs(&work.roots);
+        let affected: Vec<TagPath> = waiting.keys().cloned().collect();
+        let mut ready = affected.clone();
+        ready.retain(|path| waiting[path] == 0);
+        while let Some(path) = ready.pop() {
+            waiting.remove(&path);
+            let given = work.values.remove(&path);
+            if let Some(reading) = self.next_reading(&path, given, now) {
+                work.alarms_moved |= self.update(&path, reading);
+            }
+            for dependent in self.dependents.of(&path) {
+                if let Some(count) = waiting.get_mut(dependent) {
+                    *count -= 1;
+                    ready.extend((*count == 0).then(|| dependent.clone()));
+                }
+            }
+        }
+        // Whatever still waits is in a cycle or reads from one.
+        for path in waiting.keys() {
+            let cycle = self.cycle_behind(path, &waiting).join(" -> ");
+            let problem = format!("These tags depend on themselves: {cycle}; break the cycle.");
+            let reading = Reading::failed(Quality::ERROR_CYCLE_DETECTED, problem, now);
+            self.update(path, reading);
+        }
+        self.notify(&affected, work.alarms_moved, now);
+        let mut tags = affected.iter().filter_map(|path| self.get(path));
+        tags.any(|tag| tag.definition().history)
+    }
+
+    /// Everything downstream of `roots`, with how many of its inputs are also downstream.
+    fn count_affected_inputs(&self, roots: &BTreeSet<TagPath>) -> BTreeMap<TagPath, usize> {
+        let mut counts: BTreeMap<_, _> = roots.iter().map(|root| (root.clone(), 0)).collect();
+        let mut unvisited: Vec<&TagPath> = roots.iter().collect();
+        while let Some(path) = unvisited.pop() {
+            for dependent in self.dependents.of(path) {
+                *counts.entry(dependent.clone()).or_insert_with(|| {
+                    unvisited.push(dependent);
+                    0
+                }) += 1;
+            }
+        }
+        counts
+    }
+
+    fn next_reading(&self, path: &TagPath, given: Option<Reading>, now: i64) -> Option<Reading> {
+        let tag = self.get(path)?;
+        let definition = tag.definition();
+        let Origin::Expression(expression) = &definition.origin else {
+            return Some(given.unwrap_or_else(|| tag.reading.clone()));
+        };
+        let mut reading = self.evaluate(expression, now);
+        // An input's older time would put a new tag's first sample before its last gap in history.
+        reading.sample.timestamp = now;
+        if reading.sample.value != Value::Null {
+            match definition.data_type.coerce(reading.sample.value) {
+                Ok(value) => reading.sample.value = value,
+                Err(error) => {
+                    let problem = format!("{path} {error}; change its type or its expression.");
+                    reading = Reading::failed(Quality::ERROR_EXPRESSION_EVAL, problem, now);
+                }
+            }
+        }
+        Some(reading)
+    }
+
+    /// Gives a tag its reading, and says whether any of its alarms moved.
+    fn update(&mut self, path: &TagPath, reading: Reading) -> bool {
+        let Some(tag) = self.tags.get_mut(path) else {
+            return false;
+        };
+        if !std::mem::take(&mut tag.is_new) && !reading.differs(&tag.reading) {
+            return false;
+        }
+        if tag.definition().history {
+            (self.recorder)(&tag.definition().path, &reading.sample);
+        }
+        let mut moved = false;
+        for alarm in &mut tag.alarms {
+            moved |= alarm.observe(&reading.sample, &mut self.activation_ids);
+        }
+        let timestamp = reading.sample.timestamp;
+        tag.reading = reading;
+        if moved {
+            self.note_alarms_moved(path, timestamp);
+        }
+        moved
+    }
+
+    /// Follows inputs among the `stuck` tags until one comes round again.
+    fn cycle_behind(&self, start: &TagPath, stuck: &BTreeMap<TagPath, usize>) -> Vec<String> {
+        let mut trail: Vec<&TagPath> = Vec::new();
+        let mut seen = HashMap::new();
+        let mut next = self.get(start);
+        while let Some(tag) = next {
+            let definition = tag.definition();
+            trail.push(&definition.path);
+            if let Some(first) = seen.insert(&definition.path, trail.len() - 1) {
+                trail.drain(..first);
+                break;
+            }
+            let mut inputs = definition.inputs().iter().map(|input| &input.path);
+            let input = inputs.find(|path| stuck.contains_key(*path));
+            next = input.and_then(|path| self.get(path));
+        }
+        trail.iter().map(ToString::to_string).collect()
+    }
+}

@@ -1,0 +1,119 @@
+//! Subscriptions. A tag is watched as the expression that only reads it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::{Dependents, ListedAlarm, Reading, Store};
+use crate::tags::{Expression, TagPath};
+
+type Listener<T> = Box<dyn Fn(&T) + Send>;
+
+/// To be handed back to [`Store::unsubscribe`].
+#[derive(Debug)]
+#[must_use]
+pub struct Subscription {
+    number: u64,
+    /// The expression's identity, or `None` for the list of alarms.
+    key: Option<Arc<str>>,
+}
+
+/// One expression, shared by all who subscribed to the same one.
+struct Watch {
+    expression: Expression,
+    last: Reading,
+    listeners: BTreeMap<u64, Listener<Reading>>,
+}
+
+#[derive(Default)]
+pub(super) struct Watches {
+    by_key: HashMap<Arc<str>, Watch>,
+    dependents: Dependents<Arc<str>>,
+    alarm_listeners: BTreeMap<u64, Listener<[ListedAlarm]>>,
+    count: u64,
+}
+
+impl Watches {
+    fn subscription(&mut self, key: Option<Arc<str>>) -> Subscription {
+        self.count += 1;
+        let number = self.count;
+        Subscription { number, key }
+    }
+}
+
+impl Store {
+    /// Gives `listener` the expression's present reading, and then each change.
+    pub fn subscribe(
+        &mut self,
+        expression: Expression,
+        listener: impl Fn(&Reading) + Send + 'static,
+        now: i64,
+    ) -> Subscription {
+        let key: Arc<str> = expression.identity().into();
+        let subscription = self.watches.subscription(Some(key.clone()));
+        let mut watch = self.watches.by_key.remove(&key).unwrap_or_else(|| {
+            self.watches.dependents.add(expression.inputs(), &key);
+            Watch {
+                last: self.evaluate(&expression, now),
+                expression,
+                listeners: BTreeMap::new(),
+            }
+        });
+        listener(&watch.last);
+        let number = subscription.number;
+        watch.listeners.insert(number, Box::new(listener));
+        self.watches.by_key.insert(key, watch);
+        subscription
+    }
+
+    /// Gives `listener` the present list of alarms, and then the list after each change.
+    pub fn subscribe_to_alarms(
+        &mut self,
+        listener: impl Fn(&[ListedAlarm]) + Send + 'static,
+    ) -> Subscription {
+        listener(&self.alarms());
+        let subscription = self.watches.subscription(None);
+        let listeners = &mut self.watches.alarm_listeners;
+        listeners.insert(subscription.number, Box::new(listener));
+        subscription
+    }
+
+    /// Ends a subscription, and frees its expression if it was the last.
+    pub fn unsubscribe(&mut self, Subscription { number, key }: Subscription) {
+        let watches = &mut self.watches;
+        let Some(key) = key else {
+            watches.alarm_listeners.remove(&number);
+            return;
+        };
+        if let Some(watch) = watches.by_key.get_mut(&key) {
+            watch.listeners.remove(&number);
+            if watch.listeners.is_empty() {
+                watches.dependents.remove(watch.expression.inputs(), &key);
+                watches.by_key.remove(&key);
+            }
+        }
+    }
+
+    /// How many different tags and expressions are subscribed to.
+    pub fn watch_count(&self) -> usize {
+        self.watches.by_key.len()
+    }
+
+    pub(super) fn notify(&mut self, affected: &[TagPath], alarms_moved: bool, now: i64) {
+        let dependents = &self.watches.dependents;
+        let keys = affected.iter().flat_map(|path| dependents.of(path));
+        for key in keys.cloned().collect::<BTreeSet<_>>() {
+            let reading = self.evaluate(&self.watches.by_key[&key].expression, now);
+            if let Some(watch) = self.watches.by_key.get_mut(&key)
+                && reading.differs(&watch.last)
+            {
+                watch.listeners.values().for_each(|tell| tell(&reading));
+                watch.last = reading;
+            }
+        }
+        let listeners = &self.watches.alarm_listeners;
+        if alarms_moved && !listeners.is_empty() {
+            let alarms = self.alarms();
+            listeners.values().for_each(|tell| tell(&alarms));
+        }
+    }
+}
