@@ -1,8 +1,18 @@
 //! The TagFrag gateway.
+//!
+//! [`tags`] is the hub: [`alarms`], [`players`] and the [`historian`] meet only there. A
+//! [`gateway::Gateway`] holds them, [`page`] and [`http`] are the ways in, and both ask [`access`].
 
 pub mod access;
 pub mod alarms;
 pub mod assets;
+pub mod cli;
 pub mod clock;
+pub mod gateway;
+pub mod historian;
+pub mod http;
+pub mod page;
+pub mod players;
+pub mod project;
 pub mod refusal;
 pub mod tags;

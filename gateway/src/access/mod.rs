@@ -5,9 +5,11 @@ mod role;
 
 use std::fmt;
 
+use tagfrag_protocol::Alarm;
+
 pub use self::role::Role;
 use crate::refusal::{Code, Refusal};
-use crate::tags::TagPath;
+use crate::tags::{ListedAlarm, TagPath};
 
 /// Whoever made a request. Only [`Access::identify`] makes one.
 #[derive(Clone, Debug)]
@@ -119,6 +121,13 @@ impl Access {
                 "This gateway does not know that token; leave it out to use the anonymous role.",
             )),
         }
+    }
+
+    /// Those of `alarms` whose tags the caller may read.
+    pub fn visible(&self, caller: &Caller, alarms: &[ListedAlarm]) -> Vec<Alarm> {
+        let readable = |each: &&ListedAlarm| self.check(caller, Action::Read(&each.source)).is_ok();
+        let visible = alarms.iter().filter(readable);
+        visible.map(|each| each.alarm.clone()).collect()
     }
 
     /// Refuses `action` unless the caller's role grants it.

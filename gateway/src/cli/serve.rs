@@ -1,0 +1,75 @@
+//! `tagfrag serve`: starts the parts in order, and stops them in reverse.
+
+use std::io;
+use std::sync::Arc;
+
+use tokio::net::TcpListener;
+
+use super::data_folder::DataFolder;
+use super::{Failure, Settings, say};
+use crate::gateway::Gateway;
+use crate::historian::Historian;
+use crate::project::Project;
+use crate::{assets, http};
+
+pub(super) fn run(settings: &Settings) -> Result<(), Failure> {
+    let logs = tracing_subscriber::fmt().with_writer(io::stderr);
+    logs.with_target(false).log_internal_errors(false).init();
+    let runtime = tokio::runtime::Runtime::new().map_err(Failure::System)?;
+    let result = runtime.block_on(serve(settings));
+    // A history query that is still running has nobody left to answer.
+    runtime.shutdown_background();
+    result
+}
+
+async fn serve(settings: &Settings) -> Result<(), Failure> {
+    let stop = stop_signal().map_err(Failure::System)?;
+    let project = Project::load(settings.project.as_deref())?;
+    let data = DataFolder::claim(settings.data_dir.as_deref())?;
+    // Bound before the historian opens, so that a start that fails leaves no mark in history.
+    let listener = TcpListener::bind(settings.listen).await;
+    let listener = listener.map_err(|error| match error.kind() {
+        io::ErrorKind::AddrInUse => Failure::AddressInUse(settings.listen),
+        _ => Failure::Listen(settings.listen, error),
+    })?;
+    let address = listener.local_addr().map_err(Failure::System)?;
+    let name = settings.gateway_name();
+    let historian = Historian::open(&data.history(), &name, project.retention)?;
+    let access = settings.access(project.anonymous_role);
+
+    let (folder, role) = (data.path.display(), access.anonymous().role());
+    tracing::info!("Gateway {name} keeps its data in {folder}. The anonymous role is {role}.");
+    if let Some(notice) = access.notice() {
+        tracing::warn!("{notice}");
+    }
+    let gateway = Arc::new(Gateway::new(project, access, historian));
+    say(&format!("listening on http://{address}"));
+
+    http::serve(listener, gateway.clone(), assets::ALL, stop).await;
+    gateway.historian.close().await.map_err(Failure::Unsaved)?;
+    tracing::info!("Stopped.");
+    Ok(())
+}
+
+/// Listens from the call onwards, so that a signal during start-up is not lost.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}

@@ -1,0 +1,93 @@
+//! The settings that belong to a site rather than to a project.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use crate::access::{Access, Role};
+
+const MAX_NAME_CHARACTERS: usize = 128;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Settings {
+    /// Where to listen; port 0 picks a free one
+    #[arg(long, env = "TAGFRAG_LISTEN", value_name = "HOST:PORT")]
+    #[arg(default_value = "127.0.0.1:9188", value_parser = address)]
+    pub listen: SocketAddr,
+
+    /// Where to keep history [default: tagfrag in the platform's data folder]
+    #[arg(long, env = "TAGFRAG_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+
+    /// The folder that holds project.toml [default: the embedded verify project]
+    #[arg(long, env = "TAGFRAG_PROJECT", value_name = "DIR")]
+    pub project: Option<PathBuf>,
+
+    /// What labels this gateway's history [default: the host's name]
+    #[arg(long, env = "TAGFRAG_GATEWAY_NAME", value_name = "NAME", value_parser = name)]
+    gateway_name: Option<String>,
+
+    /// The role of callers with no credential [default: the project's, but at most viewer when
+    /// listening beyond loopback]
+    #[arg(long, env = "TAGFRAG_ANONYMOUS_ROLE", value_name = "ROLE")]
+    anonymous_role: Option<Role>,
+}
+
+impl Settings {
+    pub(super) fn gateway_name(&self) -> String {
+        let host = || gethostname::gethostname().to_string_lossy().into_owned();
+        self.gateway_name.clone().unwrap_or_else(host)
+    }
+
+    /// The policy for a project that wants `project_role` for anonymous callers.
+    pub(super) fn access(&self, project_role: Role) -> Access {
+        let exposed = !self.listen.ip().to_canonical().is_loopback();
+        Access::new(project_role, self.anonymous_role, exposed)
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let advice = "write it as 127.0.0.1:9188, 0.0.0.0:9188 or [::1]:9188";
+    let found = text.to_socket_addrs();
+    let found = found.map_err(|error| format!("{error}; {advice}"))?;
+    // A name with both kinds of address gets IPv4, which every client tries.
+    let best = found.min_by_key(SocketAddr::is_ipv6);
+    best.ok_or_else(|| advice.to_owned())
+}
+
+fn name(text: &str) -> Result<String, String> {
+    let fits = (1..=MAX_NAME_CHARACTERS).contains(&text.trim().chars().count());
+    if fits && !text.contains(char::is_control) {
+        Ok(text.trim().to_owned())
+    } else {
+        Err(format!(
+            "use 1 to {MAX_NAME_CHARACTERS} printable characters"
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_keeps_the_projects_role() {
+        for (listen, role) in [
+            ("127.0.0.1:9188", Role::Operator),
+            ("[::1]:0", Role::Operator),
+            ("[::ffff:127.0.0.1]:0", Role::Operator),
+            ("0.0.0.0:9188", Role::Viewer),
+            ("[::]:9188", Role::Viewer),
+            ("192.0.2.7:80", Role::Viewer),
+        ] {
+            let settings = Settings {
+                listen: address(listen).unwrap(),
+                data_dir: None,
+                project: None,
+                gateway_name: None,
+                anonymous_role: None,
+            };
+            let caller = settings.access(Role::Operator).anonymous();
+            assert_eq!(caller.role(), role, "{listen}");
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The running gateway: its parts, and the operations that routes and sockets share.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+use tagfrag_protocol::Value;
+
+use crate::access::{Access, Action, Caller};
+use crate::alarms::ActivationIds;
+use crate::clock;
+use crate::historian::{Historian, Mark, Query, Series};
+use crate::players::Players;
+use crate::project::{Project, Route, Views};
+use crate::refusal::{Code, Refusal, check_count, quote};
+use crate::tags::{Change, Store, TagPath, WriteError};
+
+/// The most writes or acknowledgements in one request.
+const MAX_BATCH: usize = 1000;
+
+/// What became of each item of a request, in the request's order.
+pub type Outcomes = Vec<Result<(), Refusal>>;
+
+/// Everything that changes together, under one lock.
+pub struct Plant {
+    /// The tags and their alarms.
+    pub store: Store,
+    /// The players' folders in that store.
+    pub players: Players,
+}
+
+/// A gateway, apart from the ways of reaching it.
+pub struct Gateway {
+    /// Who may do what.
+    pub access: Arc<Access>,
+    /// The project's URLs.
+    pub routes: BTreeMap<String, Route>,
+    /// The project's files.
+    pub views: Views,
+    /// Where history goes.
+    pub historian: Historian,
+    plant: Mutex<Plant>,
+}
+
+impl Gateway {
+    /// Brings the project's tags to life.
+    pub fn new(project: Project, access: Access, historian: Historian) -> Self {
+        let ids = ActivationIds::new(fastrand::u32(..).into());
+        let mut store = Store::new(ids, historian.recorder());
+        let change = Change {
+            define: project.tags,
+            ..Change::default()
+        };
+        store.apply(change, clock::now());
+        let players = Players::new(project.template, project.max_player_folders);
+        Self {
+            access: Arc::new(access),
+            routes: project.routes,
+            views: project.views,
+            historian,
+            plant: Mutex::new(Plant { store, players }),
+        }
+    }
+
+    /// Locks the plant and then reads the clock, so that changes are stamped in their order. The
+    /// lock is never held across an await.
+    pub fn plant(&self) -> (MutexGuard<'_, Plant>, i64) {
+        (self.plant.lock(), clock::now())
+    }
+
+    /// Makes each write in turn, and returns once any history that they made is on the disk.
+    pub async fn write(
+        &self,
+        caller: &Caller,
+        writes: Vec<(&str, Value)>,
+    ) -> Result<Outcomes, Refusal> {
+        check_count(writes.len(), MAX_BATCH, "writes")?;
+        let mark = self.historian.mark();
+        let write = |(path, value): (&str, Value)| {
+            let path = path.parse()?;
+            self.access.check(caller, Action::Write(&path))?;
+            let (mut plant, now) = self.plant();
+            Ok(plant.store.write(&path, value, now)?)
+        };
+        let results = writes.into_iter().map(write).collect();
+        Ok(self.confirm(mark, results).await)
+    }
+
+    /// Acknowledges the activations with these ids as one change.
+    pub async fn acknowledge(&self, caller: &Caller, ids: &[String]) -> Result<Outcomes, Refusal> {
+        self.access.check(caller, Action::Browse)?;
+        check_count(ids.len(), MAX_BATCH, "alarm ids")?;
+        let mark = self.historian.mark();
+        let results = self.acknowledge_now(caller, ids);
+        Ok(self.confirm(mark, results).await)
+    }
+
+    fn acknowledge_now(&self, caller: &Caller, ids: &[String]) -> Vec<Result<bool, Refusal>> {
+        let (mut plant, now) = self.plant();
+        let listed = plant.store.alarms();
+        let sources = listed
+            .iter()
+            .map(|each| (each.alarm.id.as_str(), &each.source));
+        let sources: HashMap<_, _> = sources.collect();
+        let permit = |id| {
+            let (&id, &source) = sources.get_key_value(id).ok_or_else(|| no_alarm(id))?;
+            self.access.check(caller, Action::Acknowledge(source))?;
+            Ok((source, id))
+        };
+        let permits: Vec<Result<_, Refusal>> = ids.iter().map(String::as_str).map(permit).collect();
+        let permitted: Vec<_> = permits.iter().flatten().copied().collect();
+        let historic = plant.store.acknowledge(&permitted, now);
+        let outcome = |permit: Result<_, _>| permit.map(|_| historic);
+        permits.into_iter().map(outcome).collect()
+    }
+
+    /// Waits for the disk if any of `results` says that it reached a tag with history.
+    async fn confirm(&self, mark: Mark, results: Vec<Result<bool, Refusal>>) -> Outcomes {
+        let mut stored = Ok(());
+        if results.contains(&Ok(true)) {
+            stored = self.historian.stored(mark).await.map_err(|error| {
+                Code::NotStored.because(format!("It took effect, but is not in history: {error}."))
+            });
+        }
+        let outcome = |result: Result<_, _>| if result? { stored.clone() } else { Ok(()) };
+        results.into_iter().map(outcome).collect()
+    }
+
+    /// The history of each of the query's tags, whether or not the tag still exists.
+    pub async fn history(&self, caller: &Caller, query: Query) -> Result<Vec<Series>, Refusal> {
+        for path in &query.paths {
+            self.access.check(caller, Action::Read(path))?;
+        }
+        let paths = query.paths.clone();
+        let found = self.historian.query(query).await.map_err(|error| {
+            Code::HistorianUnavailable.because(format!("History cannot be read: {error}."))
+        })?;
+        let series = found.into_iter().zip(paths);
+        series
+            .map(|(series, path)| series.map_or_else(|| self.unrecorded(path), Ok))
+            .collect()
+    }
+
+    fn unrecorded(&self, path: TagPath) -> Result<Series, Refusal> {
+        let (plant, _) = self.plant();
+        match plant.store.get(&path).map(|tag| tag.definition()) {
+            None => Err(WriteError::NotFound(path).into()),
+            // Its first sample is still on its way to the disk.
+            Some(tag) if tag.history => Ok(Series {
+                path: tag.path.to_string(),
+                points: Vec::new(),
+                next: None,
+            }),
+            Some(tag) => Err(Code::NoHistory.because(format!(
+                "{} keeps no history; ask for a tag that has `history = true` in the project.",
+                tag.path
+            ))),
+        }
+    }
+}
+
+fn no_alarm(id: &str) -> Refusal {
+    Code::AlarmNotFound.because(format!(
+        "No listed alarm has the id {}; it may have finished, so read the list again.",
+        quote(id)
+    ))
+}

@@ -1,0 +1,111 @@
+//! Sends a file: its encoding, its validators and its type.
+
+use axum::body::Bytes;
+use axum::http::{HeaderMap, HeaderName, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use crate::assets::Asset;
+use crate::project::View;
+
+/// Nothing inline and nothing from elsewhere. WebAssembly may be compiled, but strings may not.
+const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; \
+    img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; \
+    frame-ancestors 'self'";
+
+/// `fetch` hides the compressed length, so a progress bar needs this one.
+const UNCOMPRESSED_LENGTH: HeaderName = HeaderName::from_static("x-uncompressed-length");
+
+pub(super) fn asset(asset: &'static Asset, request: &HeaderMap) -> Response {
+    let encoding = negotiate(items(request, header::ACCEPT_ENCODING));
+    let bytes = match encoding {
+        "br" => asset.brotli,
+        "gzip" => asset.gzip,
+        _ => asset.bytes,
+    };
+    let etag = format!("\"{}-{encoding}\"", asset.sha256);
+    let file = send(asset.name, Bytes::from_static(bytes), etag, request);
+    let encoded = encoding != "identity" && file.status() == StatusCode::OK;
+    let encoding = encoded.then_some([(header::CONTENT_ENCODING, encoding)]);
+    let vary = [(header::VARY, "Accept-Encoding")];
+    let length = [(UNCOMPRESSED_LENGTH, asset.bytes.len())];
+    (encoding, vary, length, file).into_response()
+}
+
+pub(super) fn view(name: &str, view: &View, request: &HeaderMap) -> Response {
+    let etag = format!("\"{}\"", view.sha256);
+    let file = send(name, Bytes::from_owner(view.bytes.clone()), etag, request);
+    let policy = [(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY)];
+    (policy, file).into_response()
+}
+
+fn send(name: &str, bytes: Bytes, etag: String, request: &HeaderMap) -> Response {
+    // A proxy that recompresses makes the validator weak, which still counts here.
+    let matches = |known: &str| known == "*" || known.trim_start_matches("W/") == etag;
+    let unchanged = items(request, header::IF_NONE_MATCH).any(matches);
+    let caching = [
+        (header::ETAG, etag),
+        (header::CACHE_CONTROL, "no-cache".into()),
+    ];
+    if unchanged {
+        return (StatusCode::NOT_MODIFIED, caching).into_response();
+    }
+    let mime = mime_guess::from_path(name).first_or_octet_stream();
+    let content_type = match mime.type_().as_str() {
+        "text" => format!("{mime}; charset=utf-8"),
+        _ => mime.to_string(),
+    };
+    let content_type = [(header::CONTENT_TYPE, content_type)];
+    (caching, content_type, bytes).into_response()
+}
+
+/// The members of a header that is a list.
+fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
+    let lines = headers.get_all(name).into_iter();
+    let lines = lines.filter_map(|value| value.to_str().ok());
+    lines.flat_map(|line| line.split(',')).map(str::trim)
+}
+
+/// The encoding with the client's highest weight, and the smallest among equals. If it accepts
+/// none, the file goes as it is, as RFC 9110 allows.
+fn negotiate<'a>(accepted: impl Iterator<Item = &'a str>) -> &'static str {
+    let weighted = |item: &str| {
+        let item = item.to_ascii_lowercase().replace([' ', '\t'], "");
+        let (name, weight) = item.split_once(";q=").unwrap_or((&item, "1"));
+        (name.to_owned(), weight.parse().unwrap_or(0.0))
+    };
+    let accepted: Vec<(String, f32)> = accepted.map(weighted).collect();
+    let weight = |name| accepted.iter().find(|item| item.0 == name).map(|i| i.1);
+    let mut best = ("identity", 0.0);
+    for encoding in ["br", "gzip", "identity"] {
+        let weight = weight(encoding).or(weight("*")).unwrap_or(0.0);
+        if weight > best.1 {
+            best = (encoding, weight);
+        }
+    }
+    best.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::negotiate;
+
+    #[test]
+    fn the_clients_weights_choose_the_encoding() {
+        for (accepted, expected) in [
+            ("", "identity"),
+            ("gzip, deflate, br, zstd", "br"),
+            ("gzip, deflate", "gzip"),
+            ("GZIP", "gzip"),
+            ("br;q=0, gzip", "gzip"),
+            ("br; Q=0.0, gzip;q=0", "identity"),
+            ("br;q=0.5, gzip;q=0.8", "gzip"),
+            ("gzip;q=0.5, identity", "identity"),
+            ("*", "br"),
+            ("*, br;q=0", "gzip"),
+            ("*;q=0", "identity"),
+            ("br;q=much", "identity"),
+        ] {
+            assert_eq!(negotiate(accepted.split(',')), expected, "{accepted}");
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The HTTP shell. It translates between the wire and the gateway, and decides nothing itself.
+
+mod alarms;
+mod extract;
+mod files;
+mod health;
+mod history;
+mod outcomes;
+mod pages;
+mod problem;
+mod server;
+mod socket;
+mod tags;
+
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::{HeaderValue, Method, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use tagfrag_protocol::SOCKET_PATH;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use self::server::serve;
+use crate::assets::Asset;
+use crate::gateway::Gateway;
+use crate::refusal::{Code, Refusal};
+
+/// What every handler is given.
+#[derive(Clone)]
+struct App {
+    gateway: Arc<Gateway>,
+    assets: &'static [Asset],
+    /// Cancelled when the gateway is to stop.
+    stopping: CancellationToken,
+    /// The connections and sockets that stopping waits for.
+    tasks: TaskTracker,
+    socket_slots: Arc<Semaphore>,
+}
+
+fn router(app: App) -> Router {
+    Router::new()
+        .route("/api/v1/tags", get(tags::read).put(tags::write))
+        .route("/api/v1/alarms", get(alarms::list))
+        .route("/api/v1/alarms/ack", post(alarms::acknowledge))
+        .route("/api/v1/history", get(history::read))
+        .route(&format!("/{SOCKET_PATH}"), get(socket::upgrade))
+        .route("/healthz", get(health::alive))
+        .route("/readyz", get(health::ready))
+        .route("/res/tagfrag/{*name}", get(pages::asset))
+        .route("/views/{*name}", get(pages::view))
+        .route("/favicon.ico", get(pages::favicon))
+        .merge(pages::routes(&app.gateway))
+        .fallback(pages::elsewhere)
+        .method_not_allowed_fallback(wrong_method)
+        .layer(DefaultBodyLimit::max(extract::MAX_BODY_BYTES))
+        .layer(middleware::from_fn(guard))
+        .with_state(app)
+}
+
+async fn wrong_method(method: Method) -> Refusal {
+    let detail = format!("This route does not take {method}; the Allow header lists what it does.");
+    Code::MethodNotAllowed.because(detail)
+}
+
+/// What holds for every route, so that a new one cannot forget it.
+async fn guard(request: Request, next: middleware::Next) -> Response {
+    let acts = !request.method().is_safe() || request.headers().contains_key(header::UPGRADE);
+    let mut response = match extract::check_origin(request.headers()) {
+        Err(refusal) if acts => refusal.into_response(),
+        _ => next.run(request).await,
+    };
+    let headers = response.headers_mut();
+    let (nosniff, no_store) = ["nosniff", "no-store"].map(HeaderValue::from_static).into();
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, nosniff);
+    headers.entry(header::CACHE_CONTROL).or_insert(no_store);
+    response
+}

@@ -1,0 +1,58 @@
+//! Refusals as RFC 9457 problem documents.
+
+use axum::Json;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+
+use crate::refusal::{Code, Refusal};
+
+fn status(code: Code) -> StatusCode {
+    match code {
+        Code::BadRequest
+        | Code::BadPath
+        | Code::BadExpression
+        | Code::BadValue
+        | Code::BadTime
+        | Code::Unsupported => StatusCode::BAD_REQUEST,
+        Code::UnknownToken => StatusCode::UNAUTHORIZED,
+        Code::Forbidden | Code::ForeignOrigin => StatusCode::FORBIDDEN,
+        Code::NotFound | Code::TagNotFound | Code::AlarmNotFound => StatusCode::NOT_FOUND,
+        Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+        Code::Timeout => StatusCode::REQUEST_TIMEOUT,
+        Code::ReadOnly | Code::NoHistory | Code::NotJoined => StatusCode::CONFLICT,
+        Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        Code::Full | Code::NotStored | Code::HistorianUnavailable => {
+            StatusCode::SERVICE_UNAVAILABLE
+        }
+    }
+}
+
+/// The document for `refusal`, with `results` for a request that had several items.
+pub(super) fn document(refusal: &Refusal, results: Option<serde_json::Value>) -> Response {
+    let status = status(refusal.code);
+    let mut body = json!({
+        "type": "about:blank",
+        "title": status.canonical_reason(),
+        "status": status.as_u16(),
+        "code": refusal.code.name(),
+        "detail": refusal.detail,
+    });
+    if let Some(results) = results {
+        body["results"] = results;
+    }
+    let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
+    let mut response = (status, content_type, Json(body)).into_response();
+    if status == StatusCode::UNAUTHORIZED {
+        let challenge = HeaderValue::from_static("Bearer error=\"invalid_token\"");
+        let headers = response.headers_mut();
+        headers.insert(header::WWW_AUTHENTICATE, challenge);
+    }
+    response
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        document(&self, None)
+    }
+}

@@ -1,0 +1,93 @@
+//! Accepts connections until it is told to stop.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::{App, router, socket};
+use crate::assets::Asset;
+use crate::gateway::Gateway;
+
+/// Further connections wait in the system's backlog. Page sockets are counted apart.
+const MAX_CONNECTIONS: usize = 1024;
+const MAX_HEADER_BYTES: usize = 64 << 10;
+/// Also ends a connection that is kept alive and idle.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long open requests and sockets get to finish.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(3);
+/// Running out of file descriptors must not spin a core.
+const ACCEPT_RETRY: Duration = Duration::from_millis(250);
+
+/// Serves `gateway` and `assets` until `stop` completes, then drains for a bounded time.
+pub async fn serve(
+    listener: TcpListener,
+    gateway: Arc<Gateway>,
+    assets: &'static [Asset],
+    stop: impl Future<Output = ()>,
+) {
+    let app = App {
+        gateway,
+        assets,
+        stopping: CancellationToken::new(),
+        tasks: TaskTracker::new(),
+        socket_slots: Arc::new(Semaphore::new(socket::MAX_SOCKETS)),
+    };
+    tokio::select! {
+        () = accept(listener, &app) => {}
+        () = stop => {}
+    }
+    app.stopping.cancel();
+    app.tasks.close();
+    let drained = tokio::time::timeout(DRAIN_TIMEOUT, app.tasks.wait()).await;
+    if drained.is_err() {
+        tracing::warn!("{} connections did not finish in time.", app.tasks.len());
+    }
+}
+
+async fn accept(listener: TcpListener, app: &App) {
+    let router = router(app.clone());
+    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(slot) = slots.clone().acquire_owned().await {
+        match listener.accept().await {
+            Ok((stream, _)) => {
+                let connection = converse(stream, router.clone(), app.stopping.clone());
+                app.tasks.spawn(async move {
+                    connection.await;
+                    drop(slot);
+                });
+            }
+            Err(error) => {
+                tracing::warn!("A connection could not be accepted: {error}.");
+                tokio::time::sleep(ACCEPT_RETRY).await;
+            }
+        }
+    }
+}
+
+/// An error here is the client's, and ends only its own connection.
+async fn converse(stream: TcpStream, router: axum::Router, stopping: CancellationToken) {
+    // Otherwise the second edge of a pulse would wait for the first to be acknowledged.
+    let _ = stream.set_nodelay(true);
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEADER_TIMEOUT)
+        .max_buf_size(MAX_HEADER_BYTES)
+        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+        .with_upgrades();
+    let mut connection = std::pin::pin!(connection);
+    if stopping
+        .run_until_cancelled(&mut connection)
+        .await
+        .is_none()
+    {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+}

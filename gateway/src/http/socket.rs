@@ -1,0 +1,159 @@
+//! Carries a page's session over a WebSocket.
+
+use std::error::Error;
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
+use axum::response::Response;
+use futures_util::stream::{SplitSink, SplitStream};
+use futures_util::{SinkExt, StreamExt};
+use tagfrag_protocol::{BEAT_INTERVAL_MS, Reply};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until, timeout};
+
+use super::App;
+use crate::access::{Action, Caller};
+use crate::page::{Mailbox, Session};
+use crate::refusal::{Code, Refusal};
+
+pub(super) const MAX_SOCKETS: usize = 1024;
+const MAX_FRAME_BYTES: usize = 64 << 10;
+/// Past this, reading pauses until the second is over. Nothing is dropped.
+const MAX_FRAMES_PER_SECOND: u32 = 5000;
+/// A little early, so that scheduling cannot push a beat past the promised interval.
+const BEAT_AFTER: Duration = Duration::from_millis(BEAT_INTERVAL_MS as u64 * 9 / 10);
+/// Browsers answer pings even for a page whose scripts are throttled.
+const PING_INTERVAL: Duration = Duration::from_secs(2);
+const SILENCE_LIMIT: Duration = Duration::from_secs(10);
+const FAREWELL_TIMEOUT: Duration = Duration::from_secs(1);
+
+type Sender = SplitSink<WebSocket, Message>;
+
+pub(super) async fn upgrade(
+    State(app): State<App>,
+    caller: Caller,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Result<Response, Refusal> {
+    app.gateway.access.check(&caller, Action::Load)?;
+    let upgrade = upgrade.map_err(|error| {
+        Code::BadRequest.because(format!(
+            "This route is a WebSocket ({error}); have any proxy pass upgrades on."
+        ))
+    })?;
+    let slot = app.socket_slots.clone().try_acquire_owned().map_err(|_| {
+        Code::Full.because(format!("{MAX_SOCKETS} pages are connected; close some."))
+    })?;
+    let task = app.tasks.token();
+    let upgrade = upgrade
+        .read_buffer_size(4096)
+        .max_frame_size(MAX_FRAME_BYTES)
+        .max_message_size(MAX_FRAME_BYTES);
+    Ok(upgrade.on_upgrade(async move |socket| {
+        converse(socket, &app, caller).await;
+        drop((slot, task));
+    }))
+}
+
+async fn converse(socket: WebSocket, app: &App, caller: Caller) {
+    let mut session = Session::new(app.gateway.clone(), caller);
+    let mailbox = session.mailbox();
+    let (mut sender, mut receiver) = socket.split();
+    // The two directions run side by side, so that a write that waits for the disk delays no sample.
+    let farewell = tokio::select! {
+        farewell = listen(&mut receiver, &mut session) => farewell,
+        farewell = speak(&mut sender, &mailbox) => farewell,
+        () = app.stopping.cancelled() => closing(close_code::AWAY, "The gateway is stopping."),
+    };
+    drop(session);
+    let part = async {
+        if let Some(farewell) = farewell {
+            let last = mailbox.take().ok().filter(|replies| !replies.is_empty());
+            if let Some(frame) = last.as_deref().and_then(encode) {
+                sender.send(frame).await?;
+            }
+            sender.send(Message::Close(Some(farewell))).await?;
+        }
+        // Closing with input unread would reset the connection, and could lose the farewell.
+        while let Some(Ok(_)) = receiver.next().await {}
+        Ok::<_, axum::Error>(())
+    };
+    let _ = timeout(FAREWELL_TIMEOUT, part).await;
+}
+
+/// Reads until the socket is to close, and returns the reason unless the page has already gone.
+async fn listen(
+    receiver: &mut SplitStream<WebSocket>,
+    session: &mut Session,
+) -> Option<CloseFrame> {
+    let opened = Instant::now();
+    let (mut window, mut frames) = (opened, 0);
+    loop {
+        let message = match timeout(SILENCE_LIMIT, receiver.next()).await {
+            Ok(message) => message?,
+            Err(_) => return closing(close_code::POLICY, "The page stopped answering pings."),
+        };
+        match message {
+            Ok(Message::Close(_)) => return None,
+            Ok(Message::Ping(_) | Message::Pong(_)) => session.heard(),
+            Ok(request) => {
+                if session.receive(&request.into_data()).await.is_break() {
+                    return closing(close_code::POLICY, "Open with an acceptable `hello`.");
+                }
+            }
+            Err(error) => return unreadable(&error),
+        }
+        if !session.is_greeted() && opened.elapsed() > SILENCE_LIMIT {
+            return closing(
+                close_code::POLICY,
+                "Send `hello` as soon as the socket opens.",
+            );
+        }
+        frames += 1;
+        if frames == MAX_FRAMES_PER_SECOND {
+            sleep_until(window + Duration::from_secs(1)).await;
+            (window, frames) = (Instant::now(), 0);
+        }
+    }
+}
+
+fn unreadable(error: &axum::Error) -> Option<CloseFrame> {
+    match error.source()?.downcast_ref()? {
+        tungstenite::Error::Capacity(_) => {
+            let reason = format!("Keep each frame within {MAX_FRAME_BYTES} bytes.");
+            closing(close_code::SIZE, reason)
+        }
+        _ => closing(close_code::PROTOCOL, "The frame is not valid WebSocket."),
+    }
+}
+
+/// Sends replies as they come, with beats and pings in between, until that fails.
+async fn speak(sender: &mut Sender, mailbox: &Mailbox) -> Option<CloseFrame> {
+    let mut pings = interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
+    pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut beat_at = Instant::now() + BEAT_AFTER;
+    loop {
+        let message = tokio::select! {
+            _ = pings.tick() => Message::Ping(Default::default()),
+            () = sleep_until(beat_at) => encode(&[Reply::Beat])?,
+            replies = mailbox.next() => match replies {
+                Ok(replies) => encode(&replies)?,
+                Err(overflow) => return closing(close_code::AGAIN, overflow),
+            },
+        };
+        if matches!(message, Message::Text(_)) {
+            beat_at = Instant::now() + BEAT_AFTER;
+        }
+        let sent = timeout(SILENCE_LIMIT, sender.send(message)).await;
+        sent.ok()?.ok()?;
+    }
+}
+
+fn encode(replies: &[Reply]) -> Option<Message> {
+    serde_json::to_string(replies).ok().map(Message::text)
+}
+
+fn closing(code: u16, reason: impl ToString) -> Option<CloseFrame> {
+    let reason = reason.to_string().into();
+    Some(CloseFrame { code, reason })
+}

@@ -1,0 +1,5 @@
+//! The `tagfrag` program.
+
+fn main() -> std::process::ExitCode {
+    tagfrag::cli::run()
+}

@@ -1,0 +1,117 @@
+//! The replies that wait for one page.
+
+use parking_lot::Mutex;
+use tagfrag_protocol::{Reply, Value};
+use tokio::sync::Notify;
+
+const MAX_BYTES: usize = 4 << 20;
+/// What a reply, or one alarm in a list, is taken to cost apart from its text.
+const ITEM_BYTES: usize = 128;
+
+/// The page fell too far behind. Dropping an edge could leave a control stuck, so its socket is
+/// closed instead: it fails safe, reconnects and starts from the present values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("This page reads too slowly; reconnect, and subscribe to less.")]
+pub struct Overflow;
+
+/// A bounded queue whose sender never waits.
+#[derive(Debug, Default)]
+pub struct Mailbox {
+    state: Mutex<State>,
+    filled: Notify,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    replies: Vec<Reply>,
+    bytes: usize,
+    overflowed: bool,
+}
+
+impl Mailbox {
+    /// Queues a reply. A list of alarms replaces an unsent one, which it makes obsolete.
+    pub(super) fn push(&self, reply: Reply) {
+        let mut state = self.state.lock();
+        if let Reply::Alarms { id, .. } = &reply {
+            let same = |old: &Reply| matches!(old, Reply::Alarms { id: old, .. } if old == id);
+            if let Some(position) = state.replies.iter().rposition(same) {
+                state.bytes -= weight(&state.replies.remove(position));
+            }
+        }
+        if state.overflowed || state.bytes >= MAX_BYTES {
+            state.overflowed = true;
+            state.replies = Vec::new();
+        } else {
+            state.bytes += weight(&reply);
+            state.replies.push(reply);
+        }
+        self.filled.notify_one();
+    }
+
+    /// Everything that waits, oldest first; perhaps nothing.
+    pub fn take(&self) -> Result<Vec<Reply>, Overflow> {
+        let mut state = self.state.lock();
+        if state.overflowed {
+            return Err(Overflow);
+        }
+        Ok(std::mem::take(&mut *state).replies)
+    }
+
+    /// Waits for at least one reply. Nothing is lost if the wait is cancelled.
+    pub async fn next(&self) -> Result<Vec<Reply>, Overflow> {
+        loop {
+            match self.take()? {
+                replies if replies.is_empty() => self.filled.notified().await,
+                replies => return Ok(replies),
+            }
+        }
+    }
+}
+
+fn weight(reply: &Reply) -> usize {
+    let text = match reply {
+        Reply::Sample {
+            sample, problem, ..
+        } => match &sample.value {
+            Value::Text(text) => text.len(),
+            _ => problem.as_ref().map_or(0, String::len),
+        },
+        Reply::Alarms { alarms, .. } => {
+            let alarms = alarms.iter();
+            alarms
+                .map(|alarm| ITEM_BYTES + alarm.name.len() + alarm.source.len())
+                .sum()
+        }
+        Reply::Refused { message, .. } => message.len(),
+        _ => 0,
+    };
+    ITEM_BYTES + text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_holds_everything_up_to_its_limit_and_then_fails_for_good() {
+        let mailbox = Mailbox::default();
+        let capacity = (MAX_BYTES / ITEM_BYTES) as u32;
+        let replies = |count| (0..count).map(|id| Reply::Done { id });
+        replies(capacity).for_each(|reply| mailbox.push(reply));
+        assert!(mailbox.take().unwrap().into_iter().eq(replies(capacity)));
+        replies(capacity + 1).for_each(|reply| mailbox.push(reply));
+        assert_eq!(mailbox.take(), Err(Overflow));
+        mailbox.push(Reply::Beat);
+        assert_eq!(mailbox.take(), Err(Overflow));
+    }
+
+    #[test]
+    fn only_the_newest_list_of_alarms_waits() {
+        let mailbox = Mailbox::default();
+        let list = |id| Reply::Alarms { id, alarms: vec![] };
+        for reply in [list(1), list(2), Reply::Beat, list(1)] {
+            mailbox.push(reply);
+        }
+        assert_eq!(mailbox.take().unwrap(), [list(2), Reply::Beat, list(1)]);
+    }
+}

@@ -1,0 +1,250 @@
+//! One page's conversation with the gateway, apart from the socket that carries it.
+
+mod mailbox;
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use tagfrag_protocol::{Id, Reply, Request, Source, Value};
+
+pub use self::mailbox::{Mailbox, Overflow};
+use crate::access::{Action, Caller};
+use crate::gateway::{Gateway, Outcomes, Plant};
+use crate::players::{Claim, Seat};
+use crate::refusal::{Code, Refusal};
+use crate::tags::{Expression, ListedAlarm, Reading, Reference, Subscription};
+
+const MAX_SUBSCRIPTIONS: usize = 2000;
+const MAX_PLAYERS: usize = 16;
+
+/// What a page has open. Dropping it ends the subscriptions and takes the players offline.
+pub struct Session {
+    gateway: Arc<Gateway>,
+    caller: Caller,
+    greeted: bool,
+    mailbox: Arc<Mailbox>,
+    subscriptions: HashMap<Id, Subscription>,
+    seats: HashMap<Id, Seat>,
+}
+
+impl Session {
+    /// A conversation with `caller`, who may yet present a token in `Hello`.
+    pub fn new(gateway: Arc<Gateway>, caller: Caller) -> Self {
+        Self {
+            gateway,
+            caller,
+            greeted: false,
+            mailbox: Arc::default(),
+            subscriptions: HashMap::new(),
+            seats: HashMap::new(),
+        }
+    }
+
+    /// Where its replies appear.
+    pub fn mailbox(&self) -> Arc<Mailbox> {
+        self.mailbox.clone()
+    }
+
+    /// Handles one frame. It breaks if the conversation did not open with an accepted `Hello`.
+    pub async fn receive(&mut self, frame: &[u8]) -> ControlFlow<()> {
+        let (id, result) = match serde_json::from_slice(frame) {
+            Ok(request) => (id_of(&request), self.handle(request).await),
+            Err(error) => {
+                let detail = format!("The frame is not a request ({error}); send one as JSON.");
+                (0, Err(Code::BadRequest.because(detail)))
+            }
+        };
+        if let Err(Refusal { code, detail }) = result {
+            self.mailbox.push(Reply::Refused {
+                id,
+                code: code.name().into(),
+                message: detail,
+            });
+        }
+        if self.greeted {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    }
+
+    /// Whether `Hello` has been accepted.
+    pub fn is_greeted(&self) -> bool {
+        self.greeted
+    }
+
+    /// Notes that the page is alive, although its games may have nothing to report.
+    pub fn heard(&self) {
+        for &id in self.seats.keys() {
+            // A seat that was taken back is the newer socket's to keep fresh.
+            let _ = self.report(id, Vec::new());
+        }
+    }
+
+    async fn handle(&mut self, request: Request) -> Result<(), Refusal> {
+        if self.greeted == matches!(request, Request::Hello { .. }) {
+            return Err(Code::BadRequest.because("Send `hello` first, and only once."));
+        }
+        match request {
+            Request::Hello { token } => self.greet(token.as_deref()),
+            Request::Subscribe { id, source } => self.subscribe(id, source),
+            Request::Write { id, path, value } => {
+                let writes = vec![(path.as_str(), value)];
+                self.done(id, self.gateway.write(&self.caller, writes).await?)
+            }
+            Request::Acknowledge { id, alarms } => {
+                self.done(id, self.gateway.acknowledge(&self.caller, &alarms).await?)
+            }
+            Request::Join {
+                id,
+                player,
+                game,
+                session,
+            } => {
+                let claim = Claim {
+                    player: &player,
+                    game: &game,
+                    secret: &session,
+                };
+                self.join(id, claim)
+            }
+            Request::Stats { id, values } => self.report(id, values),
+            Request::Close { id } => {
+                self.close(id);
+                Ok(())
+            }
+        }
+    }
+
+    fn check(&self, action: Action) -> Result<(), Refusal> {
+        self.gateway.access.check(&self.caller, action)
+    }
+
+    fn greet(&mut self, token: Option<&str>) -> Result<(), Refusal> {
+        let access = &self.gateway.access;
+        if token.is_some() {
+            self.caller = access.identify(token)?;
+        }
+        self.greeted = true;
+        let notice = access.notice().filter(|_| self.caller.user().is_none());
+        self.mailbox.push(Reply::Welcome {
+            role: self.caller.role().to_string(),
+            notice: notice.map(str::to_owned),
+        });
+        Ok(())
+    }
+
+    fn done(&self, id: Id, outcomes: Outcomes) -> Result<(), Refusal> {
+        outcomes.into_iter().collect::<Result<(), _>>()?;
+        self.mailbox.push(Reply::Done { id });
+        Ok(())
+    }
+
+    /// Refuses to open `id` if it is open, or if `open` of `what` is already the `most` allowed.
+    fn check_room(&self, id: Id, open: usize, most: usize, what: &str) -> Result<(), Refusal> {
+        if self.subscriptions.contains_key(&id) || self.seats.contains_key(&id) {
+            let detail = format!("The id {id} is in use; close it first, or choose another.");
+            Err(Code::BadRequest.because(detail))
+        } else if open >= most {
+            Err(Code::Full.because(format!("A page may have {most} {what}; close one first.")))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn subscribe(&mut self, id: Id, source: Source) -> Result<(), Refusal> {
+        self.check(Action::Browse)?;
+        let open = self.subscriptions.len();
+        self.check_room(id, open, MAX_SUBSCRIPTIONS, "subscriptions")?;
+        let subscription = match source {
+            Source::Tag(path) => self.watch(id, path.parse::<Reference>()?.into())?,
+            Source::Expr(text) => self.watch(id, text.parse()?)?,
+            Source::Alarms => self.watch_alarms(id),
+        };
+        self.subscriptions.insert(id, subscription);
+        Ok(())
+    }
+
+    fn watch(&self, id: Id, expression: Expression) -> Result<Subscription, Refusal> {
+        for input in expression.inputs() {
+            self.check(Action::Read(&input.path))?;
+        }
+        let mailbox = self.mailbox();
+        let listener = move |reading: &Reading| {
+            let Reading { sample, problem } = reading.clone();
+            mailbox.push(Reply::Sample {
+                id,
+                sample,
+                problem,
+            });
+        };
+        let (mut plant, now) = self.gateway.plant();
+        Ok(plant.store.subscribe(expression, listener, now))
+    }
+
+    fn watch_alarms(&self, id: Id) -> Subscription {
+        let mailbox = self.mailbox();
+        let (access, caller) = (self.gateway.access.clone(), self.caller.clone());
+        let listener = move |all: &[ListedAlarm]| {
+            let alarms = access.visible(&caller, all);
+            mailbox.push(Reply::Alarms { id, alarms });
+        };
+        self.gateway.plant().0.store.subscribe_to_alarms(listener)
+    }
+
+    fn join(&mut self, id: Id, claim: Claim) -> Result<(), Refusal> {
+        self.check(Action::Play)?;
+        self.check_room(id, self.seats.len(), MAX_PLAYERS, "players")?;
+        let (mut plant, now) = self.gateway.plant();
+        let Plant { store, players } = &mut *plant;
+        let (seat, player) = players.join(store, claim, now)?;
+        self.seats.insert(id, seat);
+        self.mailbox.push(Reply::Joined { id, player });
+        Ok(())
+    }
+
+    fn report(&self, id: Id, stats: Vec<(String, Value)>) -> Result<(), Refusal> {
+        self.check(Action::Play)?;
+        let seat = self.seats.get(&id).ok_or_else(|| {
+            Code::NotJoined.because(format!(
+                "No player has the id {id} here; send `join` first."
+            ))
+        })?;
+        let (mut plant, now) = self.gateway.plant();
+        let Plant { store, players } = &mut *plant;
+        players.report(store, seat, stats, now)
+    }
+
+    fn close(&mut self, id: Id) {
+        let (mut plant, now) = self.gateway.plant();
+        let Plant { store, players } = &mut *plant;
+        if let Some(subscription) = self.subscriptions.remove(&id) {
+            store.unsubscribe(subscription);
+        }
+        if let Some(seat) = self.seats.remove(&id) {
+            players.leave(store, seat, now);
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let ids = self.subscriptions.keys().chain(self.seats.keys());
+        for id in ids.copied().collect::<Vec<_>>() {
+            self.close(id);
+        }
+    }
+}
+
+fn id_of(request: &Request) -> Id {
+    match *request {
+        Request::Hello { .. } => 0,
+        Request::Subscribe { id, .. }
+        | Request::Write { id, .. }
+        | Request::Acknowledge { id, .. }
+        | Request::Join { id, .. }
+        | Request::Stats { id, .. }
+        | Request::Close { id } => id,
+    }
+}

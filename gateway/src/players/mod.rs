@@ -1,0 +1,222 @@
+//! The `[Doom]Players` provider: one folder of read-only tags for each player.
+//!
+//! Invariants:
+//! - A folder is fed through one [`Seat`] at a time, so two pages never mix their values.
+//! - The secret with which a page takes its folder back never reaches a tag.
+
+mod name;
+mod provider;
+mod template;
+
+use std::collections::HashMap;
+
+use tagfrag_engine::Game;
+use tagfrag_protocol::Value;
+
+pub use self::provider::PROVIDER;
+use self::provider::PlayerTags;
+pub use self::template::{MIRROR, PLAYER, Template, appears_with_a_player};
+use crate::refusal::{Code, Refusal, quote};
+use crate::tags::{Change, Store, TagPath, fold_case};
+
+const MAX_SECRET_BYTES: usize = 128;
+
+/// The right to feed one folder, until it is given up or taken back by the same component.
+#[derive(Debug)]
+pub struct Seat {
+    key: String,
+    turn: u64,
+}
+
+/// A page's request for a folder.
+#[derive(Clone, Copy)]
+pub struct Claim<'a> {
+    /// The name that it wants. Empty asks for an anonymous one.
+    pub player: &'a str,
+    /// The game's id.
+    pub game: &'a str,
+    /// Known only to the component, and the same when it reconnects.
+    pub secret: &'a str,
+}
+
+struct Folder {
+    name: String,
+    tags: PlayerTags,
+    /// Everything to remove with it, the template's tags included.
+    paths: Vec<TagPath>,
+    holder: Holder,
+    online: bool,
+    /// When it was last joined or left, as a count that no clock can upset.
+    turn: u64,
+}
+
+/// The component that has the folder, or had it last.
+#[derive(Clone)]
+struct Holder {
+    wanted: String,
+    secret: String,
+    label: String,
+}
+
+/// Every player's folder.
+pub struct Players {
+    template: Option<Template>,
+    max_folders: usize,
+    /// By name, with the case folded.
+    folders: HashMap<String, Folder>,
+    turns: u64,
+}
+
+impl Players {
+    /// No players yet.
+    pub fn new(template: Option<Template>, max_folders: usize) -> Self {
+        Self {
+            template,
+            max_folders,
+            folders: HashMap::new(),
+            turns: 0,
+        }
+    }
+
+    /// Brings a player online, and returns the seat and the folder's name.
+    pub fn join(
+        &mut self,
+        store: &mut Store,
+        claim: Claim,
+        now: i64,
+    ) -> Result<(Seat, String), Refusal> {
+        let game = parse_game(claim.game)?;
+        let (name, holder) = self.choose(claim)?;
+        let key = fold_case(&name);
+        let mut change = Change::default();
+        let mut folder = match self.folders.remove(&key) {
+            Some(folder) => Folder { holder, ..folder },
+            None => self.create(name, holder, &mut change)?,
+        };
+        self.turns += 1;
+        (folder.online, folder.turn) = (true, self.turns);
+        change.set = folder.tags.joined(game, &folder.holder.label, now);
+        store.apply(change, now);
+        let (name, turn) = (folder.name.clone(), folder.turn);
+        self.folders.insert(key.clone(), folder);
+        Ok((Seat { key, turn }, name))
+    }
+
+    /// Applies all of `stats` as one change, or none of them. With none it is a sign of life.
+    pub fn report(
+        &mut self,
+        store: &mut Store,
+        seat: &Seat,
+        stats: Vec<(String, Value)>,
+        now: i64,
+    ) -> Result<(), Refusal> {
+        let folder = self.held(seat).ok_or_else(|| {
+            Code::NotJoined.because("Another socket has taken this player back; join again.")
+        })?;
+        let stats = stats.into_iter().map(provider::parse_stat);
+        let change = Change {
+            set: folder.tags.reported(stats.collect::<Result<_, _>>()?, now),
+            ..Change::default()
+        };
+        store.apply(change, now);
+        Ok(())
+    }
+
+    /// Takes a player offline, unless a newer socket has taken the folder back.
+    pub fn leave(&mut self, store: &mut Store, seat: Seat, now: i64) {
+        self.turns += 1;
+        let turn = self.turns;
+        if let Some(folder) = self.held(&seat) {
+            (folder.online, folder.turn) = (false, turn);
+            let change = Change {
+                set: folder.tags.left(store),
+                ..Change::default()
+            };
+            store.apply(change, now);
+        }
+    }
+
+    fn held(&mut self, seat: &Seat) -> Option<&mut Folder> {
+        let folder = self.folders.get_mut(&seat.key);
+        folder.filter(|folder| folder.turn == seat.turn)
+    }
+
+    /// The folder that this component had, or else the first form of its name that is not online.
+    fn choose(&self, Claim { player, secret, .. }: Claim) -> Result<(String, Holder), Refusal> {
+        if secret.len() > MAX_SECRET_BYTES {
+            let detail = format!("`session` is too long; use at most {MAX_SECRET_BYTES} bytes.");
+            return Err(Code::TooLarge.because(detail));
+        }
+        let wanted = name::escape(player)?;
+        let own = |folder: &&Folder| {
+            !secret.is_empty() && folder.holder.secret == secret && folder.holder.wanted == wanted
+        };
+        if let Some(folder) = self.folders.values().find(own) {
+            return Ok((folder.name.clone(), folder.holder.clone()));
+        }
+        let label = format!("{:08x}", fastrand::u32(..));
+        let base = match wanted.as_str() {
+            "" => format!("anonymous-{label}"),
+            wanted => wanted.to_owned(),
+        };
+        let is_online = |name: &str| self.folders.get(&fold_case(name)).is_some_and(|f| f.online);
+        let (mut name, mut suffix) = (base.clone(), 1);
+        while is_online(&name) {
+            suffix += 1;
+            name = format!("{base}-{suffix}");
+        }
+        let holder = Holder {
+            wanted,
+            secret: secret.to_owned(),
+            label,
+        };
+        Ok((name, holder))
+    }
+
+    fn create(
+        &mut self,
+        name: String,
+        holder: Holder,
+        change: &mut Change,
+    ) -> Result<Folder, Refusal> {
+        let (tags, mut definitions) = PlayerTags::new(&name)?;
+        if let Some(template) = &self.template {
+            definitions.extend(template.instantiate(&name)?);
+        }
+        if self.folders.len() >= self.max_folders {
+            change.remove = self.evict()?;
+        }
+        let paths = definitions.iter().map(|tag| tag.path.clone()).collect();
+        change.define = definitions;
+        Ok(Folder {
+            name,
+            tags,
+            paths,
+            holder,
+            online: false,
+            turn: 0,
+        })
+    }
+
+    /// Forgets the folder that has been offline longest, and returns its tags.
+    fn evict(&mut self) -> Result<Vec<TagPath>, Refusal> {
+        let offline = self.folders.iter().filter(|(_, folder)| !folder.online);
+        let oldest = offline.min_by_key(|(_, folder)| folder.turn);
+        let key = oldest.map(|(key, _)| key.clone());
+        let folder = key.and_then(|key| self.folders.remove(&key));
+        folder.map(|folder| folder.paths).ok_or_else(|| {
+            Code::Full.because(format!(
+                "All {} player folders are online; close a game, or raise max_folders under \
+                 [players] in the project.",
+                self.max_folders
+            ))
+        })
+    }
+}
+
+fn parse_game(id: &str) -> Result<Game, Refusal> {
+    Game::from_id(id).ok_or_else(|| {
+        let known = Game::ALL.map(|game| game.info().id).join(", ");
+        Code::BadValue.because(format!("{} is not a game; use one of {known}.", quote(id)))
+    })
+}

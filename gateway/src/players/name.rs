@@ -1,0 +1,53 @@
+//! Turns what a page calls its player into a name that a tag folder can have.
+
+use crate::refusal::{Code, Refusal, quote};
+use crate::tags::is_name_character;
+
+/// Counted after escaping, and before any suffix.
+pub(super) const MAX_CHARACTERS: usize = 64;
+
+/// Trims `wanted` and writes each forbidden character as its code point: `a.b` is `a(2E)b`.
+pub(super) fn escape(wanted: &str) -> Result<String, Refusal> {
+    let mut name = String::new();
+    for character in wanted.trim().chars().take(MAX_CHARACTERS + 1) {
+        if is_name_character(character) {
+            name.push(character);
+        } else {
+            name.push_str(&format!("({:02X})", u32::from(character)));
+        }
+    }
+    if name.chars().count() > MAX_CHARACTERS {
+        return Err(Code::TooLarge.because(format!(
+            "The player name {} is too long; use at most {MAX_CHARACTERS} letters and digits.",
+            quote(wanted)
+        )));
+    }
+    Ok(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forbidden_characters_are_spelt_out() {
+        for (wanted, name) in [
+            ("Player1", "Player1"),
+            ("  Zoë O'Neil\n", "Zoë O'Neil"),
+            ("../a", "(2E)(2E)(2F)a"),
+            ("{[x]}", "(7B)(5B)x(5D)(7D)"),
+            ("a\tb💀", "a(09)b(1F480)"),
+            ("   ", ""),
+        ] {
+            assert_eq!(escape(wanted).unwrap(), name);
+        }
+    }
+
+    #[test]
+    fn a_long_name_is_refused_rather_than_cut() {
+        assert!(escape(&"é".repeat(MAX_CHARACTERS)).is_ok());
+        for wanted in ["é".repeat(MAX_CHARACTERS + 1), ".".repeat(17)] {
+            assert_eq!(escape(&wanted).unwrap_err().code, Code::TooLarge);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A project: a folder with `project.toml` and its views, read and checked as a whole.
+
+mod fault;
+mod graph;
+mod routes;
+mod schema;
+mod tags;
+#[cfg(test)]
+mod tests;
+mod text;
+mod views;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use include_dir::{Dir, include_dir};
+
+use self::fault::Faults;
+pub use self::fault::ProjectError;
+pub use self::routes::Route;
+pub use self::views::{View, Views};
+use crate::access::Role;
+use crate::clock;
+use crate::historian::Retention;
+use crate::players::Template;
+use crate::tags::TagDefinition;
+
+const FILE: &str = "project.toml";
+const MAX_FILE_BYTES: u64 = 8 << 20;
+const DEFAULT_PLAYER_FOLDERS: i64 = 500;
+const MAX_PLAYER_FOLDERS: i64 = 10_000;
+
+static VERIFY_PROJECT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../verify-project");
+
+/// A project with no faults.
+#[derive(Debug)]
+pub struct Project {
+    /// The role that it wants for callers with no credential.
+    pub anonymous_role: Role,
+    /// What each URL serves.
+    pub routes: BTreeMap<String, Route>,
+    /// The files in its views folder.
+    pub views: Views,
+    /// The tags that exist from the start.
+    pub tags: Vec<TagDefinition>,
+    /// The tags that are made for each player.
+    pub template: Option<Template>,
+    /// How many players' folders are kept.
+    pub max_player_folders: usize,
+    /// How much history is kept.
+    pub retention: Retention,
+}
+
+impl Project {
+    /// Reads the project in `folder`, or the embedded verify project if there is none.
+    pub fn load(folder: Option<&Path>) -> Result<Self, ProjectError> {
+        let Some(folder) = folder else {
+            let bytes = VERIFY_PROJECT.get_file(FILE).map(|file| file.contents());
+            let views = Views::embedded(&VERIFY_PROJECT);
+            return Self::parse(Path::new(FILE), bytes.unwrap_or_default(), views);
+        };
+        let file = folder.join(FILE);
+        let bytes = views::read_within(&file, MAX_FILE_BYTES).map_err(|error| {
+            let advice = format!("give --project the folder that holds a readable {FILE}");
+            ProjectError::File(file.clone(), format!("{error}; {advice}"))
+        })?;
+        Self::parse(&file, &bytes, Views::read(folder)?)
+    }
+
+    fn parse(file: &Path, bytes: &[u8], views: Views) -> Result<Self, ProjectError> {
+        let text = text::decode(bytes).map_err(|(line, cause)| fault::one(file, line, cause))?;
+        let mut faults = Faults::new(file, &text);
+        let raw: schema::File = match toml::from_str(&text) {
+            Ok(raw) => raw,
+            Err(error) => return Err(faults.syntax(&error)),
+        };
+        let (tags, template) = tags::build(raw.tags, raw.players.template, &mut faults);
+        let folders = raw.players.max_folders;
+        let folders = faults.within("max_folders", folders, MAX_PLAYER_FOLDERS);
+        let project = Self {
+            anonymous_role: raw.access.anonymous_role,
+            routes: routes::build(&raw.routes, &views, &mut faults),
+            views,
+            tags,
+            template,
+            max_player_folders: folders.unwrap_or(DEFAULT_PLAYER_FOLDERS) as usize,
+            retention: retention(raw.history, &mut faults),
+        };
+        faults.into_result(project)
+    }
+}
+
+fn retention(raw: schema::History, faults: &mut Faults) -> Retention {
+    let default = Retention::default();
+    let max_age = raw.retention.and_then(|text| {
+        let age = clock::duration(text.get_ref()).filter(|&age| age > 0);
+        let advice = "`retention` is not a length of time; write it as \"30d\" or \"12h\".";
+        faults.check(&text, age.ok_or(advice))
+    });
+    let megabytes = faults.within("max_size_mb", raw.max_size_mb, 1 << 20);
+    Retention {
+        max_age: max_age.unwrap_or(default.max_age),
+        max_bytes: megabytes.map_or(default.max_bytes, |megabytes| megabytes << 20),
+    }
+}

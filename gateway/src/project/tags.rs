@@ -1,0 +1,140 @@
+//! Turns the file's tags, one at a time, into definitions.
+
+use tagfrag_protocol::Value;
+use toml::Spanned;
+
+use super::graph::{self, Declared};
+use super::{Faults, schema};
+use crate::alarms::{AlarmDefinition, Mode};
+use crate::players::{MIRROR, PLAYER, PROVIDER, Template};
+use crate::refusal::quote;
+use crate::tags::{DataType, Origin, TagDefinition, TagPath};
+
+const RESERVED_PROVIDERS: [&str; 4] = [PROVIDER, "System", PLAYER, MIRROR];
+const MAX_ALARMS: usize = 16;
+const MAX_ALARM_NAME: usize = 128;
+
+pub(super) fn build(
+    tags: Vec<schema::Tag>,
+    template: Option<schema::Template>,
+    faults: &mut Faults,
+) -> (Vec<TagDefinition>, Option<Template>) {
+    let tags = declare_all(tags, own_path, faults);
+    let (folder, mirrored) = match template {
+        Some(schema::Template { folder, tags }) => (
+            faults.check(&folder, own_path(folder.get_ref())),
+            declare_all(tags, mirror_path, faults),
+        ),
+        None => (None, Vec::new()),
+    };
+    let definitions = |all: &[Declared]| all.iter().map(|each| each.tag.clone()).collect();
+    let template = folder.map(|folder| Template {
+        folder,
+        tags: definitions(&mirrored),
+    });
+    graph::check(&tags, &mirrored, template.as_ref(), faults);
+    (definitions(&tags), template)
+}
+
+fn own_path(text: &str) -> Result<TagPath, String> {
+    let path = text.parse::<TagPath>().map_err(|error| error.to_string())?;
+    match RESERVED_PROVIDERS.iter().find(|p| path.has_provider(p)) {
+        Some(provider) => Err(format!(
+            "The provider [{provider}] is the gateway's own; put this under [default]."
+        )),
+        None => Ok(path),
+    }
+}
+
+fn mirror_path(text: &str) -> Result<TagPath, String> {
+    if text.starts_with('[') {
+        return Err("A template's path is inside the player's folder; drop the provider.".into());
+    }
+    let path = format!("[{MIRROR}]{text}").parse::<TagPath>();
+    path.map_err(|error| error.to_string())
+}
+
+fn declare_all(
+    raw: Vec<schema::Tag>,
+    parse_path: fn(&str) -> Result<TagPath, String>,
+    faults: &mut Faults,
+) -> Vec<Declared> {
+    let declare = |raw: schema::Tag| {
+        let path = faults.check(&raw.path, parse_path(raw.path.get_ref()));
+        // A tag with a bad value or expression still exists, so that its readers are not blamed.
+        let origin = origin(&raw, faults).unwrap_or(Origin::Provider);
+        let alarms = alarms(&raw, faults);
+        let tag = TagDefinition {
+            path: path?,
+            data_type: raw.data_type,
+            origin,
+            history: raw.history,
+            alarms,
+        };
+        Some(Declared { tag, raw })
+    };
+    raw.into_iter().filter_map(declare).collect()
+}
+
+fn origin(raw: &schema::Tag, faults: &mut Faults) -> Option<Origin> {
+    let Some(expression) = &raw.expression else {
+        let initial = match &raw.value {
+            Some(value) => typed(raw, value, faults)?,
+            None => Value::Null,
+        };
+        let writable = raw.writable.as_ref().is_none_or(|flag| *flag.get_ref());
+        return Some(Origin::Memory { initial, writable });
+    };
+    if let Some(value) = &raw.value {
+        faults.add(value, "A tag has `value` or `expression`; remove one.");
+    }
+    if let Some(writable) = raw.writable.as_ref().filter(|flag| *flag.get_ref()) {
+        faults.add(
+            writable,
+            "An expression cannot be written; remove `writable`.",
+        );
+    }
+    let parsed = faults.check(expression, expression.get_ref().parse());
+    parsed.map(Origin::Expression)
+}
+
+fn typed(raw: &schema::Tag, value: &Spanned<Value>, faults: &mut Faults) -> Option<Value> {
+    let path = quote(raw.path.get_ref());
+    let coerced = raw.data_type.coerce(value.get_ref().clone());
+    faults.check(value, coerced.map_err(|error| format!("{path} {error}.")))
+}
+
+fn alarms(raw: &schema::Tag, faults: &mut Faults) -> Vec<AlarmDefinition> {
+    if let Some(extra) = raw.alarms.get(MAX_ALARMS) {
+        let cause = format!("A tag may have {MAX_ALARMS} alarms; move the rest to another.");
+        faults.add(&extra.name, cause);
+    }
+    let mut alarms: Vec<AlarmDefinition> = Vec::new();
+    for alarm in raw.alarms.iter().take(MAX_ALARMS) {
+        let (name, mode) = (alarm.name.get_ref().trim(), *alarm.mode.get_ref());
+        if !(1..=MAX_ALARM_NAME).contains(&name.chars().count()) {
+            let cause = format!("Give the alarm a name of 1 to {MAX_ALARM_NAME} characters.");
+            faults.add(&alarm.name, cause);
+        } else if alarms.iter().any(|other| other.name == name) {
+            faults.add(
+                &alarm.name,
+                "The tag has two alarms of this name; rename one.",
+            );
+        }
+        if mode != Mode::Equal && matches!(raw.data_type, DataType::Boolean | DataType::String) {
+            faults.add(
+                &alarm.mode,
+                "Only numbers are above or below; use \"equal\".",
+            );
+        }
+        let setpoint = typed(raw, &alarm.setpoint, faults);
+        alarms.push(AlarmDefinition {
+            name: name.to_owned(),
+            priority: alarm.priority,
+            mode,
+            setpoint: setpoint.unwrap_or_default(),
+            ack: alarm.ack,
+        });
+    }
+    alarms
+}

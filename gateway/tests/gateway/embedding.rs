@@ -1,0 +1,103 @@
+//! The library inside this process, for what the binary cannot be given or cannot show.
+
+use std::sync::Arc;
+
+use tagfrag::access::Access;
+use tagfrag::assets::Asset;
+use tagfrag::gateway::Gateway;
+use tagfrag::historian::Historian;
+use tagfrag::project::Project;
+
+use crate::support::{Client, FIRE, Page, Site, assert_says, eventually};
+
+static ASSETS: &[Asset] = &[Asset {
+    name: "doom.wasm",
+    sha256: "abc",
+    bytes: b"the whole file",
+    gzip: b"gzipped",
+    brotli: b"br",
+}];
+
+const URL: &str = "/res/tagfrag/doom.wasm";
+
+/// Serves the verify project on loopback, with the access rules of an exposed gateway.
+fn serving(test: impl FnOnce(&Client, &Gateway)) {
+    let site = Site::new();
+    let project = Project::load(None).unwrap();
+    let historian = Historian::open(&site.path("history.db"), "test", project.retention).unwrap();
+    let access = Access::new(project.anonymous_role, None, true);
+    let gateway = Arc::new(Gateway::new(project, access, historian));
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0");
+    let listener = runtime.block_on(listener).unwrap();
+    let client = Client::new(listener.local_addr().unwrap());
+    let never = std::future::pending();
+    runtime.spawn(tagfrag::http::serve(
+        listener,
+        gateway.clone(),
+        ASSETS,
+        never,
+    ));
+    test(&client, &gateway);
+}
+
+#[test]
+fn each_encoding_has_its_own_body_and_validator() {
+    serving(|client, _| {
+        let mut other_etags = String::from("\"old\"");
+        for (accepted, encoding, body) in [
+            ("gzip, br", "br", "br"),
+            ("gzip, br;q=0", "gzip", "gzipped"),
+            ("zstd", "", "the whole file"),
+        ] {
+            let ask = |method, known: &str| {
+                let headers = [("accept-encoding", accepted), ("if-none-match", known)];
+                client.send(method, URL, &headers, "")
+            };
+            let (get, head) = (ask("GET", &other_etags), ask("HEAD", &other_etags));
+            assert_eq!([get.body.as_str(), &head.body], [body, ""]);
+            other_etags = format!("{other_etags}, W/{}", get.header("etag"));
+            let unchanged = ask("GET", &other_etags);
+            assert_eq!([get.status, head.status, unchanged.status], [200, 200, 304]);
+            for answer in [&get, &head] {
+                assert_eq!(answer.header("content-type"), "application/wasm");
+                assert_eq!(answer.header("content-encoding"), encoding);
+                assert_eq!(answer.header("content-length"), body.len().to_string());
+            }
+            for answer in [&get, &head, &unchanged] {
+                assert_eq!(answer.header("etag"), get.header("etag"));
+                assert_eq!(answer.header("vary"), "Accept-Encoding");
+                assert_eq!(answer.header("cache-control"), "no-cache");
+                assert_eq!(answer.header("x-uncompressed-length"), "14");
+            }
+        }
+        let missing = client.get("/res/tagfrag/hexen.wasm");
+        missing.assert_problem(404, "not_found", "hexen.wasm");
+    });
+}
+
+#[test]
+fn an_exposed_gateway_tells_its_pages_why_they_may_only_read() {
+    serving(|client, _| {
+        let welcome = Page::connect(client).ask(serde_json::json!({ "hello": {} }));
+        let welcome = serde_json::json!(welcome)["welcome"].take();
+        assert_eq!(welcome["role"], "viewer");
+        assert_says(&welcome["notice"].to_string(), "--anonymous-role operator");
+        let answer = client.put(&[(FIRE, true.into())]);
+        answer.assert_problem(403, "forbidden", FIRE);
+    });
+}
+
+#[test]
+fn pages_share_an_expression_and_the_last_to_go_frees_it() {
+    serving(|client, gateway| {
+        let watched = || gateway.plant().0.store.watch_count();
+        let mut pages = [0; 3].map(|_| Page::open(client));
+        for page in &mut pages {
+            page.subscribe(1, &format!("!{{{FIRE}}}"));
+        }
+        assert_eq!(watched(), 1);
+        drop(pages);
+        eventually("it to be freed", || (watched() == 0).then_some(()));
+    });
+}

@@ -1,0 +1,78 @@
+//! A project's routes and views.
+
+use crate::support::{Gateway, Site, assert_says};
+
+const ROUTES: &str = r#"
+    # Not for the browser.
+    routes = [
+        { url = "/", view = "views/home.html" },
+        { url = "/old/line/3", redirect = "/" },
+    ]"#;
+
+fn site() -> Site {
+    let site = Site::with_project(ROUTES);
+    site.put("project/views/home.html", "<p>Home");
+    site.put("project/views/css/Kühl plan.css", "p {}");
+    site.put("project/views/.hidden", "Not for the browser.");
+    site
+}
+
+#[test]
+fn the_verify_project_opens_on_the_control_room() {
+    let gateway = Gateway::start();
+    let root = gateway.get("/?player=Bob");
+    assert_eq!(root.status, 307);
+    assert_eq!(root.header("location"), "./doom/control-room?player=Bob");
+    let stray = gateway.get("/doom/control-room/");
+    assert_eq!(stray.header("location"), "../../doom/control-room");
+
+    let page = gateway.get("/doom/control-room");
+    assert_says(&page.body, "<tagfrag-game");
+    assert_eq!(page.header("content-type"), "text/html; charset=utf-8");
+    assert_eq!(page.header("x-content-type-options"), "nosniff");
+    let policy = page.header("content-security-policy");
+    assert_says(policy, "script-src 'self' 'wasm-unsafe-eval';");
+    assert!(!policy.contains("unsafe-inline"));
+    assert!(gateway.get("/favicon.ico").status < 300);
+    let post = gateway.send("POST", "/doom/control-room", &[], "x");
+    post.assert_problem(405, "method_not_allowed", "POST");
+}
+
+#[test]
+fn a_projects_views_are_served_and_revalidated() {
+    let gateway = site().serve(&[]);
+    assert_eq!(gateway.get("/").body, "<p>Home");
+    assert_eq!(gateway.get("/old/line/3").header("location"), "../../");
+    let url = "/views/css/K%C3%BChl%20plan.css";
+    let sheet = gateway.get(url);
+    assert_eq!(sheet.body, "p {}");
+    assert_eq!(sheet.header("content-type"), "text/css; charset=utf-8");
+    let again = gateway.send("GET", url, &[("if-none-match", sheet.header("etag"))], "");
+    assert_eq!((again.status, again.body.as_str()), (304, ""));
+}
+
+#[test]
+fn nothing_but_the_views_is_served() {
+    let gateway = site().serve(&[]);
+    for url in [
+        "/project.toml",
+        "/views/project.toml",
+        "/views/../project.toml",
+        "/views/..%2Fproject.toml",
+        "/views/.hidden",
+        "/views/css",
+        "/views/",
+        "/views/%FF",
+    ] {
+        let answer = gateway.get(url);
+        answer.assert_problem(404, "not_found", "check the address");
+    }
+}
+
+#[test]
+fn a_link_out_of_the_views_folder_is_a_fault() {
+    let site = site();
+    std::os::unix::fs::symlink("../project.toml", site.path("project/views/link")).unwrap();
+    assert!(!site.run(&["check"]).0);
+    assert_says(&site.log(), "project/views/link: it links to outside");
+}

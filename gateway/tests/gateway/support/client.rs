@@ -1,0 +1,127 @@
+use std::net::SocketAddr;
+
+use serde_json::{Value, json};
+use ureq::http::{HeaderMap, Request};
+
+use super::{PATIENCE, assert_says};
+
+pub struct Client {
+    pub address: SocketAddr,
+    agent: ureq::Agent,
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: u16,
+    headers: HeaderMap,
+    pub body: String,
+}
+
+impl Answer {
+    pub fn header(&self, name: &str) -> &str {
+        let value = self.headers.get(name);
+        value.map_or("", |value| value.to_str().unwrap())
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap()
+    }
+
+    #[track_caller]
+    pub fn ok(&self) -> Value {
+        assert_eq!(self.status, 200, "{}", self.body);
+        self.json()
+    }
+
+    #[track_caller]
+    pub fn assert_problem(&self, status: u16, code: &str, words: &str) {
+        assert_eq!(self.status, status, "{}", self.body);
+        assert_eq!(self.header("content-type"), "application/problem+json");
+        let problem = self.json();
+        assert_eq!(problem["status"], status);
+        assert_eq!(problem["code"], code, "{problem}");
+        assert_says(problem["detail"].as_str().unwrap(), words);
+    }
+}
+
+fn encode(text: &str) -> String {
+    form_urlencoded::byte_serialize(text.as_bytes()).collect()
+}
+
+impl Client {
+    pub fn new(address: SocketAddr) -> Self {
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(None)
+            .timeout_global(Some(PATIENCE));
+        let agent = config.build().into();
+        Self { address, agent }
+    }
+
+    pub fn send(&self, method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> Answer {
+        let url = format!("http://{}{url}", self.address);
+        let mut request = Request::builder().method(method).uri(url);
+        for &(name, value) in headers {
+            request = request.header(name, value);
+        }
+        let response = match body {
+            "" => self.agent.run(request.body(()).unwrap()),
+            body => self.agent.run(request.body(body).unwrap()),
+        };
+        let (parts, mut body) = response.unwrap().into_parts();
+        Answer {
+            status: parts.status.as_u16(),
+            headers: parts.headers,
+            body: body.read_to_string().unwrap(),
+        }
+    }
+
+    pub fn get(&self, url: &str) -> Answer {
+        self.send("GET", url, &[], "")
+    }
+
+    pub fn tag(&self, path: &str) -> Value {
+        let answer = self.get(&format!("/api/v1/tags?path={}", encode(path)));
+        answer.ok()["tags"][0].take()
+    }
+
+    /// A tag as `[value, quality]`.
+    pub fn read(&self, path: &str) -> Value {
+        let tag = self.tag(path);
+        json!([tag["value"], tag["quality"]])
+    }
+
+    pub fn put(&self, writes: &[(&str, Value)]) -> Answer {
+        let write = |(path, value): &(&str, Value)| json!({ "path": path, "value": value });
+        let body = json!({ "writes": writes.iter().map(write).collect::<Value>() });
+        self.send("PUT", "/api/v1/tags", &[], &body.to_string())
+    }
+
+    #[track_caller]
+    pub fn write(&self, path: &str, value: impl Into<Value>) {
+        let answer = self.put(&[(path, value.into())]).ok();
+        assert_eq!(answer, json!({ "results": [{ "path": path, "ok": true }] }));
+    }
+
+    pub fn alarms(&self) -> Vec<Value> {
+        serde_json::from_value(self.get("/api/v1/alarms").ok()["alarms"].take()).unwrap()
+    }
+
+    pub fn acknowledge(&self, id: &Value) -> Answer {
+        let body = json!({ "ids": [id] }).to_string();
+        self.send("POST", "/api/v1/alarms/ack", &[], &body)
+    }
+
+    pub fn history(&self, path: &str, rest: &str) -> Answer {
+        self.get(&format!("/api/v1/history?path={}&{rest}", encode(path)))
+    }
+
+    /// A tag's last hour, as `[value, quality]` pairs.
+    #[track_caller]
+    pub fn trend(&self, path: &str) -> Value {
+        let answer = self.history(path, "from=-1h").ok();
+        let points = answer["series"][0]["points"].as_array().unwrap().iter();
+        points.map(|point| json!([point[1], point[2]])).collect()
+    }
+}

@@ -1,0 +1,131 @@
+use std::io::{BufRead, BufReader};
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::rc::Rc;
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+use super::{Client, eventually};
+
+/// A scratch folder for a gateway's data and project, which outlives any one process.
+#[derive(Clone)]
+pub struct Site(Rc<TempDir>);
+
+/// A running gateway. It is killed when dropped.
+pub struct Gateway {
+    process: Process,
+    client: Client,
+    pub site: Site,
+}
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+impl Process {
+    fn exit(&mut self) -> ExitStatus {
+        eventually("the process to exit", || self.0.try_wait().unwrap())
+    }
+}
+
+impl Site {
+    pub fn new() -> Self {
+        Self(Rc::new(tempfile::tempdir().unwrap()))
+    }
+
+    pub fn with_project(toml: &str) -> Self {
+        let site = Self::new();
+        site.put("project/project.toml", toml);
+        site
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn put(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path("data/history.db")).unwrap()
+    }
+
+    /// What the latest process wrote to standard error.
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.path("log")).unwrap()
+    }
+
+    /// The defaults are variables, so that a test's flags override them.
+    fn spawn(&self, arguments: &[&str]) -> Process {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tagfrag"));
+        command.args(arguments).current_dir(self.0.path());
+        for name in ["PROJECT", "GATEWAY_NAME", "ANONYMOUS_ROLE"] {
+            command.env_remove(format!("TAGFRAG_{name}"));
+        }
+        command.env("TAGFRAG_LISTEN", "127.0.0.1:0");
+        command.env("TAGFRAG_DATA_DIR", "data");
+        if self.path("project").exists() {
+            command.env("TAGFRAG_PROJECT", "project");
+        }
+        command.stderr(std::fs::File::create(self.path("log")).unwrap());
+        Process(command.stdout(Stdio::piped()).spawn().unwrap())
+    }
+
+    /// Runs a command that is to end by itself, and returns its success and standard output.
+    pub fn run(&self, arguments: &[&str]) -> (bool, String) {
+        let mut process = self.spawn(arguments);
+        let success = process.exit().success();
+        let output = std::io::read_to_string(process.0.stdout.take().unwrap());
+        (success, output.unwrap())
+    }
+
+    pub fn serve(&self, flags: &[&str]) -> Gateway {
+        let mut process = self.spawn(&[&["serve"], flags].concat());
+        let mut line = String::new();
+        let mut output = BufReader::new(process.0.stdout.take().unwrap());
+        output.read_line(&mut line).unwrap();
+        let address = line.trim_end().strip_prefix("listening on http://");
+        let address = address.unwrap_or_else(|| panic!("{line}{}", self.log()));
+        Gateway {
+            process,
+            client: Client::new(address.parse().unwrap()),
+            site: self.clone(),
+        }
+    }
+}
+
+impl Gateway {
+    /// The verify project on a new data folder.
+    pub fn start() -> Self {
+        Site::new().serve(&[])
+    }
+
+    /// Sends `signal` and waits for the exit.
+    pub fn stop(mut self, signal: Signal) -> ExitStatus {
+        kill_process(Pid::from_child(&self.process.0), signal).unwrap();
+        self.process.exit()
+    }
+
+    pub fn restart(self, signal: Signal) -> Self {
+        let site = self.site.clone();
+        self.stop(signal);
+        site.serve(&[])
+    }
+}
+
+impl Deref for Gateway {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
