@@ -111,7 +111,7 @@ impl Players {
         now: i64,
     ) -> Result<(), Refusal> {
         let folder = self.held(seat).ok_or_else(|| {
-            Code::NotJoined.because("Another socket has taken this player back; join again.")
+            Code::NotJoined.because("Another socket has taken this player back; close this id.")
         })?;
         let stats = stats.into_iter().map(provider::parse_stat);
         let change = Change {

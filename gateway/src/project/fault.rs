@@ -80,7 +80,9 @@ impl<'a> Faults<'a> {
         let line = self.line(error.span().map_or(0, |span| span.start));
         let source = self.text.lines().nth(line - 1).unwrap_or_default();
         let source = crate::refusal::quote(source.trim());
-        let cause = format!("{}, in {source}.", error.message().trim_end());
+        let message = error.message().trim_end();
+        let message = message.replace("expected i64", "expected a whole number");
+        let cause = format!("{message}, in {source}.");
         one(self.file, line, &cause)
     }
 

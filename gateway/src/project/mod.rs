@@ -69,6 +69,14 @@ impl Project {
 
     fn parse(file: &Path, bytes: &[u8], views: Views) -> Result<Self, ProjectError> {
         let text = text::decode(bytes).map_err(|(line, cause)| fault::one(file, line, cause))?;
+        if text.trim().is_empty() {
+            // Far more likely a failed copy than a wish for a gateway with no tags and no alarms.
+            return Err(fault::one(
+                file,
+                1,
+                "The file is empty; restore it, or add a tag.",
+            ));
+        }
         let mut faults = Faults::new(file, &text);
         let raw: schema::File = match toml::from_str(&text) {
             Ok(raw) => raw,

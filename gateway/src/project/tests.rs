@@ -35,8 +35,8 @@ fn check(text: &str, line: usize, words: &str) {
 }
 
 #[test]
-fn an_empty_project_grants_nothing() {
-    let project = parse("").unwrap();
+fn a_project_that_says_nothing_grants_nothing() {
+    let project = parse("[access]").unwrap();
     assert_eq!(project.anonymous_role, Role::None);
     assert_eq!(project.retention, Retention::default());
 }
@@ -44,6 +44,8 @@ fn an_empty_project_grants_nothing() {
 #[test]
 fn faults_in_settings_give_their_line_and_cause() {
     check("\n[access\n", 2, "`]`");
+    check(" \n", 1, "is empty");
+    check("[history]\nmax_size_mb = '1'", 2, "a whole number");
     check("\n[acess]\n", 2, "unknown field `acess`");
     check("[access]\nanonymous_role = 'root'", 2, "`operator`");
     check("[history]\nretention = '30'", 2, "\"30d\"");
