@@ -8,9 +8,10 @@ use crate::controls::BINDINGS;
 use crate::wad::Directory;
 use crate::{Game, WadError};
 
-/// The rest of the engine's configuration. The two limits crash the game on large free maps, and
-/// the start-up and exit screens have no display here.
+/// The rest of the engine's configuration. The view has no border, the two limits would crash the
+/// game on large free maps, and the start-up and exit screens have no display here.
 const CONFIGURATION: &str = "\
+screenblocks 10
 vanilla_savegame_limit 0
 vanilla_demo_limit 0
 graphical_startup 0

@@ -85,7 +85,8 @@ impl<M: Module> Play<M> {
         match input {
             Input::Control(control, true) => self.keys(|k| k.hold(Holder::Control(control), 0)),
             Input::Control(control, false) => self.release(Holder::Control(control)),
-            Input::Weapon(number) => self.weapon = (1..=9).contains(&number).then_some(number),
+            Input::Weapon(number @ 1..=9) => self.weapon = Some(number),
+            Input::Weapon(_) => {}
             Input::KeyDown(key, typed) => self.keys(|k| k.hold(Holder::Keyboard(key), typed)),
             Input::KeyUp(key) => self.release(Holder::Keyboard(key)),
             Input::FocusLost => self.keys(|k| k.release(|h| matches!(h, Holder::Keyboard(_)))),

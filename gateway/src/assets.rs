@@ -16,7 +16,7 @@ pub struct Asset {
 }
 
 /// Every embedded file.
-pub static ALL: &[Asset] = &[];
+pub static ALL: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
 /// The embedded file with this name.
 pub fn find(name: &str) -> Option<&'static Asset> {

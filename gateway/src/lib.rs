@@ -9,6 +9,7 @@ pub mod assets;
 pub mod cli;
 pub mod clock;
 pub mod gateway;
+pub mod headless;
 pub mod historian;
 pub mod http;
 pub mod page;

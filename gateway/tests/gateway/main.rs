@@ -3,6 +3,7 @@
 mod access;
 mod alarms;
 mod embedding;
+mod headless;
 mod history;
 mod lifecycle;
 mod pages;

@@ -1,0 +1,93 @@
+//! The physical keyboard.
+
+use serde_json::json;
+
+use crate::support::{FIRE, Tab, bench, bind_fire, game};
+
+async fn overhear_keys(tab: &Tab) {
+    tab.run(
+        "window.heard = [];
+         for (const type of ['keydown', 'keypress', 'keyup'])
+           document.addEventListener(type, (event) => heard.push(event.code), true)",
+    )
+    .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn keys_go_to_the_game_or_to_the_page_and_never_to_both() {
+    let (_gateway, tab) = bench(&format!("<input id=note>{}", game("", ""))).await;
+    overhear_keys(&tab).await;
+    tab.until_armed().await;
+
+    tab.click("#note").await;
+    tab.press("Space").await;
+    tab.let_time_pass().await;
+    tab.check(
+        "[note.value, probe.game.output.ammo, heard.splice(0).length]",
+        json!([" ", 50, 3]),
+    )
+    .await;
+
+    tab.click("canvas").await;
+    for key in ["Space", "Tab", "ArrowDown", "PageDown"] {
+        tab.press(key).await;
+    }
+    tab.until_prop("output.ammo", 49).await;
+    tab.check(
+        "[heard, document.activeElement.localName]",
+        json!([[], "tagfrag-game"]),
+    )
+    .await;
+
+    tab.press("Control+KeyK").await;
+    tab.check("heard.includes('KeyK')", true).await;
+    tab.press("Shift+Tab").await;
+    tab.check("document.activeElement.id", "note").await;
+
+    tab.run("probe.game.config = { keyboard: false }").await;
+    tab.click("canvas").await;
+    tab.press("Digit1").await;
+    tab.check("heard.includes('Digit1')", true).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_azerty_keyboard_plays_by_position() {
+    let (_gateway, tab) = bench(&game("", "")).await;
+    tab.until_armed().await;
+    tab.click("canvas").await;
+
+    // Where an American keyboard has 1, a French one types an ampersand.
+    for kind in ["keyDown", "keyUp"] {
+        let event = json!({ "type": kind, "code": "Digit1", "key": "&" });
+        tab.devtools("Input.dispatchKeyEvent", event).await;
+    }
+    tab.until_prop("output.weapon", 0).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn losing_focus_releases_real_keys_and_leaves_a_tags_key_down() {
+    let (gateway, tab) = bench(&format!("<input id=note>{}", game("", &bind_fire()))).await;
+    let hold_space_and_look_away = async || {
+        let ammo = tab.run("probe.game.output.ammo").await;
+        tab.click("canvas").await;
+        tab.page.keyboard().down("Space").await.unwrap();
+        tab.until(&format!("probe.game.output.ammo < {ammo}")).await;
+        tab.click("#note").await;
+        tab.page.keyboard().up("Space").await.unwrap();
+        tab.let_time_pass().await;
+        tab.run("probe.game.output.ammo").await
+    };
+    tab.until_armed().await;
+
+    let ammo = hold_space_and_look_away().await;
+    tab.let_time_pass().await;
+    tab.check("probe.game.output.ammo", ammo).await;
+
+    gateway.write(FIRE, true);
+    let ammo = hold_space_and_look_away().await;
+    tab.until(&format!("probe.game.output.ammo < {ammo} - 1"))
+        .await;
+    tab.close().await;
+}

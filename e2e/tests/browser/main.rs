@@ -1,0 +1,14 @@
+//! The real gateway binary, the real engine and the shareware episode, in Chromium.
+//!
+//! Every test fails on a console error. None waits for a fixed time: where something must not
+//! happen, a second game on the page is the clock.
+
+mod bindings;
+mod element;
+mod keyboard;
+mod main_job;
+mod outage;
+mod pause;
+mod sound;
+mod support;
+mod widgets;

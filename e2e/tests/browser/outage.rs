@@ -1,0 +1,84 @@
+//! A gateway that goes away and comes back.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{FIRE, Gateway, Tab, bench, bind_fire, bind_pause_to_alarm, game};
+
+async fn firing() -> (Gateway, Tab) {
+    let html = game("player=P", &(bind_fire() + &bind_pause_to_alarm()));
+    let (gateway, tab) = bench(&format!(
+        "{html}<tagfrag-alarm-table></tagfrag-alarm-table>"
+    ))
+    .await;
+    tab.until_armed().await;
+    gateway.write(FIRE, true);
+    tab.until("probe.game.output.ammo < 50").await;
+    tab.expect_refused_connections();
+    (gateway, tab)
+}
+
+async fn assert_fails_safe(tab: &Tab) {
+    tab.until_prop("output.state", "paused").await;
+    tab.check(
+        "[probe.game.state.paused, probe.game.data.controls.fire]",
+        json!([true, false]),
+    )
+    .await;
+    tab.until_shown("No link to the gateway").await;
+    tab.until(
+        "probe.text(document.querySelector('tagfrag-alarm-table')).includes('Alarms unknown')",
+    )
+    .await;
+}
+
+async fn assert_recovers(gateway: &Gateway, tab: &Tab) {
+    tab.until_prop("output.state", "running").await;
+    gateway.until("[Doom]Players/P/Health", 100).await;
+    let ammo = tab.run("probe.game.output.ammo").await;
+    gateway.write(FIRE, true);
+    tab.until(&format!("probe.game.output.ammo < {ammo}")).await;
+    let one_game = json!(["loading", "running", "paused", "running"]);
+    tab.check("probe.changes('output.state')", one_game).await;
+    tab.check(
+        "[probe.game.output.connection, probe.game.output.player]",
+        json!(["connected", "P"]),
+    )
+    .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_killed_gateway_releases_controls_and_pauses_until_it_is_back() {
+    let (mut gateway, tab) = firing().await;
+    gateway.stop(Signal::KILL);
+    assert_fails_safe(&tab).await;
+    tab.until_prop("output.connection", "offline").await;
+    gateway.start_again();
+    assert_recovers(&gateway, &tab).await;
+    let link = json!(["connected", "reconnecting", "offline", "connected"]);
+    tab.check("probe.changes('output.connection')", link).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn so_does_one_that_falls_silent_with_its_socket_open() {
+    let (gateway, tab) = firing().await;
+    gateway.signal(Signal::STOP);
+    assert_fails_safe(&tab).await;
+    gateway.signal(Signal::CONT);
+    assert_recovers(&gateway, &tab).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_game_that_could_not_load_starts_when_the_gateway_is_back() {
+    let (mut gateway, tab) = bench("<tagfrag-game></tagfrag-game>").await;
+    tab.until_prop("output.connection", "connected").await;
+    tab.expect_refused_connections();
+    gateway.stop(Signal::TERM);
+    tab.click("button").await;
+    tab.until_shown("Check that the gateway is running.").await;
+    gateway.start_again();
+    tab.until_armed().await;
+    tab.close().await;
+}

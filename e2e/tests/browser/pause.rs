@@ -1,0 +1,65 @@
+//! Who may pause, and who may resume.
+
+use serde_json::json;
+
+use crate::support::{LINE, bench, bind_pause_to_alarm, game};
+
+#[tokio::test(flavor = "multi_thread")]
+async fn nothing_lifts_a_pause_that_a_binding_has_held_since_before_the_start() {
+    let (gateway, tab) = bench("").await;
+    gateway.write(LINE, false);
+    tab.add(&game("", &bind_pause_to_alarm())).await;
+    tab.until_shown("Paused by the plant").await;
+
+    tab.click("canvas").await;
+    for key in [
+        "Pause", "Escape", "Enter", "Enter", "Enter", "Space", "Pause",
+    ] {
+        tab.press(key).await;
+    }
+    tab.run("probe.game.state = { paused: false }").await;
+    tab.let_time_pass().await;
+    tab.check(
+        "probe.changes('output.state')",
+        json!(["loading", "paused"]),
+    )
+    .await;
+    tab.check("probe.shows('M_PAUSE', 126, 4)", 1).await;
+    tab.check("probe.game.output.levelSeconds", 0).await;
+
+    gateway.write(LINE, true);
+    tab.until("probe.game.output.levelSeconds >= 2").await;
+    tab.check("probe.game.output.ammo", 50).await;
+    tab.check(
+        "probe.shows('M_PAUSE', 126, 4).then((share) => share < 0.2)",
+        true,
+    )
+    .await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_players_own_pause_outlasts_an_alarm_and_ends_by_key_or_menu() {
+    let (gateway, tab) = bench(&game("", &bind_pause_to_alarm())).await;
+    tab.until_armed().await;
+    tab.click("canvas").await;
+    tab.press("Pause").await;
+    tab.until_prop("output.state", "paused").await;
+
+    gateway.write(LINE, false);
+    tab.until_shown("Paused by the plant").await;
+    gateway.write(LINE, true);
+    tab.until("!probe.text(probe.game).includes('by the plant')")
+        .await;
+    tab.check("probe.game.state.paused", true).await;
+
+    for key in ["Pause", "Pause", "Escape"] {
+        tab.press(key).await;
+    }
+    tab.check(
+        "probe.changes('state.paused')",
+        json!([true, false, true, false]),
+    )
+    .await;
+    tab.close().await;
+}

@@ -1,0 +1,171 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use playwright_rs::{Browser, LaunchOptions, Page, Playwright};
+use serde_json::{Value, json};
+
+use super::{Gateway, eventually};
+
+/// A name that is not localhost makes the page an insecure context, as on a plant's network.
+const ARGUMENTS: [&str; 3] = [
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP hmi.test 127.0.0.1, MAP * ~NOTFOUND",
+    "--disable-quic",
+];
+
+/// A Chromium with one page, in which `probe.js` has run.
+pub struct Tab {
+    pub page: Page,
+    errors: Arc<Mutex<Vec<String>>>,
+    outage: Arc<AtomicBool>,
+    browser: Browser,
+    _driver: Playwright,
+}
+
+impl Tab {
+    pub async fn open(gateway: &Gateway, route: &str) -> Self {
+        let chromium = std::env::var("TAGFRAG_CHROMIUM").expect("run this through ops/test");
+        let options = LaunchOptions::new().executable_path(chromium);
+        let options = options.args(ARGUMENTS.map(String::from).into());
+        let driver = Playwright::launch().await.unwrap();
+        let browser = driver
+            .chromium()
+            .launch_with_options(options)
+            .await
+            .unwrap();
+        let tab = Self {
+            page: browser.new_page().await.unwrap(),
+            errors: Arc::default(),
+            outage: Arc::default(),
+            browser,
+            _driver: driver,
+        };
+        tab.collect_errors().await;
+        tab.page
+            .add_init_script(include_str!("probe.js"))
+            .await
+            .unwrap();
+        tab.visit(gateway, route).await;
+        tab
+    }
+
+    async fn collect_errors(&self) {
+        let (errors, outage) = (self.errors.clone(), self.outage.clone());
+        let on_console = self.page.on_console(move |message| {
+            let text = message.text();
+            let refused = text.contains("net::ERR_") || text.starts_with("WebSocket connection to");
+            if message.type_() == "error" && !(refused && outage.load(Ordering::SeqCst)) {
+                errors.lock().unwrap().push(text.into());
+            }
+            async { Ok(()) }
+        });
+        on_console.await.unwrap();
+        let errors = self.errors.clone();
+        let on_exception = self.page.on_pageerror(move |exception| {
+            errors.lock().unwrap().push(exception);
+            async { Ok(()) }
+        });
+        on_exception.await.unwrap();
+    }
+
+    /// Chromium itself logs each connection that a stopped gateway refuses, which no page can prevent.
+    pub fn expect_refused_connections(&self) {
+        self.outage.store(true, Ordering::SeqCst);
+    }
+
+    pub async fn visit(&self, gateway: &Gateway, route: &str) {
+        let url = format!("http://hmi.test:{}{route}", gateway.port);
+        self.page.goto(&url, None).await.unwrap();
+    }
+
+    pub async fn run(&self, script: &str) -> Value {
+        let result = self.page.evaluate::<(), Value>(script, None).await;
+        result.unwrap_or_else(|error| panic!("{script}: {error}; {:?}", self.errors))
+    }
+
+    /// Waits until a JavaScript expression is true.
+    pub async fn until(&self, condition: &str) {
+        let script = format!("[Boolean({condition}), probe.summary()]");
+        let probe = async || (self.run(&script).await, self.errors.lock().unwrap().clone());
+        eventually(condition, probe, |(seen, _)| seen[0] == true).await;
+    }
+
+    /// Asserts that a JavaScript expression has this value now.
+    pub async fn check(&self, expression: &str, expected: impl Into<Value>) {
+        assert_eq!(self.run(expression).await, expected.into(), "{expression}");
+    }
+
+    /// Waits until a prop of the first game has this value.
+    pub async fn until_prop(&self, path: &str, wanted: impl Into<Value>) {
+        self.until(&format!("probe.game.get('{path}') === {}", wanted.into()))
+            .await;
+    }
+
+    /// Waits until the first game shows these words.
+    pub async fn until_shown(&self, words: &str) {
+        self.until(&format!(
+            "probe.text(probe.game).includes({})",
+            json!(words)
+        ))
+        .await;
+    }
+
+    /// Waits until the first game's weapon is up, so that it can fire.
+    pub async fn until_armed(&self) {
+        self.until("probe.game.output.state === 'running' && probe.game.output.levelSeconds > 0")
+            .await;
+    }
+
+    /// Waits until a second game, which nothing is bound to, has played for over a second.
+    pub async fn let_time_pass(&self) {
+        self.add(&super::game(
+            "id=clock publish-telemetry=false sound=false",
+            "",
+        ))
+        .await;
+        self.until("clock.output.levelSeconds >= 2").await;
+        self.run("clock.remove()").await;
+    }
+
+    /// The workers that the browser itself says are alive.
+    pub async fn workers(&self) -> usize {
+        let targets = self.devtools("Target.getTargets", json!({})).await;
+        targets.to_string().matches(r#""type":"worker""#).count()
+    }
+
+    pub async fn devtools(&self, method: &str, parameters: Value) -> Value {
+        let session = self
+            .page
+            .context()
+            .unwrap()
+            .new_cdp_session(&self.page)
+            .await;
+        session
+            .unwrap()
+            .send(method, Some(parameters))
+            .await
+            .unwrap()
+    }
+
+    pub async fn add(&self, html: &str) {
+        self.run(&format!(
+            "document.body.insertAdjacentHTML('beforeend', {})",
+            json!(html)
+        ))
+        .await;
+    }
+
+    pub async fn click(&self, selector: &str) {
+        self.page.locator(selector).click(None).await.unwrap();
+    }
+
+    pub async fn press(&self, key: &str) {
+        self.page.keyboard().press(key, None).await.unwrap();
+    }
+
+    /// Ends the browser, and fails the test if its console had an error.
+    pub async fn close(self) {
+        self.browser.close().await.unwrap();
+        assert_eq!(*self.errors.lock().unwrap(), [""; 0]);
+    }
+}

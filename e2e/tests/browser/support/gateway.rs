@@ -1,0 +1,154 @@
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::eventually;
+
+const EMPTY_PAGE: &str = "<!DOCTYPE html><title>The host page</title>\
+    <script type=module src=res/tagfrag/widgets.js></script>";
+
+/// A `tagfrag serve` on loopback, which is killed when this is dropped.
+pub struct Gateway {
+    pub port: u16,
+    folder: TempDir,
+    process: Child,
+}
+
+/// The one that `cargo test --workspace` has built beside this test.
+fn binary() -> PathBuf {
+    let binary = std::env::current_exe()
+        .unwrap()
+        .with_file_name("../tagfrag");
+    assert!(binary.exists(), "run the browser tests through ops/test");
+    binary
+}
+
+fn spawn(folder: &Path, port: u16) -> (Child, u16) {
+    let mut command = Command::new(binary());
+    command
+        .env_clear()
+        .current_dir(folder)
+        .stdout(Stdio::piped());
+    command.args([
+        "serve",
+        "--data-dir=data",
+        &format!("--listen=127.0.0.1:{port}"),
+    ]);
+    if folder.join("project.toml").exists() {
+        command.arg("--project=.");
+    }
+    let log = folder.join("log");
+    let mut process = command
+        .stderr(fs::File::create(&log).unwrap())
+        .spawn()
+        .unwrap();
+
+    let mut line = String::new();
+    BufReader::new(process.stdout.take().unwrap())
+        .read_line(&mut line)
+        .unwrap();
+    let port = line
+        .trim_end()
+        .strip_prefix("listening on http://127.0.0.1:");
+    let port = port.unwrap_or_else(|| panic!("{line}{:?}", fs::read_to_string(log)));
+    (process, port.parse().unwrap())
+}
+
+impl Gateway {
+    /// With the project that is embedded in it.
+    pub fn start() -> Self {
+        Self::in_folder(tempfile::tempdir().unwrap())
+    }
+
+    /// With the same project and one more route, `/empty`.
+    pub fn with_empty_page() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../verify-project");
+        fs::create_dir(folder.path().join("views")).unwrap();
+        for view in fs::read_dir(project.join("views"))
+            .unwrap()
+            .map(Result::unwrap)
+        {
+            fs::copy(
+                view.path(),
+                folder.path().join("views").join(view.file_name()),
+            )
+            .unwrap();
+        }
+        let route = "\n[[routes]]\nurl = '/empty'\nview = 'views/empty.html'\n";
+        let toml = fs::read_to_string(project.join("project.toml")).unwrap() + route;
+        fs::write(folder.path().join("project.toml"), toml).unwrap();
+        fs::write(folder.path().join("views/empty.html"), EMPTY_PAGE).unwrap();
+        Self::in_folder(folder)
+    }
+
+    fn in_folder(folder: TempDir) -> Self {
+        let (process, port) = spawn(folder.path(), 0);
+        Self {
+            port,
+            folder,
+            process,
+        }
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
+    }
+
+    pub fn stop(&mut self, signal: Signal) {
+        self.signal(signal);
+        self.process.wait().unwrap();
+    }
+
+    /// On the same port and data.
+    pub fn start_again(&mut self) {
+        self.process = spawn(self.folder.path(), self.port).0;
+    }
+
+    fn url(&self, route: &str) -> String {
+        format!("http://127.0.0.1:{}/api/v1/{route}", self.port)
+    }
+
+    pub fn get(&self, route: &str, query: &[(&str, &str)]) -> Value {
+        let request = ureq::get(self.url(route)).query_pairs(query.iter().copied());
+        serde_json::from_reader(request.call().unwrap().into_body().into_reader()).unwrap()
+    }
+
+    pub fn write(&self, path: &str, value: impl Into<Value>) {
+        let body = json!({ "writes": [{ "path": path, "value": value.into() }] });
+        let request = ureq::put(self.url("tags")).content_type("application/json");
+        request.send(body.to_string()).unwrap();
+    }
+
+    /// Null unless its quality is good.
+    pub fn read(&self, path: &str) -> Value {
+        let mut tag = self.get("tags", &[("path", path)])["tags"][0].take();
+        if tag["quality"] == 192 {
+            tag["value"].take()
+        } else {
+            Value::Null
+        }
+    }
+
+    pub async fn until(&self, path: &str, wanted: impl Into<Value>) {
+        let wanted = wanted.into();
+        eventually(
+            &format!("{path} = {wanted}"),
+            async || self.read(path),
+            |v| *v == wanted,
+        )
+        .await;
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

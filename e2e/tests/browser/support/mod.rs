@@ -1,0 +1,67 @@
+//! A gateway process and a browser.
+
+mod browser;
+mod gateway;
+
+use std::fmt::Debug;
+use std::time::{Duration, Instant};
+
+pub use browser::Tab;
+pub use gateway::Gateway;
+
+pub const FIRE: &str = "[default]Doom/Controls/Fire";
+pub const LINE: &str = "[default]Doom/Line/Running";
+pub const RATE: &str = "[default]Doom/Line/Rate";
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Polls `probe` until what it sees is `wanted`, and returns that.
+pub async fn eventually<T: Debug>(
+    what: &str,
+    probe: impl AsyncFn() -> T,
+    wanted: impl Fn(&T) -> bool,
+) -> T {
+    let start = Instant::now();
+    loop {
+        let seen = probe().await;
+        if wanted(&seen) {
+            return seen;
+        }
+        assert!(
+            start.elapsed() < PATIENCE,
+            "gave up on {what}; last saw {seen:?}"
+        );
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}
+
+/// A gateway and a tab on its empty page, which holds `html`.
+pub async fn bench(html: &str) -> (Gateway, Tab) {
+    let gateway = Gateway::with_empty_page();
+    let tab = Tab::open(&gateway, "/empty").await;
+    tab.run("customElements.whenDefined('tagfrag-trend').then(() => {})")
+        .await;
+    tab.add(html).await;
+    (gateway, tab)
+}
+
+/// A game that starts by itself and has these children.
+pub fn game(attributes: &str, children: &str) -> String {
+    format!("<tagfrag-game auto-start {attributes}>{children}</tagfrag-game>")
+}
+
+pub fn bind(prop: &str, source: &str) -> String {
+    format!("<tagfrag-bind prop='{prop}' {source}></tagfrag-bind>")
+}
+
+pub fn bind_fire() -> String {
+    bind("data.controls.fire", &format!("tag='{FIRE}'"))
+}
+
+pub fn bind_pause_to_alarm() -> String {
+    bind(
+        "state.paused",
+        &format!("expr='{{{LINE}.AlarmActiveUnackCount}} > 0'"),
+    )
+}

@@ -1,0 +1,97 @@
+//! The widgets, in the control room and alone.
+
+use serde_json::json;
+
+use crate::support::{FIRE, Gateway, RATE, Tab, bench};
+
+fn shows(selector: &str, pattern: &str) -> String {
+    format!(
+        "/{pattern}/s.test(probe.text(document.querySelector({})))",
+        json!(selector)
+    )
+}
+
+async fn hold(tab: &Tab, selector: &str) {
+    tab.page
+        .locator(format!("{selector} button:enabled"))
+        .hover(None)
+        .await
+        .unwrap();
+    tab.page.mouse().down(None).await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_control_rooms_buttons_and_tiles_follow_the_player_in_its_address() {
+    let gateway = Gateway::start();
+    let tab = Tab::open(&gateway, "/doom/control-room?player=%3Cb%3ENight/shift").await;
+    tab.click("button:text('Click to play')").await;
+    tab.until_armed().await;
+    tab.until(&shows("[data-stat=Ammo]", "Ammunition.*50"))
+        .await;
+    tab.check("document.querySelectorAll('b').length", 0).await;
+
+    hold(&tab, "[tag$='/Fire']").await;
+    tab.until(&shows("[data-stat=Ammo]", "4[0-8]")).await;
+    tab.page.mouse().move_to(0.0, 0.0, None).await.unwrap();
+    tab.page.mouse().up(None).await.unwrap();
+    gateway.until(FIRE, false).await;
+
+    tab.click("[label='Weapon 1'] button").await;
+    tab.until_prop("output.weapon", 0).await;
+    gateway.until("[default]Doom/Controls/Weapon", 0).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_dead_player_raises_marine_down() {
+    let (gateway, tab) = bench(
+        "<tagfrag-alarm-table></tagfrag-alarm-table>
+         <tagfrag-game auto-start player=P skill=5 map=9></tagfrag-game>",
+    )
+    .await;
+    tab.run("probe.game.data = { controls: { fire: true, forward: true } }")
+        .await;
+    tab.until(&shows(
+        "tagfrag-alarm-table",
+        "Critical.*Marine down.*Players.P",
+    ))
+    .await;
+    assert_eq!(gateway.read("[default]Doom/Players/P/Health"), 0);
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_tile_says_in_words_when_its_value_is_low_or_missing() {
+    let (gateway, tab) = bench(&format!(
+        "<tagfrag-tile id=rate tag='{RATE}' label='<i>Rate' unit='t/h' low=10></tagfrag-tile>
+         <tagfrag-tile id=typo tag='[default]Typo'></tagfrag-tile>"
+    ))
+    .await;
+    tab.until(&shows("#rate", "<i>Rate.*Low.*0")).await;
+    gateway.write(RATE, 12.3456);
+    tab.until(&shows("#rate", r"^<i>Rate\s+12\.35 t.h$")).await;
+    tab.until(&shows("#typo", "No data")).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_held_button_lets_go_when_it_is_removed_and_a_refusal_is_shown() {
+    let (gateway, tab) = bench(&format!(
+        "<tagfrag-hold-button id=fire tag='{FIRE}'>Fire</tagfrag-hold-button>
+         <tagfrag-switch tag='{RATE}.AlarmActiveCount'></tagfrag-switch>
+         <tagfrag-trend><tagfrag-pen tag='[default]Doom/Line/Running'></tagfrag-pen></tagfrag-trend>"
+    ))
+    .await;
+    tab.click("tagfrag-switch button").await;
+    tab.until(
+        "document.querySelector('tagfrag-switch').shadowRoot.querySelector('.refusal').innerText",
+    )
+    .await;
+    tab.until("probe.pen(0).join() === '1'").await;
+
+    hold(&tab, "#fire").await;
+    gateway.until(FIRE, true).await;
+    tab.run("document.body.replaceChildren()").await;
+    gateway.until(FIRE, false).await;
+    tab.close().await;
+}

@@ -1,0 +1,30 @@
+//! Builds the engines and the component, and embeds them with the bundled game data.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use tagfrag_ops::{Cache, assets};
+
+fn main() -> ExitCode {
+    // The verify project is embedded by a macro, which cannot tell Cargo to watch it.
+    for input in [
+        "../Cargo.lock",
+        "../engine",
+        "../package-lock.json",
+        "../verify-project",
+        "../web",
+        "protocol",
+    ] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+
+    let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
+    let assets = Cache::of_user().and_then(|cache| assets::build(&cache));
+    match assets.and_then(|assets| assets::embed(&assets, &out_dir)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            println!("cargo::error={error}");
+            ExitCode::FAILURE
+        }
+    }
+}
