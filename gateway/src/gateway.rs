@@ -126,8 +126,14 @@ impl Gateway {
         results.into_iter().map(outcome).collect()
     }
 
-    /// The history of each of the query's tags, whether or not the tag still exists.
-    pub async fn history(&self, caller: &Caller, query: Query) -> Result<Vec<Series>, Refusal> {
+    /// The history of each of the query's tags, whether or not the tag still exists. One that has
+    /// never existed is refused, unless `missing_is_empty`.
+    pub async fn history(
+        &self,
+        caller: &Caller,
+        query: Query,
+        missing_is_empty: bool,
+    ) -> Result<Vec<Series>, Refusal> {
         for path in &query.paths {
             self.access.check(caller, Action::Read(path))?;
         }
@@ -137,20 +143,24 @@ impl Gateway {
         })?;
         let series = found.into_iter().zip(paths);
         series
-            .map(|(series, path)| series.map_or_else(|| self.unrecorded(path), Ok))
+            .map(|(series, path)| {
+                series.map_or_else(|| self.unrecorded(path, missing_is_empty), Ok)
+            })
             .collect()
     }
 
-    fn unrecorded(&self, path: TagPath) -> Result<Series, Refusal> {
+    fn unrecorded(&self, path: TagPath, missing_is_empty: bool) -> Result<Series, Refusal> {
+        let empty = |path: &TagPath| Series {
+            path: path.to_string(),
+            points: Vec::new(),
+            next: None,
+        };
         let (plant, _) = self.plant();
         match plant.store.get(&path).map(|tag| tag.definition()) {
+            None if missing_is_empty => Ok(empty(&path)),
             None => Err(WriteError::NotFound(path).into()),
             // Its first sample is still on its way to the disk.
-            Some(tag) if tag.history => Ok(Series {
-                path: tag.path.to_string(),
-                points: Vec::new(),
-                next: None,
-            }),
+            Some(tag) if tag.history => Ok(empty(&tag.path)),
             Some(tag) => Err(Code::NoHistory.because(format!(
                 "{} keeps no history; ask for a tag that has `history = true` in the project.",
                 tag.path

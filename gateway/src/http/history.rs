@@ -14,7 +14,9 @@ use crate::refusal::{Code, Refusal, check_count, quote};
 
 const MAX_PATHS: usize = 32;
 const MAX_POINTS: usize = 10_000;
-const PARAMETERS: [&str; 7] = ["path", "from", "to", "limit", "after", "format", "buckets"];
+const PARAMETERS: [&str; 8] = [
+    "path", "from", "to", "limit", "after", "missing", "format", "buckets",
+];
 
 #[derive(Serialize)]
 pub(super) struct Answer {
@@ -29,9 +31,15 @@ pub(super) async fn read(
     uri: Uri,
 ) -> Result<Json<Answer>, Refusal> {
     gateway.access.check(&caller, Action::Browse)?;
-    let query = query(&Parameters::new(&uri, &PARAMETERS)?, clock::now())?;
+    let parameters = Parameters::new(&uri, &PARAMETERS)?;
+    let missing_is_empty = match parameters.one("missing")? {
+        None => false,
+        Some("empty") => true,
+        Some(_) => return Err(Code::BadRequest.because("`missing` can only be `empty`.")),
+    };
+    let query = query(&parameters, clock::now())?;
     let (from, to) = (query.from, query.to);
-    let series = gateway.history(&caller, query).await?;
+    let series = gateway.history(&caller, query, missing_is_empty).await?;
     Ok(Json(Answer { from, to, series }))
 }
 

@@ -49,7 +49,10 @@ impl Session {
     /// Handles one frame. It breaks if the conversation did not open with an accepted `Hello`.
     pub async fn receive(&mut self, frame: &[u8]) -> ControlFlow<()> {
         let (id, result) = match serde_json::from_slice(frame) {
-            Ok(request) => (id_of(&request), self.handle(request).await),
+            Ok(mut request) => {
+                let id = Request::id_mut(&mut request).map_or(0, |id| *id);
+                (id, self.handle(request).await)
+            }
             Err(error) => {
                 let detail = format!("The frame is not a request ({error}); send one as JSON.");
                 (0, Err(Code::BadRequest.because(detail)))
@@ -234,17 +237,5 @@ impl Drop for Session {
         for id in ids.copied().collect::<Vec<_>>() {
             self.close(id);
         }
-    }
-}
-
-fn id_of(request: &Request) -> Id {
-    match *request {
-        Request::Hello { .. } => 0,
-        Request::Subscribe { id, .. }
-        | Request::Write { id, .. }
-        | Request::Acknowledge { id, .. }
-        | Request::Join { id, .. }
-        | Request::Stats { id, .. }
-        | Request::Close { id } => id,
     }
 }

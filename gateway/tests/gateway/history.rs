@@ -100,6 +100,14 @@ fn a_long_series_says_where_it_stopped_and_continues_from_there() {
 }
 
 #[test]
+fn a_trend_can_ask_for_a_player_who_has_yet_to_come() {
+    let answer = Gateway::start()
+        .history(AMMO, "from=-5m&missing=empty")
+        .ok();
+    assert_eq!(answer["series"], json!([{ "path": AMMO, "points": [] }]));
+}
+
+#[test]
 fn what_cannot_be_answered_is_refused_with_its_own_code() {
     let gateway = Gateway::start();
     for (path, rest, status, code, words) in [
@@ -112,6 +120,7 @@ fn what_cannot_be_answered_is_refused_with_its_own_code() {
         (RATE, "from=0&buckets=9", 400, "unsupported", "`buckets`"),
         (RATE, "from=0&format=csv", 400, "unsupported", "`format`"),
         (RATE, "from=0&after=x", 400, "bad_request", "`next`"),
+        (RATE, "from=0&missing=x", 400, "bad_request", "`empty`"),
         (RATE, "from=0&from=1", 400, "bad_request", "repeated"),
     ] {
         let answer = gateway.history(path, rest);

@@ -96,6 +96,7 @@ impl GameElement {
         let mut offers = Vec::new();
         flatten(path.into(), value, &mut offers);
         let taken = self.handle().try_update(|game| {
+            game.refusals.retain(|(prop, _)| prop.is_some());
             let refused = offers
                 .iter()
                 .filter(|(path, value)| !game.offer_at(path, value));

@@ -47,7 +47,8 @@ struct Game {
     handle: Handle,
     origin: Origin,
     props: Props,
-    /// The last refusal of each prop, until it is given a good value. `None` is any unknown prop.
+    /// The last refusal of each prop, until it is given a good value. `None` is an unknown prop,
+    /// whose refusal stands until the page next sets anything.
     refusals: Vec<(Option<Prop>, String)>,
     /// Events for the page, by name and detail.
     outbox: Vec<(&'static str, JsValue)>,

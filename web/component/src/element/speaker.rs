@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::Float32Array;
+use js_sys::{Float32Array, Promise};
 use tagfrag_dom::{property, window};
 use tagfrag_engine::SAMPLE_RATE;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{AudioContext, AudioContextOptions, AudioContextState};
 
 const RATE: f64 = SAMPLE_RATE as f64;
@@ -25,7 +26,7 @@ struct Output {
 
 impl Output {
     fn close(&mut self) {
-        let _ = self.context.take().map(|context| context.close());
+        change(self.context.take().as_ref(), AudioContext::close);
         self.next_sample = 0.0;
     }
 }
@@ -33,6 +34,13 @@ impl Output {
 impl Drop for Output {
     fn drop(&mut self) {
         self.close();
+    }
+}
+
+/// A change that a later one overtakes is rejected, which must not reach the page's console.
+fn change(context: Option<&AudioContext>, to: fn(&AudioContext) -> Result<Promise, JsValue>) {
+    if let Some(Ok(outcome)) = context.map(to) {
+        drop(JsFuture::from(outcome));
     }
 }
 
@@ -52,11 +60,11 @@ impl Speaker {
     }
 
     pub fn resume(&self) {
-        let _ = self.0.borrow().context.as_ref().map(AudioContext::resume);
+        change(self.0.borrow().context.as_ref(), AudioContext::resume);
     }
 
     pub fn suspend(&self) {
-        let _ = self.0.borrow().context.as_ref().map(AudioContext::suspend);
+        change(self.0.borrow().context.as_ref(), AudioContext::suspend);
     }
 
     pub fn close(&self) {
