@@ -38,7 +38,8 @@ pub fn wads(archive: &Path, bytes: &[u8]) -> io::Result<Vec<(String, Vec<u8>)>> 
     } else {
         for entry in tar::Archive::new(&deb_payload(bytes)?[..]).entries()? {
             let mut entry = entry?;
-            consider(&entry.path()?.into_owned(), &mut entry)?;
+            let path = entry.path()?.into_owned();
+            consider(&path, &mut entry)?;
         }
     }
     Ok(wads)

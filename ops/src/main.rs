@@ -32,6 +32,7 @@ fn perform(task: &str, arguments: &[String]) -> Result<()> {
             let error = serve.arg("serve").args(flags).exec();
             Err(not_started(&serve, error))
         }
+        ("bench", [] | [_]) => checks::bench(&cache, &build(&cache)?, arguments.first().map(String::as_str)),
         ("lint", []) => {
             assets::build(&cache)?;
             checks::lint(&cache)
@@ -44,7 +45,7 @@ fn perform(task: &str, arguments: &[String]) -> Result<()> {
             checks::test(&cache, filter)
         }
         _ => Err(Error::Build(
-            "Use ops/run [serve flags], ops/test [test name], ops/build or ops/task lint.".into(),
+            "Use ops/run [serve flags], ops/test [test name], ops/bench [name], ops/build or ops/task lint.".into(),
         )),
     }
 }

@@ -13,12 +13,18 @@ pub fn run(step: &str, command: &mut Command) -> Result<()> {
     run_unannounced(step, command)
 }
 
+/// The same for a command whose standard output is what the user came for.
+pub(crate) fn run_for_its_output(step: &str, command: &mut Command) -> Result<()> {
+    announce(step);
+    finish(step, command)
+}
+
 pub(crate) fn run_unannounced(step: &str, command: &mut Command) -> Result<()> {
-    let status = command
-        .stdin(Stdio::null())
-        .stdout(std::io::stderr())
-        .status();
-    match status {
+    finish(step, command.stdout(std::io::stderr()))
+}
+
+fn finish(step: &str, command: &mut Command) -> Result<()> {
+    match command.stdin(Stdio::null()).status() {
         Ok(status) if status.success() => Ok(()),
         Ok(_) => Err(Error::Step { step: step.into() }),
         Err(error) => Err(not_started(command, error)),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{FIRE, LINE, RATE, bench, bind, bind_fire, game};
+use tagfrag_e2e::{FIRE, LINE, RATE, bench, bind, bind_fire, game};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn auto_start_waits_for_its_bindings_first_values() {

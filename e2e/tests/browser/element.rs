@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{bench, bind_fire, eventually, game};
+use tagfrag_e2e::{bench, bind_fire, eventually, game};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_bad_prop_is_refused_by_name_and_the_last_good_value_stays() {
@@ -128,6 +128,7 @@ async fn a_change_of_game_data_or_netgame_restarts_it() {
 #[tokio::test(flavor = "multi_thread")]
 async fn removal_ends_the_worker_the_sound_the_socket_and_the_listeners() {
     let (gateway, tab) = bench("<div id=elsewhere></div>").await;
+    tab.run("probe.recordSounds()").await;
     tab.click("html").await;
     let listeners = tab.run("probe.listeners.size").await;
     tab.add(&game("id=guest player=P music", &bind_fire()))

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{FIRE, Tab, bench, bind_fire, game};
+use tagfrag_e2e::{FIRE, Tab, bench, bind_fire, game};
 
 async fn overhear_keys(tab: &Tab) {
     tab.run(

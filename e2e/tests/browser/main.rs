@@ -10,5 +10,4 @@ mod main_job;
 mod outage;
 mod pause;
 mod sound;
-mod support;
 mod widgets;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{FIRE, Gateway, LINE, Tab, bench, bind_fire, eventually, game};
+use tagfrag_e2e::{FIRE, Gateway, LINE, Tab, bench, bind_fire, eventually, game};
 
 const AMMO: &str = "[Doom]Players/Player1/Ammo";
 const SECONDS: &str = "[Doom]Players/Player1/LevelSeconds";

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{FIRE, Gateway, Tab, bench, bind_fire, bind_pause_to_alarm, game};
+use tagfrag_e2e::{FIRE, Gateway, Tab, bench, bind_fire, bind_pause_to_alarm, game};
 
 async fn firing() -> (Gateway, Tab) {
     let html = game("player=P", &(bind_fire() + &bind_pause_to_alarm()));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{LINE, bench, bind_pause_to_alarm, game};
+use tagfrag_e2e::{LINE, bench, bind_pause_to_alarm, game};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn nothing_lifts_a_pause_that_a_binding_has_held_since_before_the_start() {

@@ -1,10 +1,11 @@
 //! Sound, as it reaches the browser's audio graph on a plain-HTTP page.
 
-use crate::support::bench;
+use tagfrag_e2e::bench;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_click_unlocks_effects_and_music_and_a_pause_silences_them() {
     let (_gateway, tab) = bench("<tagfrag-game></tagfrag-game>").await;
+    tab.run("probe.recordSounds()").await;
     tab.click("button").await;
     tab.until_armed().await;
     tab.check("probe.sounds.length", 0).await;

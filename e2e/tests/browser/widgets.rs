@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{FIRE, Gateway, RATE, Tab, bench};
+use tagfrag_e2e::{FIRE, Gateway, RATE, Tab, bench};
 
 fn shows(selector: &str, pattern: &str) -> String {
     format!(

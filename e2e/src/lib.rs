@@ -1,4 +1,6 @@
-//! A gateway process and a browser.
+//! A gateway process and a browser, for the tests and the benchmarks.
+
+#![expect(missing_docs, reason = "test helpers, which their names describe")]
 
 mod browser;
 mod gateway;

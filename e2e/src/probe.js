@@ -12,12 +12,14 @@
   }
 
   const sounds = [];
-  const start = AudioBufferSourceNode.prototype.start;
-  AudioBufferSourceNode.prototype.start = function (when) {
-    const peak = Math.max(...this.buffer.getChannelData(0).map(Math.abs));
-    sounds.push({ first: Math.round(when * 44100), length: this.buffer.length, peak });
-    start.call(this, when);
-  };
+  function recordSounds() {
+    const start = AudioBufferSourceNode.prototype.start;
+    AudioBufferSourceNode.prototype.start = function (when) {
+      const peak = Math.max(...this.buffer.getChannelData(0).map(Math.abs));
+      sounds.push({ first: Math.round(when * 44100), length: this.buffer.length, peak });
+      start.call(this, when);
+    };
+  }
 
   const listeners = new Set();
   window.addEventListener = (name, listener, options) => {
@@ -54,6 +56,7 @@
   window.probe = {
     ...made,
     sounds,
+    recordSounds,
     events,
     listeners,
     pixels,

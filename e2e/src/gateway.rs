@@ -1,6 +1,6 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -19,17 +19,9 @@ pub struct Gateway {
     process: Child,
 }
 
-/// The one that `cargo test --workspace` has built beside this test.
-fn binary() -> PathBuf {
-    let binary = std::env::current_exe()
-        .unwrap()
-        .with_file_name("../tagfrag");
-    assert!(binary.exists(), "run the browser tests through ops/test");
-    binary
-}
-
 fn spawn(folder: &Path, port: u16) -> (Child, u16) {
-    let mut command = Command::new(binary());
+    let mut command =
+        Command::new(std::env::var_os("TAGFRAG_BINARY").expect("run this through ops/"));
     command
         .env_clear()
         .current_dir(folder)
