@@ -72,7 +72,12 @@ fn add_row(body: &Element, alarm: &Alarm) -> Result<(), JsValue> {
 
     append(&append(&row, "td", "")?, "b", alarm.priority.name())?;
     append(&row, "td", &time_of_day(alarm.active_at as f64))?;
-    append(&append(&row, "td", &alarm.name)?, "small", &alarm.source)?;
+    let name = append(&row, "td", &alarm.name)?;
+    set_attribute(
+        &append(&name, "small", &alarm.source)?,
+        "title",
+        &alarm.source,
+    );
     let state = append(&row, "td", if alarm.active { "Active" } else { "Cleared" })?;
     append(
         &state,

@@ -8,8 +8,8 @@ use crate::Host;
 use crate::link::{Channel, Reading, number};
 
 const MARKUP: &str = r#"<div class="tile" part="tile">
-  <span class="label"></span><span class="flag"></span>
-  <span class="reading"><span class="value">–</span> <span class="unit"></span></span>
+  <span class="label"></span>
+  <span><span class="value">–</span> <span class="unit"></span></span><span class="flag"></span>
 </div>"#;
 
 pub fn mount(host: &Host) -> Result<(Shadow, Channel), JsValue> {
