@@ -54,9 +54,17 @@ async fn report(name: &str, gateway: &Gateway, tab: Tab) {
 
 #[tokio::main]
 async fn main() {
-    for (name, attributes) in [("A game with effects", ""), ("With music too", "music")] {
-        let (gateway, tab) =
-            bench(&game(attributes, &(bind_fire() + &bind_pause_to_alarm()))).await;
+    for (name, secure, attributes) in [
+        ("Secure context", true, "music"),
+        ("Plain HTTP, silent", false, "sound=false"),
+        ("Plain HTTP, with sound", false, "music"),
+    ] {
+        let (gateway, tab) = bench("").await;
+        if secure {
+            tab.reopen_secure().await;
+        }
+        tab.add(&game(attributes, &(bind_fire() + &bind_pause_to_alarm())))
+            .await;
         tab.click("canvas").await;
         report(name, &gateway, tab).await;
     }
@@ -64,5 +72,5 @@ async fn main() {
     let gateway = Gateway::start();
     let tab = Tab::open(&gateway, "/doom/control-room").await;
     tab.click("button:text('Click to play')").await;
-    report("The whole control room", &gateway, tab).await;
+    report("Plain HTTP, the whole control room", &gateway, tab).await;
 }

@@ -9,7 +9,7 @@ use super::{Gateway, eventually};
 /// A name that is not localhost makes the page an insecure context, as on a plant's network.
 const ARGUMENTS: [&str; 3] = [
     "--no-proxy-server",
-    "--host-resolver-rules=MAP hmi.test 127.0.0.1, MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP hmi.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-quic",
 ];
 
@@ -76,6 +76,13 @@ impl Tab {
     pub async fn visit(&self, gateway: &Gateway, route: &str) {
         let url = format!("http://hmi.test:{}{route}", gateway.port);
         self.page.goto(&url, None).await.unwrap();
+    }
+
+    /// The same page as a secure context, which it would also be over HTTPS.
+    pub async fn reopen_secure(&self) {
+        let url = self.page.url().replace("hmi.test", "127.0.0.1");
+        self.page.goto(&url, None).await.unwrap();
+        self.check("isSecureContext", true).await;
     }
 
     pub async fn run(&self, script: &str) -> Value {

@@ -21,6 +21,20 @@
     };
   }
 
+  /** Returns a function that gives the loudest sample that a worklet is now playing. */
+  function meterWorklet() {
+    let meter;
+    AudioWorkletNode.prototype.connect = function (destination) {
+      meter = new AnalyserNode(this.context, { fftSize: 8192 });
+      AudioNode.prototype.connect.call(this, meter).connect(destination);
+    };
+    return () => {
+      const samples = new Float32Array(8192);
+      meter?.getFloatTimeDomainData(samples);
+      return Math.max(...samples);
+    };
+  }
+
   const listeners = new Set();
   window.addEventListener = (name, listener, options) => {
     listeners.add(listener);
@@ -57,6 +71,7 @@
     ...made,
     sounds,
     recordSounds,
+    meterWorklet,
     events,
     listeners,
     pixels,

@@ -17,14 +17,21 @@ extern boolean gamekeydown[];
 int vanilla_keyboard_mapping = false;
 
 // A prompt names its keys by letter, so it goes by the user's layout. Enter
-// answers yes, because a panel has no letters.
+// answers yes, because a panel has no letters. Other keys fall through to the
+// game, and must stay as they are to match their release.
 static int AnswerToPrompt(const tf_key_event_t *pressed)
 {
+    int letter = tolower(pressed->typed);
+
     if (pressed->key == KEY_ENTER)
     {
         return key_menu_confirm;
     }
-    return isalpha(pressed->typed) ? tolower(pressed->typed) : pressed->key;
+    if (letter == key_menu_confirm || letter == key_menu_abort)
+    {
+        return letter;
+    }
+    return pressed->key;
 }
 
 void I_StartTic(void)

@@ -102,3 +102,40 @@ async fn a_two_way_binding_follows_its_tag_and_writes_it() {
     tab.until_prop("output.state", "running").await;
     tab.close().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_two_way_pulse_is_not_replayed_by_its_echo() {
+    let (gateway, tab) = bench(&game(
+        "",
+        &bind("data.controls.menu", &format!("tag='{FIRE}' two-way")),
+    ))
+    .await;
+    tab.until_armed().await;
+    tab.run("for (const held of [true, false, true]) probe.game.set('data.controls.menu', held)")
+        .await;
+    gateway.until(FIRE, true).await;
+    gateway.write(FIRE, false);
+    tab.until_prop("data.controls.menu", false).await;
+    tab.check(
+        "probe.changes('data.controls.menu')",
+        json!([true, false, true, false]),
+    )
+    .await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn neither_a_click_nor_a_new_setting_starts_a_game_that_is_bound_to_stay_stopped() {
+    let running = bind("state.running", &format!("tag='{LINE}'"));
+    let (gateway, tab) = bench(&game("game=strife", &running)).await;
+    tab.until_prop("output.state", "error").await;
+    gateway.write(LINE, false);
+    tab.until("!probe.text(probe.game).includes('Restart')")
+        .await;
+    tab.run("probe.game.config = { game: 'doom' }").await;
+    tab.click(".cover").await;
+    tab.check("probe.game.state.running", false).await;
+    gateway.write(LINE, true);
+    tab.until_armed().await;
+    tab.close().await;
+}

@@ -185,3 +185,22 @@ async fn loading_shows_its_progress_and_the_display_props_apply() {
     tab.check(look, json!(["auto", false])).await;
     tab.close().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn events_come_in_order_even_when_a_listener_sets_a_prop() {
+    let (_gateway, tab) = bench("<tagfrag-game skill=9></tagfrag-game>").await;
+    tab.check(
+        "probe.events.filter((event) => event.code === 20).length",
+        1,
+    )
+    .await;
+    tab.run(
+        "probe.game.addEventListener('propchange', () => probe.game.set('state.running', false));
+         probe.game.set('state.running', true)",
+    )
+    .await;
+    let changes = "['state.running', 'output.state'].map(probe.changes)";
+    tab.check(changes, json!([[true, false], ["loading", "idle"]]))
+        .await;
+    tab.close().await;
+}

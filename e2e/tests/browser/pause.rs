@@ -18,6 +18,7 @@ async fn nothing_lifts_a_pause_that_a_binding_has_held_since_before_the_start() 
         tab.press(key).await;
     }
     tab.run("probe.game.state = { paused: false }").await;
+    tab.run("void (probe.game.innerHTML += '')").await;
     tab.let_time_pass().await;
     tab.check(
         "probe.changes('output.state')",

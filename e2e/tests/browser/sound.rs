@@ -1,4 +1,4 @@
-//! Sound, as it reaches the browser's audio graph on a plain-HTTP page.
+//! Sound, as it reaches the browser's audio graph.
 
 use tagfrag_e2e::bench;
 
@@ -26,5 +26,23 @@ async fn the_click_unlocks_effects_and_music_and_a_pause_silences_them() {
     let played = tab.run("probe.sounds.length").await;
     tab.press("Pause").await;
     tab.until(&format!("probe.sounds.length > {played}")).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_secure_page_plays_through_a_worklet() {
+    let (_gateway, tab) = bench("").await;
+    tab.reopen_secure().await;
+    tab.run("probe.recordSounds(); window.level = probe.meterWorklet(); 0")
+        .await;
+    tab.add("<tagfrag-game></tagfrag-game>").await;
+    tab.click("button").await;
+    tab.until_armed().await;
+    for (fire, level) in [(true, "> 0.1"), (false, "=== 0"), (true, "> 0.1")] {
+        tab.run(&format!("probe.game.set('data.controls.fire', {fire})"))
+            .await;
+        tab.until(&format!("level() {level}")).await;
+    }
+    tab.check("probe.sounds.length", 0).await;
     tab.close().await;
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use tagfrag_e2e::{FIRE, Gateway, RATE, Tab, bench};
+use tagfrag_e2e::{FIRE, Gateway, LINE, RATE, Tab, bench};
 
 fn shows(selector: &str, pattern: &str) -> String {
     format!(
@@ -93,5 +93,38 @@ async fn a_held_button_lets_go_when_it_is_removed_and_a_refusal_is_shown() {
     gateway.until(FIRE, true).await;
     tab.run("document.body.replaceChildren()").await;
     gateway.until(FIRE, false).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_release_that_an_outage_swallowed_is_sent_again() {
+    let button = format!("<tagfrag-hold-button id=fire tag='{FIRE}'></tagfrag-hold-button>");
+    let (gateway, tab) = bench(&button).await;
+    hold(&tab, "#fire").await;
+    gateway.until(FIRE, true).await;
+    tab.run("void (probe.sockets[0].send = () => {})").await;
+    tab.page.mouse().up(None).await.unwrap();
+    tab.run("probe.sockets[0].close()").await;
+    gateway.until(FIRE, false).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn another_alarm_does_not_take_a_click_from_acknowledge() {
+    let (gateway, tab) = bench("<tagfrag-alarm-table></tagfrag-alarm-table>").await;
+    for running in [false, true] {
+        gateway.write(LINE, running);
+    }
+    tab.until(&shows("tagfrag-alarm-table", "Cleared")).await;
+    tab.page
+        .locator("tagfrag-alarm-table button")
+        .focus()
+        .await
+        .unwrap();
+    gateway.write(LINE, false);
+    tab.until(&shows("tagfrag-alarm-table", "Active")).await;
+    tab.press("Enter").await;
+    tab.until(&format!("!{}", shows("tagfrag-alarm-table", "Cleared")))
+        .await;
     tab.close().await;
 }

@@ -168,7 +168,7 @@ impl Prop {
     /// What a binding gives it while its source is bad or the gateway is away.
     pub fn fail_safe(self) -> Option<Value> {
         match self {
-            Self::Control(_) | Self::Weapon => Some(self.default()),
+            Self::Control(_) => Some(Value::Bool(false)),
             Self::State(State::Paused) => Some(Value::Bool(true)),
             _ => None,
         }

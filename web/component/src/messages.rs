@@ -1,5 +1,6 @@
 //! What an element and its worker say to each other. Sound travels beside these, as bare
-//! `Float32Array`s that hold the left channel and then the right.
+//! `Float32Array`s that hold the left channel and then the right, and the worker may be sent a
+//! bare `MessagePort` to send those to.
 
 use serde::{Deserialize, Serialize};
 use tagfrag_engine::{Input, Settings};

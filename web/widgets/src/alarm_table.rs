@@ -43,11 +43,7 @@ pub fn mount(host: &Host) -> Result<(Shadow, Listener), JsValue> {
             ),
         };
         set_text(&note, &text);
-        rows.set_text_content(None);
-        let _ = alarms
-            .iter()
-            .take(MAX_ROWS)
-            .try_for_each(|alarm| add_row(&rows, alarm));
+        let _ = show(&rows, &alarms[..alarms.len().min(MAX_ROWS)]);
     });
 
     let listener = Listener::new(&body, "click", move |event: Event| {
@@ -64,8 +60,32 @@ pub fn mount(host: &Host) -> Result<(Shadow, Listener), JsValue> {
     Ok((shadow, listener))
 }
 
-fn add_row(body: &Element, alarm: &Alarm) -> Result<(), JsValue> {
+/// Rows that have not changed stay as they are, so that another alarm's chatter loses no click.
+fn show(body: &Element, alarms: &[Alarm]) -> Result<(), JsValue> {
+    let key = |alarm: &Alarm| format!("{} {} {}", alarm.id, alarm.active, alarm.acked);
+    let key_of = |row: &Element| row.get_attribute("data-key").unwrap_or_default();
+    let rows = std::iter::successors(body.first_element_child(), Element::next_element_sibling);
+    let (mut kept, gone): (Vec<_>, _) =
+        rows.partition(|row| alarms.iter().any(|a| key(a) == key_of(row)));
+    gone.iter().for_each(Element::remove);
+
+    for alarm in alarms {
+        let row = match kept.iter().position(|row| key_of(row) == key(alarm)) {
+            Some(0) => {
+                kept.remove(0);
+                continue;
+            }
+            Some(index) => kept.remove(index),
+            None => new_row(body, alarm, &key(alarm))?,
+        };
+        body.insert_before(&row, kept.first().map(|next| &**next))?;
+    }
+    Ok(())
+}
+
+fn new_row(body: &Element, alarm: &Alarm, key: &str) -> Result<Element, JsValue> {
     let row = append(body, "tr", "")?;
+    set_attribute(&row, "data-key", key);
     set_attribute(&row, "data-priority", alarm.priority.name());
     set_flag(&row, "data-active", alarm.active);
     set_flag(&row, "data-acked", alarm.acked);
@@ -96,5 +116,5 @@ fn add_row(body: &Element, alarm: &Alarm) -> Result<(), JsValue> {
             &alarm.id,
         );
     }
-    Ok(())
+    Ok(row)
 }

@@ -22,8 +22,9 @@ struct Button {
     element: HtmlElement,
     refusal: HtmlElement,
     held: Cell<bool>,
-    /// The link broke while it was held, so the tag may still be true.
-    owes_release: Cell<bool>,
+    /// Whether the gateway has yet to confirm the end of the last press.
+    owes_release: Rc<Cell<bool>>,
+    was_good: Cell<bool>,
 }
 
 pub struct HoldButton {
@@ -48,7 +49,8 @@ pub fn mount(host: &Host) -> Result<HoldButton, JsValue> {
             element: shadow.find("button"),
             refusal: shadow.find(".refusal"),
             held: Cell::new(false),
-            owes_release: Cell::new(false),
+            owes_release: Rc::default(),
+            was_good: Cell::new(false),
         }
     });
     if let Some(label) = host.element.get_attribute("label") {
@@ -110,17 +112,20 @@ impl Button {
             Some(number) => Value::Float(if held { number } else { 0.0 }),
             None => Value::Bool(held),
         };
-        let refusal = self.refusal.clone();
+        self.owes_release.set(true);
+        let (refusal, owed) = (self.refusal.clone(), self.owes_release.clone());
         self.channel.write(&self.path, value, move |why| {
+            // Answers come in order, so the last one decides.
+            owed.set(held || why.is_some());
             set_text(&refusal, &why.unwrap_or_default());
         });
     }
 
     fn show(&self, reading: &Reading) {
+        let was_good = self.was_good.replace(reading.is_good());
         if !reading.is_good() {
-            self.owes_release
-                .set(self.owes_release.get() | self.held.take());
-        } else if self.owes_release.take() {
+            self.held.set(false);
+        } else if !was_good && self.owes_release.get() {
             self.write(false);
         }
         let on = number(&reading.value) == Some(self.value.unwrap_or(1.0));

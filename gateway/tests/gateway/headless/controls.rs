@@ -135,3 +135,18 @@ fn a_quick_save_and_load_round_trip_through_the_file_system() {
     assert_eq!(press(&[("Space", 0)]), 48);
     assert_eq!(press(&[("F3", 0), ("Enter", 0)]), 49);
 }
+
+#[test]
+fn a_letter_typed_at_a_prompt_leaves_no_key_down() {
+    let picture_after = |typed| {
+        let mut doom = Doom::ready();
+        for (code, typed) in [("F10", 0), ("KeyZ", typed), ("KeyN", b'n')] {
+            doom.key(code, typed);
+            doom.run(2);
+        }
+        let tic = doom.run(A_SECOND);
+        doom.picture(tic)
+    };
+    // On a French keyboard that key types the W that walks forward on an American one.
+    assert!(picture_after(b'w') == picture_after(b'z'));
+}

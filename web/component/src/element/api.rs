@@ -1,6 +1,7 @@
 //! What the custom element's JavaScript class calls.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use js_sys::{Array, Object, Reflect};
@@ -30,7 +31,8 @@ impl GameElement {
                 origin: Origin { script, module },
                 props: Props::default(),
                 refusals: Vec::new(),
-                outbox: Vec::new(),
+                outbox: VecDeque::new(),
+                dispatching: false,
                 mount: None,
             })
         }))

@@ -1,7 +1,7 @@
 //! Keeps props and tags in step, for each `<tagfrag-bind>` child.
 
 use tagfrag_dom::is_link_down;
-use tagfrag_engine::props::{BindingId, Kind, Prop, Value};
+use tagfrag_engine::props::{BindingId, Kind, Prop, State, Value};
 use tagfrag_protocol::{Reply, Request};
 use web_sys::Element;
 
@@ -21,12 +21,27 @@ pub struct Binding {
     pub settled: bool,
     /// Whether the gateway knows its source.
     reachable: bool,
+    /// The last value that it gave its prop.
+    given: Option<Value>,
+    /// Writes that have no answer yet. The samples that come meanwhile are their echoes, which
+    /// would replay each press, so only the last is kept for afterwards.
+    unanswered: u32,
+    deferred: Option<Value>,
     pub problem: Option<String>,
 }
 
 impl Binding {
     pub fn prop(&self) -> Option<Prop> {
         self.attributes.prop()
+    }
+
+    pub fn is_two_way(&self) -> bool {
+        self.attributes.two_way
+    }
+
+    /// Whether its source says that the game is not to run.
+    pub fn says_stop(&self) -> bool {
+        self.prop() == Some(State::Running.into()) && self.given == Some(Value::Bool(false))
     }
 }
 
@@ -59,6 +74,13 @@ impl Game {
                     mount.last_binding_id
                 }
             };
+            // A page that renders its bindings again must not let the game out of an alarm's pause.
+            if let Some(prop @ Prop::State(State::Paused)) = attributes.prop()
+                && self.props.is_held(prop)
+                && attributes.fallback(&self.props) == Some(Value::Bool(true))
+            {
+                self.props.bind(id, prop, Value::Bool(true), false);
+            }
             fresh.push(id);
             mount.bindings.push(Binding {
                 id,
@@ -67,6 +89,9 @@ impl Game {
                 channel: None,
                 settled: false,
                 reachable: false,
+                given: None,
+                unanswered: 0,
+                deferred: None,
                 problem: None,
             });
         }
@@ -82,27 +107,37 @@ impl Game {
         }
     }
 
-    /// Writes a prop's new value to the tags of its two-way and output bindings.
-    pub(super) fn write_back(&self, prop: Prop, value: &Value) {
-        let bindings = self.mount.iter().flat_map(|mount| &mount.bindings);
-        for binding in bindings.filter(|b| b.reachable && b.prop() == Some(prop)) {
-            self.write(binding, value);
+    /// Writes a prop's value to the tags of its two-way and output bindings, if it `differs` from
+    /// the prop's or may differ from a write that is still on its way.
+    pub(super) fn write_back(&mut self, prop: Prop, value: &Value, differs: bool) {
+        let bindings = self.mount.iter_mut().flat_map(|mount| &mut mount.bindings);
+        for binding in bindings.filter(|b| b.reachable && (differs || b.unanswered > 0)) {
+            if let (Some(channel), Some(path)) = (&binding.channel, binding.attributes.target())
+                && binding.prop() == Some(prop)
+            {
+                let request = Request::Write {
+                    id: 0,
+                    path: path.into(),
+                    value: convert::to_tag(value),
+                };
+                let (handle, id) = (self.handle.clone(), binding.id);
+                channel.ask(request, move |reply| {
+                    handle.update(|game| game.written(id, reply))
+                });
+                binding.unanswered += 1;
+            }
         }
     }
 
-    fn write(&self, binding: &Binding, value: &Value) {
-        let (Some(channel), Some(path)) = (&binding.channel, binding.attributes.target()) else {
+    fn written(&mut self, id: BindingId, reply: Reply) {
+        self.report(id, refusal(reply));
+        let Some(binding) = self.binding(id) else {
             return;
         };
-        let request = Request::Write {
-            id: 0,
-            path: path.into(),
-            value: convert::to_tag(value),
-        };
-        let (handle, id) = (self.handle.clone(), binding.id);
-        channel.ask(request, move |reply| {
-            handle.update(|game| game.report(id, refusal(reply)));
-        });
+        binding.unanswered = binding.unanswered.saturating_sub(1);
+        if let Some(value) = binding.deferred.take_if(|_| binding.unanswered == 0) {
+            self.take(id, value);
+        }
     }
 
     fn subscribe(&mut self, id: BindingId) {
@@ -141,14 +176,17 @@ impl Game {
             Reply::Sample { problem: None, .. } if prop.is_output() => {
                 if came_back {
                     self.report(id, None);
-                    self.write_current(id, prop);
+                    self.write_current(prop);
                 }
             }
             Reply::Sample { sample, .. } if sample.quality.is_good() => {
                 match convert::checked(&self.props, prop, &tagfrag_dom::to_js(&sample.value)) {
                     Ok(value) => {
                         self.report(id, None);
-                        self.take(id, value);
+                        match self.binding(id).filter(|binding| binding.unanswered > 0) {
+                            Some(binding) => binding.deferred = Some(value),
+                            None => self.take(id, value),
+                        }
                     }
                     // A switch that reads as neither on nor off is no safer than a dead one.
                     Err(error) if prop.kind() == Kind::Bool => {
@@ -169,12 +207,13 @@ impl Game {
     }
 
     /// Before a game has run, its stats are only defaults, and no tag should get those.
-    fn write_current(&self, id: BindingId, prop: Prop) {
-        let Some(mount) = &self.mount else { return };
-        if let Some(binding) = mount.bindings.iter().find(|binding| binding.id == id)
-            && (mount.phase.is_playing() || !matches!(prop, Prop::Stat(_)))
-        {
-            self.write(binding, self.props.get(prop));
+    fn write_current(&mut self, prop: Prop) {
+        let playing = self
+            .mount
+            .as_ref()
+            .is_some_and(|mount| mount.phase.is_playing());
+        if playing || !matches!(prop, Prop::Stat(_)) {
+            self.write_back(prop, &self.props.get(prop).clone(), true);
         }
     }
 
@@ -185,6 +224,7 @@ impl Game {
             return;
         };
         binding.settled = true;
+        binding.deferred = None;
         if let Some(value) = binding.attributes.fallback(&self.props) {
             self.take(id, value);
         }
@@ -194,7 +234,8 @@ impl Game {
         let Some(binding) = self.binding(id) else {
             return;
         };
-        let two_way = binding.attributes.two_way;
+        let two_way = binding.is_two_way();
+        binding.given = Some(value.clone());
         if let Some(prop) = binding.prop()
             && self.props.bind(id, prop, value, two_way)
         {

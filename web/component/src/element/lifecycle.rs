@@ -4,6 +4,7 @@ use tagfrag_dom::describe;
 use tagfrag_engine::Stat;
 use tagfrag_engine::props::{Config, Output, Prop, State, Value};
 
+use super::bindings::Binding;
 use super::run::Run;
 use super::{Game, GameEvent};
 use crate::messages::{Data, FromWorker};
@@ -55,7 +56,7 @@ impl Game {
         let active = mount.phase.has_worker() || mount.phase == Phase::Waiting;
         let started = mount.run.is_some();
 
-        // Where a binding says whether the game runs, it has the last word.
+        // A binding that says whether the game runs takes the place of autoStart.
         if mount.assembled
             && std::mem::take(&mut mount.auto_start_due)
             && self.props.get(Config::AutoStart).is_true()
@@ -74,14 +75,30 @@ impl Game {
         self.render();
     }
 
-    /// Starts again a game that is under way or has failed.
+    /// Starts again a game that is under way, or that has failed and is not bound to stay stopped.
     pub(super) fn restart(&mut self) {
-        if self
-            .mount
-            .as_ref()
-            .is_some_and(|m| !matches!(m.phase, Phase::Idle | Phase::Exited))
-        {
+        let Some(mount) = &self.mount else { return };
+        let is_due = match mount.phase {
+            Phase::Idle | Phase::Exited => false,
+            Phase::Failed(_) | Phase::Unreachable(_) => {
+                !mount.bindings.iter().any(Binding::says_stop)
+            }
+            _ => true,
+        };
+        if is_due {
             self.enter(Phase::Waiting);
+            self.request(RUNNING, Value::Bool(true));
+        }
+    }
+
+    /// Whether a one-way binding says that the game is not to run, so that the user cannot start it.
+    pub(super) fn is_stopped_by_a_binding(&self) -> bool {
+        let mut bindings = self.mount.iter().flat_map(|mount| &mount.bindings);
+        bindings.any(|binding| binding.says_stop() && !binding.is_two_way())
+    }
+
+    pub(super) fn start_for_the_user(&mut self) {
+        if !self.is_stopped_by_a_binding() {
             self.request(RUNNING, Value::Bool(true));
         }
     }
@@ -175,7 +192,7 @@ impl Game {
                 Stat::Paused if value.is_true() => self.enter(Phase::Paused),
                 Stat::Paused => self.enter(Phase::Running),
                 // A stat that starts at its default is no change, but its tag has yet to hear it.
-                _ if first && *self.props.get(prop) == value => self.write_back(prop, &value),
+                _ if first && *self.props.get(prop) == value => self.write_back(prop, &value, true),
                 _ => self.request(prop, value),
             }
             stats.push(stat);

@@ -16,6 +16,7 @@ mod telemetry;
 mod view;
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Weak;
 
 use tagfrag_dom::object;
@@ -51,7 +52,8 @@ struct Game {
     /// whose refusal stands until the page next sets anything.
     refusals: Vec<(Option<Prop>, String)>,
     /// Events for the page, by name and detail.
-    outbox: Vec<(&'static str, JsValue)>,
+    outbox: VecDeque<(&'static str, JsValue)>,
+    dispatching: bool,
     /// All that exists only while the element is in a document. Without it, nothing here keeps the
     /// element from being collected.
     mount: Option<Mount>,
@@ -74,16 +76,22 @@ impl Handle {
         Some(result)
     }
 
+    /// A listener's own changes join the queue, so the page hears of everything in order.
     fn settle(shared: &RefCell<Game>) {
-        let mut game = shared.borrow_mut();
-        game.reconcile();
-        let events = std::mem::take(&mut game.outbox);
-        let Some(host) = game.mount.as_ref().map(|mount| mount.host.clone()) else {
+        shared.borrow_mut().reconcile();
+        if std::mem::replace(&mut shared.borrow_mut().dispatching, true) {
             return;
-        };
-        drop(game);
+        }
+        loop {
+            let mut game = shared.borrow_mut();
+            let host = game.mount.as_ref().map(|mount| mount.host.clone());
+            let Some((host, (name, detail))) = host.zip(game.outbox.pop_front()) else {
+                game.outbox.clear();
+                game.dispatching = false;
+                return;
+            };
+            drop(game);
 
-        for (name, detail) in events {
             let options = CustomEventInit::new();
             options.set_detail(&detail);
             options.set_bubbles(true);
@@ -98,9 +106,7 @@ impl Game {
     /// Sets a prop for the page, the user or the game itself: anyone but a binding.
     fn request(&mut self, prop: Prop, value: Value) {
         self.refusals.retain(|(refused, _)| *refused != Some(prop));
-        if *self.props.get(prop) != value {
-            self.write_back(prop, &value);
-        }
+        self.write_back(prop, &value, *self.props.get(prop) != value);
         if self.props.set(prop, value) {
             self.changed(prop);
         }
@@ -121,7 +127,7 @@ impl Game {
     fn changed(&mut self, prop: Prop) {
         let value = convert::to_js(self.props.get(prop));
         let detail = object(&[("path", &prop.path().into()), ("value", &value)]);
-        self.outbox.push(("propchange", detail.into()));
+        self.outbox.push_back(("propchange", detail.into()));
 
         let Some(mount) = &mut self.mount else { return };
         if let Some(run) = &mount.run {
@@ -140,6 +146,6 @@ impl Game {
             ("code", &(code as i32).into()),
             ("message", &message.into()),
         ]);
-        self.outbox.push(("gameevent", detail.into()));
+        self.outbox.push_back(("gameevent", detail.into()));
     }
 }

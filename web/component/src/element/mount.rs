@@ -12,7 +12,7 @@ use super::run::Run;
 use super::speaker::Speaker;
 use super::telemetry::Telemetry;
 use super::view::View;
-use super::{Game, Handle, keyboard};
+use super::{Game, GameEvent, Handle, keyboard};
 use crate::link::Channel;
 
 pub struct Mount {
@@ -42,7 +42,7 @@ impl Game {
         if self.mount.is_some() {
             return Ok(());
         }
-        let (view, speaker) = (View::new(&host)?, Speaker::default());
+        let (view, speaker) = (View::new(&host)?, Speaker::new(&self.origin.script));
         let mut listeners = keyboard::listen(&self.handle, &host, view.stage());
         listeners.extend(view.listen(&self.handle, &speaker));
 
@@ -72,6 +72,10 @@ impl Game {
             _listeners: listeners,
         });
         self.relink();
+        // Attributes are read before the element is in a document, where nobody could hear.
+        for (_, refusal) in self.refusals.clone() {
+            self.announce(GameEvent::PropRefused, &refusal);
+        }
         Ok(())
     }
 

@@ -31,9 +31,13 @@ impl Run {
         options.set_type(WorkerType::Module);
         let worker = Worker::new_with_options(&script, &options)?;
 
-        let (game, speaker) = (handle.clone(), speaker.clone());
+        let (game, speaker, sender) = (handle.clone(), speaker.clone(), worker.clone());
         let on_message = move |event: MessageEvent| match event.data().dyn_into::<Float32Array>() {
-            Ok(sound) => speaker.play(&sound),
+            Ok(sound) => {
+                if let Some(port) = speaker.play(&sound) {
+                    let _ = sender.post_message_with_transfer(&port, &Array::of1(&port));
+                }
+            }
             Err(data) => {
                 if let Some(message) = from_js(data) {
                     game.update(|game| game.hear_worker(message));

@@ -1,14 +1,18 @@
-//! Schedules the worker's sound. Plain-HTTP pages have no AudioWorklet, so it goes as buffers.
+//! Plays the worker's sound. Where there is an AudioWorklet, the worker gets a port straight to it.
+//! Plain-HTTP pages have none, so there each batch is scheduled as a buffer.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::{Float32Array, Promise};
+use js_sys::{Array, Float32Array, Promise};
 use tagfrag_dom::{property, window};
 use tagfrag_engine::SAMPLE_RATE;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{AudioContext, AudioContextOptions, AudioContextState};
+use web_sys::{
+    AudioContext, AudioContextOptions, AudioContextState, AudioWorkletNode,
+    AudioWorkletNodeOptions, MessageChannel, MessagePort, Url,
+};
 
 const RATE: f64 = SAMPLE_RATE as f64;
 
@@ -20,6 +24,7 @@ const MAX_QUEUED_SECONDS: f64 = 0.25;
 #[derive(Default)]
 struct Output {
     context: Option<AudioContext>,
+    worklet: Option<AudioWorkletNode>,
     /// When the next batch starts, in whole samples: a start between two would click.
     next_sample: f64,
 }
@@ -27,6 +32,7 @@ struct Output {
 impl Output {
     fn close(&mut self) {
         change(self.context.take().as_ref(), AudioContext::close);
+        self.worklet = None;
         self.next_sample = 0.0;
     }
 }
@@ -44,10 +50,25 @@ fn change(context: Option<&AudioContext>, to: fn(&AudioContext) -> Result<Promis
     }
 }
 
-#[derive(Clone, Default)]
-pub struct Speaker(Rc<RefCell<Output>>);
+async fn open_worklet(context: &AudioContext, script: &str) -> Result<AudioWorkletNode, JsValue> {
+    let address = Url::new_with_base("speaker.js", script)?.href();
+    JsFuture::from(context.audio_worklet()?.add_module(&address)?).await?;
+    let options = AudioWorkletNodeOptions::new();
+    options.set_output_channel_count(&Array::of1(&2.into()));
+    let node = AudioWorkletNode::new_with_options(context, "tagfrag-speaker", &options)?;
+    node.connect_with_audio_node(&context.destination())?;
+    Ok(node)
+}
+
+/// With the loader's address.
+#[derive(Clone)]
+pub struct Speaker(Rc<RefCell<Output>>, Rc<str>);
 
 impl Speaker {
+    pub fn new(script: &str) -> Self {
+        Self(Rc::default(), script.into())
+    }
+
     /// Opens the sound device if the user has touched the page, as browsers require.
     pub fn unlock(&self) {
         let activation = property(&window().navigator(), "userActivation");
@@ -56,6 +77,19 @@ impl Speaker {
             let options = AudioContextOptions::new();
             options.set_sample_rate(RATE as f32);
             output.context = AudioContext::new_with_context_options(&options).ok();
+            let has_worklets =
+                |context: &AudioContext| property(context, "audioWorklet").is_object();
+            if let Some(context) = output.context.clone().filter(has_worklets) {
+                wasm_bindgen_futures::spawn_local(self.clone().add_worklet(context));
+            }
+        }
+    }
+
+    async fn add_worklet(self, context: AudioContext) {
+        let worklet = open_worklet(&context, &self.1).await.ok();
+        let mut output = self.0.borrow_mut();
+        if output.context == Some(context) {
+            output.worklet = worklet;
         }
     }
 
@@ -71,12 +105,21 @@ impl Speaker {
         self.0.borrow_mut().close();
     }
 
-    /// Plays a batch after the one before it. Sound that cannot be played is no reason to stop.
-    pub fn play(&self, batch: &Float32Array) {
+    /// Plays a batch after the one before it, and may return a port to which the worker should send
+    /// the rest. Sound that cannot be played is no reason to stop.
+    pub fn play(&self, batch: &Float32Array) -> Option<MessagePort> {
         if self.0.borrow().context.is_none() {
             self.unlock();
         }
-        let _ = self.schedule(batch);
+        let Some(worklet) = self.0.borrow().worklet.clone() else {
+            let _ = self.schedule(batch);
+            return None;
+        };
+        let (port, channel) = (worklet.port().ok()?, MessageChannel::new().ok()?);
+        port.post_message(batch).ok()?;
+        port.post_message_with_transferable(&channel.port1(), &Array::of1(&channel.port1()))
+            .ok()?;
+        Some(channel.port2())
     }
 
     fn schedule(&self, batch: &Float32Array) -> Result<(), JsValue> {

@@ -1,7 +1,7 @@
 //! What the element shows: the picture, the cover over it, notices and the status strip.
 
 use tagfrag_dom::{Listener, Shadow, set_attribute, set_flag, set_text, window};
-use tagfrag_engine::props::{Config, Output, State, Value};
+use tagfrag_engine::props::{Config, Output, State};
 use tagfrag_engine::{SCREEN_HEIGHT, SCREEN_WIDTH};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, FocusOptions, HtmlCanvasElement, HtmlElement};
@@ -55,7 +55,7 @@ impl View {
             let options = FocusOptions::new();
             options.set_prevent_scroll(true);
             let _ = stage.focus_with_options(&options);
-            handle.update(|game| game.request(State::Running.into(), Value::Bool(true)));
+            handle.update(Game::start_for_the_user);
             unlocked.unlock();
         };
         let speaker = speaker.clone();
@@ -130,8 +130,10 @@ impl Game {
         let text = |output: Output| self.props.get(output).text();
         let on = |prop: Config| self.props.get(prop).is_true();
         let held = self.props.is_held(State::Paused.into());
+        let stopped = self.is_stopped_by_a_binding();
         let play = self.props.get(Config::PlayLabel).text();
         let (status, message, button) = match &mount.phase {
+            Phase::Idle if stopped => ("Stopped by the plant", "", None),
             Phase::Idle => ("Ready", "", Some(play)),
             Phase::Waiting => ("Loading", "Waiting for the gateway…", None),
             Phase::Loading(_) => ("Loading", "Loading the game…", None),
@@ -154,7 +156,7 @@ impl Game {
             status,
             title: self.props.game().info().title,
             message: message.into(),
-            button: button.map(String::from),
+            button: button.filter(|_| !stopped).map(String::from),
             progress: match mount.phase {
                 Phase::Loading(percent) => Some(percent),
                 _ => None,

@@ -13,7 +13,7 @@ use js_sys::Function;
 use tagfrag_dom::{Timer, from_js, to_js};
 use tagfrag_engine::{Input, Stop};
 use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, OffscreenCanvas};
+use web_sys::{DedicatedWorkerGlobalScope, MessagePort, OffscreenCanvas};
 
 use crate::messages::{FromWorker, Start, ToWorker};
 use running::Running;
@@ -63,6 +63,12 @@ impl GameWorker {
 
     /// Takes a message from the element.
     pub fn receive(&self, message: JsValue) {
+        if let Some(port) = message.dyn_ref::<MessagePort>() {
+            let running = &mut self.0.state.borrow_mut().running;
+            return running
+                .iter_mut()
+                .for_each(|running| running.sound.port = Some(port.clone()));
+        }
         match from_js(message) {
             Some(ToWorker::Start(start)) => {
                 wasm_bindgen_futures::spawn_local(self.0.clone().start(start))

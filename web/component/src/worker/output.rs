@@ -4,7 +4,7 @@ use js_sys::{Array, Float32Array, Uint8ClampedArray};
 use tagfrag_dom::object;
 use tagfrag_engine::{PICTURE_BYTES, SAMPLES_PER_TIC, SCREEN_HEIGHT, SCREEN_WIDTH};
 use wasm_bindgen::prelude::*;
-use web_sys::{ImageData, OffscreenCanvas, OffscreenCanvasRenderingContext2d};
+use web_sys::{ImageData, MessagePort, OffscreenCanvas, OffscreenCanvasRenderingContext2d};
 
 /// Each batch costs the page's main thread a message and an audio node; each tic in one adds delay.
 const TICS_PER_BATCH: u32 = 2;
@@ -36,6 +36,8 @@ impl Screen {
 pub struct SoundBatch {
     samples: Option<Float32Array>,
     tics: u32,
+    /// Leads past the page, to the audio thread.
+    pub port: Option<MessagePort>,
 }
 
 impl SoundBatch {
@@ -57,8 +59,12 @@ impl SoundBatch {
         let Some(batch) = &self.samples else { return };
         self.tics += 1;
         if self.tics == TICS_PER_BATCH {
-            let _ = super::scope().post_message_with_transfer(batch, &Array::of1(&batch.buffer()));
-            *self = Self::default();
+            let buffer = Array::of1(&batch.buffer());
+            let _ = match &self.port {
+                Some(port) => port.post_message_with_transferable(batch, &buffer),
+                None => super::scope().post_message_with_transfer(batch, &buffer),
+            };
+            (self.samples, self.tics) = (None, 0);
         }
     }
 }

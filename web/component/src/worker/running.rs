@@ -16,7 +16,7 @@ const MAX_TICS_BEHIND: f64 = 4.0;
 pub struct Running {
     play: Play<BrowserModule>,
     screen: Screen,
-    sound: SoundBatch,
+    pub sound: SoundBatch,
     clock: Performance,
     next_tic_ms: f64,
     last_poll_ms: f64,
