@@ -80,7 +80,7 @@ impl Launch {
         })?;
 
         let mut ours = format!("-iwad {} -config game.cfg -extraconfig game.cfg", iwad.name);
-        ours += " -noautoload -nograph";
+        ours += " -noartiskip -noautoload -nograph";
         let mut unmet_wish = None;
         if let Some(warp) = settings.warp {
             let start = |Warp { episode, map }| match directory.has("MAP01") {
