@@ -65,6 +65,16 @@ controls! {
 
 /// Moves the engine's own bindings onto the keys above. Its configuration files give keys as DOS
 /// scan codes, and each game ignores the names that it does not have.
+///
+/// The lines after `key_invUse` clear away what else the games keep on those keys:
+///
+/// | Was on | Action | Is on |
+/// | --- | --- | --- |
+/// | W | Strife's mission | O |
+/// | / | Strife's last message | Enter, as in Doom |
+/// | Backspace | Heretic's tome, Hexen's one of each item, Strife's drop | X |
+/// | 5, 6, 7, 8, 9, 0 | Hexen's items, which `weapon` would use up | I, P, O, U, B, V |
+/// | R, W and others | Chat with one player | Nothing |
 pub(crate) const BINDINGS: &str = "\
 key_up 17
 key_down 31
@@ -78,6 +88,24 @@ key_invRight 27
 key_useartifact 19
 key_invUse 19
 key_mission 24
+key_message_refresh 28
+key_arti_tome 45
+key_arti_all 45
+key_invDrop 45
+key_arti_invulnerability 23
+key_arti_egg 25
+key_arti_teleportother 24
+key_arti_teleport 22
+key_arti_blastradius 48
+key_arti_poisonbag 47
+key_multi_msgplayer1 0
+key_multi_msgplayer2 0
+key_multi_msgplayer3 0
+key_multi_msgplayer4 0
+key_multi_msgplayer5 0
+key_multi_msgplayer6 0
+key_multi_msgplayer7 0
+key_multi_msgplayer8 0
 ";
 
 /// Whether pressing this key again, while it is held, changes nothing.
