@@ -46,6 +46,9 @@ boolean TF_PlayerHasKeyboard(void);
 // Whether the game is waiting for yes or no.
 boolean TF_PromptIsOpen(void);
 
+// Whether the game shows its pause banner of its own accord.
+boolean TF_EngineIsPaused(void);
+
 // Draws the game's own banner, where the game would.
 void TF_DrawPauseBanner(void);
 

@@ -26,7 +26,7 @@ static player_t *ReadCommonStats(tf_stats_t *stats)
 {
     player_t *player = &players[consoleplayer];
 
-    stats->paused = paused;
+    stats->paused = TF_EngineIsPaused();
     stats->netgame = netgame;
     stats->net_players = 0;
     for (int i = 0; netgame && i < MAXPLAYERS; ++i)

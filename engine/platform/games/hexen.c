@@ -9,19 +9,21 @@
 #include "common.h"
 #include "raven_menus.h"
 
-// A weapon that burns both pools runs dry with the lower one.
+// The pool that the status bar lights, which goes by the weapon's number. The
+// weapon table would not do: it gives the axe and the hammer no mana, because
+// they also work without. The fourth weapon runs dry with the lower pool.
 static int ReadyMana(const player_t *player)
 {
     int blue = player->mana[MANA_1];
     int green = player->mana[MANA_2];
 
-    switch (WeaponInfo[player->readyweapon][player->class].mana)
+    switch (player->readyweapon)
     {
-        case MANA_1:
+        case WP_SECOND:
             return blue;
-        case MANA_2:
+        case WP_THIRD:
             return green;
-        case MANA_BOTH:
+        case WP_FOURTH:
             return blue < green ? blue : green;
         default:
             return TF_NO_AMMO;

@@ -14,6 +14,11 @@ boolean TF_PromptIsOpen(void)
     return messageToPrint && messageNeedsInput;
 }
 
+boolean TF_EngineIsPaused(void)
+{
+    return paused;
+}
+
 void TF_DrawPauseBanner(void)
 {
     V_DrawPatch(viewwindowx + (scaledviewwidth - 68) / 2,

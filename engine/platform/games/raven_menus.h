@@ -14,6 +14,12 @@ boolean TF_PromptIsOpen(void)
     return askforquit;
 }
 
+// These games' menus set the pause flag too, but a menu is not a pause.
+boolean TF_EngineIsPaused(void)
+{
+    return paused && !MenuActive && !askforquit;
+}
+
 void TF_DrawPauseBanner(void)
 {
     V_DrawPatch(SCREENWIDTH / 2, viewwindowy + 5,
