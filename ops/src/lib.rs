@@ -10,7 +10,7 @@ pub mod checks;
 mod download;
 mod engines;
 mod error;
-mod inputs;
+pub mod inputs;
 pub mod process;
 mod tools;
 mod web;
