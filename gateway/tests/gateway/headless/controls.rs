@@ -1,10 +1,10 @@
-use tagfrag_engine::{Control, Input, PhysicalKey, Stat, Stop};
+use tagfrag_engine::{Control, Game, Input, PhysicalKey, Stat, Stop};
 
-use super::{A_SECOND, Doom};
+use super::{A_SECOND, Rig};
 
 #[test]
 fn a_pulse_inside_one_tic_fires_one_shot() {
-    let mut doom = Doom::ready();
+    let mut doom = Rig::ready(Game::Doom);
     for ammo in [49, 48, 47] {
         doom.pulse(Control::Fire);
         doom.run(A_SECOND);
@@ -32,7 +32,7 @@ fn each_control_that_doom_has_does_something_of_its_own() {
         &[Menu, MenuDown],
         &[Menu, Confirm],
     ] {
-        let mut doom = Doom::ready();
+        let mut doom = Rig::ready(Game::Doom);
         held.iter()
             .for_each(|&control| doom.0.apply(Input::Control(control, true)));
         let tic = doom.run(10);
@@ -45,7 +45,7 @@ fn each_control_that_doom_has_does_something_of_its_own() {
 #[test]
 fn back_leaves_a_submenu() {
     let picture_after = |presses: &[Control]| {
-        let mut doom = Doom::ready();
+        let mut doom = Rig::ready(Game::Doom);
         presses.iter().for_each(|&control| doom.pulse(control));
         let tic = doom.run(10);
         doom.picture(tic)
@@ -56,7 +56,7 @@ fn back_leaves_a_submenu() {
 
 #[test]
 fn use_brings_a_dead_player_back() {
-    let mut doom = Doom::new(super::E1M1, "-skill 5 -warp 1 9");
+    let mut doom = Rig::doom(super::E1M1, "-skill 5 -warp 1 9");
     doom.0.apply(Input::Control(Control::Fire, true));
     doom.0.apply(Input::Control(Control::Forward, true));
     let died = (0..200 * A_SECOND).any(|_| {
@@ -72,7 +72,7 @@ fn use_brings_a_dead_player_back() {
 
 #[test]
 fn a_weapon_is_chosen_once_and_the_fist_needs_no_ammunition() {
-    let mut doom = Doom::ready();
+    let mut doom = Rig::ready(Game::Doom);
     doom.0.apply(Input::Weapon(1));
     doom.0.apply(Input::Weapon(0));
     doom.run(A_SECOND);
@@ -84,7 +84,7 @@ fn a_weapon_is_chosen_once_and_the_fist_needs_no_ammunition() {
 
 #[test]
 fn a_held_control_outlasts_a_level_change_and_the_keyboard() {
-    let mut doom = Doom::ready();
+    let mut doom = Rig::ready(Game::Doom);
     doom.0.apply(Input::Control(Control::Fire, true));
     doom.0.apply(Input::KeyDown(
         PhysicalKey::from_code("Space").unwrap(),
@@ -101,10 +101,10 @@ fn a_held_control_outlasts_a_level_change_and_the_keyboard() {
 fn confirm_and_the_layouts_own_y_both_answer_a_prompt() {
     // On a German keyboard, Y is where an American one has Z.
     for answer in [
-        |d: &mut Doom| d.pulse(Control::Confirm),
-        |d: &mut Doom| d.key("KeyZ", b'y'),
+        |d: &mut Rig| d.pulse(Control::Confirm),
+        |d: &mut Rig| d.key("KeyZ", b'y'),
     ] {
-        let mut doom = Doom::ready();
+        let mut doom = Rig::ready(Game::Doom);
         doom.key("F10", 0);
         doom.run(2);
         answer(&mut doom);
@@ -114,7 +114,7 @@ fn confirm_and_the_layouts_own_y_both_answer_a_prompt() {
 
 #[test]
 fn a_quick_save_and_load_round_trip_through_the_file_system() {
-    let mut doom = Doom::ready();
+    let mut doom = Rig::ready(Game::Doom);
     let mut press = |codes: &[(&str, u8)]| {
         for (code, typed) in codes {
             doom.key(code, *typed);
@@ -139,7 +139,7 @@ fn a_quick_save_and_load_round_trip_through_the_file_system() {
 #[test]
 fn a_letter_typed_at_a_prompt_leaves_no_key_down() {
     let picture_after = |typed| {
-        let mut doom = Doom::ready();
+        let mut doom = Rig::ready(Game::Doom);
         for (code, typed) in [("F10", 0), ("KeyZ", typed), ("KeyN", b'n')] {
             doom.key(code, typed);
             doom.run(2);

@@ -1,0 +1,153 @@
+//! The stats are what each game's status bar shows.
+
+use tagfrag_engine::Stat::{self, *};
+use tagfrag_engine::{Control, Game, Input, Settings, Warp};
+use tagfrag_placeholder::GAMES;
+
+use crate::headless::rig::{A_SECOND, E1M1, Rig, data, settings};
+
+fn ready_as(game: Game, player_class: u8) -> Rig {
+    let settings = Settings {
+        player_class,
+        ..settings(game, E1M1, "")
+    };
+    let mut rig = Rig::new(&settings, data(game));
+    rig.run(A_SECOND);
+    rig
+}
+
+fn read<const N: usize>(rig: &mut Rig, stats: [Stat; N]) -> [i32; N] {
+    stats.map(|stat| rig.stat(stat))
+}
+
+#[test]
+fn a_walk_over_the_pick_ups_and_one_shot_show_in_the_stats() {
+    let stats = [Health, Armor, Weapon, Ammo, PlayerClass, Gold, QuestFlags];
+    for (game, class, at_start, at_exit, shot) in [
+        (
+            Game::Heretic,
+            0,
+            [100, 0, 1, 50, 0, 0, 0],
+            [100, 100, 2, 10, 0, 0, 0],
+            1,
+        ),
+        (
+            Game::Hexen,
+            0,
+            [100, 3, 0, -1, 1, 0, 0],
+            [100, 8, 1, 40, 1, 0, 0],
+            0,
+        ),
+        (
+            Game::Hexen,
+            1,
+            [100, 2, 0, -1, 2, 0, 0],
+            [100, 4, 1, 40, 2, 0, 0],
+            1,
+        ),
+        (
+            Game::Hexen,
+            2,
+            [100, 1, 0, -1, 3, 0, 0],
+            [100, 2, 1, 40, 3, 0, 0],
+            3,
+        ),
+        (
+            Game::Strife,
+            0,
+            [100, 0, 0, -1, 0, 0, 0],
+            [100, 100, 1, 8, 0, 25, 2],
+            1,
+        ),
+    ] {
+        let mut rig = ready_as(game, class);
+        assert_eq!(read(&mut rig, stats), at_start, "{game:?} {class}");
+        rig.walk_to_the_exit();
+        assert_eq!(read(&mut rig, stats), at_exit, "{game:?} {class}");
+        let ammo = rig.stat(Ammo);
+        rig.pulse(Control::Fire);
+        rig.run(A_SECOND);
+        assert_eq!(
+            read(&mut rig, [Health, Ammo]),
+            [100, ammo - shot],
+            "{game:?} {class}"
+        );
+    }
+}
+
+#[test]
+fn heretic_counts_items_and_secrets_and_its_staff_needs_no_ammunition() {
+    let mut rig = Rig::ready(Game::Heretic);
+    let counts = [Items, TotalItems, Secrets, TotalSecrets];
+    assert_eq!(read(&mut rig, counts), [0, 3, 0, 1]);
+    rig.walk_to_the_exit();
+    assert_eq!(read(&mut rig, counts), [3, 3, 1, 1]);
+    rig.0.apply(Input::Weapon(1));
+    rig.run(2 * A_SECOND);
+    assert_eq!(read(&mut rig, [Weapon, Ammo]), [0, -1]);
+}
+
+#[test]
+fn hexens_ammunition_is_the_ready_weapons_mana_or_the_lower_of_both() {
+    let mut rig = ready_as(Game::Hexen, 2);
+    rig.type_word("nra");
+    let mut ammo_of = |number, fire| {
+        rig.0.apply(Input::Weapon(number));
+        rig.run(2 * A_SECOND);
+        if fire {
+            rig.pulse(Control::Fire);
+            rig.run(2 * A_SECOND);
+        }
+        rig.stat(Ammo)
+    };
+    assert_eq!(
+        [ammo_of(2, true), ammo_of(3, false), ammo_of(4, false)],
+        [197, 200, 197]
+    );
+    assert_eq!(
+        [ammo_of(3, true), ammo_of(2, false), ammo_of(4, false)],
+        [195, 197, 195]
+    );
+}
+
+#[test]
+fn the_fighters_weapons_show_their_mana_though_they_work_without() {
+    let mut rig = Rig::equipped(Game::Hexen);
+    assert_eq!(read(&mut rig, [Weapon, Ammo]), [1, 40]);
+    rig.type_word("nra");
+    rig.0.apply(Input::Weapon(3));
+    rig.run(2 * A_SECOND);
+    assert_eq!(read(&mut rig, [Weapon, Ammo]), [2, 200]);
+}
+
+#[test]
+fn a_pig_keeps_its_class_and_has_no_armour() {
+    let mut rig = ready_as(Game::Hexen, 1);
+    rig.type_word("deliverance");
+    rig.run(A_SECOND);
+    assert_eq!(
+        read(&mut rig, [PlayerClass, Health, Armor, Ammo]),
+        [2, 30, 0, -1]
+    );
+}
+
+#[test]
+fn a_kill_is_counted() {
+    for game in GAMES {
+        let mut rig = Rig::start(game, Some(Warp { episode: 1, map: 3 }));
+        rig.run(1);
+        let (cheats, total) = match game {
+            Game::Heretic => ("massacre", 1),
+            Game::Hexen => ("satan", 0),
+            _ => ("omnipotent", 1),
+        };
+        assert_eq!(read(&mut rig, [Kills, TotalKills]), [0, total], "{game:?}");
+        rig.type_word(cheats);
+        rig.hold(Control::Fire, true);
+        let killed = (0..120).any(|_| {
+            rig.run(A_SECOND);
+            rig.stat(Kills) == 1
+        });
+        assert!(killed, "{game:?}");
+    }
+}

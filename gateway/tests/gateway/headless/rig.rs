@@ -1,0 +1,171 @@
+//! A game under test, and the ways in which a test plays it.
+
+use std::sync::{Arc, OnceLock};
+
+use tagfrag::assets;
+use tagfrag::headless::{Engine, Headless};
+use tagfrag_engine::{
+    Control, Game, GameFile, Input, Launch, PICTURE_BYTES, PhysicalKey, Play, SAMPLES_PER_TIC,
+    Settings, Stat, Stop, Tic, Warp,
+};
+
+pub const E1M1: Option<Warp> = Some(Warp { episode: 1, map: 1 });
+
+/// Long enough for a weapon to come up, or to fire and be ready again.
+pub const A_SECOND: usize = 35;
+
+pub fn settings(game: Game, warp: Option<Warp>, arguments: &str) -> Settings {
+    Settings {
+        game,
+        skill: 3,
+        warp,
+        player_class: 0,
+        extra_arguments: arguments.split_whitespace().map(String::from).collect(),
+    }
+}
+
+pub fn shareware() -> GameFile {
+    GameFile {
+        name: "doom1.wad".into(),
+        bytes: Arc::new(assets::find("doom1.wad").unwrap().bytes.into()),
+    }
+}
+
+/// Doom's shareware episode, or another game's placeholder.
+pub fn data(game: Game) -> GameFile {
+    static FILES: [OnceLock<GameFile>; 4] = [const { OnceLock::new() }; 4];
+    let make = || match game {
+        Game::Doom => shareware(),
+        _ => GameFile {
+            name: game.info().iwad.into(),
+            bytes: Arc::new(tagfrag_placeholder::iwad(game)),
+        },
+    };
+    FILES[game as usize].get_or_init(make).clone()
+}
+
+pub struct Rig(pub Play<Headless>);
+
+impl Rig {
+    pub fn new(settings: &Settings, iwad: GameFile) -> Self {
+        static ENGINES: [OnceLock<Engine>; 4] = [const { OnceLock::new() }; 4];
+        let game = settings.game;
+        let engine = ENGINES[game as usize].get_or_init(|| Engine::compile(game).unwrap());
+        let machine = engine.start(Launch::new(settings, iwad).unwrap());
+        Self(Play::new(machine.unwrap()))
+    }
+
+    pub fn doom(warp: Option<Warp>, arguments: &str) -> Self {
+        Self::new(&settings(Game::Doom, warp, arguments), shareware())
+    }
+
+    pub fn start(game: Game, warp: Option<Warp>) -> Self {
+        Self::new(&settings(game, warp, ""), data(game))
+    }
+
+    /// On the first map with the first weapon ready.
+    pub fn ready(game: Game) -> Self {
+        let mut rig = Self::start(game, E1M1);
+        rig.run(A_SECOND);
+        rig
+    }
+
+    /// At rest before a placeholder's exit, with all that lay on the way.
+    pub fn equipped(game: Game) -> Self {
+        let mut rig = Self::ready(game);
+        rig.walk_to_the_exit();
+        rig
+    }
+
+    pub fn walk_to_the_exit(&mut self) {
+        self.hold(Control::Forward, true);
+        self.run(4 * A_SECOND);
+        self.hold(Control::Forward, false);
+        self.run(A_SECOND);
+    }
+
+    /// Plays a placeholder's first map up to the first tic of the second. Forward stays held.
+    pub fn leave_level(&mut self) {
+        self.hold(Control::Forward, true);
+        let arrived = (0..30 * A_SECOND).any(|tic| {
+            if tic % 10 == 0 {
+                self.pulse(Control::Use);
+            }
+            self.run(1);
+            [Stat::Map, Stat::InLevel].map(|stat| self.stat(stat)) == [2, 1]
+        });
+        assert!(arrived);
+    }
+
+    pub fn run(&mut self, tics: usize) -> Tic {
+        (0..tics).map(|_| self.0.tic().unwrap()).last().unwrap()
+    }
+
+    pub fn stat(&mut self, stat: Stat) -> i32 {
+        self.0.stats().unwrap().get(stat)
+    }
+
+    pub fn hold(&mut self, control: Control, held: bool) {
+        self.0.apply(Input::Control(control, held));
+    }
+
+    pub fn pulse(&mut self, control: Control) {
+        self.hold(control, true);
+        self.hold(control, false);
+    }
+
+    /// A pulse, and time for the game to act on it.
+    pub fn press(&mut self, control: Control) {
+        self.pulse(control);
+        self.run(5);
+    }
+
+    pub fn key(&mut self, code: &str, typed: u8) {
+        let key = PhysicalKey::from_code(code).unwrap();
+        self.0.apply(Input::KeyDown(key, typed));
+        self.0.apply(Input::KeyUp(key));
+    }
+
+    /// Doom's cheats go by what is typed, so this uses a key that does nothing else.
+    pub fn cheat(&mut self, word: &str) {
+        word.bytes().for_each(|typed| self.key("KeyK", typed));
+    }
+
+    /// Types lower-case letters on their own keys, by which Heretic and Hexen know their cheats.
+    pub fn type_word(&mut self, word: &str) {
+        for letter in word.chars() {
+            self.key(&format!("Key{}", letter.to_ascii_uppercase()), letter as u8);
+            self.run(2);
+        }
+    }
+
+    pub fn memory(&mut self) -> &[u8] {
+        self.0.machine().module().memory()
+    }
+
+    pub fn picture(&mut self, tic: Tic) -> Vec<u8> {
+        self.memory()[tic.picture.unwrap() as usize..][..PICTURE_BYTES as usize].to_vec()
+    }
+
+    pub fn picture_after(&mut self, tics: usize) -> Vec<u8> {
+        let tic = self.run(tics);
+        self.picture(tic)
+    }
+
+    /// The loudest sample of the next second, or `None` if nothing was mixed at all.
+    pub fn peak(&mut self) -> Option<f32> {
+        let mut levels = Vec::new();
+        for _ in 0..A_SECOND {
+            if let Some(address) = self.run(1).sound {
+                let bytes = &self.memory()[address as usize..][..SAMPLES_PER_TIC as usize * 8];
+                let samples = bytes.as_chunks().0.iter();
+                levels.extend(samples.map(|&sample| f32::from_le_bytes(sample).abs()));
+            }
+        }
+        levels.into_iter().reduce(f32::max)
+    }
+
+    pub fn run_to_stop(&mut self) -> Stop {
+        (0..20_000).find_map(|_| self.0.tic().err()).unwrap()
+    }
+}
