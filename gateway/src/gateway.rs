@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 use tagfrag_protocol::Value;
@@ -10,13 +11,14 @@ use crate::access::{Access, Action, Caller};
 use crate::alarms::ActivationIds;
 use crate::clock;
 use crate::historian::{Historian, Mark, Query, Series};
-use crate::players::Players;
+use crate::players::{Players, Roster};
 use crate::project::{Project, Route, Views};
 use crate::refusal::{Code, Refusal, check_count, quote};
 use crate::tags::{Change, Store, TagPath, WriteError};
 
 /// The most writes or acknowledgements in one request.
 const MAX_BATCH: usize = 1000;
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(1);
 
 /// What became of each item of a request, in the request's order.
 pub type Outcomes = Vec<Result<(), Refusal>>;
@@ -52,7 +54,11 @@ impl Gateway {
             ..Change::default()
         };
         store.apply(change, clock::now());
-        let players = Players::new(project.template, project.max_player_folders);
+        let players = Players::new(
+            project.template,
+            project.max_player_folders,
+            project.anonymous_expiry,
+        );
         Self {
             access: Arc::new(access),
             routes: project.routes,
@@ -66,6 +72,31 @@ impl Gateway {
     /// lock is never held across an await.
     pub fn plant(&self) -> (MutexGuard<'_, Plant>, i64) {
         (self.plant.lock(), clock::now())
+    }
+
+    /// Clears away expired tickets and players' folders, for as long as it is polled.
+    pub async fn keep_up(self: Arc<Self>) {
+        let mut last_fault = None;
+        loop {
+            tokio::time::sleep(UPKEEP_INTERVAL).await;
+            let gateway = self.clone();
+            let round = tokio::task::spawn_blocking(move || gateway.tidy()).await;
+            let fault = round.ok().and_then(Result::err);
+            if let Some(fault) = fault.as_ref().filter(|_| fault != last_fault) {
+                tracing::warn!("{fault}");
+            }
+            last_fault = fault;
+        }
+    }
+
+    fn tidy(&self) -> Result<(), Refusal> {
+        let roster = Roster::new(self.access.users()?);
+        {
+            let (mut plant, now) = self.plant();
+            let Plant { store, players } = &mut *plant;
+            players.expire(store, &roster, now);
+        }
+        self.access.save_tickets()
     }
 
     /// Makes each write in turn, and returns once any history that they made is on the disk.

@@ -4,10 +4,12 @@
 //! [`gateway::Gateway`] holds them, [`page`] and [`http`] are the ways in, and both ask [`access`].
 
 pub mod access;
+pub mod accounts;
 pub mod alarms;
 pub mod assets;
 pub mod cli;
 pub mod clock;
+pub mod database;
 pub mod gateway;
 pub mod headless;
 pub mod historian;
@@ -16,4 +18,6 @@ pub mod page;
 pub mod players;
 pub mod project;
 pub mod refusal;
+pub mod secret;
 pub mod tags;
+pub mod tickets;

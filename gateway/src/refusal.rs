@@ -42,6 +42,14 @@ codes! {
     Unsupported "unsupported",
     /// The credential is not known.
     UnknownToken "unknown_token",
+    /// The user name or the password is wrong.
+    BadLogin "bad_login",
+    /// The ticket is missing, or no longer good.
+    BadTicket "bad_ticket",
+    /// The gateway does not answer to that name.
+    UnknownHost "unknown_host",
+    /// There were too many failed logins.
+    RateLimited "rate_limited",
     /// The caller's role is too low.
     Forbidden "forbidden",
     /// The request came from another site's page.
@@ -70,6 +78,8 @@ codes! {
     NotStored "not_stored",
     /// The historian cannot use its database.
     HistorianUnavailable "historian_unavailable",
+    /// The accounts database cannot be used.
+    AccountsUnavailable "accounts_unavailable",
 }
 
 impl Code {

@@ -48,7 +48,10 @@ pub enum Request {
         id: Id,
         values: Vec<(String, Value)>,
     },
-    /// Ends a subscription, or takes a player offline.
+    /// Holds a ticket for the operator's WADs, which stays valid until `Close`, or until 30 seconds
+    /// after the socket is lost. The answer is `Ticket` or `Refused`.
+    Ticket { id: Id },
+    /// Ends a subscription, takes a player offline or revokes a ticket.
     Close { id: Id },
 }
 
@@ -62,6 +65,7 @@ impl Request {
             | Self::Acknowledge { id, .. }
             | Self::Join { id, .. }
             | Self::Stats { id, .. }
+            | Self::Ticket { id }
             | Self::Close { id } => Some(id),
         }
     }
@@ -99,6 +103,8 @@ pub enum Reply {
     Alarms { id: Id, alarms: Vec<Alarm> },
     /// The name of the folder that the player got.
     Joined { id: Id, player: String },
+    /// The ticket to send with downloads.
+    Ticket { id: Id, ticket: String },
     /// The request was carried out.
     Done { id: Id },
     /// The request was not carried out. `id` is 0 when the frame could not be read at all.
@@ -119,6 +125,7 @@ impl Reply {
             Self::Sample { id, .. }
             | Self::Alarms { id, .. }
             | Self::Joined { id, .. }
+            | Self::Ticket { id, .. }
             | Self::Done { id }
             | Self::Refused { id, .. } => Some(*id),
         }

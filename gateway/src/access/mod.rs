@@ -1,34 +1,37 @@
 //! The one place that decides who may do what. Every route and socket message asks
 //! [`Access::check`].
 
+mod caller;
+mod hosts;
+mod identify;
+mod login;
+mod policy;
+mod prefix;
+mod rights;
 mod role;
+mod throttle;
+mod ticketing;
 
 use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tagfrag_protocol::Alarm;
 
+pub use self::caller::{Caller, Identity};
+pub use self::hosts::HostName;
+pub use self::login::LoginError;
+pub use self::policy::{Policy, Site};
+pub use self::prefix::Prefix;
+pub use self::rights::{Rights, Rule};
 pub use self::role::Role;
+pub use self::ticketing::Hold;
+use crate::accounts::Accounts;
+use crate::database::OpenError;
 use crate::refusal::{Code, Refusal};
 use crate::tags::{ListedAlarm, TagPath};
-
-/// Whoever made a request. Only [`Access::identify`] makes one.
-#[derive(Clone, Debug)]
-pub struct Caller {
-    user: Option<String>,
-    role: Role,
-}
-
-impl Caller {
-    /// The user's name, unless the caller is anonymous.
-    pub fn user(&self) -> Option<&str> {
-        self.user.as_deref()
-    }
-
-    /// The caller's role.
-    pub fn role(&self) -> Role {
-        self.role
-    }
-}
+use crate::tickets;
 
 /// Something that a caller wants to do.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +44,8 @@ pub enum Action<'a> {
     Read(&'a TagPath),
     /// Claim a player's folder and feed it.
     Play,
+    /// Get a ticket.
+    Ticket,
     /// Write a tag.
     Write(&'a TagPath),
     /// Acknowledge an alarm on this tag.
@@ -48,12 +53,14 @@ pub enum Action<'a> {
 }
 
 impl Action<'_> {
-    fn least_role(self) -> Role {
+    fn least_role(self, rights: &Rights) -> Role {
         match self {
             Self::Load => Role::None,
-            Self::Browse | Self::Read(_) => Role::Viewer,
-            Self::Play => Role::Player,
-            Self::Write(_) | Self::Acknowledge(_) => Role::Operator,
+            Self::Browse => Role::Viewer,
+            Self::Play | Self::Ticket => Role::Player,
+            Self::Read(path) => rights.read(path),
+            Self::Write(path) => rights.write(path),
+            Self::Acknowledge(path) => rights.acknowledge(path),
         }
     }
 }
@@ -65,62 +72,77 @@ impl fmt::Display for Action<'_> {
             Self::Browse => write!(f, "Reading tags and alarms"),
             Self::Read(path) => write!(f, "Reading {path}"),
             Self::Play => write!(f, "Publishing a player"),
+            Self::Ticket => write!(f, "Getting a ticket"),
             Self::Write(path) => write!(f, "Writing {path}"),
             Self::Acknowledge(path) => write!(f, "Acknowledging an alarm on {path}"),
         }
     }
 }
 
-/// The gateway's access policy.
-#[derive(Debug)]
+/// The gateway's policy, with the accounts and tickets that it is applied to.
 pub struct Access {
-    anonymous: Role,
-    notice: Option<String>,
+    policy: Policy,
+    /// For look-ups by key. They never wait for a writer, so every request can afford one, and what
+    /// a command changes holds at once.
+    reader: Mutex<Accounts>,
+    /// It waits for the disk, so it is used only off the async threads.
+    writer: Mutex<Accounts>,
+    tickets: Mutex<tickets::Book>,
+    gate: login::Gate,
+    label: String,
+    clock: Box<dyn Fn() -> i64 + Send + Sync>,
 }
 
 impl Access {
-    /// Settles the anonymous role from the project's wish and the `--anonymous-role` flag. A
-    /// project cannot know where it will be served, so on a gateway that is `exposed` to other
-    /// machines only the flag can grant more than reading.
-    pub fn new(project: Role, flag: Option<Role>, exposed: bool) -> Self {
-        let cap = if exposed { Role::Viewer } else { Role::Admin };
-        let anonymous = flag.unwrap_or(project.min(cap));
-        let notice = (anonymous < project).then(|| match flag {
-            Some(_) => format!(
-                "Anonymous users have the role {anonymous}, not the project's {project}, because \
-                 the gateway was started with --anonymous-role {anonymous}."
-            ),
-            None => format!(
-                "Anonymous users have the role {anonymous}, not the project's {project}, because \
-                 other machines can reach this gateway. To allow more, start it with \
-                 --anonymous-role {project}."
-            ),
-        });
-        Self { anonymous, notice }
+    /// Applies `policy` to the accounts database in `file`. Everything expires by `clock`.
+    pub fn open(
+        policy: Policy,
+        file: &Path,
+        clock: impl Fn() -> i64 + Send + Sync + 'static,
+    ) -> Result<Self, OpenError> {
+        let explain = |error| OpenError::explain(file, error);
+        let mut writer = Accounts::open(file)?;
+        let tickets = tickets::load(writer.connection(), clock()).map_err(explain)?;
+        Ok(Self {
+            policy,
+            label: writer.label().map_err(explain)?,
+            reader: Mutex::new(Accounts::open(file)?),
+            writer: Mutex::new(writer),
+            tickets: Mutex::new(tickets),
+            gate: login::Gate::new(),
+            clock: Box::new(clock),
+        })
     }
 
-    /// Why anonymous callers have a lower role than the project asked for, if they do.
-    pub fn notice(&self) -> Option<&str> {
-        self.notice.as_deref()
+    fn now(&self) -> i64 {
+        (self.clock)()
     }
 
-    /// The caller who presents no credential.
-    pub fn anonymous(&self) -> Caller {
-        Caller {
-            user: None,
-            role: self.anonymous,
-        }
+    /// Runs `work` where it may block. It finishes even if nobody waits for it any more.
+    async fn off_thread<T: Send + 'static, E: From<Refusal> + Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E> {
+        let access = self.clone();
+        let result = tokio::task::spawn_blocking(move || work(&access)).await;
+        let detail = "The request was cut short, perhaps by a stop of the gateway; try again.";
+        result.map_err(|_| Code::AccountsUnavailable.because(detail))?
     }
 
-    /// The caller behind a credential. A wrong one is refused rather than taken for none, so that
-    /// its owner finds out.
-    pub fn identify(&self, token: Option<&str>) -> Result<Caller, Refusal> {
-        match token {
-            None => Ok(self.anonymous()),
-            Some(_) => Err(Code::UnknownToken.because(
-                "This gateway does not know that token; leave it out to use the anonymous role.",
-            )),
-        }
+    /// What tells this gateway from others on its host. It is not a secret.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// Why the caller, being anonymous, has a lower role than the project asked for, if so.
+    pub fn notice(&self, caller: &Caller) -> Option<&str> {
+        let notice = self.policy.notice.as_deref();
+        notice.filter(|_| caller.identity() == Identity::Anonymous)
+    }
+
+    /// Refuses a `Host` header that names somebody else.
+    pub fn check_host(&self, header: &str) -> Result<(), Refusal> {
+        hosts::check(&self.policy.hosts, header)
     }
 
     /// Those of `alarms` whose tags the caller may read.
@@ -130,43 +152,29 @@ impl Access {
         visible.map(|each| each.alarm.clone()).collect()
     }
 
-    /// Refuses `action` unless the caller's role grants it.
+    /// Refuses `action` unless the caller's role grants it, and a token's prefixes take in its tag.
     pub fn check(&self, caller: &Caller, action: Action) -> Result<(), Refusal> {
-        let (needed, held) = (action.least_role(), caller.role);
+        if let Action::Read(path) | Action::Write(path) | Action::Acknowledge(path) = action
+            && !caller.reaches(path)
+        {
+            return Err(Code::Forbidden.because(format!(
+                "{action} is outside this token's prefixes; use a token whose --prefix covers it."
+            )));
+        }
+        let (needed, held) = (action.least_role(&self.policy.rights), caller.role);
         if held >= needed {
             return Ok(());
         }
+        let advice = match caller.identity() {
+            Identity::Anonymous => format!(
+                "Sign in, or have the gateway's administrator start it with --anonymous-role \
+                 {needed}"
+            ),
+            Identity::User(_) => "Sign in as a user who has it".to_owned(),
+            Identity::Token(_) => "Sign in, or use a token that has it".to_owned(),
+        };
         Err(Code::Forbidden.because(format!(
-            "{action} needs the role {needed}, and yours is {held}. The gateway's administrator \
-             can grant it with --anonymous-role {needed}."
+            "{action} needs the role {needed}, and yours is {held}. {advice}."
         )))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Role::{Admin, Operator, Player, Viewer};
-    use super::*;
-
-    #[test]
-    fn an_exposed_gateway_caps_the_project_but_not_the_flag() {
-        for (project, flag, exposed, role, notice) in [
-            (Operator, None, false, Operator, None),
-            (Operator, None, true, Viewer, Some("-role operator.")),
-            (Viewer, None, true, Viewer, None),
-            (Role::None, None, true, Role::None, None),
-            (Operator, Some(Admin), true, Admin, None),
-            (Operator, Some(Player), true, Player, Some("-role player.")),
-        ] {
-            let access = Access::new(project, flag, exposed);
-            assert_eq!(access.anonymous().role(), role);
-            assert_eq!(access.notice().is_some(), notice.is_some());
-            assert!(
-                access
-                    .notice()
-                    .unwrap_or("")
-                    .ends_with(notice.unwrap_or(""))
-            );
-        }
     }
 }

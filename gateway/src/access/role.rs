@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Deserialize;
 
 /// What somebody may do. Each role includes those before it.
@@ -32,5 +33,12 @@ impl fmt::Display for Role {
             Self::Operator => "operator",
             Self::Admin => "admin",
         })
+    }
+}
+
+impl FromSql for Role {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        let role = clap::ValueEnum::from_str(value.as_str()?, false);
+        role.map_err(|error| FromSqlError::Other(error.into()))
     }
 }

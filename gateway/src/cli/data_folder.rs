@@ -20,14 +20,27 @@ pub(super) struct DataFolder {
     _lock: File,
 }
 
+/// Creates `path`, or the platform's default, without claiming it.
+pub(super) fn create(path: Option<&Path>) -> Result<PathBuf, DataFolderError> {
+    let default = || Some(dirs::data_local_dir()?.join("tagfrag"));
+    let path = path.map(Path::to_owned).or_else(default);
+    let path = path.ok_or(DataFolderError::NoDefault)?;
+    match std::fs::create_dir_all(&path) {
+        Ok(()) => Ok(path),
+        Err(error) => Err(DataFolderError::Unusable(path, error)),
+    }
+}
+
+/// The accounts database in a data folder.
+pub(super) fn accounts(folder: &Path) -> PathBuf {
+    folder.join("accounts.db")
+}
+
 impl DataFolder {
     /// Creates and locks `path`, or the platform's default.
     pub(super) fn claim(path: Option<&Path>) -> Result<Self, DataFolderError> {
-        let default = || Some(dirs::data_local_dir()?.join("tagfrag"));
-        let path = path.map(Path::to_owned).or_else(default);
-        let path = path.ok_or(DataFolderError::NoDefault)?;
+        let path = create(path)?;
         let unusable = |error| DataFolderError::Unusable(path.clone(), error);
-        std::fs::create_dir_all(&path).map_err(unusable)?;
         let lock = File::create(path.join("gateway.lock")).map_err(unusable)?;
         match lock.try_lock() {
             Ok(()) => Ok(Self { path, _lock: lock }),

@@ -3,6 +3,8 @@
 mod data_folder;
 mod serve;
 mod settings;
+mod token;
+mod user;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,7 +13,9 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::settings::Settings;
-use crate::historian::{HistorianError, OpenError};
+use crate::accounts::{AccountError, Accounts};
+use crate::database::OpenError;
+use crate::historian::HistorianError;
 use crate::project::{Project, ProjectError};
 
 /// An industrial gateway that puts Doom inside HMI views
@@ -32,6 +36,31 @@ enum Command {
         #[arg(long, env = "TAGFRAG_PROJECT", value_name = "DIR")]
         project: PathBuf,
     },
+    /// Manage the people who can sign in
+    User(InDataFolder<user::Command>),
+    /// Manage the API tokens that programs use
+    Token(InDataFolder<token::Command>),
+}
+
+// A command that works on a data folder, whether or not a gateway is running there.
+#[derive(Debug, clap::Args)]
+struct InDataFolder<C: Subcommand> {
+    #[command(subcommand)]
+    command: C,
+
+    /// The gateway's data folder [default: tagfrag in the platform's data folder]
+    #[arg(long, env = "TAGFRAG_DATA_DIR", value_name = "DIR", global = true)]
+    data_dir: Option<PathBuf>,
+}
+
+impl<C: Subcommand> InDataFolder<C> {
+    fn run(self, run: fn(C, &mut Accounts) -> Result<(), Failure>) -> Result<(), Failure> {
+        let folder = data_folder::create(self.data_dir.as_deref())?;
+        run(
+            self.command,
+            &mut Accounts::open(&data_folder::accounts(&folder))?,
+        )
+    }
 }
 
 /// Why a command failed, as a sentence that says what to do.
@@ -43,6 +72,14 @@ enum Failure {
     DataFolder(#[from] data_folder::DataFolderError),
     #[error(transparent)]
     Database(#[from] OpenError),
+    #[error(transparent)]
+    Account(#[from] AccountError),
+    #[error("Cannot read the password ({0}); pipe it to standard input as one line of UTF-8.")]
+    PasswordInput(std::io::Error),
+    #[error("A token may have {0} prefixes; name a folder that holds several of them.")]
+    Prefixes(usize),
+    #[error("Cannot print the token ({0}), so it was not kept; check where the output goes.")]
+    Unprinted(std::io::Error),
     #[error("{0} is in use; stop the program that has it, or choose another port with --listen.")]
     AddressInUse(std::net::SocketAddr),
     #[error("Cannot listen on {0} ({1}); choose another address with --listen.")]
@@ -58,6 +95,8 @@ pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Serve(settings) => serve::run(&settings),
         Command::Check { project } => check(&project),
+        Command::User(command) => command.run(user::run),
+        Command::Token(command) => command.run(token::run),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

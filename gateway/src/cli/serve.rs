@@ -1,16 +1,19 @@
 //! `tagfrag serve`: starts the parts in order, and stops them in reverse.
 
-use std::io;
+use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use tokio::net::TcpListener;
 
-use super::data_folder::DataFolder;
+use super::data_folder::{self, DataFolder};
 use super::{Failure, Settings, say};
+use crate::access::Access;
+use crate::accounts::{Accounts, FIRST_USER};
 use crate::gateway::Gateway;
 use crate::historian::Historian;
 use crate::project::Project;
-use crate::{assets, http};
+use crate::{assets, clock, http};
 
 pub(super) fn run(settings: &Settings) -> Result<(), Failure> {
     let logs = tracing_subscriber::fmt().with_writer(io::stderr);
@@ -34,20 +37,44 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     })?;
     let address = listener.local_addr().map_err(Failure::System)?;
     let name = settings.gateway_name();
+    let accounts = data_folder::accounts(&data.path);
+    let policy = settings.policy(project.anonymous_role, project.rights.clone());
+    let access = Access::open(policy, &accounts, clock::now)?;
     let historian = Historian::open(&data.history(), &name, project.retention)?;
-    let access = settings.access(project.anonymous_role);
 
     let (folder, role) = (data.path.display(), access.anonymous().role());
     tracing::info!("Gateway {name} keeps its data in {folder}. The anonymous role is {role}.");
-    if let Some(notice) = access.notice() {
+    if let Some(notice) = access.notice(&access.anonymous()) {
         tracing::warn!("{notice}");
     }
+    announce_first_user(&accounts)?;
     let gateway = Arc::new(Gateway::new(project, access, historian));
     say(&format!("listening on http://{address}"));
 
+    tokio::spawn(gateway.clone().keep_up());
+    let stop = async {
+        stop.await;
+        gateway.access.keep_tickets_for_restart();
+    };
     http::serve(listener, gateway.clone(), assets::ALL, stop).await;
+    if let Err(fault) = gateway.access.save_tickets() {
+        tracing::warn!("{fault}");
+    }
     gateway.historian.close().await.map_err(Failure::Unsaved)?;
     tracing::info!("Stopped.");
+    Ok(())
+}
+
+/// The password goes to standard error, since programs read the first line of standard output.
+fn announce_first_user(accounts: &Path) -> Result<(), Failure> {
+    if let Some(password) = Accounts::open(accounts)?.first_start()? {
+        let _ = writeln!(
+            io::stderr(),
+            "Created the user {FIRST_USER} with the password {}\n\
+             It is not shown again. To change it: tagfrag user passwd {FIRST_USER} --password-stdin",
+            password.reveal()
+        );
+    }
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
-use crate::access::{Access, Role};
+use crate::access::{HostName, Policy, Rights, Role, Site};
 
 const MAX_NAME_CHARACTERS: usize = 128;
 
@@ -14,7 +14,7 @@ pub(super) struct Settings {
     #[arg(default_value = "127.0.0.1:9188", value_parser = address)]
     pub listen: SocketAddr,
 
-    /// Where to keep history [default: tagfrag in the platform's data folder]
+    /// Where to keep history and accounts [default: tagfrag in the platform's data folder]
     #[arg(long, env = "TAGFRAG_DATA_DIR", value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
 
@@ -27,9 +27,18 @@ pub(super) struct Settings {
     gateway_name: Option<String>,
 
     /// The role of callers with no credential [default: the project's, but at most viewer when
-    /// listening beyond loopback]
+    /// listening beyond loopback or with --allow-host]
     #[arg(long, env = "TAGFRAG_ANONYMOUS_ROLE", value_name = "ROLE")]
     anonymous_role: Option<Role>,
+
+    /// A name to answer to, besides addresses and localhost; repeat it, or separate with commas
+    #[arg(
+        long,
+        env = "TAGFRAG_ALLOW_HOST",
+        value_name = "NAME",
+        value_delimiter = ','
+    )]
+    allow_host: Vec<HostName>,
 }
 
 impl Settings {
@@ -39,9 +48,13 @@ impl Settings {
     }
 
     /// The policy for a project that wants `project_role` for anonymous callers.
-    pub(super) fn access(&self, project_role: Role) -> Access {
-        let exposed = !self.listen.ip().to_canonical().is_loopback();
-        Access::new(project_role, self.anonymous_role, exposed)
+    pub(super) fn policy(&self, project_role: Role, rights: Rights) -> Policy {
+        let site = Site {
+            anonymous_role: self.anonymous_role,
+            listens_widely: !self.listen.ip().to_canonical().is_loopback(),
+            hosts: self.allow_host.clone(),
+        };
+        Policy::new(project_role, rights, site)
     }
 }
 
@@ -85,9 +98,10 @@ mod tests {
                 project: None,
                 gateway_name: None,
                 anonymous_role: None,
+                allow_host: Vec::new(),
             };
-            let caller = settings.access(Role::Operator).anonymous();
-            assert_eq!(caller.role(), role, "{listen}");
+            let policy = settings.policy(Role::Operator, Rights::default());
+            assert_eq!(policy.anonymous_role(), role, "{listen}");
         }
     }
 }

@@ -1,39 +1,18 @@
-//! The SQLite file: opening it, migrating it and adding to it.
+//! The SQLite file: opening it and adding to it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, params};
+use rusqlite::{Connection, OpenFlags, params};
 use tagfrag_protocol::{Quality, Value};
 
 use super::queue::Row;
+use crate::database::{self, OpenError};
 
-/// The schema's version is the number of these that have run. A released one never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/001_history.sql")];
 
 /// How long to wait for another program that has the file locked.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(1);
-
-/// Why the historian cannot start.
-#[derive(Debug, thiserror::Error)]
-pub enum OpenError {
-    /// The schema is ahead of this program.
-    #[error(
-        "{0} was written by a newer TagFrag (schema {1}, and this one knows up to {known}); \
-         upgrade, or choose another --data-dir.",
-        known = MIGRATIONS.len()
-    )]
-    Newer(PathBuf, u32),
-    /// The file is not a sound database.
-    #[error("{0} is damaged ({1}); restore it from a backup, or move it away to start afresh.")]
-    Damaged(PathBuf, rusqlite::Error),
-    /// SQLite refused for another reason.
-    #[error("Cannot use {0} ({1}); check its permissions and its disk's free space.")]
-    Unusable(PathBuf, rusqlite::Error),
-    /// The system would not start a thread.
-    #[error("Cannot start the historian's thread ({0}); raise the limit on processes.")]
-    Thread(std::io::Error),
-}
 
 /// The one connection that writes.
 pub(super) struct Database(Connection);
@@ -46,40 +25,14 @@ pub(super) fn open_reader(file: &Path) -> rusqlite::Result<Connection> {
 
 impl Database {
     pub(super) fn open(file: &Path, gateway: &str) -> Result<Self, OpenError> {
-        let explain = |error: rusqlite::Error| match error.sqlite_error_code() {
-            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-                OpenError::Damaged(file.to_owned(), error)
-            }
-            _ => OpenError::Unusable(file.to_owned(), error),
-        };
-        // Without the default flags, which would read a folder named `file:…` as a URI.
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
-        let connection = Connection::open_with_flags(file, flags).map_err(explain)?;
-        let version: u32 = connection
-            .pragma_query_value(None, "user_version", |row| row.get(0))
-            .map_err(explain)?;
-        // Checked before anything is written, so that the newer program finds its file unchanged.
-        if version as usize > MIGRATIONS.len() {
-            return Err(OpenError::Newer(file.to_owned(), version));
-        }
-        let mut database = Self(connection);
-        database.prepare(version, gateway).map_err(explain)?;
+        let mut database = Self(database::open(file, MIGRATIONS, BUSY_TIMEOUT)?);
+        let prepared = database.prepare(gateway);
+        prepared.map_err(|error| OpenError::explain(file, error))?;
         Ok(database)
     }
 
-    fn prepare(&mut self, version: u32, gateway: &str) -> rusqlite::Result<()> {
-        self.0.busy_timeout(BUSY_TIMEOUT)?;
-        self.0.pragma_update(None, "journal_mode", "WAL")?;
-        // An acknowledged write has to survive a power cut as well as a crash.
-        self.0.pragma_update(None, "synchronous", "FULL")?;
-        self.0.pragma_update(None, "journal_size_limit", 8 << 20)?;
-        self.0
-            .set_transaction_behavior(TransactionBehavior::Immediate);
+    fn prepare(&mut self, gateway: &str) -> rusqlite::Result<()> {
         let transaction = self.0.transaction()?;
-        for (migration, number) in MIGRATIONS.iter().zip(1u32..).skip(version as usize) {
-            transaction.execute_batch(migration)?;
-            transaction.pragma_update(None, "user_version", number)?;
-        }
         transaction.execute("UPDATE gateway SET name = ?1", [gateway])?;
         end_open_series(&transaction)?;
         transaction.commit()

@@ -23,10 +23,10 @@ use tagfrag_protocol::Sample;
 use tokio::sync::Semaphore;
 
 use self::database::Database;
-pub use self::database::OpenError;
 pub use self::query::{Cursor, Query, Series};
 use self::queue::Queue;
 pub use self::retention::Retention;
+use crate::database::OpenError;
 use crate::tags::TagPath;
 
 /// Further queries wait their turn, so that trends cannot take every core.

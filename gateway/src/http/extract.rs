@@ -3,49 +3,15 @@
 use std::time::Duration;
 
 use axum::body::Bytes;
-use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::extract::{FromRequest, Request};
+use axum::http::{StatusCode, Uri};
 use serde::de::DeserializeOwned;
 
 use super::App;
-use crate::access::Caller;
 use crate::refusal::{Code, Refusal, quote};
 
 pub(super) const MAX_BODY_BYTES: usize = 1 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
-
-impl FromRequestParts<App> for Caller {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Refusal> {
-        let authorization = parts.headers.get(header::AUTHORIZATION);
-        let text = authorization.map(|value| String::from_utf8_lossy(value.as_bytes()));
-        let text = text.unwrap_or_default();
-        let (scheme, token) = text.split_once(' ').unwrap_or((&text, ""));
-        // Other schemes belong to a proxy in front of the gateway, which passes them on.
-        let token = scheme.eq_ignore_ascii_case("bearer").then(|| token.trim());
-        app.gateway.access.identify(token)
-    }
-}
-
-/// Refuses a browser that acts for a page from elsewhere. Other programs send no `Origin`.
-pub(super) fn check_origin(headers: &HeaderMap) -> Result<(), Refusal> {
-    let text = |name| Some(String::from_utf8_lossy(headers.get(name)?.as_bytes()));
-    let Some(origin) = text(header::ORIGIN) else {
-        return Ok(());
-    };
-    // The scheme is not compared, since a proxy may have ended TLS.
-    let authority = origin.split_once("://").map(|(_, authority)| authority);
-    match (authority, text(header::HOST)) {
-        (Some(authority), Some(host)) if authority.eq_ignore_ascii_case(&host) => Ok(()),
-        _ => Err(Code::ForeignOrigin.because(format!(
-            "A page from {} may not act on this gateway; load the page from the gateway, and have \
-             any proxy pass the Host header on.",
-            quote(&origin)
-        ))),
-    }
-}
 
 /// A JSON body. Its content type is not looked at, so that a plain `curl -d` works.
 pub(super) struct Body<T>(pub T);

@@ -1,20 +1,23 @@
 //! The HTTP shell. It translates between the wire and the gateway, and decides nothing itself.
 
 mod alarms;
+mod caller;
 mod extract;
 mod files;
 mod health;
 mod history;
+mod login;
 mod outcomes;
 mod pages;
 mod problem;
 mod server;
 mod socket;
 mod tags;
+mod tickets;
 
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, Request};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderValue, Method, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -43,6 +46,10 @@ struct App {
 
 fn router(app: App) -> Router {
     Router::new()
+        .route("/api/v1/login", post(login::login))
+        .route("/api/v1/logout", post(login::logout))
+        .route("/api/v1/me", get(login::me))
+        .route("/api/v1/tickets", post(tickets::issue))
         .route("/api/v1/tags", get(tags::read).put(tags::write))
         .route("/api/v1/alarms", get(alarms::list))
         .route("/api/v1/alarms/ack", post(alarms::acknowledge))
@@ -57,7 +64,7 @@ fn router(app: App) -> Router {
         .fallback(pages::elsewhere)
         .method_not_allowed_fallback(wrong_method)
         .layer(DefaultBodyLimit::max(extract::MAX_BODY_BYTES))
-        .layer(middleware::from_fn(guard))
+        .layer(middleware::from_fn_with_state(app.clone(), guard))
         .with_state(app)
 }
 
@@ -67,11 +74,10 @@ async fn wrong_method(method: Method) -> Refusal {
 }
 
 /// What holds for every route, so that a new one cannot forget it.
-async fn guard(request: Request, next: middleware::Next) -> Response {
-    let acts = !request.method().is_safe() || request.headers().contains_key(header::UPGRADE);
-    let mut response = match extract::check_origin(request.headers()) {
-        Err(refusal) if acts => refusal.into_response(),
-        _ => next.run(request).await,
+async fn guard(State(app): State<App>, request: Request, next: middleware::Next) -> Response {
+    let mut response = match caller::admit(&app, &request) {
+        Ok(()) => next.run(request).await,
+        Err(refusal) => refusal.into_response(),
     };
     let headers = response.headers_mut();
     let (nosniff, no_store) = ["nosniff", "no-store"].map(HeaderValue::from_static).into();

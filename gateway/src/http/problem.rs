@@ -15,14 +15,17 @@ fn status(code: Code) -> StatusCode {
         | Code::BadValue
         | Code::BadTime
         | Code::Unsupported => StatusCode::BAD_REQUEST,
-        Code::UnknownToken => StatusCode::UNAUTHORIZED,
-        Code::Forbidden | Code::ForeignOrigin => StatusCode::FORBIDDEN,
+        Code::UnknownToken | Code::BadLogin => StatusCode::UNAUTHORIZED,
+        Code::Forbidden | Code::ForeignOrigin | Code::BadTicket | Code::UnknownHost => {
+            StatusCode::FORBIDDEN
+        }
+        Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
         Code::NotFound | Code::TagNotFound | Code::AlarmNotFound => StatusCode::NOT_FOUND,
         Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         Code::Timeout => StatusCode::REQUEST_TIMEOUT,
         Code::ReadOnly | Code::NoHistory | Code::NotJoined => StatusCode::CONFLICT,
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-        Code::Full | Code::NotStored | Code::HistorianUnavailable => {
+        Code::Full | Code::NotStored | Code::HistorianUnavailable | Code::AccountsUnavailable => {
             StatusCode::SERVICE_UNAVAILABLE
         }
     }
@@ -44,7 +47,10 @@ pub(super) fn document(refusal: &Refusal, results: Option<serde_json::Value>) ->
     let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
     let mut response = (status, content_type, Json(body)).into_response();
     if status == StatusCode::UNAUTHORIZED {
-        let challenge = HeaderValue::from_static("Bearer error=\"invalid_token\"");
+        let challenge = HeaderValue::from_static(match refusal.code {
+            Code::UnknownToken => "Bearer error=\"invalid_token\"",
+            _ => "Bearer",
+        });
         let headers = response.headers_mut();
         headers.insert(header::WWW_AUTHENTICATE, challenge);
     }

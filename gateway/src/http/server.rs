@@ -1,9 +1,11 @@
 //! Accepts connections until it is told to stop.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
@@ -56,8 +58,8 @@ async fn accept(listener: TcpListener, app: &App) {
     let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     while let Ok(slot) = slots.clone().acquire_owned().await {
         match listener.accept().await {
-            Ok((stream, _)) => {
-                let connection = converse(stream, router.clone(), app.stopping.clone());
+            Ok((stream, peer)) => {
+                let connection = converse(stream, peer, router.clone(), app.stopping.clone());
                 app.tasks.spawn(async move {
                     connection.await;
                     drop(slot);
@@ -72,14 +74,24 @@ async fn accept(listener: TcpListener, app: &App) {
 }
 
 /// An error here is the client's, and ends only its own connection.
-async fn converse(stream: TcpStream, router: axum::Router, stopping: CancellationToken) {
+async fn converse(
+    stream: TcpStream,
+    peer: SocketAddr,
+    router: axum::Router,
+    stopping: CancellationToken,
+) {
     // Otherwise the second edge of a pulse would wait for the first to be acknowledged.
     let _ = stream.set_nodelay(true);
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
+        request.extensions_mut().insert(peer);
+        router.call(request)
+    });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEADER_TIMEOUT)
         .max_buf_size(MAX_HEADER_BYTES)
-        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+        .serve_connection(TokioIo::new(stream), service)
         .with_upgrades();
     let mut connection = std::pin::pin!(connection);
     if stopping

@@ -19,6 +19,8 @@ use crate::refusal::{Code, Refusal};
 
 pub(super) const MAX_SOCKETS: usize = 1024;
 const MAX_FRAME_BYTES: usize = 64 << 10;
+/// All that a close frame has room for.
+const MAX_REASON_BYTES: usize = 123;
 /// Past this, reading pauses until the second is over. Nothing is dropped.
 const MAX_FRAMES_PER_SECOND: u32 = 5000;
 /// A little early, so that scheduling cannot push a beat past the promised interval.
@@ -26,6 +28,8 @@ const BEAT_AFTER: Duration = Duration::from_millis(BEAT_INTERVAL_MS as u64 * 9 /
 /// Browsers answer pings even for a page whose scripts are throttled.
 const PING_INTERVAL: Duration = Duration::from_secs(2);
 const SILENCE_LIMIT: Duration = Duration::from_secs(10);
+/// How soon a socket notices that its login or token has ended.
+const CONFIRM_INTERVAL: Duration = Duration::from_millis(500);
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(1);
 
 type Sender = SplitSink<WebSocket, Message>;
@@ -88,10 +92,20 @@ async fn listen(
 ) -> Option<CloseFrame> {
     let opened = Instant::now();
     let (mut window, mut frames) = (opened, 0);
+    let mut confirmations = interval_at(opened + CONFIRM_INTERVAL, CONFIRM_INTERVAL);
+    confirmations.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut silent_at = opened + SILENCE_LIMIT;
     loop {
-        let message = match timeout(SILENCE_LIMIT, receiver.next()).await {
-            Ok(message) => message?,
-            Err(_) => return closing(close_code::POLICY, "The page stopped answering pings."),
+        let message = tokio::select! {
+            biased;
+            _ = confirmations.tick() => match session.confirm() {
+                Ok(()) => continue,
+                Err(ended) => return closing(close_code::POLICY, ended),
+            },
+            message = receiver.next() => message?,
+            () = sleep_until(silent_at) => {
+                return closing(close_code::POLICY, "The page stopped answering pings.");
+            }
         };
         match message {
             Ok(Message::Close(_)) => return None,
@@ -114,6 +128,7 @@ async fn listen(
             sleep_until(window + Duration::from_secs(1)).await;
             (window, frames) = (Instant::now(), 0);
         }
+        silent_at = Instant::now() + SILENCE_LIMIT;
     }
 }
 
@@ -154,6 +169,7 @@ fn encode(replies: &[Reply]) -> Option<Message> {
 }
 
 fn closing(code: u16, reason: impl ToString) -> Option<CloseFrame> {
-    let reason = reason.to_string().into();
+    let reason = reason.to_string();
+    let reason = reason[..reason.floor_char_boundary(MAX_REASON_BYTES)].into();
     Some(CloseFrame { code, reason })
 }

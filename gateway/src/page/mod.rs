@@ -9,16 +9,19 @@ use std::sync::Arc;
 use tagfrag_protocol::{Id, Reply, Request, Source, Value};
 
 pub use self::mailbox::{Mailbox, Overflow};
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, Hold};
 use crate::gateway::{Gateway, Outcomes, Plant};
-use crate::players::{Claim, Seat};
+use crate::players::{Claim, Roster, Seat};
 use crate::refusal::{Code, Refusal};
 use crate::tags::{Expression, ListedAlarm, Reading, Reference, Subscription};
+use crate::tickets::Scope;
 
 const MAX_SUBSCRIPTIONS: usize = 2000;
 const MAX_PLAYERS: usize = 16;
+const MAX_TICKETS: usize = 16;
 
-/// What a page has open. Dropping it ends the subscriptions and takes the players offline.
+/// What a page has open. Dropping it ends the subscriptions, takes the players offline and starts
+/// the tickets' grace.
 pub struct Session {
     gateway: Arc<Gateway>,
     caller: Caller,
@@ -26,6 +29,7 @@ pub struct Session {
     mailbox: Arc<Mailbox>,
     subscriptions: HashMap<Id, Subscription>,
     seats: HashMap<Id, Seat>,
+    tickets: HashMap<Id, Hold>,
 }
 
 impl Session {
@@ -38,6 +42,7 @@ impl Session {
             mailbox: Arc::default(),
             subscriptions: HashMap::new(),
             seats: HashMap::new(),
+            tickets: HashMap::new(),
         }
     }
 
@@ -58,18 +63,28 @@ impl Session {
                 (0, Err(Code::BadRequest.because(detail)))
             }
         };
-        if let Err(Refusal { code, detail }) = result {
-            self.mailbox.push(Reply::Refused {
-                id,
-                code: code.name().into(),
-                message: detail,
-            });
+        if let Err(refusal) = result {
+            self.refuse(id, &refusal);
         }
         if self.greeted {
             ControlFlow::Continue(())
         } else {
             ControlFlow::Break(())
         }
+    }
+
+    fn refuse(&self, id: Id, refusal: &Refusal) {
+        self.mailbox.push(Reply::Refused {
+            id,
+            code: refusal.code.name().into(),
+            message: refusal.detail.clone(),
+        });
+    }
+
+    /// Fails, and tells the page why, once its login or token has ended.
+    pub fn confirm(&self) -> Result<(), Refusal> {
+        let standing = self.gateway.access.confirm(&self.caller);
+        standing.inspect_err(|refusal| self.refuse(0, refusal))
     }
 
     /// Whether `Hello` has been accepted.
@@ -104,18 +119,15 @@ impl Session {
                 player,
                 game,
                 session,
-            } => {
-                let claim = Claim {
-                    player: &player,
-                    game: &game,
-                    secret: &session,
-                };
-                self.join(id, claim)
-            }
+            } => self.join(id, &player, &game, &session),
             Request::Stats { id, values } => self.report(id, values),
+            Request::Ticket { id } => self.hold_ticket(id).await,
             Request::Close { id } => {
                 self.close(id);
-                Ok(())
+                match self.tickets.remove(&id) {
+                    Some(hold) => hold.revoke().await,
+                    None => Ok(()),
+                }
             }
         }
     }
@@ -126,11 +138,11 @@ impl Session {
 
     fn greet(&mut self, token: Option<&str>) -> Result<(), Refusal> {
         let access = &self.gateway.access;
-        if token.is_some() {
+        if let Some(token) = token {
             self.caller = access.identify(token)?;
         }
         self.greeted = true;
-        let notice = access.notice().filter(|_| self.caller.user().is_none());
+        let notice = access.notice(&self.caller);
         self.mailbox.push(Reply::Welcome {
             role: self.caller.role().to_string(),
             notice: notice.map(str::to_owned),
@@ -146,7 +158,10 @@ impl Session {
 
     /// Refuses to open `id` if it is open, or if `open` of `what` is already the `most` allowed.
     fn check_room(&self, id: Id, open: usize, most: usize, what: &str) -> Result<(), Refusal> {
-        if self.subscriptions.contains_key(&id) || self.seats.contains_key(&id) {
+        if self.subscriptions.contains_key(&id)
+            || self.seats.contains_key(&id)
+            || self.tickets.contains_key(&id)
+        {
             let detail = format!("The id {id} is in use; close it first, or choose another.");
             Err(Code::BadRequest.because(detail))
         } else if open >= most {
@@ -196,14 +211,31 @@ impl Session {
         self.gateway.plant().0.store.subscribe_to_alarms(listener)
     }
 
-    fn join(&mut self, id: Id, claim: Claim) -> Result<(), Refusal> {
+    fn join(&mut self, id: Id, player: &str, game: &str, secret: &str) -> Result<(), Refusal> {
         self.check(Action::Play)?;
         self.check_room(id, self.seats.len(), MAX_PLAYERS, "players")?;
+        let claim = Claim {
+            player,
+            game,
+            secret,
+            by: self.caller.identity(),
+            roster: &Roster::new(self.gateway.access.users()?),
+        };
         let (mut plant, now) = self.gateway.plant();
         let Plant { store, players } = &mut *plant;
         let (seat, player) = players.join(store, claim, now)?;
         self.seats.insert(id, seat);
         self.mailbox.push(Reply::Joined { id, player });
+        Ok(())
+    }
+
+    async fn hold_ticket(&mut self, id: Id) -> Result<(), Refusal> {
+        self.check_room(id, self.tickets.len(), MAX_TICKETS, "tickets")?;
+        let access = &self.gateway.access;
+        let (secret, hold) = access.hold_ticket(&self.caller, Scope::Wads).await?;
+        self.tickets.insert(id, hold);
+        let ticket = secret.reveal().to_owned();
+        self.mailbox.push(Reply::Ticket { id, ticket });
         Ok(())
     }
 

@@ -2,10 +2,13 @@
 //!
 //! Invariants:
 //! - A folder is fed through one [`Seat`] at a time, so two pages never mix their values.
-//! - The secret with which a page takes its folder back never reaches a tag.
+//! - The secret with which a page takes its folder back never reaches a tag, and works only for
+//!   the caller who first gave it.
+//! - A user's name, and a folder that a user has fed, go to nobody else while that user exists.
 
 mod name;
 mod provider;
+mod roster;
 mod template;
 
 use std::collections::HashMap;
@@ -15,7 +18,9 @@ use tagfrag_protocol::Value;
 
 pub use self::provider::PROVIDER;
 use self::provider::PlayerTags;
-pub use self::template::{MIRROR, PLAYER, Template, appears_with_a_player};
+pub use self::roster::Roster;
+pub use self::template::{MIRROR, PLAYER, Template, appears_with_a_player, holds_players_tags};
+use crate::access::Identity;
 use crate::refusal::{Code, Refusal, quote};
 use crate::tags::{Change, Store, TagPath, fold_case};
 
@@ -31,12 +36,16 @@ pub struct Seat {
 /// A page's request for a folder.
 #[derive(Clone, Copy)]
 pub struct Claim<'a> {
-    /// The name that it wants. Empty asks for an anonymous one.
+    /// The name that it wants. Empty asks for the user's own, or else an anonymous one.
     pub player: &'a str,
     /// The game's id.
     pub game: &'a str,
     /// Known only to the component, and the same when it reconnects.
     pub secret: &'a str,
+    /// Who asks.
+    pub by: Identity,
+    /// The users, whose names and folders are theirs alone.
+    pub roster: &'a Roster,
 }
 
 struct Folder {
@@ -45,7 +54,8 @@ struct Folder {
     /// Everything to remove with it, the template's tags included.
     paths: Vec<TagPath>,
     holder: Holder,
-    online: bool,
+    /// When it went offline, unless it is online.
+    left_at: Option<i64>,
     /// When it was last joined or left, as a count that no clock can upset.
     turn: u64,
 }
@@ -53,6 +63,7 @@ struct Folder {
 /// The component that has the folder, or had it last.
 #[derive(Clone)]
 struct Holder {
+    identity: Identity,
     wanted: String,
     secret: String,
     label: String,
@@ -62,17 +73,19 @@ struct Holder {
 pub struct Players {
     template: Option<Template>,
     max_folders: usize,
+    anonymous_expiry: i64,
     /// By name, with the case folded.
     folders: HashMap<String, Folder>,
     turns: u64,
 }
 
 impl Players {
-    /// No players yet.
-    pub fn new(template: Option<Template>, max_folders: usize) -> Self {
+    /// No players yet. A folder that is no user's is kept offline for `anonymous_expiry` ms.
+    pub fn new(template: Option<Template>, max_folders: usize, anonymous_expiry: i64) -> Self {
         Self {
             template,
             max_folders,
+            anonymous_expiry,
             folders: HashMap::new(),
             turns: 0,
         }
@@ -91,10 +104,10 @@ impl Players {
         let mut change = Change::default();
         let mut folder = match self.folders.remove(&key) {
             Some(folder) => Folder { holder, ..folder },
-            None => self.create(name, holder, &mut change)?,
+            None => self.create(name, holder, claim.roster, &mut change)?,
         };
         self.turns += 1;
-        (folder.online, folder.turn) = (true, self.turns);
+        (folder.left_at, folder.turn) = (None, self.turns);
         change.set = folder.tags.joined(game, &folder.holder.label, now);
         store.apply(change, now);
         let (name, turn) = (folder.name.clone(), folder.turn);
@@ -127,7 +140,7 @@ impl Players {
         self.turns += 1;
         let turn = self.turns;
         if let Some(folder) = self.held(&seat) {
-            (folder.online, folder.turn) = (false, turn);
+            (folder.left_at, folder.turn) = (Some(now), turn);
             let change = Change {
                 set: folder.tags.left(store),
                 ..Change::default()
@@ -136,36 +149,73 @@ impl Players {
         }
     }
 
+    /// Removes the folders that are no user's and have been offline for too long.
+    pub fn expire(&mut self, store: &mut Store, roster: &Roster, now: i64) {
+        let cutoff = now.saturating_sub(self.anonymous_expiry);
+        let expired = self.folders.extract_if(|_, folder| {
+            folder.left_at.is_some_and(|at| at <= cutoff) && !roster.has(folder.holder.identity)
+        });
+        let remove: Vec<_> = expired.flat_map(|(_, folder)| folder.paths).collect();
+        if !remove.is_empty() {
+            store.apply(
+                Change {
+                    remove,
+                    ..Change::default()
+                },
+                now,
+            );
+        }
+    }
+
     fn held(&mut self, seat: &Seat) -> Option<&mut Folder> {
         let folder = self.folders.get_mut(&seat.key);
         folder.filter(|folder| folder.turn == seat.turn)
     }
 
-    /// The folder that this component had, or else the first form of its name that is not online.
-    fn choose(&self, Claim { player, secret, .. }: Claim) -> Result<(String, Holder), Refusal> {
+    /// The folder that this component had, or else the first form of its name that is free.
+    fn choose(&self, claim: Claim) -> Result<(String, Holder), Refusal> {
+        let Claim {
+            player,
+            secret,
+            by,
+            roster,
+            ..
+        } = claim;
         if secret.len() > MAX_SECRET_BYTES {
             let detail = format!("`session` is too long; use at most {MAX_SECRET_BYTES} bytes.");
             return Err(Code::TooLarge.because(detail));
         }
         let wanted = name::escape(player)?;
-        let own = |folder: &&Folder| {
-            !secret.is_empty() && folder.holder.secret == secret && folder.holder.wanted == wanted
+        let is_barred = |name: &str| {
+            let key = fold_case(name);
+            let last = self.folders.get(&key).map(|folder| folder.holder.identity);
+            let owner = roster.named(&key).or(last.filter(|&last| roster.has(last)));
+            owner.is_some_and(|owner| owner != by)
+        };
+        let own = |Folder { name, holder, .. }: &&Folder| {
+            let same = holder.identity == by && holder.secret == secret && holder.wanted == wanted;
+            same && !secret.is_empty() && !is_barred(name)
         };
         if let Some(folder) = self.folders.values().find(own) {
             return Ok((folder.name.clone(), folder.holder.clone()));
         }
         let label = format!("{:08x}", fastrand::u32(..));
-        let base = match wanted.as_str() {
-            "" => format!("anonymous-{label}"),
-            wanted => wanted.to_owned(),
+        let base = match (wanted.as_str(), roster.name_of(by)) {
+            ("", Some(user)) => user.to_owned(),
+            ("", None) => format!("anonymous-{label}"),
+            (wanted, _) => wanted.to_owned(),
         };
-        let is_online = |name: &str| self.folders.get(&fold_case(name)).is_some_and(|f| f.online);
+        let is_online = |name: &str| {
+            let folder = self.folders.get(&fold_case(name));
+            folder.is_some_and(|folder| folder.left_at.is_none())
+        };
         let (mut name, mut suffix) = (base.clone(), 1);
-        while is_online(&name) {
+        while is_online(&name) || is_barred(&name) {
             suffix += 1;
             name = format!("{base}-{suffix}");
         }
         let holder = Holder {
+            identity: by,
             wanted,
             secret: secret.to_owned(),
             label,
@@ -177,6 +227,7 @@ impl Players {
         &mut self,
         name: String,
         holder: Holder,
+        roster: &Roster,
         change: &mut Change,
     ) -> Result<Folder, Refusal> {
         let (tags, mut definitions) = PlayerTags::new(&name)?;
@@ -184,7 +235,7 @@ impl Players {
             definitions.extend(template.instantiate(&name)?);
         }
         if self.folders.len() >= self.max_folders {
-            change.remove = self.evict()?;
+            change.remove = self.evict(roster)?;
         }
         let paths = definitions.iter().map(|tag| tag.path.clone()).collect();
         change.define = definitions;
@@ -193,15 +244,20 @@ impl Players {
             tags,
             paths,
             holder,
-            online: false,
+            left_at: None,
             turn: 0,
         })
     }
 
-    /// Forgets the folder that has been offline longest, and returns its tags.
-    fn evict(&mut self) -> Result<Vec<TagPath>, Refusal> {
-        let offline = self.folders.iter().filter(|(_, folder)| !folder.online);
-        let oldest = offline.min_by_key(|(_, folder)| folder.turn);
+    /// Forgets the folder that has been offline longest, and returns its tags. Users' folders go
+    /// last, so that nobody can free one by making many.
+    fn evict(&mut self, roster: &Roster) -> Result<Vec<TagPath>, Refusal> {
+        let offline = self
+            .folders
+            .iter()
+            .filter(|(_, folder)| folder.left_at.is_some());
+        let oldest =
+            offline.min_by_key(|(_, folder)| (roster.has(folder.holder.identity), folder.turn));
         let key = oldest.map(|(key, _)| key.clone());
         let folder = key.and_then(|key| self.folders.remove(&key));
         folder.map(|folder| folder.paths).ok_or_else(|| {

@@ -31,6 +31,15 @@ impl Template {
         self.instantiate_tag(tag, &longest)
     }
 
+    /// The tag that it would make at `path`, if any, whether or not that player has joined.
+    pub fn tag_at(&self, path: &TagPath) -> Option<Result<TagDefinition, PathError>> {
+        let (_, name) = path.below(&self.folder)?.split_once('/')?;
+        let key = format!("[{MIRROR}]{name}");
+        let tag = self.tags.iter().find(|tag| tag.path.key() == key)?;
+        let depth = self.folder.names().split('/').count();
+        Some(self.instantiate_tag(tag, path.names().split('/').nth(depth)?))
+    }
+
     fn instantiate_tag(
         &self,
         tag: &TagDefinition,
@@ -53,6 +62,25 @@ impl Template {
         }
         Ok(tag)
     }
+}
+
+/// Whether `path` is a tag that some player would bring, or a folder with such tags in it.
+pub fn holds_players_tags(path: &TagPath, template: Option<&Template>) -> bool {
+    let is_near = |root: &TagPath| {
+        let is_a_players = path.below(root).is_some_and(|rest| !rest.contains('/'));
+        path == root || root.below(path).is_some() || is_a_players
+    };
+    let is_inner_folder = |template: &Template| {
+        let inner = path
+            .below(&template.folder)
+            .and_then(|rest| rest.split_once('/'));
+        let start = inner.map(|(_, inner)| format!("[{MIRROR}]{inner}/"));
+        let mut keys = template.tags.iter().map(|tag| tag.path.key());
+        start.is_some_and(|start| keys.any(|key| key.starts_with(&start)))
+    };
+    provider::root().is_ok_and(|root| is_near(&root))
+        || template.is_some_and(|template| is_near(&template.folder) || is_inner_folder(template))
+        || appears_with_a_player(path, template)
 }
 
 /// Whether a tag would exist at `path` once the player that it names had joined.

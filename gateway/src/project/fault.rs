@@ -76,6 +76,14 @@ impl<'a> Faults<'a> {
         self.check(&number, value.ok_or(advice))
     }
 
+    /// The length of time in milliseconds, if one was given and is above zero.
+    pub(super) fn duration(&mut self, key: &str, text: Option<Spanned<String>>) -> Option<i64> {
+        let text = text?;
+        let length = crate::clock::duration(text.get_ref()).filter(|&length| length > 0);
+        let advice = format!("`{key}` is not a length of time; write it as \"30d\" or \"12h\".");
+        self.check(&text, length.ok_or(advice))
+    }
+
     pub(super) fn syntax(self, error: &toml::de::Error) -> ProjectError {
         let line = self.line(error.span().map_or(0, |span| span.start));
         let source = self.text.lines().nth(line - 1).unwrap_or_default();

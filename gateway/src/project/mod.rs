@@ -2,6 +2,7 @@
 
 mod fault;
 mod graph;
+mod rights;
 mod routes;
 mod schema;
 mod tags;
@@ -19,8 +20,7 @@ use self::fault::Faults;
 pub use self::fault::ProjectError;
 pub use self::routes::Route;
 pub use self::views::{View, Views};
-use crate::access::Role;
-use crate::clock;
+use crate::access::{Rights, Role};
 use crate::historian::Retention;
 use crate::players::Template;
 use crate::tags::TagDefinition;
@@ -28,6 +28,7 @@ use crate::tags::TagDefinition;
 const FILE: &str = "project.toml";
 const MAX_FILE_BYTES: u64 = 8 << 20;
 const DEFAULT_PLAYER_FOLDERS: i64 = 500;
+const DEFAULT_ANONYMOUS_EXPIRY_MS: i64 = 24 * 3_600_000;
 const MAX_PLAYER_FOLDERS: i64 = 10_000;
 
 static VERIFY_PROJECT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../verify-project");
@@ -37,6 +38,8 @@ static VERIFY_PROJECT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../verify-project
 pub struct Project {
     /// The role that it wants for callers with no credential.
     pub anonymous_role: Role,
+    /// The roles that its tags need.
+    pub rights: Rights,
     /// What each URL serves.
     pub routes: BTreeMap<String, Route>,
     /// The files in its views folder.
@@ -47,6 +50,8 @@ pub struct Project {
     pub template: Option<Template>,
     /// How many players' folders are kept.
     pub max_player_folders: usize,
+    /// How long a folder that is no user's is kept offline, in milliseconds.
+    pub anonymous_expiry: i64,
     /// How much history is kept.
     pub retention: Retention,
 }
@@ -85,13 +90,16 @@ impl Project {
         let (tags, template) = tags::build(raw.tags, raw.players.template, &mut faults);
         let folders = raw.players.max_folders;
         let folders = faults.within("max_folders", folders, MAX_PLAYER_FOLDERS);
+        let expiry = faults.duration("anonymous_expiry", raw.players.anonymous_expiry);
         let project = Self {
             anonymous_role: raw.access.anonymous_role,
+            rights: rights::build(&raw.access.folders, &tags, template.as_ref(), &mut faults),
             routes: routes::build(&raw.routes, &views, &mut faults),
             views,
             tags,
             template,
             max_player_folders: folders.unwrap_or(DEFAULT_PLAYER_FOLDERS) as usize,
+            anonymous_expiry: expiry.unwrap_or(DEFAULT_ANONYMOUS_EXPIRY_MS),
             retention: retention(raw.history, &mut faults),
         };
         faults.into_result(project)
@@ -100,11 +108,7 @@ impl Project {
 
 fn retention(raw: schema::History, faults: &mut Faults) -> Retention {
     let default = Retention::default();
-    let max_age = raw.retention.and_then(|text| {
-        let age = clock::duration(text.get_ref()).filter(|&age| age > 0);
-        let advice = "`retention` is not a length of time; write it as \"30d\" or \"12h\".";
-        faults.check(&text, age.ok_or(advice))
-    });
+    let max_age = faults.duration("retention", raw.retention);
     let megabytes = faults.within("max_size_mb", raw.max_size_mb, 1 << 20);
     Retention {
         max_age: max_age.unwrap_or(default.max_age),

@@ -22,6 +22,16 @@ pub(super) struct File {
 #[serde(default, deny_unknown_fields, expecting = "a table under [access]")]
 pub(super) struct Access {
     pub anonymous_role: Role,
+    pub folders: Vec<Folder>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table under [[access.folders]]")]
+pub(super) struct Folder {
+    pub path: Spanned<String>,
+    pub read: Option<Spanned<Role>>,
+    pub write: Option<Spanned<Role>>,
+    pub ack: Option<Spanned<Role>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -69,6 +79,7 @@ pub(super) struct Alarm {
 #[serde(deny_unknown_fields, expecting = "a table under [players]")]
 pub(super) struct Players {
     pub max_folders: Option<Spanned<i64>>,
+    pub anonymous_expiry: Option<Spanned<String>>,
     pub template: Option<Template>,
 }
 

@@ -125,3 +125,50 @@ fn expressions_may_read_players_who_have_not_joined() {
     let input = made[0].inputs()[0].to_string();
     assert_eq!(input, "[Doom]Players/O'Neil/Kills");
 }
+
+#[test]
+fn folder_rules_are_checked() {
+    let rule = |path: &str, rest: &str| format!("[[access.folders]]\npath = '{path}'\n{rest}\n");
+    let tags = tag("[t]Line/A", "") + &template("Inner/B", "1");
+    for (rules, line, words) in [
+        (rule("Line", "read = 'admin'"), 2, "provider"),
+        (rule("[t]Lin", "read = 'admin'"), 2, "No tag is in [t]Lin"),
+        (
+            rule("[t]Players/X/Outer", "read = 'admin'"),
+            2,
+            "No tag is in",
+        ),
+        (rule("[t]Line", ""), 2, "sets nothing"),
+        (rule("[t]Line", "read = 'boss'"), 3, "operator"),
+        (
+            rule("[t]Line", "read = 'none'"),
+            3,
+            "\"viewer\" or a higher",
+        ),
+        (
+            rule("[t]Line", "write = 'viewer'"),
+            3,
+            "\"player\" or a higher",
+        ),
+        (
+            rule("[t]Line", "ack = 'admin'") + &rule("[t]LINE/", "ack = 'admin'"),
+            5,
+            "merge",
+        ),
+        (
+            "[players]\nanonymous_expiry = 'soon'\n".to_owned(),
+            2,
+            "length of time",
+        ),
+    ] {
+        check(&(rules + &tags), line, words);
+    }
+    for path in [
+        "[t]Line/A",
+        "[t]Players",
+        "[t]Players/X/Inner",
+        "[Doom]Players/X/Health",
+    ] {
+        parse(&(rule(path, "read = 'admin'") + &tags)).unwrap();
+    }
+}

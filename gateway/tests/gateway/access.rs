@@ -1,92 +1,13 @@
-//! Roles, tokens and origins.
+//! The anonymous role, unknown tokens, hosts and origins.
 
 use serde_json::json;
 use tagfrag_protocol::Reply;
 
 use crate::support::{FIRE, Gateway, Page, Site, assert_says};
 
-const ROLES: [&str; 5] = ["none", "viewer", "player", "operator", "admin"];
-
-/// A project that sets no role, with an alarm that is active from the start.
-const PROJECT: &str = "
-    [[tags]]
-    path = '[t]A'
-    type = 'integer'
-    value = 0
-    history = true
-    alarms = [{ name = 'Low', priority = 'Low', mode = 'below', setpoint = 5 }]";
-
-#[test]
-fn every_route_and_message_needs_its_role() {
-    for (rank, role) in ROLES.into_iter().enumerate() {
-        let gateway = Site::with_project(PROJECT).serve(&["--anonymous-role", role]);
-        let allowed = |least| ROLES[..=rank].contains(&least);
-        let alarm = gateway.get("/api/v1/alarms").json()["alarms"][0]["id"].to_string();
-        let alarm = alarm.trim_matches('"');
-        for (least, answer) in [
-            ("none", gateway.get("/healthz")),
-            ("none", gateway.get("/readyz")),
-            ("viewer", gateway.get("/api/v1/tags?path=[t]A")),
-            ("viewer", gateway.get("/api/v1/tags?prefix=[t]")),
-            ("viewer", gateway.get("/api/v1/alarms")),
-            ("viewer", gateway.history("[t]A", "from=0")),
-            ("operator", gateway.put(&[("[t]A", json!(1))])),
-            ("operator", gateway.acknowledge(&json!(alarm))),
-        ] {
-            if allowed(least) {
-                answer.ok();
-            } else {
-                answer.assert_problem(403, "forbidden", &format!("yours is {role}"));
-            }
-        }
-        let mut page = Page::open(&gateway);
-        let join = json!({ "id": 4, "player": "", "game": "doom", "session": "" });
-        for (least, kind, fields) in [
-            (
-                "operator",
-                "write",
-                json!({ "id": 8, "path": "[t]A", "value": 2 }),
-            ),
-            (
-                "operator",
-                "acknowledge",
-                json!({ "id": 9, "alarms": [alarm] }),
-            ),
-            (
-                "viewer",
-                "subscribe",
-                json!({ "id": 1, "source": { "tag": "[t]A" } }),
-            ),
-            (
-                "viewer",
-                "subscribe",
-                json!({ "id": 2, "source": { "expr": "1" } }),
-            ),
-            (
-                "viewer",
-                "subscribe",
-                json!({ "id": 3, "source": "alarms" }),
-            ),
-            ("player", "join", join),
-        ] {
-            let request = json!({ kind: fields });
-            if allowed(least) {
-                let reply = page.ask(request);
-                assert!(!matches!(reply, Reply::Refused { .. }), "{reply:?}");
-            } else {
-                page.assert_refused(request, "forbidden", "--anonymous-role");
-            }
-        }
-        if allowed("viewer") && !allowed("operator") {
-            assert_eq!(gateway.read("[t]A"), json!([0, 192]));
-            assert_eq!(gateway.alarms()[0]["acked"], false);
-        }
-    }
-}
-
 #[test]
 fn a_project_that_sets_no_role_grants_none() {
-    let gateway = Site::with_project(PROJECT).serve(&[]);
+    let gateway = Site::with_project("[access]").serve(&[]);
     let answer = gateway.get("/api/v1/tags");
     answer.assert_problem(403, "forbidden", "yours is none");
 }
@@ -119,6 +40,30 @@ fn a_token_is_refused_rather_than_taken_for_anonymous() {
 }
 
 #[test]
+fn other_host_names_need_a_flag_which_caps_the_anonymous_role() {
+    let me = |gateway: &Gateway, host| gateway.with_header("host", host).get("/api/v1/me");
+    let gateway = Gateway::start();
+    assert_eq!(me(&gateway, "localhost:9188").ok()["role"], "operator");
+    me(&gateway, "hmi.test").assert_problem(403, "unknown_host", "--allow-host");
+
+    let gateway = Site::new().serve(&["--allow-host", "a.test,b.test", "--allow-host=hmi.test"]);
+    me(&gateway, "c.test").assert_problem(403, "unknown_host", "`c.test`");
+    me(&gateway, "b.test").ok();
+    let caller = me(&gateway, "HMI.test:80").ok();
+    assert_eq!(caller["role"], "viewer");
+    let notice = caller["notice"].as_str().unwrap();
+    assert_says(notice, "--allow-host");
+    assert_says(&gateway.site.log(), notice);
+    let welcome = |client| json!(Page::connect(client).ask(json!({ "hello": {} })));
+    let user = gateway.user("ann", "operator");
+    assert_eq!(welcome(&gateway)["welcome"]["notice"], notice);
+    assert_eq!(
+        welcome(&user)["welcome"],
+        json!({ "role": "operator", "notice": null })
+    );
+}
+
+#[test]
 fn only_the_gateways_own_pages_may_act() {
     let gateway = Gateway::start();
     let write = json!({ "writes": [{ "path": FIRE, "value": true }] }).to_string();
@@ -137,6 +82,8 @@ fn only_the_gateways_own_pages_may_act() {
         for answer in [
             gateway.send("PUT", "/api/v1/tags", &headers, &write),
             gateway.send("POST", "/api/v1/alarms/ack", &headers, r#"{"ids":["a"]}"#),
+            gateway.send("POST", "/api/v1/login", &headers, "{}"),
+            gateway.send("POST", "/api/v1/logout", &headers, "{}"),
             upgrade(origin),
         ] {
             answer.assert_problem(403, "foreign_origin", origin);

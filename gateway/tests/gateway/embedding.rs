@@ -1,14 +1,10 @@
 //! The library inside this process, for what the binary cannot be given or cannot show.
 
-use std::sync::Arc;
-
-use tagfrag::access::Access;
 use tagfrag::assets::Asset;
 use tagfrag::gateway::Gateway;
-use tagfrag::historian::Historian;
-use tagfrag::project::Project;
+use tagfrag::{access, clock};
 
-use crate::support::{Client, FIRE, Page, Site, assert_says, eventually};
+use crate::support::{Client, Embedded, FIRE, Page, Site, assert_says, eventually};
 
 static ASSETS: &[Asset] = &[Asset {
     name: "doom.wasm",
@@ -22,23 +18,12 @@ const URL: &str = "/res/tagfrag/doom.wasm";
 
 /// Serves the verify project on loopback, with the access rules of an exposed gateway.
 fn serving(test: impl FnOnce(&Client, &Gateway)) {
-    let site = Site::new();
-    let project = Project::load(None).unwrap();
-    let historian = Historian::open(&site.path("history.db"), "test", project.retention).unwrap();
-    let access = Access::new(project.anonymous_role, None, true);
-    let gateway = Arc::new(Gateway::new(project, access, historian));
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0");
-    let listener = runtime.block_on(listener).unwrap();
-    let client = Client::new(listener.local_addr().unwrap());
-    let never = std::future::pending();
-    runtime.spawn(tagfrag::http::serve(
-        listener,
-        gateway.clone(),
-        ASSETS,
-        never,
-    ));
-    test(&client, &gateway);
+    let flags = access::Site {
+        listens_widely: true,
+        ..Default::default()
+    };
+    let server = Embedded::start(&Site::new(), flags, ASSETS, clock::now());
+    test(&server, &server.gateway);
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn a_signal_closes_sockets_and_a_stalled_client_cannot_hold_the_exit() {
     for signal in [Signal::TERM, Signal::INT] {
         let gateway = Gateway::start();
         let mut stalled = TcpStream::connect(gateway.address).unwrap();
-        let half = "PUT /api/v1/tags HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\n{";
+        let half = "PUT /api/v1/tags HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{";
         stalled.write_all(half.as_bytes()).unwrap();
         let mut page = Page::open(&gateway);
         assert!(gateway.stop(signal).success());

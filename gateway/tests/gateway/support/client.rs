@@ -5,7 +5,10 @@ use ureq::http::{HeaderMap, Request};
 
 use super::{PATIENCE, assert_says};
 
+#[derive(Clone)]
 pub struct Client {
+    /// Sent with every request and socket.
+    pub headers: Vec<(&'static str, String)>,
     pub address: SocketAddr,
     agent: ureq::Agent,
 }
@@ -56,12 +59,26 @@ impl Client {
             .proxy(None)
             .timeout_global(Some(PATIENCE));
         let agent = config.build().into();
-        Self { address, agent }
+        Self {
+            headers: Vec::new(),
+            address,
+            agent,
+        }
+    }
+
+    pub fn with_header(&self, name: &'static str, value: &str) -> Self {
+        let mut client = self.clone();
+        client.headers.retain(|(each, _)| *each != name);
+        client.headers.push((name, value.to_owned()));
+        client
     }
 
     pub fn send(&self, method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> Answer {
         let url = format!("http://{}{url}", self.address);
         let mut request = Request::builder().method(method).uri(url);
+        for (name, value) in &self.headers {
+            request = request.header(*name, value);
+        }
         for &(name, value) in headers {
             request = request.header(name, value);
         }

@@ -1,12 +1,16 @@
 //! A gateway process, and clients for it.
 
+mod accounts;
 mod client;
+mod embedded;
 mod page;
 mod process;
 
 use std::time::{Duration, Instant};
 
-pub use client::Client;
+pub use accounts::PASSWORD;
+pub use client::{Answer, Client};
+pub use embedded::Embedded;
 pub use page::Page;
 pub use process::{Gateway, Site};
 

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use tagfrag_protocol::{Reply, SOCKET_PATH};
-use tungstenite::{Message, WebSocket};
+use tungstenite::{ClientRequestBuilder, Message, WebSocket};
 
 use super::{Client, PATIENCE, assert_says};
 
@@ -21,8 +21,12 @@ impl Page {
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.set_nodelay(true).unwrap();
         let url = format!("ws://{}/{SOCKET_PATH}", client.address);
+        let mut request = ClientRequestBuilder::new(url.parse().unwrap());
+        for (name, value) in &client.headers {
+            request = request.with_header(*name, value);
+        }
         Self {
-            socket: tungstenite::client(url, stream).unwrap().0,
+            socket: tungstenite::client(request, stream).unwrap().0,
             unread: VecDeque::new(),
         }
     }

@@ -1,4 +1,4 @@
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -65,10 +65,10 @@ impl Site {
     }
 
     /// The defaults are variables, so that a test's flags override them.
-    fn spawn(&self, arguments: &[&str]) -> Process {
+    fn tagfrag(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tagfrag"));
         command.args(arguments).current_dir(self.0.path());
-        for name in ["PROJECT", "GATEWAY_NAME", "ANONYMOUS_ROLE"] {
+        for name in ["PROJECT", "GATEWAY_NAME", "ANONYMOUS_ROLE", "ALLOW_HOST"] {
             command.env_remove(format!("TAGFRAG_{name}"));
         }
         command.env("TAGFRAG_LISTEN", "127.0.0.1:0");
@@ -76,6 +76,26 @@ impl Site {
         if self.path("project").exists() {
             command.env("TAGFRAG_PROJECT", "project");
         }
+        command
+    }
+
+    /// Runs a command beside any gateway, and returns its standard output or else its error.
+    pub fn feed(&self, arguments: &[&str], input: &str) -> Result<String, String> {
+        let mut command = self.tagfrag(arguments);
+        command.stdin(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        // A command that takes no input may have ended already.
+        let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+        let output = child.wait_with_output().unwrap();
+        if output.status.success() {
+            Ok(String::from_utf8(output.stdout).unwrap())
+        } else {
+            Err(String::from_utf8(output.stderr).unwrap())
+        }
+    }
+
+    fn spawn(&self, arguments: &[&str]) -> Process {
+        let mut command = self.tagfrag(arguments);
         command.stderr(std::fs::File::create(self.path("log")).unwrap());
         Process(command.stdout(Stdio::piped()).spawn().unwrap())
     }

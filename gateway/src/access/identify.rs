@@ -1,0 +1,60 @@
+//! Who is behind a credential, and whether it still stands.
+
+use super::{Access, Caller};
+use crate::accounts::User;
+use crate::refusal::{Code, Refusal};
+use crate::secret;
+
+impl Access {
+    /// The caller who presents no credential.
+    pub fn anonymous(&self) -> Caller {
+        Caller {
+            credential: None,
+            role: self.policy.anonymous,
+        }
+    }
+
+    /// The caller behind a token. A wrong one is refused rather than taken for none, so that its
+    /// owner finds out.
+    pub fn identify(&self, token: &str) -> Result<Caller, Refusal> {
+        self.recognise(token)?.ok_or_else(|| {
+            Code::UnknownToken.because(
+                "That token is unknown, expired or revoked; sign in again, get a new one, or leave \
+                 it out to use the anonymous role.",
+            )
+        })
+    }
+
+    /// The caller behind a secret, if it is that of a live login or token.
+    pub fn recognise(&self, secret: &str) -> Result<Option<Caller>, Refusal> {
+        let found = self.reader.lock().credential(&secret::digest(secret))?;
+        let live = found.filter(|credential| !credential.has_expired(self.now()));
+        Ok(live.map(Caller::bearing))
+    }
+
+    /// Refuses a caller whose credential has ended since they were identified.
+    pub fn confirm(&self, caller: &Caller) -> Result<(), Refusal> {
+        let Some(credential) = &caller.credential else {
+            return Ok(());
+        };
+        let (accounts, now) = (self.reader.lock(), self.now());
+        if accounts.is_live(credential.id, now)? {
+            return Ok(());
+        }
+        let user_now = accounts.user(&credential.name)?.map(|(user, _)| user.id);
+        Err(
+            Code::UnknownToken.because(match (credential.user, credential.has_expired(now)) {
+                (None, true) => "This token has expired; get a new one.",
+                (None, false) => "This token was revoked; get a new one.",
+                (Some(_), true) => "This login has expired; sign in again.",
+                (user, false) if user != user_now => "This user was removed; sign in as another.",
+                _ => "This login was signed out, or its password was changed; sign in again.",
+            }),
+        )
+    }
+
+    /// Every user.
+    pub fn users(&self) -> Result<Vec<User>, Refusal> {
+        Ok(self.reader.lock().users()?)
+    }
+}

@@ -1,0 +1,95 @@
+//! What the project and the flags allow, fixed at start.
+
+use super::{HostName, Rights, Role};
+
+/// How the gateway was started, as far as access goes.
+#[derive(Clone, Debug, Default)]
+pub struct Site {
+    /// `--anonymous-role`.
+    pub anonymous_role: Option<Role>,
+    /// Whether `--listen` goes beyond loopback.
+    pub listens_widely: bool,
+    /// `--allow-host`.
+    pub hosts: Vec<HostName>,
+}
+
+/// The rules that do not depend on accounts.
+#[derive(Debug)]
+pub struct Policy {
+    pub(super) anonymous: Role,
+    pub(super) notice: Option<String>,
+    pub(super) rights: Rights,
+    pub(super) hosts: Vec<HostName>,
+}
+
+impl Policy {
+    /// Settles the anonymous role. A project cannot know where it will be served, so on a gateway
+    /// that other machines can reach only the flag can grant more than reading.
+    pub fn new(project: Role, rights: Rights, site: Site) -> Self {
+        let exposure = match (site.listens_widely, site.hosts.is_empty()) {
+            (true, _) => Some("it listens beyond loopback"),
+            (false, false) => Some("it was started with --allow-host"),
+            (false, true) => None,
+        };
+        let (anonymous, cause) = match (site.anonymous_role, exposure) {
+            (Some(flag), _) => (
+                flag,
+                format!("the gateway was started with --anonymous-role {flag}"),
+            ),
+            (None, Some(how)) => (
+                project.min(Role::Viewer),
+                format!(
+                    "other machines can reach this gateway ({how}). To do more, sign in, or start \
+                     it with --anonymous-role {project}"
+                ),
+            ),
+            (None, None) => (project, String::new()),
+        };
+        let notice = (anonymous < project).then(|| {
+            format!(
+                "Anonymous users have the role {anonymous}, not the project's {project}, because \
+                 {cause}."
+            )
+        });
+        Self {
+            anonymous,
+            notice,
+            rights,
+            hosts: site.hosts,
+        }
+    }
+
+    /// The role of callers with no credential.
+    pub fn anonymous_role(&self) -> Role {
+        self.anonymous
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Role::{Admin, Operator, Player, Viewer};
+    use super::*;
+
+    #[test]
+    fn an_exposed_gateway_caps_the_project_but_not_the_flag() {
+        for (project, anonymous_role, listens_widely, role, notice) in [
+            (Operator, None, false, Operator, None),
+            (Operator, None, true, Viewer, Some("-role operator.")),
+            (Viewer, None, true, Viewer, None),
+            (Role::None, None, true, Role::None, None),
+            (Operator, Some(Admin), true, Admin, None),
+            (Operator, Some(Player), true, Player, Some("-role player.")),
+        ] {
+            let site = Site {
+                anonymous_role,
+                listens_widely,
+                hosts: Vec::new(),
+            };
+            let policy = Policy::new(project, Rights::default(), site);
+            assert_eq!(policy.anonymous, role);
+            assert_eq!(policy.notice.is_some(), notice.is_some());
+            let said = policy.notice.unwrap_or_default();
+            assert!(said.ends_with(notice.unwrap_or_default()), "{said}");
+        }
+    }
+}

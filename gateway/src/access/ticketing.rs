@@ -1,0 +1,128 @@
+//! Who gets a ticket, and whether one is still good.
+
+use std::sync::Arc;
+
+use super::{Access, Action, Caller};
+use crate::accounts::AccountError;
+use crate::refusal::{Code, Refusal};
+use crate::secret::{self, Digest, Secret};
+use crate::tickets::{self, LIFETIME_MS, Scope, Ticket};
+
+/// Keeps a ticket valid. Dropping it, as a lost socket does, leaves the ticket its grace.
+pub struct Hold {
+    access: Arc<Access>,
+    digest: Digest,
+}
+
+impl Hold {
+    /// Ends the ticket now, and returns once a restart would not bring it back.
+    pub async fn revoke(self) -> Result<(), Refusal> {
+        self.access.tickets.lock().revoke(&self.digest);
+        self.access.off_thread(Access::save_tickets).await
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.access
+            .tickets
+            .lock()
+            .release(&self.digest, self.access.now());
+    }
+}
+
+impl Access {
+    /// A ticket that lasts for [`LIFETIME_MS`], with the time at which it ends.
+    pub async fn issue_ticket(
+        self: &Arc<Self>,
+        caller: &Caller,
+        scope: Scope,
+    ) -> Result<(Secret, i64), Refusal> {
+        let own_end = caller.credential.as_ref().and_then(|each| each.expires_at);
+        let end = own_end.unwrap_or(i64::MAX).min(self.now() + LIFETIME_MS);
+        let caller = caller.clone();
+        self.off_thread(move |access| Ok((access.issue(&caller, scope, Some(end))?, end)))
+            .await
+    }
+
+    /// A ticket that lasts for as long as its [`Hold`].
+    pub async fn hold_ticket(
+        self: &Arc<Self>,
+        caller: &Caller,
+        scope: Scope,
+    ) -> Result<(Secret, Hold), Refusal> {
+        let (caller, access) = (caller.clone(), self.clone());
+        // The hold is made with the ticket, so that a socket lost meanwhile still lets go of it.
+        self.off_thread(move |_| {
+            let secret = access.issue(&caller, scope, None)?;
+            let digest = secret.digest();
+            Ok((secret, Hold { access, digest }))
+        })
+        .await
+    }
+
+    fn issue(
+        &self,
+        caller: &Caller,
+        scope: Scope,
+        expires_at: Option<i64>,
+    ) -> Result<Secret, Refusal> {
+        self.check(caller, Action::Ticket)?;
+        let credential = caller.credential.as_ref().map(|each| each.id);
+        let ticket = Ticket {
+            scope,
+            credential,
+            expires_at,
+        };
+        let secret = self.tickets.lock().issue(ticket, self.now())?;
+        let withdraw = |_: &Refusal| self.tickets.lock().withdraw(&secret.digest());
+        self.save_tickets().inspect_err(withdraw)?;
+        Ok(secret)
+    }
+
+    /// Refuses unless `ticket` is good for `scope` now.
+    pub fn check_ticket(&self, ticket: Option<&str>, scope: Scope) -> Result<(), Refusal> {
+        let cause = match ticket {
+            Some(ticket) if self.honours(ticket, &scope) => return Ok(()),
+            Some(_) => "The ticket in X-Doom-Ticket is unknown, expired or revoked",
+            None => "This needs a ticket in the X-Doom-Ticket header",
+        };
+        Err(Code::BadTicket.because(format!(
+            "{cause}; get one by sending {{\"scope\":\"wads\"}} to POST /api/v1/tickets with the \
+             role player."
+        )))
+    }
+
+    fn honours(&self, ticket: &str, scope: &Scope) -> bool {
+        let (digest, now) = (secret::digest(ticket), self.now());
+        let ticket = self.tickets.lock().find(&digest, now).cloned();
+        ticket.is_some_and(|ticket| {
+            let backed = match ticket.credential {
+                Some(id) => self.reader.lock().is_live(id, now).unwrap_or(false),
+                // The gateway may have been restarted with a lower anonymous role.
+                None => self.check(&self.anonymous(), Action::Ticket).is_ok(),
+            };
+            backed && ticket.scope == *scope
+        })
+    }
+
+    /// Drops expired tickets and brings the database up to date. It waits for the disk.
+    pub fn save_tickets(&self) -> Result<(), Refusal> {
+        // Taken first, so that edits reach the disk in the order in which they left the book.
+        let mut writer = self.writer.lock();
+        let edits = {
+            let mut book = self.tickets.lock();
+            book.sweep(self.now());
+            book.take_edits()
+        };
+        tickets::save(writer.connection(), &edits).map_err(|error| {
+            self.tickets.lock().still_unsaved(&edits);
+            AccountError::from(error).into()
+        })
+    }
+
+    /// Notes that the gateway is stopping, so that its pages' tickets wait for the next start.
+    pub fn keep_tickets_for_restart(&self) {
+        self.tickets.lock().stop();
+    }
+}

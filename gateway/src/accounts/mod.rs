@@ -1,0 +1,86 @@
+//! The accounts database: users, their logins, API tokens and tickets. The gateway and the
+//! commands open it side by side.
+//!
+//! Invariants:
+//! - Only hashes are stored: Argon2id of a password, SHA-256 of every other secret.
+//! - A credential that has ended is gone or expired here, so no process has to tell another.
+
+mod credentials;
+mod name;
+pub mod password;
+mod users;
+
+use std::fs::OpenOptions;
+use std::io::ErrorKind;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::Connection;
+
+pub use self::credentials::{Credential, CredentialId, LOGIN_LIFETIME_MS, Token};
+pub use self::name::Name;
+pub use self::users::{FIRST_USER, User, UserId};
+use crate::database::{self, OpenError};
+use crate::refusal::{Code, Refusal};
+use crate::secret::NoRandomness;
+
+const MIGRATIONS: &[&str] = &[include_str!("migrations/001_accounts.sql")];
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Why an account could not be read or changed.
+#[derive(Debug, thiserror::Error)]
+pub enum AccountError {
+    /// SQLite refused.
+    #[error("The accounts database failed ({0}); check the data folder's disk and permissions.")]
+    Database(#[from] rusqlite::Error),
+    /// There was nothing to make a secret from.
+    #[error(transparent)]
+    Random(#[from] NoRandomness),
+    /// The password cannot be used.
+    #[error(transparent)]
+    Password(#[from] password::PasswordError),
+    /// Another user or token has the name.
+    #[error("There is already a {0} named {1} (names ignore case); choose another name.")]
+    Taken(&'static str, Name),
+    /// No user or token has the name.
+    #[error("There is no {0} named {1}; check `tagfrag {0} list`, and --data-dir.")]
+    Unknown(&'static str, Name),
+    /// There are as many users or tokens as there may be.
+    #[error("A gateway may have {1} {0}s; remove one first.")]
+    Full(&'static str, u32),
+}
+
+impl From<AccountError> for Refusal {
+    fn from(error: AccountError) -> Self {
+        Code::AccountsUnavailable.because(error)
+    }
+}
+
+/// One connection to the accounts database.
+pub struct Accounts(Connection);
+
+impl Accounts {
+    /// Opens `file`, or creates it so that only its owner can read it.
+    pub fn open(file: &Path) -> Result<Self, OpenError> {
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        // Only a new file is opened here: closing one that is in use would drop SQLite's locks.
+        if let Err(error) = options.write(true).create_new(true).open(file)
+            && error.kind() != ErrorKind::AlreadyExists
+        {
+            return Err(OpenError::Create(file.to_owned(), error));
+        }
+        database::open(file, MIGRATIONS, BUSY_TIMEOUT).map(Self)
+    }
+
+    /// What tells this data folder from others. It is not a secret.
+    pub fn label(&self) -> rusqlite::Result<String> {
+        self.0
+            .query_row("SELECT label FROM site", [], |row| row.get(0))
+    }
+
+    pub(crate) fn connection(&mut self) -> &mut Connection {
+        &mut self.0
+    }
+}

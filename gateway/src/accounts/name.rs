@@ -1,0 +1,53 @@
+//! What a user or a token may be called.
+
+use std::fmt;
+use std::str::FromStr;
+
+const MAX_CHARACTERS: usize = 32;
+/// Players with no name get one that starts so.
+const RESERVED: &str = "anonymous";
+
+/// A name that is safe as it stands in a tag path, a file name, a URL and a log. Nothing is ever
+/// escaped or normalised, so two names are the same only if they differ in nothing but case.
+#[derive(Clone, Debug)]
+pub struct Name(String);
+
+/// Why some text is not a name.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NameError {
+    #[error(
+        "use 1 to {MAX_CHARACTERS} ASCII letters, digits, _ and -, starting with a letter or a digit"
+    )]
+    Malformed,
+    #[error("names that start with `{RESERVED}` are the gateway's own; choose another")]
+    Reserved,
+}
+
+impl FromStr for Name {
+    type Err = NameError;
+
+    fn from_str(text: &str) -> Result<Self, NameError> {
+        let allowed = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+        let starts_well = text.starts_with(|c: char| c.is_ascii_alphanumeric());
+        if !starts_well || text.len() > MAX_CHARACTERS || !text.chars().all(allowed) {
+            Err(NameError::Malformed)
+        } else if text.to_ascii_lowercase().starts_with(RESERVED) {
+            Err(NameError::Reserved)
+        } else {
+            Ok(Self(text.to_owned()))
+        }
+    }
+}
+
+impl Name {
+    /// The name as it was written.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -1,0 +1,92 @@
+//! `tagfrag token`.
+
+use std::io::{self, Write};
+
+use super::{Failure, say};
+use crate::access::{Prefix, Role};
+use crate::accounts::{Accounts, Credential, Name, Token};
+use crate::clock;
+
+const MAX_PREFIXES: usize = 64;
+
+#[derive(Debug, clap::Subcommand)]
+pub(super) enum Command {
+    /// Make a token and print it, this once
+    Create {
+        /// What to list and revoke it by: up to 32 ASCII letters, digits, _ and -
+        name: Name,
+        /// What the token may do
+        #[arg(long)]
+        role: Role,
+        /// Limit it to a provider, folder or tag; may be repeated [default: every tag]
+        #[arg(long = "prefix", value_name = "PATH")]
+        prefixes: Vec<Prefix>,
+        /// When it ends: after a time such as 90d, or at an RFC 3339 time [default: never]
+        #[arg(long, value_name = "WHEN", value_parser = expiry)]
+        expires: Option<i64>,
+    },
+    /// End a token, with its sockets and tickets
+    Revoke {
+        /// The token's name
+        name: Name,
+    },
+    /// Print each token's name, role, expiry and prefixes
+    List,
+}
+
+fn expiry(text: &str) -> Result<i64, &'static str> {
+    let now = clock::now();
+    let time = clock::from_rfc3339(text).or_else(|| now.checked_add(clock::duration(text)?));
+    let time = time.filter(|&time| time > now && jiff::Timestamp::from_millisecond(time).is_ok());
+    time.ok_or("give a time in the future, as 12h, 90d or 2040-01-31T08:00:00Z")
+}
+
+pub(super) fn run(command: Command, accounts: &mut Accounts) -> Result<(), Failure> {
+    match command {
+        Command::Create { prefixes, .. } if prefixes.len() > MAX_PREFIXES => {
+            return Err(Failure::Prefixes(MAX_PREFIXES));
+        }
+        Command::Create {
+            name,
+            role,
+            prefixes,
+            expires: expires_at,
+        } => {
+            let token = Token {
+                name,
+                role,
+                prefixes,
+                expires_at,
+            };
+            let secret = accounts.add_token(&token)?;
+            if let Err(error) = writeln!(io::stdout(), "{}", secret.reveal()) {
+                accounts.remove_token(&token.name)?;
+                return Err(Failure::Unprinted(error));
+            }
+        }
+        Command::Revoke { name } => {
+            accounts.remove_token(&name)?;
+            say(&format!("Revoked {name}."));
+        }
+        Command::List => accounts.tokens()?.iter().for_each(|token| say(&row(token))),
+    }
+    Ok(())
+}
+
+fn row(token: &Credential) -> String {
+    let end = token
+        .expires_at
+        .and_then(|end| jiff::Timestamp::from_millisecond(end).ok());
+    let end = match end {
+        Some(end) if token.has_expired(clock::now()) => format!("expired {end:.0}"),
+        Some(end) => format!("expires {end:.0}"),
+        None => "never expires".to_owned(),
+    };
+    let prefixes: Vec<_> = token.prefixes.iter().map(Prefix::as_str).collect();
+    let reach = if prefixes.is_empty() {
+        "every tag".to_owned()
+    } else {
+        prefixes.join(", ")
+    };
+    format!("{}\t{}\t{end}\t{reach}", token.name, token.role)
+}

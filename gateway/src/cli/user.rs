@@ -1,0 +1,87 @@
+//! `tagfrag user`.
+
+use std::io::{self, BufRead, IsTerminal, Read};
+
+use super::{Failure, say};
+use crate::access::Role;
+use crate::accounts::{Accounts, Name, password};
+
+#[derive(Debug, clap::Subcommand)]
+pub(super) enum Command {
+    /// Add a user
+    Add {
+        /// Up to 32 ASCII letters, digits, _ and -
+        name: Name,
+        /// What the user may do
+        #[arg(long)]
+        role: Role,
+        #[command(flatten)]
+        password: PasswordSource,
+    },
+    /// Change a user's password, and end their logins
+    Passwd {
+        /// The user's name
+        name: Name,
+        #[command(flatten)]
+        password: PasswordSource,
+    },
+    /// Remove a user, and end their logins
+    Remove {
+        /// The user's name
+        name: Name,
+    },
+    /// Print each user's name and role
+    List,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct PasswordSource {
+    /// Read the password from the first line of standard input
+    #[arg(long, required = true)]
+    password_stdin: bool,
+}
+
+impl PasswordSource {
+    fn read(&self) -> Result<String, Failure> {
+        let input = io::stdin().lock();
+        if input.is_terminal() {
+            eprint!("Password (shown as you type): ");
+        }
+        // Enough past the limit that a longer password is refused, and never cut short.
+        let mut input = input.take(2 * password::MAX_BYTES as u64);
+        let mut line = String::new();
+        input.read_line(&mut line).map_err(Failure::PasswordInput)?;
+        // PowerShell puts a byte-order mark before what it pipes.
+        let line = line.trim_start_matches('\u{FEFF}');
+        Ok(line.trim_end_matches(['\r', '\n']).to_owned())
+    }
+}
+
+pub(super) fn run(command: Command, accounts: &mut Accounts) -> Result<(), Failure> {
+    match command {
+        Command::Add {
+            name,
+            role,
+            password,
+        } => {
+            accounts.add_user(&name, role, &password.read()?)?;
+            say(&format!("Added {name} with the role {role}."));
+        }
+        Command::Passwd { name, password } => {
+            accounts.set_password(&name, &password.read()?)?;
+            say(&format!(
+                "Changed the password of {name}, and ended their logins."
+            ));
+        }
+        Command::Remove { name } => {
+            accounts.remove_user(&name)?;
+            say(&format!("Removed {name}, and ended their logins."));
+        }
+        Command::List => {
+            for user in accounts.users()? {
+                say(&format!("{}\t{}", user.name, user.role));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! Tickets: secrets that are good for one purpose and a short time.
+//!
+//! Invariants:
+//! - The book in memory decides. The database follows it, so that tickets survive a restart.
+//! - A ticket that a page holds has no expiry. It gets one when its socket is lost, or when the
+//!   gateway next starts.
+//! - Nothing here reads a clock or knows whether a credential has ended; `access` does both.
+
+mod storage;
+
+use std::collections::{HashMap, HashSet};
+
+pub(crate) use self::storage::{load, save};
+use crate::accounts::CredentialId;
+use crate::refusal::{Code, Refusal};
+use crate::secret::{Digest, Secret};
+
+/// How long a ticket lasts that no socket has held.
+pub const LIFETIME_MS: i64 = 300_000;
+/// How long a ticket outlives its socket, or the gateway's start.
+pub const GRACE_MS: i64 = 30_000;
+const MAX_TICKETS: usize = 16_384;
+/// All anonymous callers count as one.
+const MAX_PER_CALLER: usize = 2048;
+/// Lower, so that a script in a loop leaves room for the same caller's pages.
+const MAX_UNHELD_PER_CALLER: usize = 256;
+
+/// What a ticket is good for.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// Downloading the operator's WADs.
+    Wads,
+}
+
+/// A ticket, without its secret.
+#[derive(Clone, Debug)]
+pub(crate) struct Ticket {
+    pub scope: Scope,
+    /// `None` for an anonymous caller.
+    pub credential: Option<CredentialId>,
+    /// `None` while a socket holds it.
+    pub expires_at: Option<i64>,
+}
+
+impl Ticket {
+    fn has_expired(&self, now: i64) -> bool {
+        self.expires_at.is_some_and(|end| end <= now)
+    }
+}
+
+/// A ticket's new state, or `None` if it is gone.
+pub(crate) type Edit = (Digest, Option<Ticket>);
+
+/// Every ticket, and which of them the database has yet to hear about.
+#[derive(Default)]
+pub(crate) struct Book {
+    tickets: HashMap<Digest, Ticket>,
+    unsaved: HashSet<Digest>,
+    stopping: bool,
+}
+
+impl Book {
+    pub(crate) fn issue(&mut self, ticket: Ticket, now: i64) -> Result<Secret, Refusal> {
+        self.sweep(now);
+        let own = || {
+            self.tickets
+                .values()
+                .filter(|each| each.credential == ticket.credential)
+        };
+        let unheld = own().filter(|each| each.expires_at.is_some()).count();
+        let full = |who: &str, most: usize| {
+            Err(Code::Full.because(format!(
+                "{who} may have {most} tickets; use one again, or wait for some to expire."
+            )))
+        };
+        if ticket.expires_at.is_some() && unheld >= MAX_UNHELD_PER_CALLER {
+            return full("Outside of pages, one caller", MAX_UNHELD_PER_CALLER);
+        } else if own().count() >= MAX_PER_CALLER {
+            return full("One caller", MAX_PER_CALLER);
+        } else if self.tickets.len() >= MAX_TICKETS {
+            return full("The gateway", MAX_TICKETS);
+        }
+        let secret = Secret::generate()?;
+        self.tickets.insert(secret.digest(), ticket);
+        self.unsaved.insert(secret.digest());
+        Ok(secret)
+    }
+
+    /// Takes back a ticket that could not be stored, and that nobody was given.
+    pub(crate) fn withdraw(&mut self, digest: &Digest) {
+        self.tickets.remove(digest);
+        self.unsaved.remove(digest);
+    }
+
+    pub(crate) fn find(&self, digest: &Digest, now: i64) -> Option<&Ticket> {
+        self.tickets
+            .get(digest)
+            .filter(|ticket| !ticket.has_expired(now))
+    }
+
+    pub(crate) fn revoke(&mut self, digest: &Digest) {
+        if self.tickets.remove(digest).is_some() {
+            self.unsaved.insert(*digest);
+        }
+    }
+
+    /// Starts the grace of a ticket whose socket was lost.
+    pub(crate) fn release(&mut self, digest: &Digest, now: i64) {
+        if let Some(ticket) = self.tickets.get_mut(digest).filter(|_| !self.stopping) {
+            ticket.expires_at = Some(now + GRACE_MS);
+            self.unsaved.insert(*digest);
+        }
+    }
+
+    /// From now on a closing socket leaves its tickets held, so that their grace runs from the next
+    /// start, however far off that is.
+    pub(crate) fn stop(&mut self) {
+        self.stopping = true;
+    }
+
+    pub(crate) fn sweep(&mut self, now: i64) {
+        let expired = self.tickets.extract_if(|_, ticket| ticket.has_expired(now));
+        self.unsaved.extend(expired.map(|(digest, _)| digest));
+    }
+
+    /// What is to be saved. If that fails, hand it to [`Self::still_unsaved`].
+    pub(crate) fn take_edits(&mut self) -> Vec<Edit> {
+        let edit = |digest| (digest, self.tickets.get(&digest).cloned());
+        self.unsaved.drain().map(edit).collect()
+    }
+
+    pub(crate) fn still_unsaved(&mut self, edits: &[Edit]) {
+        self.unsaved.extend(edits.iter().map(|(digest, _)| *digest));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ticket(credential: i64, expires_at: Option<i64>) -> Ticket {
+        Ticket {
+            scope: Scope::Wads,
+            credential: Some(credential),
+            expires_at,
+        }
+    }
+
+    #[test]
+    fn each_limit_refuses_only_those_past_it_until_tickets_expire() {
+        for (count, filler, refused, allowed, words) in [
+            (
+                MAX_UNHELD_PER_CALLER,
+                1,
+                ticket(1, Some(99)),
+                Some(ticket(1, None)),
+                "Outside",
+            ),
+            (
+                MAX_PER_CALLER,
+                1,
+                ticket(1, None),
+                Some(ticket(2, None)),
+                "One caller",
+            ),
+            (MAX_TICKETS, 2, ticket(1, None), None, "The gateway"),
+        ] {
+            let mut book = Book::default();
+            let entry = |_| (crate::secret::random().unwrap(), ticket(filler, Some(10)));
+            book.tickets.extend((1..count).map(entry));
+            book.issue(ticket(filler, None), 0).unwrap();
+            book.tickets
+                .values_mut()
+                .for_each(|each| each.expires_at = Some(10));
+            let refusal = book.issue(refused.clone(), 9).unwrap_err();
+            assert!(refusal.detail.starts_with(words), "{refusal}");
+            assert!(allowed.is_none_or(|ticket| book.issue(ticket, 9).is_ok()));
+            book.issue(refused, 10).unwrap();
+        }
+    }
+}

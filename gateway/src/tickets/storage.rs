@@ -1,0 +1,61 @@
+//! The tickets' copy in the accounts database.
+
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, params};
+
+use super::{Book, Edit, GRACE_MS, Scope, Ticket};
+
+/// The book of a gateway that starts at `now`. The last one's sockets are lost as of this moment.
+pub(crate) fn load(connection: &Connection, now: i64) -> rusqlite::Result<Book> {
+    connection.execute("DELETE FROM tickets WHERE expires_at <= ?1", [now])?;
+    let release = "UPDATE tickets SET expires_at = ?1 WHERE expires_at IS NULL";
+    connection.execute(release, [now + GRACE_MS])?;
+    let mut select = connection.prepare("SELECT * FROM tickets")?;
+    let tickets = select.query_map([], |row| {
+        let ticket = Ticket {
+            scope: row.get("scope")?,
+            credential: row.get("credential_id")?,
+            expires_at: row.get("expires_at")?,
+        };
+        Ok((row.get("digest")?, ticket))
+    })?;
+    Ok(Book {
+        tickets: tickets.collect::<Result<_, _>>()?,
+        ..Book::default()
+    })
+}
+
+/// Stores all of `edits` or none.
+pub(crate) fn save(connection: &mut Connection, edits: &[Edit]) -> rusqlite::Result<()> {
+    if edits.is_empty() {
+        return Ok(());
+    }
+    let transaction = connection.transaction()?;
+    for (digest, ticket) in edits {
+        match ticket {
+            Some(ticket) => transaction.execute(
+                "REPLACE INTO tickets (digest, scope, credential_id, expires_at)
+                 VALUES (?1, ?2, ?3, ?4)",
+                params![
+                    digest,
+                    encode(&ticket.scope),
+                    ticket.credential,
+                    ticket.expires_at
+                ],
+            ),
+            None => transaction.execute("DELETE FROM tickets WHERE digest = ?1", [digest]),
+        }?;
+    }
+    transaction.commit()
+}
+
+/// As JSON, so that a scope can have fields.
+fn encode(scope: &Scope) -> String {
+    serde_json::json!(scope).to_string()
+}
+
+impl FromSql for Scope {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map_err(|error| FromSqlError::Other(error.into()))
+    }
+}

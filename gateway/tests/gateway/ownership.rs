@@ -1,0 +1,83 @@
+//! Whose a player's folder is.
+
+use serde_json::json;
+
+use crate::support::{Client, Gateway, Page, Site, eventually};
+
+/// The folder that a page gets, which is offline again on return.
+#[track_caller]
+fn visit(client: &Client, player: &str, session: &str) -> String {
+    let mut page = Page::open(client);
+    let given = page.join(1, player, session);
+    page.close(1);
+    given
+}
+
+fn exists(client: &Client, player: &str) -> bool {
+    client.tag(&format!("[Doom]Players/{player}/Online"))["quality"] != 519
+}
+
+#[test]
+fn a_users_name_and_folders_are_theirs_even_offline() {
+    let gateway = Gateway::start();
+    let [ann, bob] = ["Ann", "Bob"].map(|name| gateway.user(name, "player"));
+    gateway.site.add_user("Ann-2", "player");
+    assert_eq!(visit(&gateway, "Ann", ""), "Ann-3");
+    assert_eq!(
+        visit(&gateway.token("Ann --role admin"), "Ann", ""),
+        "Ann-3"
+    );
+    assert_eq!(visit(&ann, "", ""), "Ann");
+    assert_eq!(visit(&bob, " aNN ", ""), "Ann-3");
+    assert_eq!(visit(&gateway, "Ann", ""), "Ann-4");
+
+    assert_eq!(visit(&ann, "Player1", ""), "Player1");
+    assert_eq!(visit(&bob, "Player1", ""), "Player1-2");
+    assert_eq!(visit(&gateway.signed_in("Ann"), "Player1", ""), "Player1");
+    gateway.site.command("user remove Ann");
+    assert_eq!(visit(&gateway, "Player1", ""), "Player1");
+}
+
+#[test]
+fn a_session_takes_a_folder_back_only_for_the_same_caller() {
+    let gateway = Gateway::start();
+    let [ann, bob] = ["Ann", "Bob"].map(|name| gateway.user(name, "player"));
+    let (mut first, mut guest) = (Page::open(&ann), Page::open(&gateway));
+    assert_eq!(first.join(1, "", "known"), "Ann");
+    assert_eq!(guest.join(1, "Cat", "guest"), "Cat");
+    assert_eq!(visit(&bob, "", "known"), "Bob");
+    assert_eq!(visit(&bob, "Cat", "guest"), "Cat-2");
+    assert!(visit(&gateway, "", "known").starts_with("anonymous-"));
+    assert_eq!(visit(&ann, "", "another page"), "Ann-2");
+    first.report(1, json!({ "ammo": 1 }));
+    guest.report(1, json!({ "ammo": 2 }));
+    assert_eq!(visit(&gateway.signed_in("Ann"), "", "known"), "Ann");
+
+    gateway.site.add_user("Cat", "player");
+    assert_eq!(visit(&gateway, "Cat", "guest"), "Cat-3");
+}
+
+#[test]
+fn only_offline_anonymous_folders_expire() {
+    let site = Site::with_project("players.anonymous_expiry = '1ms'");
+    let gateway = site.serve(&["--anonymous-role", "player"]);
+    let mut online = Page::open(&gateway);
+    online.join(1, "Online", "");
+    visit(&gateway.user("Ann", "player"), "Player1", "");
+    visit(&gateway, "Gone", "");
+    eventually("it to expire", || (!exists(&gateway, "Gone")).then_some(()));
+    assert!(exists(&gateway, "Online") && exists(&gateway, "Player1"));
+}
+
+#[test]
+fn many_anonymous_folders_do_not_push_out_a_users() {
+    let site = Site::with_project("players.max_folders = 2");
+    let gateway = site.serve(&["--anonymous-role", "player"]);
+    visit(&gateway.user("Ann", "player"), "Player1", "");
+    visit(&gateway, "A", "");
+    visit(&gateway, "B", "");
+    assert_eq!(
+        ["Player1", "A", "B"].map(|name| exists(&gateway, name)),
+        [true, false, true]
+    );
+}

@@ -1,0 +1,202 @@
+//! Every route and every socket message, tried with every role and each way of having it.
+
+use serde_json::{Value, json};
+use tagfrag_protocol::{Reply, Request};
+
+use crate::support::{Client, PASSWORD, Page, Site, assert_says};
+
+const ROLES: [&str; 5] = ["none", "viewer", "player", "operator", "admin"];
+
+/// A project that sets no role. Its alarm is active from the start, and `ALARM` below is its id.
+const PROJECT: &str = "
+    routes = [{ url = '/', view = 'views/a.html' }]
+
+    [[tags]]
+    path = '[t]A'
+    type = 'integer'
+    value = 0
+    history = true
+    alarms = [{ name = 'Low', priority = 'Low', mode = 'below', setpoint = 5 }]";
+
+/// The least role, the request, and the status for those who have the role. The rest get 403.
+const ROUTES: &[(&str, &str, u16)] = &[
+    ("none", "GET /", 200),
+    ("none", "GET /views/a.html", 200),
+    ("none", "GET /favicon.ico", 204),
+    ("none", "HEAD /res/tagfrag/tagfrag.js", 200),
+    ("none", "GET /healthz", 200),
+    ("none", "GET /readyz", 200),
+    ("none", "GET /api/v1/me", 200),
+    (
+        "none",
+        r#"POST /api/v1/login {"username":"other","password":"PASSWORD"}"#,
+        200,
+    ),
+    ("viewer", "GET /api/v1/tags?path=[t]A", 200),
+    ("viewer", "GET /api/v1/tags?prefix=[t]", 200),
+    ("viewer", "GET /api/v1/alarms", 200),
+    ("viewer", "GET /api/v1/history?path=[t]A&from=0", 200),
+    ("player", r#"POST /api/v1/tickets {"scope":"wads"}"#, 200),
+    (
+        "player",
+        r#"POST /api/v1/tickets {"scope":"arena","arena":"a","role":"host"}"#,
+        400,
+    ),
+    (
+        "operator",
+        r#"PUT /api/v1/tags {"writes":[{"path":"[t]A","value":1}]}"#,
+        200,
+    ),
+    (
+        "operator",
+        r#"POST /api/v1/alarms/ack {"ids":["ALARM"]}"#,
+        200,
+    ),
+];
+
+/// It ends the credential that the table needs, so it is tried last.
+const LOGOUT: &str = "/api/v1/logout";
+
+/// The least role, the request, and the kind of reply for those who have the role, if any.
+const MESSAGES: &[(&str, &str, &str)] = &[
+    ("none", r#"{"hello":{}}"#, "welcome"),
+    (
+        "operator",
+        r#"{"write":{"id":1,"path":"[t]A","value":2}}"#,
+        "done",
+    ),
+    (
+        "operator",
+        r#"{"acknowledge":{"id":2,"alarms":["ALARM"]}}"#,
+        "done",
+    ),
+    (
+        "viewer",
+        r#"{"subscribe":{"id":3,"source":{"tag":"[t]A"}}}"#,
+        "sample",
+    ),
+    (
+        "viewer",
+        r#"{"subscribe":{"id":4,"source":{"expr":"1"}}}"#,
+        "sample",
+    ),
+    (
+        "viewer",
+        r#"{"subscribe":{"id":5,"source":"alarms"}}"#,
+        "alarms",
+    ),
+    (
+        "player",
+        r#"{"join":{"id":6,"player":"","game":"doom","session":""}}"#,
+        "joined",
+    ),
+    (
+        "player",
+        r#"{"stats":{"id":6,"values":[["health",1]]}}"#,
+        "",
+    ),
+    ("player", r#"{"ticket":{"id":7}}"#, "ticket"),
+    ("none", r#"{"close":{"id":7}}"#, ""),
+];
+
+fn try_everything(client: &Client, role: &str, alarm: &str) {
+    let rank = |role| ROLES.iter().position(|each| *each == role).unwrap();
+    let fill = |text: &str| text.replace("ALARM", alarm).replace("PASSWORD", PASSWORD);
+    let yours = format!("yours is {role}. Sign in");
+    for &(least, request, status) in ROUTES {
+        let (method, rest) = request.split_once(' ').unwrap();
+        let (url, body) = rest.split_once(' ').unwrap_or((rest, ""));
+        let answer = client.send(method, url, &[], &fill(body));
+        if rank(role) >= rank(least) {
+            assert_eq!(answer.status, status, "{role}: {request}: {}", answer.body);
+        } else {
+            answer.assert_problem(403, "forbidden", &yours);
+        }
+    }
+    let mut page = Page::connect(client);
+    for &(least, request, kind) in MESSAGES {
+        let request: Value = serde_json::from_str(&fill(request)).unwrap();
+        if rank(role) < rank(least) {
+            page.assert_refused(request, "forbidden", &yours);
+        } else if kind.is_empty() {
+            page.send(request);
+            page.assert_quiet();
+        } else {
+            let reply = page.ask(request);
+            assert!(json!(reply).get(kind).is_some(), "{role}: {reply:?}");
+            if let Reply::Welcome { role: given, .. } = reply {
+                assert_eq!(given, role);
+            }
+        }
+    }
+}
+
+#[test]
+fn every_route_and_message_needs_its_role() {
+    for role in ROLES {
+        let site = Site::with_project(PROJECT);
+        site.put("project/views/a.html", "<p>A");
+        site.add_user("other", "none");
+        let gateway = site.serve(&["--anonymous-role", role]);
+        let witness = gateway.token("witness --role viewer");
+        let alarm = witness.alarms()[0]["id"].take();
+        let bearer = gateway.user("someone", role);
+        for (client, logout) in [
+            (&*gateway, 200),
+            (&bearer, 200),
+            (&gateway.browser_of("someone"), 200),
+            (&gateway.token(&format!("program --role {role}")), 400),
+        ] {
+            try_everything(client, role, alarm.as_str().unwrap());
+            assert_eq!(client.post(LOGOUT, json!({})).status, logout);
+        }
+        let acted = ["operator", "admin"].contains(&role);
+        assert_eq!(
+            witness.read("[t]A"),
+            json!([if acted { 2 } else { 0 }, 192])
+        );
+        assert_eq!(witness.alarms()[0]["acked"], acted);
+    }
+}
+
+/// Neither axum nor serde lists what it knows, so this reads the router's source and serde's error.
+#[test]
+fn the_tables_leave_nothing_out() {
+    let router = include_str!("../../src/http/mod.rs")
+        .split(".route(")
+        .skip(1);
+    let literals = router.filter_map(|call| call.trim_start().strip_prefix('"')?.split_once('"'));
+    let mut count = 0;
+    for (url, rest) in literals.filter(|(url, _)| *url != LOGOUT) {
+        let start = url.split('{').next().unwrap();
+        for method in ["get", "put", "post", "delete", "patch"] {
+            let wanted = format!("{} {start}", method.to_uppercase());
+            let mut rows = ROUTES.iter().map(|row| row.1.replace("HEAD ", "GET "));
+            if rest
+                .split("\n        .")
+                .next()
+                .unwrap()
+                .contains(&format!("{method}("))
+            {
+                assert!(
+                    rows.any(|row| row.starts_with(&wanted)),
+                    "no row for {wanted}"
+                );
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 10, "the router's source was not understood");
+
+    let error = serde_json::from_str::<Request>(r#"{"?":{}}"#)
+        .unwrap_err()
+        .to_string();
+    assert_says(&error, "expected one of `hello`");
+    for kind in error.split('`').skip(3).step_by(2) {
+        let start = format!("{{\"{kind}\"");
+        assert!(
+            MESSAGES.iter().any(|row| row.1.starts_with(&start)),
+            "no row for {kind}"
+        );
+    }
+}

@@ -1,0 +1,77 @@
+use serde_json::{Value, json};
+
+use super::{Answer, Client, Gateway, Site};
+
+pub const PASSWORD: &str = "correct horse";
+
+impl Site {
+    /// Runs a command that is to succeed, with [`PASSWORD`] as its input.
+    #[track_caller]
+    pub fn command(&self, line: &str) -> String {
+        let output = self.feed(&line.split(' ').collect::<Vec<_>>(), PASSWORD);
+        output.unwrap_or_else(|error| panic!("{line}: {error}"))
+    }
+
+    #[track_caller]
+    pub fn add_user(&self, name: &str, role: &str) {
+        self.command(&format!("user add {name} --role {role} --password-stdin"));
+    }
+}
+
+impl Client {
+    pub fn post(&self, url: &str, body: Value) -> Answer {
+        self.send("POST", url, &[], &body.to_string())
+    }
+
+    pub fn login(&self, name: &str, password: &str) -> Answer {
+        self.post(
+            "/api/v1/login",
+            json!({ "username": name, "password": password }),
+        )
+    }
+
+    pub fn bearing(&self, token: &str) -> Self {
+        self.with_header("authorization", &format!("Bearer {token}"))
+    }
+
+    /// A client with a new login's token.
+    #[track_caller]
+    pub fn signed_in(&self, name: &str) -> Self {
+        self.bearing(self.login(name, PASSWORD).ok()["token"].as_str().unwrap())
+    }
+
+    /// A client with a new login's cookie.
+    #[track_caller]
+    pub fn browser_of(&self, name: &str) -> Self {
+        let answer = self.login(name, PASSWORD);
+        let (cookie, _) = answer.header("set-cookie").split_once(';').unwrap();
+        self.with_header("cookie", cookie)
+    }
+
+    #[track_caller]
+    pub fn ticket(&self) -> String {
+        let answer = self
+            .post("/api/v1/tickets", json!({ "scope": "wads" }))
+            .ok();
+        answer["ticket"].as_str().unwrap().to_owned()
+    }
+}
+
+impl Gateway {
+    /// Adds a user and signs in.
+    #[track_caller]
+    pub fn user(&self, name: &str, role: &str) -> Client {
+        self.site.add_user(name, role);
+        self.signed_in(name)
+    }
+
+    /// A client with the token that `token create` makes from these arguments.
+    #[track_caller]
+    pub fn token(&self, arguments: &str) -> Client {
+        self.bearing(
+            self.site
+                .command(&format!("token create {arguments}"))
+                .trim_end(),
+        )
+    }
+}

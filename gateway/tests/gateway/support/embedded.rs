@@ -1,0 +1,77 @@
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use tagfrag::access::{self, Access, Policy};
+use tagfrag::assets::Asset;
+use tagfrag::gateway::Gateway;
+use tagfrag::historian::Historian;
+use tagfrag::project::Project;
+use tokio::runtime::Runtime;
+
+use super::{Client, Site};
+
+/// The verify project, served on loopback from inside this process. Logins, tokens and tickets
+/// expire by a clock that stands still until it is moved.
+pub struct Embedded {
+    _runtime: Runtime,
+    pub gateway: Arc<Gateway>,
+    client: Client,
+    time: Arc<AtomicI64>,
+    pub site: Site,
+}
+
+impl Embedded {
+    pub fn start(site: &Site, flags: access::Site, assets: &'static [Asset], now: i64) -> Self {
+        std::fs::create_dir_all(site.path("data")).unwrap();
+        let project = Project::load(None).unwrap();
+        let historian = Historian::open(&site.path("data/history.db"), "test", project.retention);
+        let time = Arc::new(AtomicI64::new(now));
+        let shared = time.clone();
+        let clock = move || shared.load(Ordering::SeqCst);
+        let policy = Policy::new(project.anonymous_role, project.rights.clone(), flags);
+        let access = Access::open(policy, &site.path("data/accounts.db"), clock).unwrap();
+        let gateway = Arc::new(Gateway::new(project, access, historian.unwrap()));
+        let runtime = Runtime::new().unwrap();
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0");
+        let listener = runtime.block_on(listener).unwrap();
+        let client = Client::new(listener.local_addr().unwrap());
+        let never = std::future::pending();
+        runtime.spawn(tagfrag::http::serve(
+            listener,
+            gateway.clone(),
+            assets,
+            never,
+        ));
+        Self {
+            _runtime: runtime,
+            gateway,
+            client,
+            time,
+            site: site.clone(),
+        }
+    }
+
+    /// With no flags and no assets, at the present time.
+    pub fn plain() -> Self {
+        Self::start(
+            &Site::new(),
+            access::Site::default(),
+            &[],
+            tagfrag::clock::now(),
+        )
+    }
+
+    /// Moves the clock, and returns the new time.
+    pub fn advance(&self, milliseconds: i64) -> i64 {
+        self.time.fetch_add(milliseconds, Ordering::SeqCst) + milliseconds
+    }
+}
+
+impl Deref for Embedded {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}

@@ -1,0 +1,23 @@
+// Adds to the page's header a link to the login page, which names the user if there is one.
+
+const login = new URL("../login", import.meta.url);
+login.searchParams.set("next", location.pathname + location.search);
+
+const link = document.createElement("a");
+link.className = "account";
+link.href = login.href;
+
+async function refresh() {
+  // With no gateway the link stays as it is; the page's own parts report the outage.
+  const caller = await fetch(new URL("../api/v1/me", import.meta.url))
+    .then((response) => response.json())
+    .catch(() => null);
+  if (!caller && link.isConnected) return;
+  link.textContent = caller?.user ?? "Sign in";
+  link.title = caller?.notice ?? (caller?.role ? `Your role is ${caller.role}.` : "");
+  if (!link.isConnected) document.querySelector("header")?.append(link);
+}
+
+// Somebody may have signed in or out in another tab.
+window.addEventListener("focus", refresh);
+refresh();
