@@ -1,5 +1,5 @@
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
@@ -19,16 +19,23 @@ pub struct Gateway {
     process: Child,
 }
 
-fn spawn(folder: &Path, port: u16) -> (Child, u16) {
+fn tagfrag(folder: &Path) -> Command {
     let mut command =
         Command::new(std::env::var_os("TAGFRAG_BINARY").expect("run this through ops/"));
     command
         .env_clear()
         .current_dir(folder)
         .stdout(Stdio::piped());
+    command
+}
+
+fn spawn(folder: &Path, port: u16) -> (Child, u16) {
+    let mut command = tagfrag(folder);
     command.args([
         "serve",
         "--data-dir=data",
+        "--allow-host=hmi.test",
+        "--anonymous-role=operator",
         &format!("--listen=127.0.0.1:{port}"),
     ]);
     if folder.join("project.toml").exists() {
@@ -86,6 +93,20 @@ impl Gateway {
             folder,
             process,
         }
+    }
+
+    /// Runs another `tagfrag` command on its data.
+    pub fn command(&self, line: &str, input: &str) {
+        let mut command = tagfrag(self.folder.path());
+        command.args(line.split(' ')).arg("--data-dir=data");
+        let mut process = command.stdin(Stdio::piped()).spawn().unwrap();
+        process
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
+        assert!(process.wait().unwrap().success(), "{line}");
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -10,4 +10,5 @@ mod main_job;
 mod outage;
 mod pause;
 mod sound;
+mod users;
 mod widgets;
