@@ -169,10 +169,12 @@ mod tests {
             let mut book = Book::default();
             let entry = |_| (crate::secret::random().unwrap(), ticket(filler, Some(10)));
             book.tickets.extend((1..count).map(entry));
-            book.issue(ticket(filler, None), 0).unwrap();
-            book.tickets
-                .values_mut()
-                .for_each(|each| each.expires_at = Some(10));
+            let last = Ticket {
+                expires_at: Some(10),
+                ..refused.clone()
+            };
+            let secret = book.issue(refused.clone(), 0).unwrap();
+            book.tickets.insert(secret.digest(), last);
             let refusal = book.issue(refused.clone(), 9).unwrap_err();
             assert!(refusal.detail.starts_with(words), "{refusal}");
             assert!(allowed.is_none_or(|ticket| book.issue(ticket, 9).is_ok()));
