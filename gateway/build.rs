@@ -19,7 +19,11 @@ fn main() -> ExitCode {
     }
 
     let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
-    let assets = Cache::of_user().and_then(|cache| assets::build(&cache));
+    let assets = Cache::of_user().and_then(|cache| {
+        // Game data that is put there by hand is bundled.
+        println!("cargo::rerun-if-changed={}", cache.download("").display());
+        assets::build(&cache)
+    });
     match assets.and_then(|assets| assets::embed(&assets, &out_dir)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -74,7 +74,11 @@ impl Tab {
     }
 
     pub async fn visit(&self, gateway: &Gateway, route: &str) {
-        let url = format!("http://hmi.test:{}{route}", gateway.port);
+        self.visit_port(gateway.port, route).await;
+    }
+
+    pub async fn visit_port(&self, port: u16, route: &str) {
+        let url = format!("http://hmi.test:{port}{route}");
         self.page.goto(&url, None).await.unwrap();
     }
 
@@ -104,8 +108,11 @@ impl Tab {
 
     /// Waits until a prop of the first game has this value.
     pub async fn until_prop(&self, path: &str, wanted: impl Into<Value>) {
-        self.until(&format!("probe.game.get('{path}') === {}", wanted.into()))
-            .await;
+        self.until(&format!(
+            "probe.game?.get?.('{path}') === {}",
+            wanted.into()
+        ))
+        .await;
     }
 
     /// Waits until the first game shows these words.
@@ -119,7 +126,7 @@ impl Tab {
 
     /// Waits until the first game's weapon is up, so that it can fire.
     pub async fn until_armed(&self) {
-        self.until("probe.game.output.state === 'running' && probe.game.output.levelSeconds > 0")
+        self.until("probe.game?.output?.state === 'running' && probe.game.output.levelSeconds > 0")
             .await;
     }
 

@@ -109,6 +109,11 @@ impl Gateway {
         assert!(process.wait().unwrap().success(), "{line}");
     }
 
+    /// Copies a file into the wads folder, as an operator would.
+    pub fn supply(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::write(self.folder.path().join("data/wads").join(name), bytes).unwrap();
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.process), signal).unwrap();
     }

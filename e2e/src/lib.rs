@@ -4,12 +4,14 @@
 
 mod browser;
 mod gateway;
+mod proxy;
 
 use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
 pub use browser::Tab;
 pub use gateway::Gateway;
+pub use proxy::Proxy;
 
 pub const FIRE: &str = "[default]Doom/Controls/Fire";
 pub const LINE: &str = "[default]Doom/Line/Running";
@@ -46,6 +48,12 @@ pub async fn bench(html: &str) -> (Gateway, Tab) {
         .await;
     tab.add(html).await;
     (gateway, tab)
+}
+
+/// A file that `ops/test` has fetched (`TAGFRAG_FREEDOOM`) or was given (`TAGFRAG_TEST_WADS`).
+pub fn data(variable: &str, name: &str) -> Vec<u8> {
+    let folder = std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set"));
+    std::fs::read(std::path::Path::new(&folder).join(name)).unwrap()
 }
 
 /// A game that starts by itself and has these children.

@@ -1,11 +1,14 @@
 // Runs before each test page's own scripts, and watches the page from outside the product.
 
 (() => {
-  const made = { sockets: [], audio: [] };
+  const made = { sockets: [], audio: [], tickets: [] };
   for (const [name, list] of [["WebSocket", made.sockets], ["AudioContext", made.audio]]) {
     window[name] = new Proxy(window[name], {
       construct(target, parameters) {
         list.push(new target(...parameters));
+        list.at(-1).addEventListener("message", ({ data }) => {
+          made.tickets.push(...JSON.parse(data).flatMap((reply) => reply.ticket?.ticket ?? []));
+        });
         return list.at(-1);
       },
     });
@@ -58,14 +61,29 @@
     return copy.getImageData(0, 0, 320, 200).data;
   }
 
-  let wad;
-  async function lump(name) {
-    wad ??= new DataView(await (await fetch("/res/tagfrag/doom1.wad")).arrayBuffer());
+  function lump(wad, name) {
     for (let entry = wad.getUint32(8, true); ; entry += 16) {
       const stored = new TextDecoder().decode(new Uint8Array(wad.buffer, entry + 8, 8));
       if (stored.split("\0")[0] === name) return new DataView(wad.buffer, wad.getUint32(entry, true));
     }
   }
+
+  /** For each pixel of a picture at this place, its colour's number and what the canvas has there. */
+  function* overlay(picture, left, top) {
+    const canvas = pixels(window.probe.game);
+    for (let x = 0; x < picture.getUint16(0, true); x++) {
+      let post = picture.getUint32(8 + 4 * x, true);
+      for (; picture.getUint8(post) !== 255; post += picture.getUint8(post + 1) + 4) {
+        for (let row = 0; row < picture.getUint8(post + 1); row++) {
+          const y = top + picture.getUint8(post) + row;
+          const at = (y * 320 + left + x) * 4;
+          yield { y, colour: picture.getUint8(post + 3 + row), seen: canvas.slice(at, at + 3) };
+        }
+      }
+    }
+  }
+
+  const share = (all, holds) => all.filter(holds).length / all.length;
 
   window.probe = {
     ...made,
@@ -81,30 +99,40 @@
     },
 
     /** The visible text of an element's shadow tree. */
-    text: (element) => [...(element.shadowRoot?.children ?? [])].map((part) => part.innerText).join("\n"),
+    text: (element) => [...(element?.shadowRoot?.children ?? [])].map((part) => part.innerText).join("\n"),
 
     /** Each value that a prop has changed to. */
     changes: (path) => events.filter((event) => event.path === path).map((event) => event.value),
 
     summary: () => [...document.querySelectorAll("tagfrag-game")].map((game) => JSON.stringify(game.output) + window.probe.text(game)),
 
-    /** The share of a picture in the WAD that is on the first game's canvas at this place. */
+    /** The share of a picture in shareware Doom that is on the first game's canvas at this place. */
     async shows(name, left, top) {
-      const [picture, palette] = [await lump(name), await lump("PLAYPAL")];
-      const canvas = pixels(this.game);
-      let [all, same] = [0, 0];
-      for (let x = 0; x < picture.getUint16(0, true); x++) {
-        let post = picture.getUint32(8 + 4 * x, true);
-        for (; picture.getUint8(post) !== 255; post += picture.getUint8(post + 1) + 4) {
-          for (let row = 0; row < picture.getUint8(post + 1); row++, all++) {
-            const at = ((top + picture.getUint8(post) + row) * 320 + left + x) * 4;
-            const colour = picture.getUint8(post + 3 + row) * 3;
-            // The engine's gamma table and six-bit colour move a channel by up to four.
-            same += [0, 1, 2].every((c) => Math.abs(canvas[at + c] - palette.getUint8(colour + c)) <= 4);
-          }
-        }
-      }
-      return same / all;
+      const wad = new DataView(await (await fetch("/res/tagfrag/doom1.wad")).arrayBuffer());
+      const palette = lump(wad, "PLAYPAL");
+      // The engine's gamma table and six-bit colour move a channel by up to four.
+      return share([...overlay(lump(wad, name), left, top)], ({ colour, seen }) =>
+        seen.every((level, channel) => Math.abs(level - palette.getUint8(colour * 3 + channel)) <= 4),
+      );
+    },
+
+    /** How far the weapon in the player's hand is this sprite, whatever the light does to its colours. */
+    holds(bytes, name) {
+      const sprite = lump(new DataView(new Uint8Array(bytes).buffer), name);
+      const [left, top] = [1 - sprite.getInt16(4, true), 16 - sprite.getInt16(6, true)];
+      const lit = {};
+      const aboveTheStatusBar = [...overlay(sprite, left, top)].filter(({ y }) => y < 168);
+      return share(aboveTheStatusBar, ({ colour, seen }) => (lit[colour] ??= seen.join()) === seen.join());
+    },
+
+    /** A checksum of a part of the first game's canvas. */
+    region(left, top, width, height) {
+      const within = (at) => [(at >> 2) % 320 - left, Math.floor(at / 1280) - top].every((n, axis) => n >= 0 && n < [width, height][axis]);
+      return pixels(this.game).reduce((sum, level, at) => (within(at) ? (sum * 31 + level) % 1000000007 : sum), 0);
+    },
+
+    isBlack(x, y) {
+      return pixels(this.game).slice((y * 320 + x) * 4).slice(0, 3).every((level) => level === 0);
     },
 
     /** The values that a trend's pen is drawn through, without repeats. */

@@ -1,6 +1,10 @@
 //! What differs between the four games, as one table.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
+
+use crate::wad::MapName;
 
 /// One of the games that Chocolate Doom runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,54 +24,134 @@ pub struct GameInfo {
     pub id: &'static str,
     /// Its name in a sentence.
     pub title: &'static str,
-    /// The data file that its commercial release has.
-    pub iwad: &'static str,
+    /// The files that it can be played from, in a sentence.
+    pub iwads: &'static str,
     /// The highest weapon key.
     pub weapons: u8,
     /// The most players in a netgame.
     pub max_players: u8,
     /// Whether a new game asks for a character class.
     pub has_classes: bool,
-    /// Whether its engine takes DeHackEd patches.
-    pub has_dehacked: bool,
+    /// The patches that its engine takes, if any.
+    pub patches: Option<PatchFormat>,
+    /// The maps that its engine runs.
+    pub maps: MapFormat,
 }
 
+/// A game's kind of DeHackEd patch.
+#[derive(Debug)]
+pub struct PatchFormat {
+    /// The lump in which a PWAD carries one.
+    pub(crate) lump: &'static str,
+    /// The first lines that the engine accepts.
+    pub(crate) signatures: [&'static str; 2],
+}
+
+/// A game's kind of map.
+#[derive(Debug)]
+pub struct MapFormat {
+    /// Whether maps are named by episode; `None` where that depends on the IWAD.
+    episodic: Option<bool>,
+    pub(crate) hexen_format: bool,
+    pub(crate) has_lines_in_booms_range: bool,
+    /// The thing types that the engine knows. Any other is fatal.
+    pub(crate) things: &'static [RangeInclusive<u16>],
+}
+
+impl MapFormat {
+    /// Whether the game has maps with such names.
+    pub fn is_named(&self, map: MapName) -> bool {
+        self.episodic
+            .is_none_or(|episodic| episodic == map.episode.is_some())
+    }
+}
+
+#[rustfmt::skip]
 static TABLE: [GameInfo; 4] = [
     GameInfo {
         id: "doom",
         title: "Doom",
-        iwad: "doom.wad",
+        iwads: "doom.wad, doom2.wad or Freedoom",
         weapons: 7,
         max_players: 4,
         has_classes: false,
-        has_dehacked: true,
+        patches: Some(PatchFormat {
+            lump: "DEHACKED",
+            signatures: ["Patch File for DeHackEd v3.0", "Patch File for DeHackEd v2.3"],
+        }),
+        maps: MapFormat {
+            episodic: None,
+            hexen_format: false,
+            has_lines_in_booms_range: false,
+            things: &[
+                1..=89, 2001..=2008, 2010..=2015, 2018..=2019, 2022..=2026, 2028..=2028,
+                2035..=2035, 2045..=2049, 3001..=3006,
+            ],
+        },
     },
     GameInfo {
         id: "heretic",
         title: "Heretic",
-        iwad: "heretic.wad",
+        iwads: "heretic.wad, heretic1.wad or Blasphemer",
         weapons: 7,
         max_players: 4,
         has_classes: false,
-        has_dehacked: true,
+        patches: Some(PatchFormat {
+            lump: "HHACKED",
+            signatures: ["Patch File for HHE v1.1", "Patch File for HHE v1.0"],
+        }),
+        maps: MapFormat {
+            episodic: Some(true),
+            hexen_format: false,
+            has_lines_in_booms_range: false,
+            things: &[
+                1..=56, 64..=66, 68..=70, 73..=76, 79..=87, 90..=90, 92..=92, 94..=96, 1200..=1299,
+                2001..=2005, 2035..=2035,
+            ],
+        },
     },
     GameInfo {
         id: "hexen",
         title: "Hexen",
-        iwad: "hexen.wad",
+        iwads: "hexen.wad",
         weapons: 7,
         max_players: 8,
         has_classes: true,
-        has_dehacked: false,
+        patches: None,
+        maps: MapFormat {
+            episodic: Some(false),
+            hexen_format: true,
+            has_lines_in_booms_range: true,
+            things: &[
+                1..=7, 9..=34, 36..=42, 44..=69, 71..=74, 76..=84, 86..=111, 113..=124, 140..=140,
+                254..=254, 1400..=1410, 3000..=3002, 8000..=8000, 8002..=8010, 8020..=8020,
+                8030..=8052, 8060..=8077, 8080..=8080, 8100..=8104, 8200..=8200, 8500..=8509,
+                9001..=9021, 9100..=9103, 10000..=10003, 10011..=10011, 10030..=10030,
+                10040..=10040, 10060..=10060, 10080..=10080, 10090..=10091, 10100..=10102,
+                10110..=10110, 10120..=10120, 10200..=10200, 10225..=10225, 10500..=10503,
+            ],
+        },
     },
     GameInfo {
         id: "strife",
         title: "Strife",
-        iwad: "strife1.wad",
+        iwads: "strife1.wad",
         weapons: 8,
         max_players: 8,
         has_classes: false,
-        has_dehacked: true,
+        patches: Some(PatchFormat {
+            lump: "SEHACKED",
+            signatures: ["Patch File for SeHackEd v0.4", "Patch File for SeHackEd v0.3"],
+        }),
+        maps: MapFormat {
+            episodic: Some(false),
+            hexen_format: false,
+            has_lines_in_booms_range: true,
+            things: &[
+                1..=48, 50..=83, 85..=86, 90..=170, 172..=236, 2001..=2007, 2010..=2012,
+                2014..=2014, 2018..=2019, 2024..=2028, 2046..=2048, 3001..=3006,
+            ],
+        },
     },
 ];
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Game;
 use crate::controls::BINDINGS;
-use crate::wad::Directory;
-use crate::{Game, WadError};
+use crate::wad::{Directory, WadError, prepare_patch};
 
 /// The rest of the engine's configuration. The view has no border, the two limits would crash the
 /// game on large free maps, and the start-up and exit screens have no display here.
@@ -17,6 +17,8 @@ vanilla_demo_limit 0
 graphical_startup 0
 show_endoom 0
 ";
+
+const MAX_MAP_INFO_BYTES: usize = 1 << 20;
 
 /// Where a game starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,9 +53,44 @@ pub struct GameFile {
     pub bytes: Arc<Vec<u8>>,
 }
 
+/// The files that a game is played from.
+#[derive(Clone, Debug)]
+pub struct GameData {
+    /// Its name must be one that the engine knows.
+    pub iwad: GameFile,
+    /// What the engine looks for beside the IWAD.
+    pub companion: Option<GameFile>,
+    /// WADs, whose names end in `.wad`, and patches, in the order in which they apply.
+    pub add_ons: Vec<GameFile>,
+}
+
+impl From<GameFile> for GameData {
+    fn from(iwad: GameFile) -> Self {
+        Self {
+            iwad,
+            companion: None,
+            add_ons: Vec::new(),
+        }
+    }
+}
+
+impl GameFile {
+    fn new(name: String, bytes: Vec<u8>) -> Self {
+        let bytes = Arc::new(bytes);
+        Self { name, bytes }
+    }
+
+    fn directory(&self) -> Result<Directory, LaunchError> {
+        Directory::read(&*self.bytes).map_err(|cause| LaunchError {
+            name: self.name.clone(),
+            cause,
+        })
+    }
+}
+
 /// Why a game cannot start.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{name} cannot be played: {cause}.")]
+#[error("{name} {cause}.")]
 pub struct LaunchError {
     name: String,
     cause: WadError,
@@ -64,66 +101,107 @@ pub struct LaunchError {
 pub struct Launch {
     pub(crate) arguments: Vec<String>,
     pub(crate) files: Vec<GameFile>,
-    /// A sentence about a map that was asked for and is not there.
-    pub unmet_wish: Option<String>,
 }
 
 impl Launch {
-    /// Plans a start on `iwad`, whose name must be one that the engine knows.
+    /// Plans a start.
     ///
     /// # Errors
-    /// If `iwad` is not a whole WAD.
-    pub fn new(settings: &Settings, iwad: GameFile) -> Result<Self, LaunchError> {
-        let directory = Directory::read(&iwad.bytes).map_err(|cause| LaunchError {
-            name: iwad.name.clone(),
-            cause,
-        })?;
+    /// If a WAD is not a whole one.
+    pub fn new(settings: &Settings, data: impl Into<GameData>) -> Result<Self, LaunchError> {
+        let GameData {
+            iwad,
+            companion,
+            add_ons,
+        } = data.into();
+        let game = settings.game;
+        let directory = iwad.directory()?;
+        let map_info = |wad: &GameFile, lumps: &Directory| {
+            lumps.find("MAPINFO")?.read(&*wad.bytes, MAX_MAP_INFO_BYTES)
+        };
+        let mut latest_map_info = map_info(&iwad, &directory);
+
+        // Only Doom's engine can take a patch from a lump, so each becomes a file, in its turn.
+        let (mut wads, mut patches) = (Vec::new(), Vec::new());
+        for file in add_ons {
+            let mut text = Some(file.bytes.clone());
+            let name = format!("{}.deh", file.name.trim_end_matches(".deh"));
+            if file.name.ends_with(".wad") {
+                let lumps = file.directory()?;
+                latest_map_info = map_info(&file, &lumps).or(latest_map_info);
+                text = lumps.patch_for(game, &*file.bytes).map(Arc::new);
+                wads.push(file);
+            }
+            let patch = text
+                .and_then(|text| prepare_patch(&text))
+                .filter(|patch| patch.0 == game);
+            patches.extend(patch.map(|(_, text)| GameFile::new(name, text)));
+        }
 
         let mut ours = format!("-iwad {} -config game.cfg -extraconfig game.cfg", iwad.name);
         ours += " -noartiskip -noautoload -nograph";
-        let mut unmet_wish = None;
-        if let Some(warp) = settings.warp {
-            let start = |Warp { episode, map }| match directory.has("MAP01") {
-                true => (format!("MAP{map:02}"), format!("{map}")),
-                false => (format!("E{episode}M{map}"), format!("{episode} {map}")),
-            };
-            let (wanted, mut numbers) = start(warp);
-            if !directory.has(&wanted) {
-                let first;
-                (first, numbers) = start(Warp { episode: 1, map: 1 });
-                let name = &iwad.name;
-                unmet_wish = Some(format!(
-                    "{name} has no map {wanted}, so {first} is played; check config.episode and config.map."
-                ));
-            }
+        if let Some(Warp { episode, map }) = settings.warp {
             // Naming a skill also starts a game, so it goes only with a warp.
-            ours += &format!(" -skill {} -warp {numbers}", settings.skill);
+            ours += &format!(" -skill {} -warp ", settings.skill);
+            ours += &match latest_map_info.filter(|_| game.info().maps.hexen_format) {
+                Some(text) => warp_number(&text, map).to_string(),
+                None if directory.has("E1M1") => format!("{episode} {map}"),
+                None => map.to_string(),
+            };
         }
-        if settings.game.info().has_classes {
+        if game.info().has_classes {
             ours += &format!(" -class {}", settings.player_class);
         }
 
-        let mut arguments = vec![settings.game.info().id.to_owned()];
+        let mut arguments = vec![game.info().id.to_owned()];
         arguments.extend_from_slice(&settings.extra_arguments);
         arguments.extend(ours.split(' ').map(String::from));
-        let configuration = GameFile {
-            name: "game.cfg".into(),
-            bytes: Arc::new([BINDINGS, CONFIGURATION].concat().into_bytes()),
-        };
-        Ok(Self {
-            arguments,
-            files: vec![iwad, configuration],
-            unmet_wish,
-        })
+        // Merging is what lets a PWAD replace sprites and flats.
+        for (flag, files) in [("-merge", &wads), ("-deh", &patches)] {
+            arguments.extend(files.first().map(|_| flag.to_owned()));
+            arguments.extend(files.iter().map(|file| file.name.clone()));
+        }
+
+        let configuration = [BINDINGS, CONFIGURATION].concat().into_bytes();
+        let mut files = vec![iwad, GameFile::new("game.cfg".into(), configuration)];
+        files.extend(companion.into_iter().chain(wads).chain(patches));
+        Ok(Self { arguments, files })
     }
+}
+
+/// Hexen's `-warp` takes the number that MAPINFO gives a map with `warptrans`, not the map's own.
+fn warp_number(map_info: &[u8], map: u8) -> u8 {
+    let mut in_map = false;
+    for line in String::from_utf8_lossy(map_info)
+        .to_ascii_lowercase()
+        .lines()
+    {
+        let mut words = line.split([' ', '\t', ';']).filter(|word| !word.is_empty());
+        match (
+            words.next(),
+            words.next().and_then(|word| word.parse().ok()),
+        ) {
+            _ if line.trim_ascii_start().starts_with(';') => {}
+            (Some("map"), number) => in_map = number == Some(map),
+            (Some("warptrans"), Some(number)) if in_map => return number,
+            _ => {}
+        }
+    }
+    map
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::wad::with_lumps;
+    use crate::wad::assemble;
 
-    fn launch(game: Game, maps: &[&str], warp: Option<(u8, u8)>) -> Launch {
+    const PATCH: &str = "Patch File for DeHackEd v3.0\n";
+
+    fn wad(name: &str, lumps: &[(&str, &str)]) -> GameFile {
+        GameFile::new(name.into(), assemble(b"PWAD", lumps))
+    }
+
+    fn command_line(game: Game, data: impl Into<GameData>, warp: Option<(u8, u8)>) -> String {
         let settings = Settings {
             game,
             skill: 4,
@@ -131,48 +209,41 @@ mod tests {
             player_class: 2,
             extra_arguments: vec![],
         };
-        let iwad = GameFile {
-            name: "x.wad".into(),
-            bytes: Arc::new(with_lumps(maps)),
-        };
-        Launch::new(&settings, iwad).unwrap()
+        Launch::new(&settings, data).unwrap().arguments.join(" ")
     }
 
     #[test]
     fn the_warp_follows_the_iwad() {
-        for (game, maps, warp, ending) in [
-            (
-                Game::Doom,
-                ["E1M1", "E2M3"],
-                Some((2, 3)),
-                "-skill 4 -warp 2 3",
-            ),
-            (
-                Game::Doom,
-                ["MAP01", "MAP03"],
-                Some((2, 3)),
-                "-skill 4 -warp 3",
-            ),
-            (Game::Doom, ["E1M1", "E2M3"], None, "-nograph"),
-            (
-                Game::Hexen,
-                ["MAP01", "MAP03"],
-                Some((1, 1)),
-                "-warp 1 -class 2",
-            ),
+        let map_info = (
+            "MAPINFO",
+            "map 2 \"A\"\nwarptrans 9\nMAP 3 \"B\"\n;warptrans 1\nWarpTrans 7 ; x",
+        );
+        for (game, lump, warp, ending) in [
+            (Game::Doom, ("E1M1", ""), Some((2, 3)), "-skill 4 -warp 2 3"),
+            (Game::Doom, map_info, Some((2, 3)), "-skill 4 -warp 3"),
+            (Game::Doom, ("E1M1", ""), None, "-nograph"),
+            (Game::Hexen, map_info, Some((1, 3)), "-warp 7 -class 2"),
+            (Game::Hexen, map_info, Some((1, 1)), "-warp 1 -class 2"),
         ] {
-            let launch = launch(game, &maps, warp);
-            let line = launch.arguments.join(" ");
+            let line = command_line(game, wad("x.wad", &[lump]), warp);
             assert!(line.ends_with(ending), "{line}");
-            assert_eq!(launch.unmet_wish, None);
         }
     }
 
     #[test]
-    fn a_missing_map_is_reported_and_the_first_is_played() {
-        let launch = launch(Game::Doom, &["E1M1"], Some((3, 2)));
-        assert!(launch.arguments.join(" ").ends_with("-warp 1 1"));
-        let wish = launch.unmet_wish.unwrap();
-        assert!(wish.starts_with("x.wad has no map E3M2, so E1M1 is played"));
+    fn add_ons_keep_their_order_and_a_lump_takes_its_turn_among_the_patches() {
+        let data = GameData {
+            add_ons: vec![
+                wad("a.wad", &[("DEHACKED", PATCH)]),
+                GameFile::new("b.deh".into(), PATCH.into()),
+                wad("c.wad", &[("DEHACKED", "[CODEPTR]\n")]),
+            ],
+            ..wad("x.wad", &[("MAP01", "")]).into()
+        };
+        let line = command_line(Game::Doom, data, None);
+        assert!(
+            line.ends_with("-merge a.wad c.wad -deh a.wad.deh b.deh"),
+            "{line}"
+        );
     }
 }

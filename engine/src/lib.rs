@@ -13,12 +13,12 @@ mod machine;
 mod play;
 pub mod props;
 mod stats;
-mod wad;
+pub mod wad;
 
 pub use controls::Control;
-pub use games::{Game, GameInfo};
+pub use games::{Game, GameInfo, MapFormat, PatchFormat};
 pub use keys::PhysicalKey;
-pub use launch::{GameFile, Launch, LaunchError, Settings, Warp};
+pub use launch::{GameData, GameFile, Launch, LaunchError, Settings, Warp};
 pub use machine::{
     Devices, Fault, Import, Machine, Memory, Module, PICTURE_BYTES, SAMPLE_RATE, SAMPLES_PER_TIC,
     SCREEN_HEIGHT, SCREEN_WIDTH, Stop, TICS_PER_SECOND,
@@ -26,4 +26,3 @@ pub use machine::{
 pub use play::{Input, Play, Tic};
 pub use props::Props;
 pub use stats::{Stat, StatKind, Stats};
-pub use wad::WadError;

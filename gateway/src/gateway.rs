@@ -15,6 +15,7 @@ use crate::players::{Players, Roster};
 use crate::project::{Project, Route, Views};
 use crate::refusal::{Code, Refusal, check_count, quote};
 use crate::tags::{Change, Store, TagPath, WriteError};
+use crate::wads::Wads;
 
 /// The most writes or acknowledgements in one request.
 const MAX_BATCH: usize = 1000;
@@ -41,12 +42,14 @@ pub struct Gateway {
     pub views: Views,
     /// Where history goes.
     pub historian: Historian,
+    /// The game data.
+    pub wads: Arc<Wads>,
     plant: Mutex<Plant>,
 }
 
 impl Gateway {
     /// Brings the project's tags to life.
-    pub fn new(project: Project, access: Access, historian: Historian) -> Self {
+    pub fn new(project: Project, access: Access, historian: Historian, wads: Wads) -> Self {
         let ids = ActivationIds::new(fastrand::u32(..).into());
         let mut store = Store::new(ids, historian.recorder());
         let change = Change {
@@ -64,6 +67,7 @@ impl Gateway {
             routes: project.routes,
             views: project.views,
             historian,
+            wads: Arc::new(wads),
             plant: Mutex::new(Plant { store, players }),
         }
     }

@@ -21,3 +21,4 @@ pub mod refusal;
 pub mod secret;
 pub mod tags;
 pub mod tickets;
+pub mod wads;

@@ -64,6 +64,10 @@ codes! {
     MethodNotAllowed "method_not_allowed",
     /// The body did not arrive in time.
     Timeout "timeout",
+    /// The range of bytes starts past the end of the file.
+    BadRange "bad_range",
+    /// A file in the wads folder cannot be read just now.
+    WadUnavailable "wad_unavailable",
     /// The tag cannot be written.
     ReadOnly "read_only",
     /// The tag exists and keeps no history.

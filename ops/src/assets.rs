@@ -24,24 +24,15 @@ pub struct Asset {
 /// Fetches and builds whatever is not yet in the cache.
 pub fn build(cache: &Cache) -> Result<Vec<Asset>> {
     let inputs = Inputs::new(cache);
-    let doom_data = inputs.default_doom_data()?;
-    let bundled = serde_json::json!({ Game::Doom.info().id: file_name(&doom_data) });
-
-    let mut files = vec![doom_data];
+    let mut files = vec![inputs.default_doom_data()?];
+    files.extend(inputs.heretic_shareware()?);
     for game in Game::ALL {
         files.push(engines::module(cache, &inputs, game)?);
     }
     files.extend(web::files(cache)?);
 
-    let mut assets = vec![compress(
-        cache,
-        "bundled.json",
-        bundled.to_string().as_bytes(),
-    )?];
-    for file in files {
-        assets.push(compress(cache, &file_name(&file), &crate::read(&file)?)?);
-    }
-    Ok(assets)
+    let asset = |file: PathBuf| compress(cache, &file_name(&file), &crate::read(&file)?);
+    files.into_iter().map(asset).collect()
 }
 
 /// Copies the assets to `out_dir`, with an `assets.rs` whose one expression embeds them.

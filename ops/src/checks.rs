@@ -9,6 +9,9 @@ use crate::process::{self, cargo, run, run_unannounced, which};
 use crate::tools::{self, WASM_TARGET};
 use crate::{Error, Result, announce, engines, files_in, root, web};
 
+/// Names a folder of game data that the build cannot fetch.
+const TEST_WADS: &str = "TAGFRAG_TEST_WADS";
+
 const SCRIPTS: [&str; 6] = [
     ".ci/run",
     "ops/bench",
@@ -56,12 +59,23 @@ pub fn lint(cache: &Cache) -> Result<()> {
     run("Linting Rust for WebAssembly", wasm.args(deny))
 }
 
-/// Runs the tests. `arguments` go to `cargo test`, to choose some of them.
+/// Runs the tests. `arguments` go to the test programs, to choose some of them.
 pub fn test(cache: &Cache, arguments: &[String]) -> Result<()> {
     // Testing the whole workspace also builds this binary.
     let mut tests = cargo_with_browser(cache, &crate::target_dir().join("debug/tagfrag"))?;
     tests.args(["test", "--locked", "--workspace", "--no-fail-fast"]);
-    process::run_for_its_output("Running the tests", tests.args(arguments))
+    tests.env("TAGFRAG_FREEDOOM", Inputs::new(cache).freedoom()?);
+    tests.arg("--").args(arguments);
+    match std::env::var_os(TEST_WADS).filter(|folder| !folder.is_empty()) {
+        Some(folder) => _ = tests.env(TEST_WADS, root().join(folder)),
+        None => {
+            announce(format_args!(
+                "Leaving out the real_data tests, since {TEST_WADS} is not set"
+            ));
+            tests.args(["--skip", "real_data"]);
+        }
+    }
+    process::run_for_its_output("Running the tests", &mut tests)
 }
 
 /// Runs the benchmarks against `binary`, or only the one in `name`.

@@ -6,6 +6,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use tagfrag_engine::wad::Contents;
+
 use crate::cache::{Cache, digest_files};
 use crate::download::{fetch, read_verified, verify};
 use crate::{Error, Result, announce, archive, files_in, process};
@@ -105,6 +107,22 @@ impl<'a> Inputs<'a> {
             return read_verified(&by_hand, SHAREWARE_SHA256).map(|_| by_hand);
         }
         Ok(self.wads("shareware", SHAREWARE)?.join(SHAREWARE_WAD))
+    }
+
+    /// Heretic's shareware episode, which nobody offers, if the builder has put it in the cache.
+    pub fn heretic_shareware(&self) -> Result<Option<PathBuf>> {
+        let path = self.cache.download("heretic1.wad");
+        if !path.exists() {
+            return Ok(None);
+        }
+        match Contents::of(&crate::read(&path)?) {
+            Ok(Contents::Iwad(edition, _)) if edition.name == "heretic1" => Ok(Some(path)),
+            // The full game must never end up in a binary that is passed on.
+            _ => Err(Error::Build(format!(
+                "{} is not Heretic's shareware episode; replace it or delete it.",
+                path.display()
+            ))),
+        }
     }
 
     /// The folder with `freedoom1.wad` and `freedoom2.wad`.
@@ -254,6 +272,21 @@ mod tests {
             matches!(refusal, Err(Error::WrongHash { .. })),
             "{refusal:?}"
         );
+    }
+
+    #[test]
+    fn only_heretics_shareware_episode_is_taken_from_the_cache() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::at(folder.path());
+        let (inputs, path) = (Inputs::new(&cache), cache.download("heretic1.wad"));
+        assert_eq!(inputs.heretic_shareware().unwrap(), None);
+
+        let names = "PLAYPAL COLORMAP PNAMES TEXTURE1 TINTTAB E1M1 E2M1".split(' ');
+        let full: Vec<_> = names.map(|name| (name, b"")).collect();
+        crate::write(&path, tagfrag_engine::wad::assemble(b"IWAD", &full)).unwrap();
+        assert!(inputs.heretic_shareware().is_err());
+        crate::write(&path, tagfrag_engine::wad::assemble(b"IWAD", &full[..6])).unwrap();
+        assert_eq!(inputs.heretic_shareware().unwrap(), Some(path));
     }
 
     #[test]

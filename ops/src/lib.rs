@@ -10,6 +10,7 @@ pub mod checks;
 mod download;
 mod engines;
 mod error;
+pub mod freedoom;
 pub mod inputs;
 pub mod process;
 mod tools;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use tagfrag_ops::process::{cargo, not_started, run};
-use tagfrag_ops::{Cache, Error, Result, announce, assets, checks, target_dir};
+use tagfrag_ops::{Cache, Error, Result, announce, assets, checks, freedoom, target_dir};
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -27,7 +27,11 @@ fn perform(task: &str, arguments: &[String]) -> Result<()> {
             Ok(())
         }
         ("run", flags) => {
-            let mut serve = Command::new(build(&cache)?);
+            let binary = build(&cache)?;
+            if let Err(error) = freedoom::install(&cache, &binary, flags) {
+                announce(format_args!("Serving without Freedoom. {error}"));
+            }
+            let mut serve = Command::new(binary);
             // The gateway takes this process's place, so that signals reach it.
             let error = serve.arg("serve").args(flags).exec();
             Err(not_started(&serve, error))

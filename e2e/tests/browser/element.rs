@@ -116,12 +116,11 @@ async fn a_change_of_game_data_or_netgame_restarts_it() {
             .await;
         tab.until_prop("output.map", map).await;
     }
-    tab.until_shown("has no doom2, so doom1.wad is played")
+    tab.until_shown("`doom2` is not in the gateway's wads folder")
         .await;
     tab.run("probe.game.config = { episode: 2, iwad: '' }")
         .await;
-    tab.until_shown("doom1.wad has no map E2M5, so E1M1 is played")
-        .await;
+    tab.until_shown("doom1.wad has no map E2M5").await;
     tab.close().await;
 }
 

@@ -5,10 +5,13 @@
 
 mod bindings;
 mod element;
+mod games;
 mod keyboard;
 mod main_job;
 mod outage;
 mod pause;
+mod real_data;
 mod sound;
 mod users;
+mod wads;
 mod widgets;

@@ -77,7 +77,7 @@ async fn a_game_that_could_not_load_starts_when_the_gateway_is_back() {
     tab.expect_refused_connections();
     gateway.stop(Signal::TERM);
     tab.click("button").await;
-    tab.until_shown("Check that the gateway is running.").await;
+    tab.until_prop("output.state", "error").await;
     gateway.start_again();
     tab.until_armed().await;
     tab.close().await;

@@ -41,6 +41,7 @@ table! {
         Sound "sound" Kind::Bool, "true";
         Music "music" Kind::Bool, "false";
         Iwad "iwad" Kind::Text, "";
+        Pwads "pwads" TEXTS, "";
         Skill "skill" Kind::Int(1, 5), "3";
         Warp "warp" Kind::Bool, "true";
         Episode "episode" Kind::Int(1, 6), "1";
@@ -179,7 +180,9 @@ impl Prop {
         use Config::*;
         matches!(
             self,
-            Self::Config(Game | Iwad | Multiplayer | Arena | Players | Deathmatch | RelayUrl)
+            Self::Config(
+                Game | Iwad | Pwads | Multiplayer | Arena | Players | Deathmatch | RelayUrl
+            )
         )
     }
 

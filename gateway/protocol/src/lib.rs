@@ -5,11 +5,13 @@
 //! JSON array of [`Reply`] values, in the order in which they happened.
 
 mod alarm;
+mod data;
 mod message;
 mod quality;
 mod value;
 
 pub use alarm::{Alarm, Priority};
+pub use data::{Plan, PlannedFile, TICKET_HEADER, Wish};
 pub use message::{Id, Reply, Request, Sample, Source};
 pub use quality::Quality;
 pub use value::Value;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Alarm, Quality, Value};
+use crate::{Alarm, Plan, Quality, Value, Wish};
 
 /// Chosen by the page to name a request, and repeated in each reply to it.
 pub type Id = u32;
@@ -32,6 +32,8 @@ pub enum Request {
     Write { id: Id, path: String, value: Value },
     /// Acknowledges alarms by their ids. The answer is `Done` or `Refused`.
     Acknowledge { id: Id, alarms: Vec<String> },
+    /// Asks which files a game is to load. The answer is `Plan` or `Refused`.
+    Plan { id: Id, wish: Wish },
     /// Claims a player's folder until `Close`. An empty `player` asks for the default name.
     /// `session` is a random label that the component keeps, so that after a lost link it takes
     /// its folder back from the dead socket instead of becoming `Player1-2`. The answer is
@@ -63,6 +65,7 @@ impl Request {
             Self::Subscribe { id, .. }
             | Self::Write { id, .. }
             | Self::Acknowledge { id, .. }
+            | Self::Plan { id, .. }
             | Self::Join { id, .. }
             | Self::Stats { id, .. }
             | Self::Ticket { id }
@@ -101,6 +104,8 @@ pub enum Reply {
     },
     /// Every alarm that is active or unacknowledged, most urgent first.
     Alarms { id: Id, alarms: Vec<Alarm> },
+    /// The files to load.
+    Plan { id: Id, plan: Box<Plan> },
     /// The name of the folder that the player got.
     Joined { id: Id, player: String },
     /// The ticket to send with downloads.
@@ -124,6 +129,7 @@ impl Reply {
             Self::Welcome { .. } | Self::Beat => None,
             Self::Sample { id, .. }
             | Self::Alarms { id, .. }
+            | Self::Plan { id, .. }
             | Self::Joined { id, .. }
             | Self::Ticket { id, .. }
             | Self::Done { id }

@@ -46,6 +46,10 @@ pub enum Action<'a> {
     Play,
     /// Get a ticket.
     Ticket,
+    /// See what is in the wads folder.
+    ListWads,
+    /// Play from the files in the wads folder.
+    UseWads,
     /// Write a tag.
     Write(&'a TagPath),
     /// Acknowledge an alarm on this tag.
@@ -56,8 +60,8 @@ impl Action<'_> {
     fn least_role(self, rights: &Rights) -> Role {
         match self {
             Self::Load => Role::None,
-            Self::Browse => Role::Viewer,
-            Self::Play | Self::Ticket => Role::Player,
+            Self::Browse | Self::ListWads => Role::Viewer,
+            Self::Play | Self::Ticket | Self::UseWads => Role::Player,
             Self::Read(path) => rights.read(path),
             Self::Write(path) => rights.write(path),
             Self::Acknowledge(path) => rights.acknowledge(path),
@@ -71,6 +75,8 @@ impl fmt::Display for Action<'_> {
             Self::Load => write!(f, "Loading a page"),
             Self::Browse => write!(f, "Reading tags and alarms"),
             Self::Read(path) => write!(f, "Reading {path}"),
+            Self::ListWads => write!(f, "Listing the WADs"),
+            Self::UseWads => write!(f, "Playing the operator's WADs"),
             Self::Play => write!(f, "Publishing a player"),
             Self::Ticket => write!(f, "Getting a ticket"),
             Self::Write(path) => write!(f, "Writing {path}"),

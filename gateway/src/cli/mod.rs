@@ -5,6 +5,7 @@ mod serve;
 mod settings;
 mod token;
 mod user;
+mod wads;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,9 @@ struct Cli {
 enum Command {
     /// Run the gateway
     Serve(Settings),
+    /// Look into the folder of game data
+    #[command(subcommand)]
+    Wads(wads::Command),
     /// Check a project without running it
     Check {
         /// The folder that holds project.toml
@@ -94,6 +98,7 @@ enum Failure {
 pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Serve(settings) => serve::run(&settings),
+        Command::Wads(command) => wads::run(&command),
         Command::Check { project } => check(&project),
         Command::User(command) => command.run(user::run),
         Command::Token(command) => command.run(token::run),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tokio::net::TcpListener;
 
 use super::data_folder::{self, DataFolder};
-use super::{Failure, Settings, say};
+use super::{Failure, Settings, say, wads};
 use crate::access::Access;
 use crate::accounts::{Accounts, FIRST_USER};
 use crate::gateway::Gateway;
@@ -29,6 +29,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     let stop = stop_signal().map_err(Failure::System)?;
     let project = Project::load(settings.project.as_deref())?;
     let data = DataFolder::claim(settings.data_dir.as_deref())?;
+    let wads = wads::open(&data.path)?;
     // Bound before the historian opens, so that a start that fails leaves no mark in history.
     let listener = TcpListener::bind(settings.listen).await;
     let listener = listener.map_err(|error| match error.kind() {
@@ -48,7 +49,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
         tracing::warn!("{notice}");
     }
     announce_first_user(&accounts)?;
-    let gateway = Arc::new(Gateway::new(project, access, historian));
+    let gateway = Arc::new(Gateway::new(project, access, historian, wads));
     say(&format!("listening on http://{address}"));
 
     tokio::spawn(gateway.clone().keep_up());

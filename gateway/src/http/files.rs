@@ -4,6 +4,7 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
+use super::range;
 use crate::assets::Asset;
 use crate::project::View;
 
@@ -13,10 +14,24 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; script-src 'self' 'wa
     frame-ancestors 'self'";
 
 /// `fetch` hides the compressed length, so a progress bar needs this one.
-const UNCOMPRESSED_LENGTH: HeaderName = HeaderName::from_static("x-uncompressed-length");
+pub(super) const UNCOMPRESSED_LENGTH: HeaderName = HeaderName::from_static("x-uncompressed-length");
 
 pub(super) fn asset(asset: &'static Asset, request: &HeaderMap) -> Response {
-    let encoding = negotiate(items(request, header::ACCEPT_ENCODING));
+    let (size, etag) = (
+        asset.bytes.len() as u64,
+        format!("\"{}-identity\"", asset.sha256),
+    );
+    match range::wanted(request, size, &etag) {
+        Ok(None) => {}
+        Ok(Some(part)) => {
+            let bytes = &asset.bytes[part.start as usize..part.end as usize];
+            let (status, range) = range::partial(&part, size);
+            return (status, range, [(header::ETAG, etag)], bytes).into_response();
+        }
+        Err(beyond) => return beyond.into_response(),
+    }
+
+    let encoding = encoding(request, &["br", "gzip"]);
     let bytes = match encoding {
         "br" => asset.brotli,
         "gzip" => asset.gzip,
@@ -38,10 +53,19 @@ pub(super) fn view(name: &str, view: &View, request: &HeaderMap) -> Response {
     (policy, file).into_response()
 }
 
-fn send(name: &str, bytes: Bytes, etag: String, request: &HeaderMap) -> Response {
+pub(super) fn is_unchanged(request: &HeaderMap, etag: &str) -> bool {
     // A proxy that recompresses makes the validator weak, which still counts here.
     let matches = |known: &str| known == "*" || known.trim_start_matches("W/") == etag;
-    let unchanged = items(request, header::IF_NONE_MATCH).any(matches);
+    items(request, header::IF_NONE_MATCH).any(matches)
+}
+
+/// One of `offered`, which are in order of size, or `identity`.
+pub(super) fn encoding(request: &HeaderMap, offered: &[&'static str]) -> &'static str {
+    negotiate(items(request, header::ACCEPT_ENCODING), offered)
+}
+
+fn send(name: &str, bytes: Bytes, etag: String, request: &HeaderMap) -> Response {
+    let unchanged = is_unchanged(request, &etag);
     let caching = [
         (header::ETAG, etag),
         (header::CACHE_CONTROL, "no-cache".into()),
@@ -67,7 +91,10 @@ fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
 
 /// The encoding with the client's highest weight, and the smallest among equals. If it accepts
 /// none, the file goes as it is, as RFC 9110 allows.
-fn negotiate<'a>(accepted: impl Iterator<Item = &'a str>) -> &'static str {
+fn negotiate<'a>(
+    accepted: impl Iterator<Item = &'a str>,
+    offered: &[&'static str],
+) -> &'static str {
     let weighted = |item: &str| {
         let item = item.to_ascii_lowercase().replace([' ', '\t'], "");
         let (name, weight) = item.split_once(";q=").unwrap_or((&item, "1"));
@@ -76,7 +103,7 @@ fn negotiate<'a>(accepted: impl Iterator<Item = &'a str>) -> &'static str {
     let accepted: Vec<(String, f32)> = accepted.map(weighted).collect();
     let weight = |name| accepted.iter().find(|item| item.0 == name).map(|i| i.1);
     let mut best = ("identity", 0.0);
-    for encoding in ["br", "gzip", "identity"] {
+    for &encoding in offered.iter().chain(&["identity"]) {
         let weight = weight(encoding).or(weight("*")).unwrap_or(0.0);
         if weight > best.1 {
             best = (encoding, weight);
@@ -105,7 +132,11 @@ mod tests {
             ("*;q=0", "identity"),
             ("br;q=much", "identity"),
         ] {
-            assert_eq!(negotiate(accepted.split(',')), expected, "{accepted}");
+            assert_eq!(
+                negotiate(accepted.split(','), &["br", "gzip"]),
+                expected,
+                "{accepted}"
+            );
         }
     }
 }

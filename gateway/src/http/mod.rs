@@ -10,10 +10,12 @@ mod login;
 mod outcomes;
 mod pages;
 mod problem;
+mod range;
 mod server;
 mod socket;
 mod tags;
 mod tickets;
+mod wads;
 
 use std::sync::Arc;
 
@@ -55,6 +57,8 @@ fn router(app: App) -> Router {
         .route("/api/v1/alarms/ack", post(alarms::acknowledge))
         .route("/api/v1/history", get(history::read))
         .route(&format!("/{SOCKET_PATH}"), get(socket::upgrade))
+        .route("/api/v1/wads", get(wads::list))
+        .route("/data/tagfrag/wads/{*name}", get(wads::download))
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
         .route("/res/tagfrag/{*name}", get(pages::asset))

@@ -11,7 +11,7 @@ use axum::routing::get;
 use super::{App, files};
 use crate::access::{Action, Caller};
 use crate::gateway::Gateway;
-use crate::project::Route;
+use crate::project::{ANY, Route};
 use crate::refusal::{Code, Refusal, quote};
 
 type Answer = Result<Response, Refusal>;
@@ -70,7 +70,12 @@ pub(super) fn routes(gateway: &Gateway) -> Router<App> {
                 Route::Redirect(target) => Ok(load.redirect(target)),
             }
         };
-        router = router.route(&url, get(handler));
+        let part = |(place, part)| match part {
+            ANY => format!("{{part{place}}}"),
+            _ => String::from(part),
+        };
+        let pattern: Vec<_> = url.split('/').enumerate().map(part).collect();
+        router = router.route(&pattern.join("/"), get(handler));
     }
     router
 }
@@ -96,7 +101,22 @@ pub(super) async fn favicon(load: Load) -> Response {
 /// A view's relative URLs would break below a stray slash, so that is redirected, not served.
 pub(super) async fn elsewhere(load: Load) -> Answer {
     match load.uri.path().strip_suffix('/') {
-        Some(url) if load.app.gateway.routes.contains_key(url) => Ok(load.redirect(url)),
+        Some(url)
+            if load
+                .app
+                .gateway
+                .routes
+                .keys()
+                .any(|route| matches(route, url)) =>
+        {
+            Ok(load.redirect(url))
+        }
         _ => Err(load.not_found()),
     }
+}
+
+fn matches(route: &str, url: &str) -> bool {
+    let (route, url) = (route.split('/'), url.split('/'));
+    let fits = |(wanted, part): (&str, &str)| wanted == part || wanted == ANY && !part.is_empty();
+    route.clone().count() == url.clone().count() && route.zip(url).all(fits)
 }

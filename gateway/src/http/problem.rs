@@ -24,6 +24,8 @@ fn status(code: Code) -> StatusCode {
         Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         Code::Timeout => StatusCode::REQUEST_TIMEOUT,
         Code::ReadOnly | Code::NoHistory | Code::NotJoined => StatusCode::CONFLICT,
+        Code::BadRange => StatusCode::RANGE_NOT_SATISFIABLE,
+        Code::WadUnavailable => StatusCode::SERVICE_UNAVAILABLE,
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         Code::Full | Code::NotStored | Code::HistorianUnavailable | Code::AccountsUnavailable => {
             StatusCode::SERVICE_UNAVAILABLE

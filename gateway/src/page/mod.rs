@@ -1,6 +1,7 @@
 //! One page's conversation with the gateway, apart from the socket that carries it.
 
 mod mailbox;
+mod plan;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -27,6 +28,7 @@ pub struct Session {
     caller: Caller,
     greeted: bool,
     mailbox: Arc<Mailbox>,
+    plans: plan::Pending,
     subscriptions: HashMap<Id, Subscription>,
     seats: HashMap<Id, Seat>,
     tickets: HashMap<Id, Hold>,
@@ -40,6 +42,7 @@ impl Session {
             caller,
             greeted: false,
             mailbox: Arc::default(),
+            plans: plan::Pending::default(),
             subscriptions: HashMap::new(),
             seats: HashMap::new(),
             tickets: HashMap::new(),
@@ -114,6 +117,7 @@ impl Session {
             Request::Acknowledge { id, alarms } => {
                 self.done(id, self.gateway.acknowledge(&self.caller, &alarms).await?)
             }
+            Request::Plan { id, wish } => self.plan(id, wish),
             Request::Join {
                 id,
                 player,

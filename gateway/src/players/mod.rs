@@ -270,7 +270,7 @@ impl Players {
     }
 }
 
-fn parse_game(id: &str) -> Result<Game, Refusal> {
+pub(crate) fn parse_game(id: &str) -> Result<Game, Refusal> {
     Game::from_id(id).ok_or_else(|| {
         let known = Game::ALL.map(|game| game.info().id).join(", ");
         Code::BadValue.because(format!("{} is not a game; use one of {known}.", quote(id)))

@@ -18,7 +18,7 @@ use include_dir::{Dir, include_dir};
 
 use self::fault::Faults;
 pub use self::fault::ProjectError;
-pub use self::routes::Route;
+pub use self::routes::{ANY, Route};
 pub use self::views::{View, Views};
 use crate::access::{Rights, Role};
 use crate::historian::Retention;

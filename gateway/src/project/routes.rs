@@ -19,6 +19,9 @@ const RESERVED: [&str; 10] = [
     "views",
 ];
 
+/// A part of a URL that matches any one segment, which the view reads from its own address.
+pub const ANY: &str = "*";
+
 /// What a URL serves.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Route {
@@ -56,14 +59,14 @@ pub(super) fn build(
 fn check_url(url: &str) -> Result<(), String> {
     let plain = |segment: &str| {
         let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.~".contains(c);
-        segment.chars().all(allowed) && !matches!(segment, "" | "." | "..")
+        segment.chars().all(allowed) && !matches!(segment, "" | "." | "..") || segment == ANY
     };
-    let segments = url.strip_prefix('/');
+    let segments = url.strip_prefix('/').filter(|rest| !rest.starts_with(ANY));
     let segments = segments.filter(|rest| rest.is_empty() || rest.split('/').all(plain));
     match segments.and_then(|rest| rest.split('/').next()) {
         None => Err(format!(
             "{} is not a route's URL; write it as /area/page, with only a-z, A-Z, 0-9 and - _ . ~ \
-             between the slashes and no slash at the end.",
+             between the slashes and no slash at the end. A * stands for any one part but the first.",
             quote(url)
         )),
         Some(first) if RESERVED.contains(&first) => Err(format!(
@@ -89,6 +92,12 @@ fn view_route(name: &str, views: &Views) -> Result<Route, String> {
 /// Leading only to views, redirects can neither loop nor dangle.
 fn redirect_route(target: &str, all: &[schema::Route]) -> Result<Route, String> {
     let mut views = all.iter().filter(|route| route.view.is_some());
+    if target.contains(ANY) {
+        return Err(format!(
+            "{} is many URLs; redirect to one without a *.",
+            quote(target)
+        ));
+    }
     if views.any(|route| route.url.get_ref() == target) {
         return Ok(Route::Redirect(target.to_owned()));
     }

@@ -91,6 +91,9 @@ fn faults_in_routes_give_their_line_and_cause() {
     let view = "view = 'views/a.html'";
     check(&route("/api/mine", view), 2, "clashes");
     check(&route("a", view), 2, "/area/page");
+    check(&route("/*", view), 2, "but the first");
+    check(&route("/a/b*", view), 2, "/area/page");
+    check(&route("/a", "redirect = '/b/*'"), 3, "many URLs");
     check(&route("/a/../b", view), 2, "/area/page");
     check(&route("/a", "view = 'views/b.html'"), 3, "views/b.html");
     check(&route("/a", "view = 'project.toml'"), 3, "no view");

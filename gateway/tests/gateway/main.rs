@@ -16,3 +16,4 @@ mod support;
 mod tags;
 mod tickets;
 mod users;
+mod wads;

@@ -35,6 +35,9 @@ const ROUTES: &[(&str, &str, u16)] = &[
     ("viewer", "GET /api/v1/tags?path=[t]A", 200),
     ("viewer", "GET /api/v1/tags?prefix=[t]", 200),
     ("viewer", "GET /api/v1/alarms", 200),
+    ("viewer", "GET /api/v1/wads", 200),
+    // No role stands in for a ticket.
+    ("none", "GET /data/tagfrag/wads/doom2.wad", 403),
     ("viewer", "GET /api/v1/history?path=[t]A&from=0", 200),
     ("player", r#"POST /api/v1/tickets {"scope":"wads"}"#, 200),
     (
@@ -94,6 +97,11 @@ const MESSAGES: &[(&str, &str, &str)] = &[
         "player",
         r#"{"stats":{"id":6,"values":[["health",1]]}}"#,
         "",
+    ),
+    (
+        "none",
+        r#"{"plan":{"id":8,"wish":{"game":"doom","iwad":"","pwads":[]}}}"#,
+        "plan",
     ),
     ("player", r#"{"ticket":{"id":7}}"#, "ticket"),
     ("none", r#"{"close":{"id":7}}"#, ""),

@@ -61,7 +61,7 @@ pub fn of_game(source: &Path, game: Game) -> Result<Vec<PathBuf>> {
             Some(folder) if folder == "src" => {
                 let dehacked = stem.starts_with("deh_") && stem != "deh_str";
                 let replaced = REPLACED.split_whitespace().any(|name| name == stem);
-                !replaced && (game.info().has_dehacked || !dehacked)
+                !replaced && (game.info().patches.is_some() || !dehacked)
             }
             Some(folder) => folder == id && !stem.ends_with("_icon"),
             None => false,

@@ -4,40 +4,45 @@
 
 use serde::{Deserialize, Serialize};
 use tagfrag_engine::{Input, Settings};
+use tagfrag_protocol::PlannedFile;
 
 #[derive(Serialize, Deserialize)]
 pub struct Start {
     /// The address of the folder with the engines.
     pub assets: String,
     pub settings: Settings,
-    pub iwad: String,
+    /// The gateway's, to which the files' addresses are relative.
+    pub base: String,
+    pub iwad: PlannedFile,
+    pub companion: Option<PlannedFile>,
+    pub add_ons: Vec<PlannedFile>,
+}
+
+impl Start {
+    pub fn files(&self) -> impl Iterator<Item = &PlannedFile> {
+        std::iter::once(&self.iwad)
+            .chain(&self.companion)
+            .chain(&self.add_ons)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum ToWorker {
-    Start(Start),
+    Start(Box<Start>),
+    /// For downloads from now on.
+    Ticket(String),
     Input(Input),
     StatsIntervalMs(i32),
-}
-
-/// The game data that was chosen.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Data {
-    pub iwad: String,
-    pub available: Vec<String>,
-    /// Sentences about wishes that were not met.
-    pub problems: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum FromWorker {
     /// How much of the game data has arrived, in percent.
     Progress(u8),
-    Data(Data),
     /// The stats that changed, by their place in `Stat::ALL`. The first has them all, and means that
     /// the first picture is on the canvas.
     Stats(Vec<(u8, i32)>),
-    /// The last line that the engine printed.
+    /// A line that the engine printed.
     Line(String),
     Exited,
     /// The engine stopped, or there is nothing to run it on.

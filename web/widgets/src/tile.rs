@@ -1,7 +1,7 @@
 //! `<tagfrag-tile>`: one value, with its quality and an optional low limit.
 
 use tagfrag_dom::{Shadow, describe, set_attribute, set_flag, set_text, to_js};
-use tagfrag_protocol::Value;
+use tagfrag_protocol::{Source, Value};
 use wasm_bindgen::JsValue;
 
 use crate::Host;
@@ -12,14 +12,20 @@ const MARKUP: &str = r#"<div class="tile" part="tile">
   <span><span class="value">–</span> <span class="unit"></span></span><span class="flag"></span>
 </div>"#;
 
-pub fn mount(host: &Host) -> Result<(Shadow, Channel), JsValue> {
+pub fn mount(host: &Host) -> Result<(Shadow, Option<Channel>), JsValue> {
     let shadow = host.fill(MARKUP)?;
     set_text(&shadow.find(".label"), &host.text("label"));
     set_text(&shadow.find(".unit"), &host.text("unit"));
     let [tile, value, flag] = [".tile", ".value", ".flag"].map(|part| shadow.find(part));
     let low = host.number("low");
 
-    let channel = Channel::subscribe(&host.gateway, host.source(), move |reply| {
+    let source = host.source();
+    if source == Source::Tag(String::new()) {
+        set_text(&flag, "No data");
+        set_flag(&tile, "data-doubtful", true);
+        return Ok((shadow, None));
+    }
+    let channel = Channel::subscribe(&host.gateway, source, move |reply| {
         let reading = Reading::of(reply);
         let is_low = number(&reading.value)
             .zip(low)
@@ -31,7 +37,7 @@ pub fn mount(host: &Host) -> Result<(Shadow, Channel), JsValue> {
         set_flag(&tile, "data-doubtful", !reading.is_good());
         set_attribute(&tile, "title", &reading.detail);
     });
-    Ok((shadow, channel))
+    Ok((shadow, Some(channel)))
 }
 
 fn display(value: &Value) -> String {

@@ -5,24 +5,21 @@ use std::sync::Arc;
 
 use tagfrag_engine::{Control, Game, GameFile, Settings, Stat, Stop, Warp};
 
-use super::rig::{A_SECOND, E1M1, Rig, settings};
+use super::rig::{A_SECOND, E1M1, Rig, recognised, settings};
 use crate::support::assert_says;
 
-fn iwad(game: Game, file: &str) -> GameFile {
+fn iwad(file: &str) -> GameFile {
     let folder = std::env::var_os("TAGFRAG_TEST_WADS").expect(
         "Set TAGFRAG_TEST_WADS to a folder with heretic/blasphem.wad and hexen/hexen.wad, \
          or pass `--skip real_data`.",
     );
     let path = PathBuf::from(folder).join(file);
     let bytes = std::fs::read(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
-    GameFile {
-        name: game.info().iwad.into(),
-        bytes: Arc::new(bytes),
-    }
+    recognised(bytes)
 }
 
 fn blasphemer() -> GameFile {
-    iwad(Game::Heretic, "heretic/blasphem.wad")
+    iwad("heretic/blasphem.wad")
 }
 
 /// Puts the first player's start of a Heretic map somewhere else.
@@ -84,7 +81,7 @@ fn the_blasphemer_demo_that_overflows_the_original_renderer_plays_to_its_end() {
 
 #[test]
 fn blasphemer_and_each_class_of_lastermaul_start_move_and_fire() {
-    let lastermaul = iwad(Game::Hexen, "hexen/hexen.wad");
+    let lastermaul = iwad("hexen/hexen.wad");
     for (game, player_class, iwad, expected, ammo_after_a_shot) in [
         (Game::Heretic, 0, &blasphemer(), [100, 0, 50, 0], 49),
         (Game::Hexen, 0, &lastermaul, [100, 3, -1, 1], -1),

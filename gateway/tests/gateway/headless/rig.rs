@@ -4,8 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use tagfrag::assets;
 use tagfrag::headless::{Engine, Headless};
+use tagfrag_engine::wad::Contents;
 use tagfrag_engine::{
-    Control, Game, GameFile, Input, Launch, PICTURE_BYTES, PhysicalKey, Play, SAMPLES_PER_TIC,
+    Control, Game, GameData, GameFile, Input, Launch, PICTURE_BYTES, PhysicalKey, Play, SAMPLES_PER_TIC,
     Settings, Stat, Stop, Tic, Warp,
 };
 
@@ -24,11 +25,19 @@ pub fn settings(game: Game, warp: Option<Warp>, arguments: &str) -> Settings {
     }
 }
 
-pub fn shareware() -> GameFile {
+/// An IWAD under the name that the gateway would give it.
+pub fn recognised(bytes: Vec<u8>) -> GameFile {
+    let Ok(Contents::Iwad(edition, _)) = Contents::of(&bytes) else {
+        panic!("not an IWAD");
+    };
     GameFile {
-        name: "doom1.wad".into(),
-        bytes: Arc::new(assets::find("doom1.wad").unwrap().bytes.into()),
+        name: edition.engine_name.into(),
+        bytes: Arc::new(bytes),
     }
+}
+
+pub fn shareware() -> GameFile {
+    recognised(assets::find("doom1.wad").unwrap().bytes.into())
 }
 
 /// Doom's shareware episode, or another game's placeholder.
@@ -36,10 +45,7 @@ pub fn data(game: Game) -> GameFile {
     static FILES: [OnceLock<GameFile>; 4] = [const { OnceLock::new() }; 4];
     let make = || match game {
         Game::Doom => shareware(),
-        _ => GameFile {
-            name: game.info().iwad.into(),
-            bytes: Arc::new(tagfrag_placeholder::iwad(game)),
-        },
+        _ => recognised(tagfrag_placeholder::iwad(game)),
     };
     FILES[game as usize].get_or_init(make).clone()
 }
@@ -47,11 +53,11 @@ pub fn data(game: Game) -> GameFile {
 pub struct Rig(pub Play<Headless>);
 
 impl Rig {
-    pub fn new(settings: &Settings, iwad: GameFile) -> Self {
+    pub fn new(settings: &Settings, data: impl Into<GameData>) -> Self {
         static ENGINES: [OnceLock<Engine>; 4] = [const { OnceLock::new() }; 4];
         let game = settings.game;
         let engine = ENGINES[game as usize].get_or_init(|| Engine::compile(game).unwrap());
-        let machine = engine.start(Launch::new(settings, iwad).unwrap());
+        let machine = engine.start(Launch::new(settings, data).unwrap());
         Self(Play::new(machine.unwrap()))
     }
 

@@ -129,6 +129,10 @@ impl Gateway {
         Site::new().serve(&[])
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.0.id()
+    }
+
     /// Sends `signal` and waits for the exit.
     pub fn stop(mut self, signal: Signal) -> ExitStatus {
         kill_process(Pid::from_child(&self.process.0), signal).unwrap();

@@ -7,7 +7,7 @@ use tagfrag_engine::props::{Config, Output, Prop, State, Value};
 use super::bindings::Binding;
 use super::run::Run;
 use super::{Game, GameEvent};
-use crate::messages::{Data, FromWorker};
+use crate::messages::FromWorker;
 
 const RUNNING: Prop = Prop::State(State::Running);
 
@@ -71,6 +71,7 @@ impl Game {
             _ => {}
         }
 
+        self.keep_preview();
         self.keep_player_joined();
         self.render();
     }
@@ -141,7 +142,7 @@ impl Game {
             Ok(run) => {
                 mount.run = Some(run);
                 self.enter(Phase::Loading(0));
-                self.take_data(Data::default());
+                self.ask_for_plan();
                 let alone = self.props.get(Config::Multiplayer).text() == "off";
                 let notice = "This version has no netgames, so the game is played alone.";
                 self.output(Output::NetError, if alone { "" } else { notice });
@@ -156,7 +157,6 @@ impl Game {
     pub(super) fn hear_worker(&mut self, message: FromWorker) {
         match message {
             FromWorker::Progress(percent) => self.enter(Phase::Loading(percent)),
-            FromWorker::Data(data) => self.take_data(data),
             FromWorker::Stats(changes) => self.take_stats(&changes),
             FromWorker::Line(line) => self.output(Output::Message, &line),
             FromWorker::Exited => self.end(Phase::Exited, GameEvent::Exited, "The game has ended."),
@@ -172,12 +172,6 @@ impl Game {
         self.enter(phase);
         self.request(RUNNING, Value::Bool(false));
         self.announce(event, message);
-    }
-
-    fn take_data(&mut self, data: Data) {
-        self.output(Output::Iwad, &data.iwad);
-        self.output(Output::WadError, &data.problems.join(" "));
-        self.request(Output::AvailableWads.into(), Value::List(data.available));
     }
 
     fn take_stats(&mut self, changes: &[(u8, i32)]) {

@@ -7,6 +7,7 @@ mod api;
 mod binding;
 mod bindings;
 mod convert;
+mod data;
 mod keyboard;
 mod lifecycle;
 mod mount;

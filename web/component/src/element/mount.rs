@@ -2,11 +2,12 @@
 
 use tagfrag_dom::{Gateway, Listener, OFFLINE, RECONNECTING, Timer, window};
 use tagfrag_engine::props::{BindingId, Output, State, Value};
-use tagfrag_protocol::{Reply, Request};
+use tagfrag_protocol::{Reply, Request, Wish};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, HtmlElement, MutationObserver, MutationObserverInit};
 
 use super::bindings::Binding;
+use super::data::Ticket;
 use super::lifecycle::Phase;
 use super::run::Run;
 use super::speaker::Speaker;
@@ -22,6 +23,8 @@ pub struct Mount {
     pub speaker: Speaker,
     pub phase: Phase,
     pub run: Option<Run>,
+    pub preview: Option<(Wish, Channel)>,
+    pub ticket: Option<Ticket>,
     pub telemetry: Telemetry,
     pub bindings: Vec<Binding>,
     pub last_binding_id: BindingId,
@@ -61,6 +64,8 @@ impl Game {
             speaker,
             phase: Phase::Idle,
             run: None,
+            preview: None,
+            ticket: None,
             telemetry: Telemetry::new(),
             bindings: Vec::new(),
             last_binding_id: 0,
@@ -82,7 +87,7 @@ impl Game {
     /// Leaving a view is not an order to stop, so the bindings go first and write nothing.
     pub(super) fn stop_for_removal(&mut self) {
         let Some(mount) = &mut self.mount else { return };
-        mount.auto_start_due = false;
+        mount.assembled = false;
         let bindings = std::mem::take(&mut mount.bindings);
         self.end_bindings(bindings);
         self.enter(Phase::Idle);
@@ -103,6 +108,12 @@ impl Game {
         let watch = Request::Hello { token: None };
         mount.link_watch = Some(Channel::open(&mount.gateway, watch, on_reply));
         mount.telemetry.leave();
+        mount.preview = None;
+        mount.ticket = None;
+        // What a run has been told about its files holds only on the link that told it.
+        if matches!(mount.phase, Phase::Loading(_) | Phase::Failed(_)) {
+            self.restart();
+        }
         self.scan_bindings(true);
     }
 

@@ -3,15 +3,20 @@
 use js_sys::{Array, Float32Array};
 use tagfrag_dom::{Listener, from_js, object, property, to_js};
 use tagfrag_engine::props::{Config, Prop, State};
-use tagfrag_engine::{Input, Props};
+use tagfrag_engine::{Input, Props, Settings};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, HtmlCanvasElement, MessageEvent, Url, Worker, WorkerOptions, WorkerType};
 
+use super::data::Step;
 use super::speaker::Speaker;
 use super::{Handle, Origin};
-use crate::messages::{FromWorker, Start, ToWorker};
+use crate::messages::{FromWorker, ToWorker};
 
 pub struct Run {
+    /// The address of the folder with the engines.
+    pub assets: String,
+    pub settings: Settings,
+    pub data: Step,
     worker: Worker,
     _listeners: [Listener; 2],
 }
@@ -60,17 +65,15 @@ impl Run {
                 Listener::new(&worker, "error", on_error),
             ],
             worker,
+            assets,
+            settings: props.settings(),
+            data: Step::default(),
         };
 
         let equipment = object(&[("module", &origin.module), ("canvas", &canvas)]);
         run.worker
             .post_message_with_transfer(&equipment, &Array::of1(&canvas))?;
         Prop::all().for_each(|prop| run.follow(prop, props));
-        run.send(&ToWorker::Start(Start {
-            assets,
-            settings: props.settings(),
-            iwad: props.get(Config::Iwad).text().into(),
-        }));
         Ok(run)
     }
 
@@ -95,7 +98,7 @@ impl Run {
         self.send(&ToWorker::Input(input));
     }
 
-    fn send(&self, message: &ToWorker) {
+    pub fn send(&self, message: &ToWorker) {
         let _ = self.worker.post_message(&to_js(message));
     }
 }

@@ -1,87 +1,128 @@
-//! Fetching files, with progress.
+//! Downloads one file of game data, and resumes it where a broken link left off.
+
+use std::cell::RefCell;
 
 use js_sys::{Promise, Uint8Array};
-use tagfrag_dom::{describe, property};
+use tagfrag_dom::{Timer, describe, property};
+use tagfrag_protocol::{PlannedFile, TICKET_HEADER};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{ReadableStreamDefaultReader, Response};
+use web_sys::{
+    AbortController, Headers, ReadableStreamDefaultReader, RequestCache, RequestInit, Response,
+};
 
 use crate::messages::FromWorker;
 
-/// The largest file that is taken.
-const MAX_BYTES: usize = 256 << 20;
+/// The waits between attempts that bring nothing new. Together they outlast a gateway's restart.
+const RETRY_MS: [i32; 7] = [100, 250, 500, 1000, 2000, 4000, 8000];
+/// An attempt is given up after this long without a byte. The first may wait for compression.
+const SILENCE_MS: f64 = 30_000.0;
 
-/// A request that is under way.
-pub struct Download {
-    address: String,
-    response: JsFuture,
+pub struct Download<'a> {
+    pub base: &'a str,
+    pub file: &'a PlannedFile,
+    /// The element replaces it after a reconnection.
+    pub ticket: &'a RefCell<String>,
+    /// Gets the number of bytes that are there so far.
+    pub progress: &'a dyn Fn(usize),
 }
 
-impl Download {
-    pub fn begin(address: String) -> Self {
-        let response = super::scope().fetch_with_str(&address).into();
-        Self { address, response }
+enum Setback {
+    /// Another attempt may do better.
+    Link(String),
+    /// The gateway's file is no longer the one that was planned.
+    Changed,
+}
+
+impl From<JsValue> for Setback {
+    fn from(error: JsValue) -> Self {
+        Self::Link(describe(&error))
     }
+}
 
-    /// Hands the response to something of the browser's that reads it.
-    pub async fn read_with(
-        mut self,
-        reader: impl FnOnce(Response) -> Result<Promise, JsValue>,
-    ) -> Result<JsValue, FromWorker> {
-        let reading = reader(self.response().await?).map_err(|e| self.failed(&describe(&e)))?;
-        JsFuture::from(reading)
-            .await
-            .map_err(|e| self.failed(&describe(&e)))
-    }
+pub fn unreachable(name: &str, cause: &str) -> FromWorker {
+    FromWorker::Unreachable(format!(
+        "Could not load {name} ({cause}). Check that the gateway is running."
+    ))
+}
 
-    /// The whole body. `progress` gets each new percentage.
-    pub async fn bytes(mut self, progress: impl Fn(u8)) -> Result<Vec<u8>, FromWorker> {
-        let response = self.response().await?;
-        // Content-Length counts compressed bytes, which a page never sees.
-        let length = response
-            .headers()
-            .get("X-Uncompressed-Length")
-            .ok()
-            .flatten();
-        let expected: usize = length.and_then(|text| text.parse().ok()).unwrap_or(0);
-        let body = response.body().ok_or_else(|| self.failed("it is empty"))?;
-        let reader: ReadableStreamDefaultReader = body.get_reader().unchecked_into();
+pub fn changed(name: &str) -> FromWorker {
+    FromWorker::Failed(format!(
+        "{name} was replaced or damaged during its download; start again."
+    ))
+}
 
-        let mut bytes = Vec::with_capacity(expected.min(MAX_BYTES));
-        let percent = |have: usize| (have as u64 * 100).checked_div(expected as u64);
+impl Download<'_> {
+    pub async fn bytes(&self) -> Result<Vec<u8>, FromWorker> {
+        let mut bytes = Vec::with_capacity(self.file.size as usize);
+        let (mut most, mut waits) = (0, RETRY_MS.iter());
         loop {
-            let read = JsFuture::from(reader.read()).await;
-            let read = read.map_err(|error| self.failed(&describe(&error)))?;
+            let cause = match self.attempt(&mut bytes).await {
+                Ok(()) => return Ok(bytes),
+                Err(Setback::Changed) => return Err(changed(&self.file.name)),
+                Err(Setback::Link(cause)) => cause,
+            };
+            if bytes.len() > most {
+                (most, waits) = (bytes.len(), RETRY_MS.iter());
+            }
+            let &wait = waits
+                .next()
+                .ok_or_else(|| unreachable(&self.file.name, &cause))?;
+            let pause = Promise::new(&mut |resolve, _| {
+                let _ = super::scope()
+                    .set_timeout_with_callback_and_timeout_and_arguments_0(&resolve, wait);
+            });
+            let _ = JsFuture::from(pause).await;
+        }
+    }
+
+    async fn attempt(&self, bytes: &mut Vec<u8>) -> Result<(), Setback> {
+        let (options, headers, abort) =
+            (RequestInit::new(), Headers::new()?, AbortController::new()?);
+        if self.file.guarded {
+            headers.set(TICKET_HEADER, &self.ticket.borrow())?;
+        }
+        if !bytes.is_empty() {
+            headers.set("Range", &format!("bytes={}-", bytes.len()))?;
+        }
+        options.set_headers(&headers);
+        options.set_signal(Some(&abort.signal()));
+        // IndexedDB keeps it, so the HTTP cache need not.
+        options.set_cache(RequestCache::NoStore);
+        let watchdog = Timer::new(move || abort.abort());
+        watchdog.after(SILENCE_MS);
+
+        let address = format!("{}{}", self.base, self.file.address);
+        let response = JsFuture::from(super::scope().fetch_with_str_and_init(&address, &options));
+        let response: Response = response.await?.unchecked_into();
+        match response.status() {
+            200 => bytes.clear(),
+            206 => {}
+            404 | 416 => return Err(Setback::Changed),
+            status => return Err(Setback::Link(format!("HTTP {status}"))),
+        }
+
+        let body = response.body().ok_or(Setback::Changed)?;
+        let reader: ReadableStreamDefaultReader = body.get_reader().unchecked_into();
+        let size = self.file.size as usize;
+        loop {
+            watchdog.after(SILENCE_MS);
+            let read = match JsFuture::from(reader.read()).await {
+                Err(_) if bytes.len() == size => return Ok(()),
+                read => read?,
+            };
             let Ok(chunk) = property(&read, "value").dyn_into::<Uint8Array>() else {
-                return Ok(bytes);
+                // A compressed body that is cut short can end with no error.
+                let early = || Setback::Link("it ended early".into());
+                return (bytes.len() == size).then_some(()).ok_or_else(early);
             };
             let had = bytes.len();
-            if had + chunk.length() as usize > MAX_BYTES {
-                return Err(self.failed("it is over 256 MiB"));
+            if had + chunk.length() as usize > size {
+                return Err(Setback::Changed);
             }
             bytes.resize(had + chunk.length() as usize, 0);
             chunk.copy_to(&mut bytes[had..]);
-            if let Some(now) = percent(bytes.len()).filter(|&now| Some(now) != percent(had)) {
-                progress(now.min(100) as u8);
-            }
+            (self.progress)(bytes.len());
         }
-    }
-
-    async fn response(&mut self) -> Result<Response, FromWorker> {
-        let response = (&mut self.response).await;
-        let response: Response = response
-            .map_err(|e| self.failed(&describe(&e)))?
-            .unchecked_into();
-        if response.ok() {
-            return Ok(response);
-        }
-        Err(self.failed(&format!("HTTP {}", response.status())))
-    }
-
-    fn failed(&self, cause: &str) -> FromWorker {
-        FromWorker::Unreachable(format!(
-            "Could not load {} ({cause}). Check that the gateway is running.",
-            self.address
-        ))
     }
 }

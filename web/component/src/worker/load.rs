@@ -1,70 +1,110 @@
-//! Chooses and fetches a game's engine and data.
+//! Gets a game's engine and its planned data, from this browser's store or from the gateway.
 
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use js_sys::{Function, Object, Promise, WebAssembly};
-use tagfrag_dom::{describe, property};
-use tagfrag_engine::{Devices, GameFile, Launch, Machine, Play};
+use js_sys::{Function, WebAssembly};
+use sha2::{Digest, Sha256};
+use tagfrag_dom::describe;
+use tagfrag_engine::{Devices, GameData, GameFile, Launch, Machine, Play};
+use tagfrag_protocol::PlannedFile;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{AbortSignal, RequestInit};
 
 use super::backend::BrowserModule;
-use super::download::Download;
-use super::post;
-use crate::messages::{Data, FromWorker, Start};
+use super::download::{Download, changed, unreachable};
+use super::store::Store;
+use super::{post, scope};
+use crate::messages::{FromWorker, Start};
 
-pub async fn load(start: Start, variadic: &Function) -> Result<Play<BrowserModule>, FromWorker> {
-    let asset = |name: &str| Download::begin(format!("{}{name}", start.assets));
-    let engine = asset(&format!("{}.wasm", start.settings.game.info().id));
-    let bundled = asset("bundled.json").read_with(|response| response.json());
-    let mut data = choose(&start, &bundled.await?);
-    if data.iwad.is_empty() {
-        let reason = data.problems.join(" ");
-        post(&FromWorker::Data(data));
-        return Err(FromWorker::Failed(reason));
+/// Enough for an engine on a 20 kbit/s link, and an end to waiting on a dead one.
+const ENGINE_TIMEOUT_MS: u32 = 120_000;
+
+pub async fn load(
+    start: Start,
+    ticket: &RefCell<String>,
+    variadic: &Function,
+) -> Result<Play<BrowserModule>, FromWorker> {
+    let address = format!("{}{}.wasm", start.assets, start.settings.game.info().id);
+    let options = RequestInit::new();
+    options.set_signal(Some(&AbortSignal::timeout_with_u32(ENGINE_TIMEOUT_MS)));
+    let response = scope().fetch_with_str_and_init(&address, &options);
+    let engine = JsFuture::from(WebAssembly::compile_streaming(&response));
+
+    let mut files = Files {
+        base: &start.base,
+        ticket,
+        store: Store::open().await,
+        total: start.files().map(|file| u64::from(file.size)).sum(),
+        finished: 0,
+        percent: Cell::new(0),
+    };
+    let mut data = GameData::from(files.get(&start.iwad).await?);
+    if let Some(file) = &start.companion {
+        data.companion = Some(files.get(file).await?);
     }
+    for file in &start.add_ons {
+        data.add_ons.push(files.get(file).await?);
+    }
+    let launch =
+        Launch::new(&start.settings, data).map_err(|e| FromWorker::Failed(e.to_string()))?;
 
-    let bytes = asset(&data.iwad).bytes(|percent| post(&FromWorker::Progress(percent)));
-    let iwad = GameFile {
-        name: data.iwad.clone(),
-        bytes: Arc::new(bytes.await?),
-    };
-    let launch = Launch::new(&start.settings, iwad);
-    let mut launch = launch.map_err(|error| FromWorker::Failed(error.to_string()))?;
-    data.problems.extend(launch.unmet_wish.take());
-    post(&FromWorker::Data(data));
-
-    let compile = |response| {
-        Ok(
-            WebAssembly::compile_streaming(&Promise::resolve(&JsValue::from(response)))
-                .unchecked_into(),
-        )
-    };
-    let engine = engine.read_with(compile).await?.unchecked_into();
-    let module = BrowserModule::instantiate(&engine, Devices::new(launch), variadic).await;
+    let engine = engine
+        .await
+        .map_err(|error| unreachable(&address, &describe(&error)))?;
+    let module =
+        BrowserModule::instantiate(engine.unchecked_ref(), Devices::new(launch), variadic).await;
     let refused = |e| FromWorker::Failed(format!("The engine did not load: {}", describe(&e)));
     Ok(Play::new(Machine::new(module.map_err(refused)?)?))
 }
 
-/// `bundled` maps each game that has data to its file's name.
-fn choose(start: &Start, bundled: &JsValue) -> Data {
-    let game = start.settings.game.info();
-    let names = Object::values(bundled.unchecked_ref::<Object>());
-    let mut data = Data {
-        iwad: property(bundled, game.id).as_string().unwrap_or_default(),
-        available: names.iter().filter_map(|name| name.as_string()).collect(),
-        problems: Vec::new(),
-    };
+struct Files<'a> {
+    base: &'a str,
+    ticket: &'a RefCell<String>,
+    store: Option<Store>,
+    /// The bytes of all the files, and of those that are there.
+    total: u64,
+    finished: u64,
+    percent: Cell<u8>,
+}
 
-    let wish = start.iwad.trim().to_ascii_lowercase();
-    if data.iwad.is_empty() {
-        let (title, iwad) = (game.title, game.iwad);
-        data.problems.push(format!(
-            "{title} needs {iwad}, which this gateway does not have."
-        ));
-    } else if !wish.is_empty() && wish != data.iwad && wish + ".wad" != data.iwad {
-        let (wish, iwad) = (&start.iwad, &data.iwad);
-        data.problems
-            .push(format!("This gateway has no {wish}, so {iwad} is played."));
+impl Files<'_> {
+    async fn get(&mut self, file: &PlannedFile) -> Result<GameFile, FromWorker> {
+        let is_right = |bytes: &Vec<u8>| format!("{:x}", Sha256::digest(bytes)) == file.sha256;
+        let mut kept = None;
+        if let Some(store) = &self.store {
+            kept = store.get(&file.sha256).await.filter(is_right);
+        }
+        let bytes = match kept {
+            Some(bytes) => bytes,
+            None => {
+                let download = Download {
+                    base: self.base,
+                    file,
+                    ticket: self.ticket,
+                    progress: &|bytes| self.report(bytes),
+                };
+                let bytes = Some(download.bytes().await?).filter(is_right);
+                let bytes = bytes.ok_or_else(|| changed(&file.name))?;
+                if let Some(store) = &self.store {
+                    let _ = store.put(&file.sha256, &bytes).await;
+                }
+                bytes
+            }
+        };
+        self.finished += u64::from(file.size);
+        self.report(0);
+        Ok(GameFile {
+            name: file.mount.clone(),
+            bytes: Arc::new(bytes),
+        })
     }
-    data
+
+    fn report(&self, arrived: usize) {
+        let percent = ((self.finished + arrived as u64) * 100 / self.total.max(1)) as u8;
+        if self.percent.replace(percent) != percent {
+            post(&FromWorker::Progress(percent));
+        }
+    }
 }

@@ -5,6 +5,7 @@ mod download;
 mod load;
 mod output;
 mod running;
+mod store;
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
@@ -29,6 +30,7 @@ fn post(message: &FromWorker) {
 struct Host {
     canvas: OffscreenCanvas,
     variadic: Function,
+    ticket: RefCell<String>,
     timer: Timer,
     state: RefCell<State>,
 }
@@ -55,6 +57,7 @@ impl GameWorker {
             Host {
                 canvas,
                 variadic,
+                ticket: RefCell::default(),
                 timer: Timer::new(move || weak.upgrade().iter().for_each(|host| host.advance())),
                 state: RefCell::default(),
             }
@@ -71,8 +74,9 @@ impl GameWorker {
         }
         match from_js(message) {
             Some(ToWorker::Start(start)) => {
-                wasm_bindgen_futures::spawn_local(self.0.clone().start(start))
+                wasm_bindgen_futures::spawn_local(self.0.clone().start(*start))
             }
+            Some(ToWorker::Ticket(ticket)) => *self.0.ticket.borrow_mut() = ticket,
             Some(ToWorker::Input(input)) => self.0.apply(input),
             Some(ToWorker::StatsIntervalMs(ms)) => {
                 self.0.state.borrow_mut().stats_interval_ms = ms.into()
@@ -86,7 +90,7 @@ impl GameWorker {
 
 impl Host {
     async fn start(self: Rc<Self>, start: Start) {
-        let loaded = load::load(start, &self.variadic).await;
+        let loaded = load::load(start, &self.ticket, &self.variadic).await;
         match loaded.and_then(|play| Running::new(play, &self.canvas)) {
             Ok(mut running) => {
                 let mut state = self.state.borrow_mut();

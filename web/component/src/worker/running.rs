@@ -56,7 +56,7 @@ impl Running {
 
         let tic = self.play.tic()?;
         let machine = self.play.machine();
-        if let Some(line) = machine.take_lines().pop() {
+        for line in machine.take_lines() {
             post(&FromWorker::Line(line));
         }
         let memory = machine.module().buffer();

@@ -1,7 +1,8 @@
 //! The course of a game: its start, level changes, saves and death.
 
 use tagfrag_engine::Control::*;
-use tagfrag_engine::{Game, GameFile, Stat, Warp};
+use tagfrag_engine::wad::assemble;
+use tagfrag_engine::{Game, GameData, GameFile, Stat, Warp};
 use tagfrag_placeholder::GAMES;
 
 use crate::headless::rig::{A_SECOND, E1M1, Rig, data, settings};
@@ -102,13 +103,13 @@ fn a_monster_kills_and_use_brings_the_player_back() {
 
 #[test]
 fn strife_adds_a_voices_file_from_beside_its_iwad_and_plays_without_one() {
-    // An IWAD of that name is found a second time, as the voices.
-    for (name, files) in [("strife1.wad", 1), ("voices.wad", 2)] {
-        let iwad = GameFile {
-            name: name.into(),
-            ..data(Game::Strife)
-        };
-        let mut rig = Rig::new(&settings(Game::Strife, E1M1, ""), iwad);
+    let voices = GameFile {
+        name: "voices.wad".into(),
+        bytes: assemble(b"IWAD", &[("VOC1", b"")]).into(),
+    };
+    for (companion, files) in [(None, 1), (Some(voices), 2)] {
+        let data = GameData { companion, ..data(Game::Strife).into() };
+        let mut rig = Rig::new(&settings(Game::Strife, E1M1, ""), data);
         rig.run(1);
         let lines = rig.0.machine().take_lines();
         let added = lines.iter().filter(|line| line.contains("adding"));

@@ -1,0 +1,172 @@
+use super::*;
+
+type Lumps = Vec<(&'static str, Vec<u8>)>;
+
+fn empty(names: &'static str) -> Lumps {
+    names.split(' ').map(|name| (name, Vec::new())).collect()
+}
+
+fn words(values: &[u16]) -> Vec<u8> {
+    values
+        .iter()
+        .flat_map(|value| value.to_le_bytes())
+        .collect()
+}
+
+/// A map that Doom can run, with these lumps in place of its own or after them.
+fn map_with(changes: Lumps) -> Lumps {
+    let mut lumps = empty(
+        "MAP01 THINGS LINEDEFS SIDEDEFS VERTEXES SEGS SSECTORS NODES SECTORS REJECT BLOCKMAP",
+    );
+    for (name, bytes) in [("SEGS", vec![0; 12]), ("SSECTORS", vec![1; 4])]
+        .into_iter()
+        .chain(changes)
+    {
+        match lumps.iter_mut().find(|(each, _)| *each == name) {
+            Some(lump) => lump.1 = bytes,
+            None => lumps.push((name, bytes)),
+        }
+    }
+    lumps
+}
+
+#[test]
+fn an_iwad_is_known_by_its_lumps() {
+    for (marks, name) in [
+        ("E1M1", "doom1"),
+        ("E1M1 E3M1", "doom"),
+        ("E1M1 E3M1 FREEDOOM", "freedoom1"),
+        ("MAP01", "doom2"),
+        ("MAP01 CAMO1", "plutonia"),
+        ("MAP01 FREEDOOM FREEDM", "freedm"),
+        ("E1M1 TINTTAB", "heretic1"),
+        ("E1M1 E2M1 E3M1 TINTTAB", "heretic"),
+        ("E1M1 E2M1 TINTTAB BLASPHEM", "blasphem"),
+        ("MAP01 TINTTAB", "hexen"),
+        ("MAP01 XLATAB", "strife1"),
+    ] {
+        let lumps = [empty("PLAYPAL COLORMAP PNAMES TEXTURE1"), empty(marks)].concat();
+        let contents = Contents::of(&assemble(b"IWAD", &lumps));
+        assert!(
+            matches!(contents, Ok(Contents::Iwad(edition, _)) if edition.name == name),
+            "{name}"
+        );
+        assert!(matches!(
+            Contents::of(&assemble(b"PWAD", &lumps)),
+            Ok(Contents::Pwad(..))
+        ));
+    }
+    assert!(matches!(
+        Contents::of(&assemble(b"IWAD", &empty("MAP41"))),
+        Ok(Contents::Pwad(..))
+    ));
+    assert_eq!(
+        Contents::of(&assemble(b"IWAD", &empty("VOC1 VOC2"))),
+        Ok(Contents::Voices)
+    );
+}
+
+#[test]
+fn every_cut_and_every_unfinished_copy_is_called_truncated() {
+    let wad = assemble(b"PWAD", &map_with(vec![]));
+    for length in 0..wad.len() {
+        assert_eq!(
+            Contents::of(&wad[..length].to_vec()),
+            Err(WadError::Truncated),
+            "{length}"
+        );
+    }
+    for copied in [0, 12, wad.len() / 2, wad.len() - 8] {
+        let mut reserved = wad.clone();
+        reserved[copied..].fill(0);
+        assert_eq!(
+            Contents::of(&reserved),
+            Err(WadError::Truncated),
+            "{copied}"
+        );
+    }
+}
+
+#[test]
+fn a_directory_that_lies_is_refused() {
+    let mut wad = assemble(b"PWAD", &[("A", b"1234")]);
+    wad[20..24].fill(0xff);
+    assert_eq!(Contents::of(&wad), Err(WadError::Truncated));
+    wad[4..8].fill(0xff);
+    assert_eq!(Contents::of(&wad), Err(WadError::TooManyLumps(65_536)));
+    let crowded = assemble(b"PWAD", &vec![("A", b""); 4047]);
+    assert_eq!(Contents::of(&crowded), Err(WadError::TooManyLumps(4046)));
+    assert_eq!(Contents::of(&b"<html>".to_vec()), Err(WadError::NotAWad));
+}
+
+#[test]
+fn a_map_that_the_originals_cannot_run_is_diagnosed() {
+    use Obstacle::*;
+    let thing = |kind, flags| map_with(vec![("THINGS", words(&[0, 0, 0, kind, flags]))]);
+    let line = |kind| map_with(vec![("LINEDEFS", words(&[0, 1, 1, kind, 0, 0, 0]))]);
+    let hexen = map_with(vec![("BEHAVIOR", vec![])]);
+    for (lumps, game, obstacle) in [
+        (thing(3004, 7), Game::Doom, None),
+        (thing(3004, 7), Game::Heretic, Some(UnknownThing(3004))),
+        (thing(4001, 7), Game::Doom, Some(UnknownThing(4001))),
+        (thing(4001, 0x17), Game::Doom, None),
+        (thing(4242, 7), Game::Doom, None),
+        (line(242), Game::Doom, Some(BoomLine(242))),
+        (line(200), Game::Strife, None),
+        (line(271), Game::Doom, None),
+        (hexen.clone(), Game::Doom, Some(HexenFormat)),
+        (hexen, Game::Hexen, None),
+        (map_with(vec![]), Game::Hexen, Some(NotHexenFormat)),
+        (
+            map_with(vec![("NODES", b"XNOD".into())]),
+            Game::Doom,
+            Some(ExtendedNodes),
+        ),
+        (
+            map_with(vec![("SSECTORS", b"ZGL3".into())]),
+            Game::Doom,
+            Some(ExtendedNodes),
+        ),
+        (
+            map_with(vec![("SEGS", vec![])]),
+            Game::Doom,
+            Some(Incomplete),
+        ),
+        (empty("MAP01 THINGS LINEDEFS"), Game::Doom, Some(Incomplete)),
+        (empty("MAP01 TEXTMAP ENDMAP"), Game::Doom, Some(Udmf)),
+    ] {
+        let contents = Contents::of(&assemble(b"PWAD", &lumps)).unwrap();
+        assert_eq!(
+            contents.maps()[0].obstacle(game, &[4242]),
+            obstacle,
+            "{game:?} {lumps:?}"
+        );
+    }
+}
+
+#[test]
+fn a_patch_reads_the_same_however_it_was_saved() {
+    let text = "Patch File for DeHackEd v3.0\nThing 2\nID # = 4242\n";
+    let utf16 = |order: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(order)
+            .collect()
+    };
+    for bytes in [
+        text.into(),
+        format!("\u{feff}\r\n{}", text.replace('\n', " \r\n")).into_bytes(),
+        text.replace('\n', "\r").into_bytes(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ] {
+        let expected = Patch {
+            game: Game::Doom,
+            things: vec![4242],
+        };
+        let carried = Contents::of(&assemble(b"PWAD", &[("DEHACKED", &bytes)])).unwrap();
+        assert_eq!(carried.patch_for(Game::Doom), Some(&expected));
+        assert_eq!(carried.patch_for(Game::Heretic), None);
+        assert_eq!(Contents::of(&bytes), Ok(Contents::Patch(expected)));
+    }
+}

@@ -1,0 +1,91 @@
+//! `Range` requests, with which a download resumes. A range counts uncompressed bytes.
+
+use std::ops::Range;
+
+use axum::http::{HeaderMap, HeaderName, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use crate::refusal::Code;
+
+/// A range that starts past the end of a file of this size.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Beyond(u64);
+
+impl IntoResponse for Beyond {
+    fn into_response(self) -> Response {
+        let Self(size) = self;
+        let refusal = Code::BadRange.because(format!("The file has {size} bytes; ask for those."));
+        (
+            [(header::CONTENT_RANGE, format!("bytes */{size}"))],
+            refusal,
+        )
+            .into_response()
+    }
+}
+
+/// The part that is asked for. What is malformed, is several ranges or is of an older version gets
+/// the whole file, as RFC 9110 allows.
+pub(super) fn wanted(
+    request: &HeaderMap,
+    size: u64,
+    etag: &str,
+) -> Result<Option<Range<u64>>, Beyond> {
+    let same_version = request
+        .get(header::IF_RANGE)
+        .is_none_or(|known| known == etag);
+    let range = request
+        .get(header::RANGE)
+        .and_then(|range| range.to_str().ok());
+    match range
+        .filter(|_| same_version)
+        .and_then(|range| parse(range, size))
+    {
+        Some(part) if part.is_empty() => Err(Beyond(size)),
+        part => Ok(part),
+    }
+}
+
+pub(super) fn partial(part: &Range<u64>, size: u64) -> (StatusCode, [(HeaderName, String); 1]) {
+    let range = format!("bytes {}-{}/{size}", part.start, part.end - 1);
+    (
+        StatusCode::PARTIAL_CONTENT,
+        [(header::CONTENT_RANGE, range)],
+    )
+}
+
+fn parse(range: &str, size: u64) -> Option<Range<u64>> {
+    Some(
+        match range.strip_prefix("bytes=")?.trim().split_once('-')? {
+            ("", last) => size.saturating_sub(last.parse().ok()?)..size,
+            (first, "") => first.parse().ok()?..size,
+            (first, last) => {
+                let (first, last): (u64, u64) = (first.parse().ok()?, last.parse().ok()?);
+                (first <= last).then_some(first..size.min(last.saturating_add(1)))?
+            }
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_is_cut_to_the_file_refused_or_ignored() {
+        for (range, part) in [
+            ("bytes=2-", Ok(Some(2..10))),
+            ("bytes=2-4", Ok(Some(2..5))),
+            ("bytes=2-18446744073709551615", Ok(Some(2..10))),
+            ("bytes=-3", Ok(Some(7..10))),
+            ("bytes=-30", Ok(Some(0..10))),
+            ("bytes=10-", Err(Beyond(10))),
+            ("bytes=-0", Err(Beyond(10))),
+            ("bytes=4-2", Ok(None)),
+            ("bytes=0-1,4-5", Ok(None)),
+            ("lumps=1-", Ok(None)),
+        ] {
+            let request = HeaderMap::from_iter([(header::RANGE, range.parse().unwrap())]);
+            assert_eq!(wanted(&request, 10, ""), part, "{range}");
+        }
+    }
+}

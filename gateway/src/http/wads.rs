@@ -1,0 +1,99 @@
+//! `/api/v1/wads`, and the downloads under `/data/tagfrag/wads/`.
+
+use std::io::{self, Seek, SeekFrom};
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+use tagfrag_protocol::TICKET_HEADER;
+use tokio::io::AsyncReadExt;
+use tokio_util::io::ReaderStream;
+
+use super::{App, files, range};
+use crate::access::{Action, Caller};
+use crate::refusal::{Code, Refusal, quote};
+use crate::tickets::Scope;
+use crate::wads::Blob;
+
+/// What one download holds in memory, a few times over.
+const CHUNK_BYTES: usize = 64 << 10;
+
+pub(super) async fn list(State(app): State<App>, caller: Caller) -> Result<Response, Refusal> {
+    app.gateway.access.check(&caller, Action::ListWads)?;
+    let wads = app.gateway.wads.run(|wads| Ok(wads.report())).await?;
+    Ok(Json(json!({ "wads": wads })).into_response())
+}
+
+/// The ticket is checked first, so that a refusal says nothing about what is in the folder.
+pub(super) async fn download(
+    State(app): State<App>,
+    name: Result<Path<String>, PathRejection>,
+    request: HeaderMap,
+) -> Result<Response, Refusal> {
+    let ticket = request
+        .get(TICKET_HEADER)
+        .and_then(|ticket| ticket.to_str().ok());
+    app.gateway.access.check_ticket(ticket, Scope::Wads)?;
+    let Path(name) = name.map_err(|_| Code::NotFound.because("That is not a file's name."))?;
+    let answer = app.gateway.wads.run(move |wads| {
+        send(&*wads.file(&name)?, &request).map_err(|error| {
+            Code::WadUnavailable.because(format!(
+                "{} cannot be read ({error}); try again.",
+                quote(&name)
+            ))
+        })
+    });
+    answer.await
+}
+
+fn send(blob: &Blob, request: &HeaderMap) -> io::Result<Response> {
+    let (size, sha256) = (blob.size(), blob.sha256()?);
+    let etag = |encoding| format!("\"{sha256}-{encoding}\"");
+    let part = match range::wanted(request, size, &etag("identity")) {
+        Ok(part) => part,
+        Err(beyond) => return Ok(beyond.into_response()),
+    };
+
+    // With no room for the compressed copy, the file still goes as it is.
+    let wants_gzip = part.is_none() && files::encoding(request, &["gzip"]) == "gzip";
+    let warn = |error: &io::Error| tracing::warn!("A WAD could not be compressed: {error}.");
+    let gzip = wants_gzip
+        .then(|| blob.open_gzip().inspect_err(warn).ok())
+        .flatten();
+    let (mut file, encoding) = match gzip {
+        Some(file) => (file, "gzip"),
+        None => (blob.open()?, "identity"),
+    };
+    let about = [
+        (header::ETAG, etag(encoding)),
+        (header::VARY, "Accept-Encoding".into()),
+        (header::ACCEPT_RANGES, "bytes".into()),
+        (files::UNCOMPRESSED_LENGTH, size.to_string()),
+    ];
+    if files::is_unchanged(request, &etag(encoding)) {
+        return Ok((StatusCode::NOT_MODIFIED, about).into_response());
+    }
+
+    let sent = part.clone().unwrap_or(0..file.metadata()?.len());
+    let length = sent.end - sent.start;
+    file.seek(SeekFrom::Start(sent.start))?;
+    let chunks =
+        ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(length), CHUNK_BYTES);
+    let content = [
+        (header::CONTENT_TYPE, "application/octet-stream".into()),
+        (header::CONTENT_LENGTH, length.to_string()),
+    ];
+    let encoded = (encoding == "gzip").then_some([(header::CONTENT_ENCODING, encoding)]);
+    let response = (about, content, encoded, Body::from_stream(chunks));
+    Ok(match part {
+        Some(part) => {
+            let (status, range) = range::partial(&part, size);
+            (status, range, response).into_response()
+        }
+        None => response.into_response(),
+    })
+}

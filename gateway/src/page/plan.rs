@@ -1,0 +1,49 @@
+//! Answers a page's `plan` beside its other requests: it may have a large WAD to hash, and the
+//! page's other games must not wait for that.
+
+use std::sync::Arc;
+
+use tagfrag_protocol::{Id, Reply, Wish};
+
+use super::Session;
+use crate::access::Action;
+use crate::refusal::{Code, Refusal};
+
+/// Twice the players that a page may have.
+const MAX_PENDING: usize = 32;
+
+/// Each plan that is being made holds a clone.
+#[derive(Clone, Default)]
+pub(super) struct Pending(Arc<()>);
+
+impl Session {
+    pub(super) fn plan(&self, id: Id, wish: Wish) -> Result<(), Refusal> {
+        self.check(Action::Load)?;
+        if Arc::strong_count(&self.plans.0) > MAX_PENDING {
+            return Err(
+                Code::Full.because(format!("{MAX_PENDING} plans are being made; wait for one."))
+            );
+        }
+        let barred = self.check(Action::UseWads).err();
+        let (wads, mailbox, pending) = (
+            self.gateway.wads.clone(),
+            self.mailbox(),
+            self.plans.clone(),
+        );
+        tokio::spawn(async move {
+            mailbox.push(match wads.run(move |wads| wads.plan(&wish, barred)).await {
+                Ok(plan) => Reply::Plan {
+                    id,
+                    plan: plan.into(),
+                },
+                Err(Refusal { code, detail }) => Reply::Refused {
+                    id,
+                    code: code.name().into(),
+                    message: detail,
+                },
+            });
+            drop(pending);
+        });
+        Ok(())
+    }
+}

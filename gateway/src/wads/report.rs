@@ -1,0 +1,118 @@
+//! What each file is, for `tagfrag wads list` and `/api/v1/wads`.
+
+use serde::Serialize;
+use tagfrag_engine::Game;
+use tagfrag_engine::wad::Contents;
+
+use super::start_map::first_obstacle;
+use super::{Entry, Item, Wads};
+
+/// One file, or one file in a zip.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    /// Its name, or `archive/member`.
+    pub name: String,
+    /// In bytes.
+    pub size: u64,
+    /// Whether it is embedded in the gateway and not in the folder.
+    pub bundled: bool,
+    /// `iwad`, `pwad`, `patch`, `voices` or `unusable`.
+    pub kind: &'static str,
+    /// For an IWAD, the name under which it was published. `config.iwad` takes that too.
+    pub edition: Option<&'static str>,
+    /// What it is, in words.
+    pub description: String,
+    /// The ids of the games that can run it.
+    pub games: Vec<&'static str>,
+    /// The names of its maps.
+    pub maps: Vec<String>,
+    /// A sentence on why it, or one of its maps, cannot be played.
+    pub problem: Option<String>,
+}
+
+impl Wads {
+    /// The embedded files and then the folder's.
+    pub fn report(&self) -> Vec<Report> {
+        self.bundled
+            .iter()
+            .chain(&self.list().0)
+            .flat_map(|entry| of_entry(entry))
+            .collect()
+    }
+}
+
+fn of_entry(entry: &Entry) -> Vec<Report> {
+    match entry.items() {
+        Ok(items) => items.iter().map(|item| of_item(item, items)).collect(),
+        Err(cause) => vec![Report {
+            name: entry.name.clone(),
+            size: entry.blob.size(),
+            bundled: false,
+            kind: "unusable",
+            edition: None,
+            description: "Cannot be played".into(),
+            games: Vec::new(),
+            maps: Vec::new(),
+            problem: Some(format!("{} {cause}.", entry.name)),
+        }],
+    }
+}
+
+/// `together` is everything in its zip, whose patches would be applied with it.
+fn of_item(item: &Item, together: &[std::sync::Arc<Item>]) -> Report {
+    let maps = item.contents.maps();
+    let obstacle = |game| {
+        let patches = together
+            .iter()
+            .filter_map(|item| item.contents.patch_for(game));
+        let things: Vec<u16> = patches
+            .flat_map(|patch| patch.things.iter().copied())
+            .collect();
+        first_obstacle(game, maps, &things)
+    };
+    let (kind, description, games) = match &item.contents {
+        Contents::Iwad(edition, _) => (
+            "iwad",
+            format!("IWAD, {}", edition.title),
+            vec![edition.game],
+        ),
+        Contents::Patch(patch) => (
+            "patch",
+            format!("Patch for {}", patch.game.info().title),
+            vec![patch.game],
+        ),
+        Contents::Voices => ("voices", "Voices for Strife".into(), vec![Game::Strife]),
+        Contents::Pwad(_, patches) => {
+            let runs = |&game: &Game| {
+                let is_named_for_it = maps.iter().all(|map| game.info().maps.is_named(map.name));
+                is_named_for_it && obstacle(game).is_none()
+            };
+            let patched = if patches.is_empty() {
+                ""
+            } else {
+                " with a patch"
+            };
+            (
+                "pwad",
+                format!("PWAD{patched}"),
+                Game::ALL.into_iter().filter(runs).collect(),
+            )
+        }
+    };
+    // An add-on does not say which game it is for. If none can run it, Doom is the likeliest.
+    let problem = obstacle(games.first().copied().unwrap_or(Game::Doom));
+    Report {
+        name: item.name.clone(),
+        size: item.blob.size(),
+        bundled: item.blob.asset().is_some(),
+        kind,
+        edition: match item.contents {
+            Contents::Iwad(edition, _) => Some(edition.name),
+            _ => None,
+        },
+        description,
+        games: games.iter().map(|game| game.info().id).collect(),
+        maps: maps.iter().map(|map| map.name.to_string()).collect(),
+        problem: problem.map(|(map, obstacle)| format!("{}: {map} {obstacle}.", item.name)),
+    }
+}

@@ -1,0 +1,104 @@
+//! Settles the map that a game starts in, and diagnoses maps before the engine can die on them.
+
+use tagfrag_engine::Game;
+use tagfrag_engine::wad::{Map, MapName, Obstacle};
+
+use super::Item;
+use super::plan::AddOn;
+
+/// Leaves out each add-on that would put an unrunnable map at the start, and returns the warp.
+pub(super) fn choose(
+    game: Game,
+    iwad: &Item,
+    add_ons: &mut Vec<AddOn>,
+    warp: Option<(u8, u8)>,
+    problems: &mut Vec<String>,
+) -> Option<(u8, u8)> {
+    let own = iwad.contents.maps();
+    let episodic = own.iter().all(|map| map.name.episode.is_some());
+    let (episode, number) = warp.unwrap_or((1, 1));
+    let mut start = MapName {
+        episode: episodic.then_some(episode),
+        number,
+    };
+
+    let mut fell_back = false;
+    loop {
+        let things = patched_things(game, add_ons);
+        let obstacle = |map: &Map| map.obstacle(game, &things);
+        let at_start = |map: &&Map| map.name == start;
+        let mut latest_first = add_ons.iter().enumerate().rev();
+        let replaced = latest_first
+            .find_map(|(place, add_on)| Some((place, maps(add_on).filter(at_start).last()?)));
+
+        if let Some((place, map)) = replaced {
+            let Some(obstacle) = obstacle(map) else { break };
+            let name = add_ons.remove(place).name;
+            problems.push(format!("{name}: {start} {obstacle}. It is left out."));
+            continue;
+        }
+        let why = match own.iter().find(at_start).map(obstacle) {
+            Some(None) => break,
+            Some(Some(obstacle)) => format!("{}: {start} {obstacle}", iwad.name),
+            None => format!(
+                "{} has no map {start}; check config.episode and config.map",
+                iwad.name
+            ),
+        };
+        let first = own.iter().find(|map| obstacle(map).is_none());
+        let Some(first) = first.filter(|_| warp.is_some() && !fell_back) else {
+            problems.extend(warp.map(|_| why + "."));
+            break;
+        };
+        (start, fell_back) = (first.name, true);
+        problems.push(format!("{why}. {start} is played instead."));
+    }
+
+    let things = patched_things(game, add_ons);
+    problems.extend(
+        add_ons
+            .iter()
+            .filter_map(|add_on| warning(game, add_on, episodic, &things)),
+    );
+    warp.map(|_| (start.warp().episode, start.number))
+}
+
+/// About an add-on that is kept, although some of its maps will not be played.
+fn warning(game: Game, add_on: &AddOn, episodic: bool, things: &[u16]) -> Option<String> {
+    let name = &add_on.name;
+    let reachable = |map: &&Map| map.name.episode.is_some() == episodic;
+    if let Some(map) = maps(add_on)
+        .next()
+        .filter(|_| !maps(add_on).any(|map| reachable(&map)))
+    {
+        let map = map.name;
+        return Some(format!(
+            "{name} has {map}, which this IWAD never reaches; set config.iwad to one that has such maps."
+        ));
+    }
+    let (map, obstacle) = first_obstacle(game, maps(add_on).filter(reachable), things)?;
+    Some(format!(
+        "{name}: {map} {obstacle}. The game may stop there."
+    ))
+}
+
+pub(super) fn first_obstacle<'a>(
+    game: Game,
+    maps: impl IntoIterator<Item = &'a Map>,
+    things: &[u16],
+) -> Option<(MapName, Obstacle)> {
+    maps.into_iter()
+        .find_map(|map| Some((map.name, map.obstacle(game, things)?)))
+}
+
+fn maps(add_on: &AddOn) -> impl Iterator<Item = &Map> {
+    add_on.items.iter().flat_map(|item| item.contents.maps())
+}
+
+fn patched_things(game: Game, add_ons: &[AddOn]) -> Vec<u16> {
+    let items = add_ons.iter().flat_map(|add_on| &add_on.items);
+    let patches = items.filter_map(|item| item.contents.patch_for(game));
+    patches
+        .flat_map(|patch| patch.things.iter().copied())
+        .collect()
+}

@@ -1,0 +1,57 @@
+use serde_json::json;
+
+use super::{stocked, supply};
+use crate::support::{Gateway, assert_says};
+
+#[test]
+fn the_command_says_what_each_file_is_while_the_gateway_runs() {
+    let gateway = stocked();
+    let (success, output) = gateway.site.run(&["wads", "list"]);
+    assert!(success);
+    for words in [
+        "data/wads\n",
+        "doom1.wad\n  IWAD, shareware Doom; 9 maps, E1M1 to E1M9; 4098 KiB; built in\n",
+        "DOOM2 (1).WAD\n  IWAD, Doom II; 2 maps",
+        "Good.wad\n  PWAD; MAP01; runs in doom or strife;",
+        "  boom.wad: MAP01 uses thing type 4001",
+        "  udmf.wad: MAP01 is in the UDMF format",
+        "  half.wad is truncated or only half copied",
+        "mod.zip/x/B.WAD\n  PWAD; MAP01; runs in doom;",
+        "things.deh\n  Patch for Doom",
+    ] {
+        assert_says(&output, words);
+    }
+}
+
+#[test]
+fn freedoom_is_recognised_and_none_of_its_maps_is_misjudged() {
+    let gateway = Gateway::start();
+    let folder = std::env::var("TAGFRAG_FREEDOOM").expect("run this through ops/test");
+    for (name, edition) in [("a", "freedoom1"), ("b", "freedoom2")] {
+        supply(
+            &gateway,
+            name,
+            std::fs::read(format!("{folder}/{edition}.wad")).unwrap(),
+        );
+    }
+    let listing = gateway.get("/api/v1/wads").ok();
+    let own = listing["wads"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|wad| wad["bundled"] == false);
+    let facts = own.map(|wad| {
+        json!([
+            wad["edition"],
+            wad["maps"].as_array().unwrap().len(),
+            wad["problem"]
+        ])
+    });
+    assert!(
+        facts.eq([
+            json!(["freedoom1", 36, null]),
+            json!(["freedoom2", 32, null])
+        ]),
+        "{listing}"
+    );
+}

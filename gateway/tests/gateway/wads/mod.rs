@@ -1,0 +1,95 @@
+//! The operator's game data.
+
+mod downloads;
+mod listing;
+mod plans;
+
+use std::io::{Cursor, Write};
+
+use tagfrag_engine::wad::assemble;
+
+use crate::support::Gateway;
+
+type Lumps = Vec<(&'static str, Vec<u8>)>;
+
+const PATCH: &str = "Patch File for DeHackEd v3.0\nThing 2\nID # = 4001\n";
+
+/// A map with one thing of this type.
+fn map(name: &'static str, thing: u16) -> Lumps {
+    let parts = "LINEDEFS SIDEDEFS VERTEXES SEGS SSECTORS NODES SECTORS REJECT BLOCKMAP".split(' ');
+    let things = [0, 0, 0, thing, 7]
+        .iter()
+        .flat_map(|word| word.to_le_bytes())
+        .collect();
+    let start = [(name, vec![]), ("THINGS", things)];
+    start
+        .into_iter()
+        .chain(parts.map(|part| (part, vec![0; 28])))
+        .collect()
+}
+
+/// Enough of an IWAD to be recognised, with these maps and marks.
+fn iwad(names: &'static str) -> Vec<u8> {
+    let names = "PLAYPAL COLORMAP PNAMES TEXTURE1"
+        .split(' ')
+        .chain(names.split(' '));
+    assemble(
+        b"IWAD",
+        &names.flat_map(|name| map(name, 1)).collect::<Lumps>(),
+    )
+}
+
+fn pwad(lumps: &Lumps) -> Vec<u8> {
+    assemble(b"PWAD", lumps)
+}
+
+fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in members {
+        zip.start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn supply(gateway: &Gateway, name: &str, bytes: impl AsRef<[u8]>) {
+    gateway.site.put(&format!("data/wads/{name}"), bytes);
+}
+
+/// A gateway with one file of each kind, all copied in after its start.
+fn stocked() -> Gateway {
+    let gateway = Gateway::start();
+    let (good, boom) = (pwad(&map("MAP01", 3004)), pwad(&map("MAP01", 4001)));
+    let late = pwad(&[map("MAP01", 1), map("MAP07", 4001)].concat());
+    for (name, bytes) in [
+        ("DOOM2 (1).WAD", iwad("MAP01 MAP02")),
+        ("renamed", iwad("FREEDOOM E1M1 E3M1")),
+        ("raven.wad", iwad("TINTTAB E1M1 E2M1")),
+        ("Good.wad", good.clone()),
+        ("boom.wad", boom.clone()),
+        ("late.wad", late),
+        ("half.wad", good[..good.len() / 2].into()),
+        (
+            "udmf.wad",
+            pwad(&vec![("MAP01", vec![]), ("TEXTMAP", vec![1])]),
+        ),
+        ("episode.wad", pwad(&map("E1M1", 1))),
+        ("bex.wad", pwad(&vec![("DEHACKED", "[CODEPTR]\n".into())])),
+        ("things.deh", PATCH.into()),
+        ("notes.txt", "Play with care".into()),
+        (
+            "mod.zip",
+            zip(&[
+                ("a.deh", PATCH.as_bytes()),
+                ("x/B.WAD", &boom),
+                ("mod.txt", b""),
+            ]),
+        ),
+        ("cut.zip", zip(&[("a.wad", &good)])[..100].into()),
+        ("ports.pk3", zip(&[("zscript.txt", b"")])),
+    ] {
+        supply(&gateway, name, bytes);
+    }
+    gateway
+}

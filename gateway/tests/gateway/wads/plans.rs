@@ -1,0 +1,226 @@
+use serde_json::json;
+use tagfrag_engine::wad::assemble;
+use tagfrag_protocol::{Plan, Reply};
+
+use super::{iwad, stocked, supply, zip};
+use crate::support::{Gateway, Page, assert_says};
+
+/// `wish` is `game|iwad|pwad,pwad|map`.
+fn plan(gateway: &Gateway, wish: &str) -> Plan {
+    let [game, iwad, pwads, map] = wish.split('|').collect::<Vec<_>>()[..] else {
+        panic!("{wish}")
+    };
+    let pwads: Vec<_> = pwads.split_terminator(',').collect();
+    let warp = map.parse::<u8>().ok().map(|map| (1, map));
+    let wish = json!({ "game": game, "iwad": iwad, "pwads": pwads, "warp": warp });
+    match Page::open(gateway).ask(json!({ "plan": { "id": 1, "wish": wish } })) {
+        Reply::Plan { plan, .. } => *plan,
+        other => panic!("{other:?}"),
+    }
+}
+
+/// What the engine is given, and the map that it starts in.
+fn outcome(plan: &Plan) -> String {
+    let files = plan.iwad.iter().chain(&plan.companion).chain(&plan.add_ons);
+    let map = plan.warp.map(|(_, map)| map.to_string());
+    files
+        .map(|file| file.mount.clone())
+        .chain(map)
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[test]
+fn a_wish_that_can_be_met_is_met_in_silence() {
+    let gateway = stocked();
+    for (wish, expected) in [
+        ("doom|||1", "doom1.wad 1"),
+        ("doom|DOOM1.wad||", "doom1.wad"),
+        ("doom|doom2 (1)||2", "doom2.wad 2"),
+        ("doom|Doom2||1", "doom2.wad 1"),
+        ("doom|renamed||1", "freedoom1.wad 1"),
+        (
+            "doom|freedoom1.WAD|episode|1",
+            "freedoom1.wad 1-episode.wad 1",
+        ),
+        ("heretic|||1", "heretic.wad 1"),
+        (
+            "doom|doom2|things,GOOD.WAD|1",
+            "doom2.wad 1-things.deh 2-Good.wad 1",
+        ),
+        // A patch can define the thing that the map needs.
+        (
+            "doom|doom2|boom,things.deh|1",
+            "doom2.wad 1-boom.wad 2-things.deh 1",
+        ),
+        ("doom|doom2|mod|1", "doom2.wad 1-B.wad 2-a.deh 1"),
+    ] {
+        let plan = plan(&gateway, wish);
+        assert_eq!(
+            (&*outcome(&plan), &plan.problems),
+            (expected, &vec![]),
+            "{wish}"
+        );
+    }
+}
+
+#[test]
+fn play_goes_on_with_what_is_there_and_each_cause_is_named() {
+    let gateway = stocked();
+    for (wish, expected, cause) in [
+        (
+            "doom|tnt||1",
+            "doom1.wad 1",
+            "`tnt` is not in the gateway's wads folder",
+        ),
+        (
+            "doom|raven||1",
+            "doom1.wad 1",
+            "raven.wad is Heretic, an IWAD for Heretic and not for Doom",
+        ),
+        ("doom|good||1", "doom1.wad 1", "Good.wad is not an IWAD"),
+        (
+            "doom|half||1",
+            "doom1.wad 1",
+            "half.wad is truncated or only half copied",
+        ),
+        (
+            "doom|../history.db||1",
+            "doom1.wad 1",
+            "is not in the gateway's wads folder",
+        ),
+        (
+            "doom||good|1",
+            "doom1.wad 1",
+            "Good.wad cannot be added to shareware Doom",
+        ),
+        (
+            "doom|doom2|gone,good|1",
+            "doom2.wad 1-Good.wad 1",
+            "`gone` is not in",
+        ),
+        (
+            "doom|doom2|good,boom|1",
+            "doom2.wad 1-Good.wad 1",
+            "boom.wad: MAP01 uses thing type 4001",
+        ),
+        (
+            "doom|doom2|udmf|",
+            "doom2.wad",
+            "udmf.wad: MAP01 is in the UDMF format",
+        ),
+        (
+            "doom|doom2|late|1",
+            "doom2.wad 1-late.wad 1",
+            "late.wad: MAP07 uses thing type 4001",
+        ),
+        (
+            "doom|doom2|episode|1",
+            "doom2.wad 1-episode.wad 1",
+            "has E1M1, which this IWAD never reaches",
+        ),
+        (
+            "doom|doom2|bex|1",
+            "doom2.wad 1-bex.wad 1",
+            "bex.wad carries a patch that Doom's engine cannot",
+        ),
+        (
+            "doom|doom2|renamed|1",
+            "doom2.wad 1",
+            "renamed is Freedoom: Phase 1, a whole game",
+        ),
+        (
+            "doom|doom2|notes.txt|1",
+            "doom2.wad 1",
+            "notes.txt is neither a WAD nor",
+        ),
+        (
+            "doom|doom2|cut|1",
+            "doom2.wad 1",
+            "cut.zip is a zip that is damaged or only half copied",
+        ),
+        (
+            "doom|doom2|ports.pk3|1",
+            "doom2.wad 1",
+            "no WAD or patch in it",
+        ),
+        (
+            "doom|doom2||9",
+            "doom2.wad 1",
+            "DOOM2 (1).WAD has no map MAP09",
+        ),
+        (
+            "heretic||things|1",
+            "heretic.wad 1",
+            "things.deh is a patch for Doom, not for Heretic",
+        ),
+        ("hexen|||1", "", "Hexen needs hexen.wad in the wads folder"),
+    ] {
+        let plan = plan(&gateway, wish);
+        assert_eq!(
+            (&*outcome(&plan), plan.problems.len()),
+            (expected, 1),
+            "{wish} {plan:?}"
+        );
+        assert_says(&plan.problems[0], cause);
+    }
+}
+
+#[test]
+fn a_file_counts_as_soon_as_it_is_whole_and_strife_takes_its_voices() {
+    let gateway = Gateway::start();
+    let strife = iwad("XLATAB MAP01");
+    supply(&gateway, "STRIFE1.WAD", &strife[..40]);
+    let problems = plan(&gateway, "strife|||1").problems.join(" ");
+    assert_says(&problems, "Strife needs strife1.wad");
+    assert_says(&problems, "STRIFE1.WAD is truncated");
+
+    supply(&gateway, "STRIFE1.WAD", &strife);
+    assert_eq!(outcome(&plan(&gateway, "strife|||1")), "strife1.wad 1");
+    supply(
+        &gateway,
+        "VOICES (2).WAD",
+        assemble(b"IWAD", &[("VOC1", b"")]),
+    );
+    let plan = plan(&gateway, "strife|||1");
+    assert_eq!(outcome(&plan), "strife1.wad voices.wad 1");
+    assert_eq!(plan.available, ["STRIFE1.WAD", "VOICES (2).WAD"]);
+}
+
+#[test]
+fn an_iwad_in_a_zip_plays_and_a_zip_bomb_does_not() {
+    let gateway = Gateway::start();
+    let (one, two) = (iwad("FREEDOOM E1M1"), iwad("FREEDOOM MAP01"));
+    supply(
+        &gateway,
+        "free.zip",
+        zip(&[("f/1.wad", &one), ("f/2.wad", &two)]),
+    );
+    assert_eq!(
+        plan(&gateway, "doom|freedoom2||1").iwad.unwrap().name,
+        "free.zip/f/2.wad"
+    );
+
+    supply(&gateway, "bomb.zip", zip(&[("a.wad", &vec![0; 257 << 20])]));
+    assert_says(
+        &plan(&gateway, "doom|bomb||1").problems[0],
+        "unpacks to over 256 MiB",
+    );
+}
+
+#[test]
+fn a_viewer_gets_only_what_is_built_in_and_learns_nothing_from_a_plan() {
+    let site = stocked().site.clone();
+    let gateway = site.serve(&["--anonymous-role=viewer"]);
+    let [there, not_there] =
+        ["doom2", "doom3"].map(|name| plan(&gateway, &format!("doom|{name}||1")));
+    assert_eq!(
+        (&*outcome(&there), there.available.len()),
+        ("doom1.wad 1", 0)
+    );
+    assert_says(&there.problems[0], "needs the role player");
+    assert_eq!(
+        there.problems[0].replace("doom2", "doom3"),
+        not_there.problems[0]
+    );
+}

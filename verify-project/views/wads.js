@@ -1,0 +1,65 @@
+// The gateway's game data, as a list of links.
+
+import { add, address } from "./page.js";
+
+/**
+ * @typedef {object} Wad
+ * @property {string} name
+ * @property {string} kind
+ * @property {string | null} edition
+ * @property {string} description
+ * @property {string[]} games
+ * @property {string[]} maps
+ * @property {string | null} problem
+ */
+
+/** @returns {Promise<{ wads: Wad[], refusal: string }>} */
+export async function listWads() {
+  try {
+    const { wads = [], detail = "" } = await (await fetch(address("api/v1/wads"))).json();
+    return { wads, refusal: detail };
+  } catch {
+    return { wads: [], refusal: "The gateway did not answer; reload the page." };
+  }
+}
+
+/** @param {Wad} wad what the folder calls it, which for a file in a zip is the zip */
+const fileName = (wad) => wad.name.split("/")[0];
+
+/**
+ * @param {Wad[]} wads
+ * @param {string} name
+ */
+export function findIwad(wads, name) {
+  /** @param {string} text */
+  const stem = (text) => text.toLowerCase().replace(/\.(wad|zip)$/, "");
+  const iwads = wads.filter((wad) => wad.kind === "iwad");
+  return iwads.find((wad) => stem(fileName(wad)) === stem(name)) ?? iwads.find((wad) => wad.edition === stem(name));
+}
+
+/**
+ * An add-on links to the IWAD that is being played if that suits it, else to the first that does.
+ *
+ * @param {Element} parent
+ * @param {Wad[]} wads
+ * @param {string} refusal
+ * @param {Wad | undefined} playing
+ */
+export function showWads(parent, wads, refusal, playing) {
+  add(add(parent, "h2", {}, "Game data"), "small", {}, "Copy files into the data folder's wads");
+  const list = add(parent, "ul", { class: "wads" });
+  if (refusal) add(list, "li", {}, refusal);
+
+  /** @param {Wad} wad */
+  const part = (wad) => encodeURIComponent(wad.name.includes("/") && wad.edition ? wad.edition : fileName(wad));
+  const bases = [playing ?? [], wads].flat().filter((wad) => wad.kind === "iwad" && wad.edition !== "doom1");
+  for (const wad of wads) {
+    const base = bases.find(({ games, maps }) => wad.games.includes(games[0]) && (wad.maps[0] ?? maps[0])?.[0] === maps[0]?.[0]);
+    const isAddOn = wad.kind === "pwad" || wad.kind === "patch";
+    const route = wad.kind === "iwad" ? [wad] : isAddOn && base ? [base, wad] : [];
+    const item = add(list, "li");
+    if (route.length > 0) add(item, "a", { href: address(`wad/${route.map(part).join("/")}`).href }, wad.name);
+    else add(item, "span", {}, wad.name);
+    add(item, "small", wad.problem ? { class: "problem" } : {}, wad.problem ?? wad.description);
+  }
+}

@@ -1,0 +1,167 @@
+//! Asks the gateway which files to play, and holds the ticket for the operator's.
+
+use tagfrag_dom::is_link_down;
+use tagfrag_engine::props::{Config, Output, Value};
+use tagfrag_engine::{Props, Warp};
+use tagfrag_protocol::{Plan, Reply, Request, Wish};
+
+use super::Game;
+use super::lifecycle::Phase;
+use crate::link::Channel;
+use crate::messages::{FromWorker, Start, ToWorker};
+
+/// How far a run has come towards having its files.
+#[derive(Default)]
+pub enum Step {
+    Planning(#[expect(dead_code, reason = "it is open for as long as it is held")] Channel),
+    AwaitingTicket(Box<Start>),
+    /// The worker has the plan.
+    #[default]
+    Done,
+}
+
+/// Held from the first need until the element leaves the page, when the gateway revokes it.
+pub struct Ticket {
+    _channel: Channel,
+    text: Option<String>,
+}
+
+fn wish(props: &Props) -> Wish {
+    let settings = props.settings();
+    Wish {
+        game: settings.game.info().id.into(),
+        iwad: props.get(Config::Iwad).text().into(),
+        pwads: props.get(Config::Pwads).list().into(),
+        warp: settings.warp.map(|warp| (warp.episode, warp.map)),
+    }
+}
+
+impl Game {
+    /// The splash already says what would be played, and what is missing.
+    pub(super) fn keep_preview(&mut self) {
+        let Some(mount) = &mut self.mount else { return };
+        let wanted = (mount.assembled && mount.phase == Phase::Idle).then(|| wish(&self.props));
+        if wanted.as_ref() == mount.preview.as_ref().map(|(wish, _)| wish) {
+            return;
+        }
+        let handle = self.handle.clone();
+        let on_reply = move |reply| {
+            if let Reply::Plan { plan, .. } = reply {
+                handle.update(|game| game.show_plan(&plan));
+            }
+        };
+        mount.preview = wanted.map(|wish| {
+            (
+                wish.clone(),
+                Channel::open(&mount.gateway, Request::Plan { id: 0, wish }, on_reply),
+            )
+        });
+    }
+
+    pub(super) fn ask_for_plan(&mut self) {
+        self.show_plan(&Plan::default());
+        let Some(mount) = &mut self.mount else { return };
+        let Some(run) = &mut mount.run else { return };
+        let wish = wish(&self.props);
+        let handle = self.handle.clone();
+        let on_reply = move |reply| handle.update(|game| game.hear_plan(reply));
+        run.data = Step::Planning(Channel::open(
+            &mount.gateway,
+            Request::Plan { id: 0, wish },
+            on_reply,
+        ));
+    }
+
+    fn hear_plan(&mut self, reply: Reply) {
+        let Reply::Plan { plan, .. } = reply else {
+            return self.fail_for(reply);
+        };
+        self.show_plan(&plan);
+        let Some(iwad) = plan.iwad else {
+            return self.hear_worker(FromWorker::Failed(plan.problems.join(" ")));
+        };
+        let Some(mount) = &mut self.mount else { return };
+        let Some(run) = &mut mount.run else { return };
+
+        run.settings.warp = plan.warp.map(|(episode, map)| Warp { episode, map });
+        let start = Box::new(Start {
+            assets: run.assets.clone(),
+            base: mount.gateway.base.clone(),
+            settings: run.settings.clone(),
+            iwad,
+            companion: plan.companion,
+            add_ons: plan.add_ons,
+        });
+        if !start.files().any(|file| file.guarded) {
+            run.data = Step::Done;
+            return run.send(&ToWorker::Start(start));
+        }
+
+        run.data = Step::AwaitingTicket(start);
+        mount.ticket.get_or_insert_with(|| {
+            let handle = self.handle.clone();
+            let on_reply = move |reply| handle.update(|game| game.hear_ticket(reply));
+            Ticket {
+                _channel: Channel::open(&mount.gateway, Request::Ticket { id: 0 }, on_reply),
+                text: None,
+            }
+        });
+        self.hand_over_ticket();
+    }
+
+    fn hear_ticket(&mut self, reply: Reply) {
+        let Some(mount) = &mut self.mount else { return };
+        match (reply, &mut mount.ticket) {
+            (Reply::Ticket { ticket, .. }, Some(held)) => {
+                held.text = Some(ticket);
+                self.hand_over_ticket();
+            }
+            // A download that is under way keeps the old one, which outlives the socket.
+            (Reply::Refused { code, .. }, Some(held)) if is_link_down(&code) => held.text = None,
+            (refusal, ticket) => {
+                *ticket = None;
+                if mount
+                    .run
+                    .as_ref()
+                    .is_some_and(|run| matches!(run.data, Step::AwaitingTicket(_)))
+                {
+                    self.fail_for(refusal);
+                }
+            }
+        }
+    }
+
+    fn hand_over_ticket(&mut self) {
+        let Some(mount) = &mut self.mount else { return };
+        let ticket = mount.ticket.as_ref().and_then(|ticket| ticket.text.clone());
+        let Some((run, ticket)) = mount.run.as_mut().zip(ticket) else {
+            return;
+        };
+        run.send(&ToWorker::Ticket(ticket));
+        match std::mem::take(&mut run.data) {
+            Step::AwaitingTicket(start) => run.send(&ToWorker::Start(start)),
+            other => run.data = other,
+        }
+    }
+
+    fn fail_for(&mut self, reply: Reply) {
+        if let Reply::Refused { code, message, .. } = reply {
+            self.hear_worker(match is_link_down(&code) {
+                true => FromWorker::Unreachable(message),
+                false => FromWorker::Failed(message),
+            });
+        }
+    }
+
+    fn show_plan(&mut self, plan: &Plan) {
+        self.output(
+            Output::Iwad,
+            plan.iwad.as_ref().map_or("", |iwad| &iwad.name),
+        );
+        self.output(Output::WadError, &plan.problems.join(" "));
+        self.request(
+            Output::AvailableWads.into(),
+            Value::List(plan.available.clone()),
+        );
+    }
+}
