@@ -4,7 +4,7 @@
 //! - A folder is fed through one [`Seat`] at a time, so two pages never mix their values.
 //! - The secret with which a page takes its folder back never reaches a tag, and works only for
 //!   the caller who first gave it.
-//! - A user's name, and a folder that a user has fed, go to nobody else while that user exists.
+//! - A user's name goes to nobody else while that user exists.
 
 mod name;
 mod provider;
@@ -187,10 +187,9 @@ impl Players {
         }
         let wanted = name::escape(player)?;
         let is_barred = |name: &str| {
-            let key = fold_case(name);
-            let last = self.folders.get(&key).map(|folder| folder.holder.identity);
-            let owner = roster.named(&key).or(last.filter(|&last| roster.has(last)));
-            owner.is_some_and(|owner| owner != by)
+            roster
+                .named(&fold_case(name))
+                .is_some_and(|owner| owner != by)
         };
         let own = |Folder { name, holder, .. }: &&Folder| {
             let same = holder.identity == by && holder.secret == secret && holder.wanted == wanted;

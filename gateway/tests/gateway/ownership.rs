@@ -18,7 +18,7 @@ fn exists(client: &Client, player: &str) -> bool {
 }
 
 #[test]
-fn a_users_name_and_folders_are_theirs_even_offline() {
+fn a_users_name_is_theirs_even_offline_and_other_names_are_anybodys() {
     let gateway = Gateway::start();
     let [ann, bob] = ["Ann", "Bob"].map(|name| gateway.user(name, "player"));
     gateway.site.add_user("Ann-2", "player");
@@ -29,12 +29,10 @@ fn a_users_name_and_folders_are_theirs_even_offline() {
     );
     assert_eq!(visit(&ann, "", ""), "Ann");
     assert_eq!(visit(&bob, " aNN ", ""), "Ann-3");
-    assert_eq!(visit(&gateway, "Ann", ""), "Ann-4");
+    assert_eq!(visit(&gateway, "Ann", ""), "Ann-3");
 
     assert_eq!(visit(&ann, "Player1", ""), "Player1");
-    assert_eq!(visit(&bob, "Player1", ""), "Player1-2");
-    assert_eq!(visit(&gateway.signed_in("Ann"), "Player1", ""), "Player1");
-    gateway.site.command("user remove Ann");
+    assert_eq!(visit(&bob, "Player1", ""), "Player1");
     assert_eq!(visit(&gateway, "Player1", ""), "Player1");
 }
 
@@ -54,7 +52,7 @@ fn a_session_takes_a_folder_back_only_for_the_same_caller() {
     assert_eq!(visit(&gateway.signed_in("Ann"), "", "known"), "Ann");
 
     gateway.site.add_user("Cat", "player");
-    assert_eq!(visit(&gateway, "Cat", "guest"), "Cat-3");
+    assert_eq!(visit(&gateway, "Cat", "guest"), "Cat-2");
 }
 
 #[test]
