@@ -54,6 +54,8 @@ pub struct MapFormat {
     episodic: Option<bool>,
     pub(crate) hexen_format: bool,
     pub(crate) has_lines_in_booms_range: bool,
+    /// Boom's sector types are above this, and are fatal once the player steps on one.
+    pub(crate) last_sector_type: u16,
     /// The thing types that the engine knows. Any other is fatal.
     pub(crate) things: &'static [RangeInclusive<u16>],
 }
@@ -83,6 +85,7 @@ static TABLE: [GameInfo; 4] = [
             episodic: None,
             hexen_format: false,
             has_lines_in_booms_range: false,
+            last_sector_type: 31,
             things: &[
                 1..=89, 2001..=2008, 2010..=2015, 2018..=2019, 2022..=2026, 2028..=2028,
                 2035..=2035, 2045..=2049, 3001..=3006,
@@ -104,6 +107,7 @@ static TABLE: [GameInfo; 4] = [
             episodic: Some(true),
             hexen_format: false,
             has_lines_in_booms_range: false,
+            last_sector_type: 51,
             things: &[
                 1..=56, 64..=66, 68..=70, 73..=76, 79..=87, 90..=90, 92..=92, 94..=96, 1200..=1299,
                 2001..=2005, 2035..=2035,
@@ -122,6 +126,7 @@ static TABLE: [GameInfo; 4] = [
             episodic: Some(false),
             hexen_format: true,
             has_lines_in_booms_range: true,
+            last_sector_type: u16::MAX,
             things: &[
                 1..=7, 9..=34, 36..=42, 44..=69, 71..=74, 76..=84, 86..=111, 113..=124, 140..=140,
                 254..=254, 1400..=1410, 3000..=3002, 8000..=8000, 8002..=8010, 8020..=8020,
@@ -147,6 +152,7 @@ static TABLE: [GameInfo; 4] = [
             episodic: Some(false),
             hexen_format: false,
             has_lines_in_booms_range: true,
+            last_sector_type: 31,
             things: &[
                 1..=48, 50..=83, 85..=86, 90..=170, 172..=236, 2001..=2007, 2010..=2012,
                 2014..=2014, 2018..=2019, 2024..=2028, 2046..=2048, 3001..=3006,

@@ -281,11 +281,11 @@ mod tests {
         let (inputs, path) = (Inputs::new(&cache), cache.download("heretic1.wad"));
         assert_eq!(inputs.heretic_shareware().unwrap(), None);
 
-        let names = "PLAYPAL COLORMAP PNAMES TEXTURE1 TINTTAB E1M1 E2M1".split(' ');
+        let names = "PLAYPAL COLORMAP PNAMES TEXTURE1 S_START F_START TINTTAB E1M1 E2M1".split(' ');
         let full: Vec<_> = names.map(|name| (name, b"")).collect();
         crate::write(&path, tagfrag_engine::wad::assemble(b"IWAD", &full)).unwrap();
         assert!(inputs.heretic_shareware().is_err());
-        crate::write(&path, tagfrag_engine::wad::assemble(b"IWAD", &full[..6])).unwrap();
+        crate::write(&path, tagfrag_engine::wad::assemble(b"IWAD", &full[..8])).unwrap();
         assert_eq!(inputs.heretic_shareware().unwrap(), Some(path));
     }
 

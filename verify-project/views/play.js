@@ -15,7 +15,9 @@ const [kind, name, addOn] = parts.map((part) => new URLSearchParams(`x=${part.re
 
 const listing = listWads();
 const iwad = kind === "wad" ? findIwad((await listing).wads, name) : undefined;
-const id = kind === "game" ? name.toLowerCase() : (iwad?.games[0] ?? "doom");
+// A file that is not there is taken for the game that its name suggests, which then says so.
+const suggested = Object.keys(GAMES).find((game) => name.toLowerCase().replace("blasphem", "heretic").startsWith(game));
+const id = kind === "game" ? name.toLowerCase() : (iwad?.games[0] ?? suggested ?? "doom");
 const known = Object.hasOwn(GAMES, id);
 
 const title = kind === "wad" ? [name, addOn].filter(Boolean).join(" + ") : known ? GAMES[id].title : "No such game";

@@ -165,7 +165,7 @@ async fn an_unknown_game_in_the_address_is_named_as_text() {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_splash_says_which_file_is_needed_and_where_it_goes() {
     let gateway = Gateway::start();
-    let tab = Tab::open(&gateway, "/game/hexen").await;
+    let tab = Tab::open(&gateway, "/wad/hexen").await;
     tab.until_shown("Hexen needs hexen.wad in the wads folder")
         .await;
     tab.click("button:text('Click to play')").await;

@@ -67,7 +67,7 @@ async fn a_tile_says_in_words_when_its_value_is_low_or_missing() {
          <tagfrag-tile id=typo tag='[default]Typo'></tagfrag-tile>"
     ))
     .await;
-    tab.until(&shows("#rate", "<i>Rate.*Low.*0")).await;
+    tab.until(&shows("#rate", "<i>Rate.*0.*Low")).await;
     gateway.write(RATE, 12.3456);
     tab.until(&shows("#rate", r"^<i>Rate\s+12\.35 t.h$")).await;
     tab.until(&shows("#typo", "No data")).await;

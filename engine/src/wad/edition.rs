@@ -55,7 +55,8 @@ static EDITIONS: [Edition; 15] = {
         edition(Doom, "Hacx", ["hacx", "hacx.wad"], 5, &["HACX-R", "MAP01"]),
         edition(Doom, "The Plutonia Experiment", ["plutonia", "plutonia.wad"], 5, &["CAMO1", "MAP01"]),
         edition(Doom, "TNT: Evilution", ["tnt", "tnt.wad"], 5, &["REDTNT2", "MAP01"]),
-        edition(Doom, "Doom II", ["doom2", "doom2.wad"], 3, &["MAP01"]),
+        // Only the French release reads that patch.
+        Edition { companion: Some("french.deh"), ..edition(Doom, "Doom II", ["doom2", "doom2.wad"], 3, &["MAP01"]) },
         Edition { companion: Some("chex.deh"), ..edition(Doom, "Chex Quest", ["chex", "chex.wad"], 5, &["W94_1", "POSSH0M0", "E1M1"]) },
         edition(Doom, "Doom", ["doom", "doom.wad"], 2, &["E3M1"]),
         edition(Doom, "shareware Doom", ["doom1", "doom1.wad"], 0, &["E1M1"]),
@@ -63,7 +64,9 @@ static EDITIONS: [Edition; 15] = {
 };
 
 /// Add-ons sometimes call themselves IWADs, but no engine starts without these.
-const ESSENTIALS: [&str; 4] = ["PLAYPAL", "COLORMAP", "PNAMES", "TEXTURE1"];
+const ESSENTIALS: [&str; 6] = [
+    "PLAYPAL", "COLORMAP", "PNAMES", "TEXTURE1", "S_START", "F_START",
+];
 
 impl Edition {
     pub(super) fn of(directory: &Directory) -> Option<&'static Self> {
@@ -74,8 +77,13 @@ impl Edition {
         (is_whole && has_all(&ESSENTIALS)).then_some(edition)
     }
 
-    /// Doom's engine refuses to change its shareware episode.
-    pub fn takes_add_ons(&self) -> bool {
+    /// Whether the engine stops without the companion.
+    pub fn needs_companion(&self) -> bool {
+        self.name == "chex"
+    }
+
+    /// Doom's engine refuses to add to its shareware episode.
+    pub fn takes_pwads(&self) -> bool {
         self.name != "doom1"
     }
 }

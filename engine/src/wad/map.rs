@@ -73,6 +73,8 @@ pub enum Obstacle {
     NotHexenFormat,
     #[error("uses line type {0}, so it needs a Boom-compatible port")]
     BoomLine(u16),
+    #[error("uses sector type {0}, so it needs a Boom-compatible port")]
+    BoomSector(u16),
     #[error(
         "uses thing type {0}, which this game does not have, so it needs another game or a Boom-compatible port"
     )]
@@ -93,6 +95,7 @@ struct Layout {
     /// The types that appear in a single-player game at some skill.
     things: Vec<u16>,
     boom_line: Option<u16>,
+    highest_sector_type: u16,
 }
 
 impl Map {
@@ -115,10 +118,13 @@ impl Map {
         let boom_line = layout
             .boom_line
             .filter(|_| !format.has_lines_in_booms_range);
+        let boom_sector =
+            Some(layout.highest_sector_type).filter(|&kind| kind > format.last_sector_type);
         unknown
             .copied()
             .map(Obstacle::UnknownThing)
             .or(boom_line.map(Obstacle::BoomLine))
+            .or(boom_sector.map(Obstacle::BoomSector))
     }
 }
 
@@ -159,11 +165,14 @@ fn layout(following: &[Lump], source: &dyn Source) -> Result<Layout, Obstacle> {
     {
         return Err(Obstacle::ExtendedNodes);
     }
-    if segs.is_empty() || subsectors.is_empty() {
+    // A map of one convex room has one subsector of four bytes, and needs no node.
+    let lacks_nodes = nodes.is_empty() && following[5].size > 4;
+    if segs.is_empty() || subsectors.is_empty() || lacks_nodes || following[9].size < 8 {
         return Err(Obstacle::Incomplete);
     }
 
-    let [things, lines] = [0, 1].map(|part| read(part, MAX_LUMP_BYTES).unwrap_or_default());
+    let [things, lines, sectors] =
+        [0, 1, 7].map(|part| read(part, MAX_LUMP_BYTES).unwrap_or_default());
     let field = |record: &[u8], at: usize| u16::from_le_bytes([record[at], record[at + 1]]);
     let (thing_bytes, type_at) = if hexen_format { (20, 10) } else { (10, 6) };
     let appears = |thing: &&[u8]| {
@@ -187,7 +196,9 @@ fn layout(following: &[Lump], source: &dyn Source) -> Result<Layout, Obstacle> {
         .chunks_exact(14)
         .map(|line| field(line, 6))
         .find(is_booms);
+    let sector_types = sectors.chunks_exact(26).map(|sector| field(sector, 22));
     Ok(Layout {
+        highest_sector_type: sector_types.max().unwrap_or(0),
         hexen_format,
         things,
         boom_line: boom_line.filter(|_| !hexen_format),

@@ -18,9 +18,13 @@ fn map_with(changes: Lumps) -> Lumps {
     let mut lumps = empty(
         "MAP01 THINGS LINEDEFS SIDEDEFS VERTEXES SEGS SSECTORS NODES SECTORS REJECT BLOCKMAP",
     );
-    for (name, bytes) in [("SEGS", vec![0; 12]), ("SSECTORS", vec![1; 4])]
-        .into_iter()
-        .chain(changes)
+    for (name, bytes) in [
+        ("SEGS", vec![0; 12]),
+        ("SSECTORS", vec![1; 4]),
+        ("BLOCKMAP", vec![1; 8]),
+    ]
+    .into_iter()
+    .chain(changes)
     {
         match lumps.iter_mut().find(|(each, _)| *each == name) {
             Some(lump) => lump.1 = bytes,
@@ -45,7 +49,11 @@ fn an_iwad_is_known_by_its_lumps() {
         ("MAP01 TINTTAB", "hexen"),
         ("MAP01 XLATAB", "strife1"),
     ] {
-        let lumps = [empty("PLAYPAL COLORMAP PNAMES TEXTURE1"), empty(marks)].concat();
+        let lumps = [
+            empty("PLAYPAL COLORMAP PNAMES TEXTURE1 S_START F_START"),
+            empty(marks),
+        ]
+        .concat();
         let contents = Contents::of(&assemble(b"IWAD", &lumps));
         assert!(
             matches!(contents, Ok(Contents::Iwad(edition, _)) if edition.name == name),
@@ -104,6 +112,7 @@ fn a_map_that_the_originals_cannot_run_is_diagnosed() {
     use Obstacle::*;
     let thing = |kind, flags| map_with(vec![("THINGS", words(&[0, 0, 0, kind, flags]))]);
     let line = |kind| map_with(vec![("LINEDEFS", words(&[0, 1, 1, kind, 0, 0, 0]))]);
+    let sector = |kind| map_with(vec![("SECTORS", [vec![0; 22], words(&[kind, 0])].concat())]);
     let hexen = map_with(vec![("BEHAVIOR", vec![])]);
     for (lumps, game, obstacle) in [
         (thing(3004, 7), Game::Doom, None),
@@ -112,6 +121,18 @@ fn a_map_that_the_originals_cannot_run_is_diagnosed() {
         (thing(4001, 0x17), Game::Doom, None),
         (thing(4242, 7), Game::Doom, None),
         (line(242), Game::Doom, Some(BoomLine(242))),
+        (sector(256), Game::Doom, Some(BoomSector(256))),
+        (sector(40), Game::Heretic, None),
+        (
+            map_with(vec![("SSECTORS", vec![1; 8])]),
+            Game::Doom,
+            Some(Incomplete),
+        ),
+        (
+            map_with(vec![("BLOCKMAP", vec![])]),
+            Game::Doom,
+            Some(Incomplete),
+        ),
         (line(200), Game::Strife, None),
         (line(271), Game::Doom, None),
         (hexen.clone(), Game::Doom, Some(HexenFormat)),

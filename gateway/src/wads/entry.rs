@@ -26,8 +26,25 @@ pub(super) struct Item {
 pub(super) struct Entry {
     pub name: String,
     pub blob: Arc<Blob>,
-    /// The error is a cause that follows the file's name in a sentence.
-    items: OnceLock<Result<Vec<Arc<Item>>, String>>,
+    holding: OnceLock<Result<Holding, Cause>>,
+}
+
+#[derive(Default)]
+pub(super) struct Holding {
+    /// At least one.
+    pub items: Vec<Arc<Item>>,
+    /// A zip's members that are of no use, each with its cause.
+    pub duds: Vec<(String, String)>,
+}
+
+/// Why a file cannot be used. It follows the file's name in a sentence.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Cause {
+    #[error("{0}")]
+    Contents(String),
+    /// It says nothing about the file, so it is not remembered.
+    #[error("cannot be read ({0}); check its permissions and the data folder's free space")]
+    System(#[from] std::io::Error),
 }
 
 impl Entry {
@@ -35,7 +52,7 @@ impl Entry {
         Self {
             name: asset.name.into(),
             blob: Arc::new(Blob::embedded(asset)),
-            items: OnceLock::new(),
+            holding: OnceLock::new(),
         }
     }
 
@@ -44,21 +61,22 @@ impl Entry {
         let name = path.file_name()?.to_string_lossy().into_owned();
         let metadata = path.metadata().ok();
         let stamp = Stamp::of(&metadata.filter(|file| file.is_file() && !name.starts_with('.'))?);
-        let items = OnceLock::new();
+        let holding = OnceLock::new();
         if path.is_symlink() && !path.canonicalize().ok()?.starts_with(folder) {
-            let _ = items.set(Err(
-                "is a link that leads out of the folder; copy the file itself".into(),
-            ));
+            let cause = "is a link that leads out of the folder; copy the file itself";
+            let _ = holding.set(Err(Cause::Contents(cause.into())));
         }
         Some(Self {
             name,
             blob: Arc::new(Blob::on_disk(path, stamp, cache.clone())),
-            items,
+            holding,
         })
     }
 
-    pub fn is_same_file(&self, other: &Self) -> bool {
-        self.blob.stamp() == other.blob.stamp()
+    /// Whether what is known of it holds for the file that `newer` has just found.
+    pub fn still_describes(&self, newer: &Self) -> bool {
+        self.blob.stamp() == newer.blob.stamp()
+            && !matches!(self.holding.get(), Some(Err(Cause::System(_))))
     }
 
     /// Whether examining it is likely to mean unpacking it.
@@ -66,39 +84,46 @@ impl Entry {
         self.name.to_ascii_lowercase().ends_with(".zip")
     }
 
-    /// What it holds, which is at least one thing.
-    pub fn items(&self) -> Result<&[Arc<Item>], &str> {
-        let items = self.items.get_or_init(|| self.examine());
-        items.as_deref().map_err(String::as_str)
+    pub fn holding(&self) -> Result<&Holding, &Cause> {
+        self.holding.get_or_init(|| self.examine()).as_ref()
     }
 
-    fn examine(&self) -> Result<Vec<Arc<Item>>, String> {
+    /// What it holds that is of use.
+    pub fn items(&self) -> &[Arc<Item>] {
+        self.holding().map_or(&[], |holding| &holding.items)
+    }
+
+    fn examine(&self) -> Result<Holding, Cause> {
         if self.blob.size() > MAX_BYTES {
-            return Err(format!(
-                "is over {} MiB, which is more than a page can hold",
-                MAX_BYTES >> 20
-            ));
+            return Err(too_large("is"));
         }
         let contents = match self.blob.asset() {
             Some(asset) => Contents::of(&asset.bytes),
             None => {
-                let file = OnDisk(self.blob.open().map_err(unreadable)?, self.blob.size());
+                let file = OnDisk(self.blob.open()?, self.blob.size());
                 if file.read(0, 2).as_deref() == Some(b"PK") {
-                    return unzip::items(&self.name, &self.blob);
+                    return unzip::examine(&self.name, &self.blob);
                 }
                 Contents::of(&file)
             }
         };
-        Ok(vec![Arc::new(Item {
+        let item = Item {
             name: self.name.clone(),
-            contents: contents.map_err(|error| error.to_string())?,
+            contents: contents.map_err(|error| Cause::Contents(error.to_string()))?,
             blob: self.blob.clone(),
-        })])
+        };
+        Ok(Holding {
+            items: vec![Arc::new(item)],
+            duds: Vec::new(),
+        })
     }
 }
 
-pub(super) fn unreadable(error: std::io::Error) -> String {
-    format!("cannot be read ({error}); check its permissions and the data folder's free space")
+pub(super) fn too_large(verb: &str) -> Cause {
+    let mib = MAX_BYTES >> 20;
+    Cause::Contents(format!(
+        "{verb} over {mib} MiB, which is more than a page can hold"
+    ))
 }
 
 /// An open file and its size.

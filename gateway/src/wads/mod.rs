@@ -98,7 +98,7 @@ impl Wads {
         let listing = self.list();
         let entry = listing.find(outer).ok_or_else(absent)?;
         let unusable = |cause| Code::NotFound.because(format!("{} {cause}.", entry.name));
-        let items = entry.items().map_err(unusable)?;
+        let items = &entry.holding().map_err(unusable)?.items;
         match member {
             None => Ok(entry.blob.clone()),
             Some(member) => {
@@ -123,7 +123,7 @@ impl Wads {
             let place = known.binary_search_by(|old| old.name.cmp(&new.name));
             let old = place.ok().map(|place| &known[place]);
             Some(
-                old.filter(|old| old.is_same_file(&new))
+                old.filter(|old| old.still_describes(&new))
                     .map_or_else(|| Arc::new(new), Arc::clone),
             )
         };

@@ -4,6 +4,7 @@ use serde::Serialize;
 use tagfrag_engine::Game;
 use tagfrag_engine::wad::Contents;
 
+use super::entry::Holding;
 use super::start_map::first_obstacle;
 use super::{Entry, Item, Wads};
 
@@ -12,7 +13,7 @@ use super::{Entry, Item, Wads};
 pub struct Report {
     /// Its name, or `archive/member`.
     pub name: String,
-    /// In bytes.
+    /// In bytes; 0 for a file in a zip that cannot be used.
     pub size: u64,
     /// Whether it is embedded in the gateway and not in the folder.
     pub bundled: bool,
@@ -42,19 +43,30 @@ impl Wads {
 }
 
 fn of_entry(entry: &Entry) -> Vec<Report> {
-    match entry.items() {
-        Ok(items) => items.iter().map(|item| of_item(item, items)).collect(),
-        Err(cause) => vec![Report {
-            name: entry.name.clone(),
-            size: entry.blob.size(),
-            bundled: false,
-            kind: "unusable",
-            edition: None,
-            description: "Cannot be played".into(),
-            games: Vec::new(),
-            maps: Vec::new(),
-            problem: Some(format!("{} {cause}.", entry.name)),
-        }],
+    match entry.holding() {
+        Ok(Holding { items, duds }) => {
+            let duds = duds.iter().map(|(name, cause)| unusable(name, 0, cause));
+            items
+                .iter()
+                .map(|item| of_item(item, items))
+                .chain(duds)
+                .collect()
+        }
+        Err(cause) => vec![unusable(&entry.name, entry.blob.size(), &cause.to_string())],
+    }
+}
+
+fn unusable(name: &str, size: u64, cause: &str) -> Report {
+    Report {
+        name: name.into(),
+        size,
+        bundled: false,
+        kind: "unusable",
+        edition: None,
+        description: "Cannot be played".into(),
+        games: Vec::new(),
+        maps: Vec::new(),
+        problem: Some(format!("{name} {cause}.")),
     }
 }
 

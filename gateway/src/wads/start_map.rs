@@ -4,7 +4,7 @@ use tagfrag_engine::Game;
 use tagfrag_engine::wad::{Map, MapName, Obstacle};
 
 use super::Item;
-use super::plan::AddOn;
+use super::plan::{AddOn, left_out};
 
 /// Leaves out each add-on that would put an unrunnable map at the start, and returns the warp.
 pub(super) fn choose(
@@ -34,7 +34,7 @@ pub(super) fn choose(
         if let Some((place, map)) = replaced {
             let Some(obstacle) = obstacle(map) else { break };
             let name = add_ons.remove(place).name;
-            problems.push(format!("{name}: {start} {obstacle}. It is left out."));
+            problems.push(left_out(&format!("{name}: {start} {obstacle}")));
             continue;
         }
         let why = match own.iter().find(at_start).map(obstacle) {

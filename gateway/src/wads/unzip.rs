@@ -1,7 +1,7 @@
 //! The WADs and patches in a zip, as the archives distribute them.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 use std::sync::Arc;
 
 use tagfrag_engine::wad::Contents;
@@ -9,69 +9,82 @@ use zip::ZipArchive;
 
 use super::blob::Blob;
 use super::cache::Hashing;
-use super::entry::{Item, MAX_BYTES, OnDisk, unreadable};
+use super::entry::{Cause, Holding, Item, MAX_BYTES, OnDisk, too_large};
 
 const MAX_ITEMS: usize = 32;
 const ENDINGS: [&str; 5] = [".wad", ".deh", ".bex", ".hhe", ".seh"];
 
-/// The WADs in the order of their names, and then the patches.
-pub(super) fn items(name: &str, archive: &Arc<Blob>) -> Result<Vec<Arc<Item>>, String> {
-    let damaged = |error: &dyn std::fmt::Display| {
-        format!(
-            "is a zip that is damaged or only half copied ({error}); copy it again, or unpack it"
-        )
-    };
-    let mut zip = ZipArchive::new(archive.open().map_err(unreadable)?).map_err(|e| damaged(&e))?;
-    let (mut items, mut room) = (Vec::new(), MAX_BYTES);
+fn damaged(error: impl std::fmt::Display) -> Cause {
+    Cause::Contents(format!(
+        "is a zip that is damaged or only half copied ({error}); copy it again, or unpack it"
+    ))
+}
+
+/// Its items are the WADs in the order of their names, and then the patches.
+pub(super) fn examine(name: &str, archive: &Arc<Blob>) -> Result<Holding, Cause> {
+    let mut zip = ZipArchive::new(archive.open()?).map_err(damaged)?;
+    let (mut found, mut room) = (Holding::default(), MAX_BYTES);
     for index in 0..zip.len() {
-        let Some(member) = zip
+        let path = zip
             .by_index_raw(index)
             .ok()
-            .and_then(|raw| wanted(&raw.enclosed_name()?))
-        else {
+            .and_then(|raw| raw.enclosed_name());
+        let Some(member) = path.as_deref().and_then(wanted) else {
             continue;
         };
-        if items.len() == MAX_ITEMS {
-            return Err(format!(
+        let name = format!("{name}/{member}");
+        if found.items.len() + found.duds.len() == MAX_ITEMS {
+            return Err(Cause::Contents(format!(
                 "holds over {MAX_ITEMS} WADs and patches; unpack the ones you want"
-            ));
+            )));
         }
+        let packed = match zip.by_index(index) {
+            Ok(packed) => packed,
+            Err(error) => {
+                found.duds.push((
+                    name,
+                    format!("cannot be unpacked here ({error}); unpack it yourself"),
+                ));
+                continue;
+            }
+        };
 
         // The size that a zip declares is not trusted.
-        let packed = zip.by_index(index).map_err(|e| damaged(&e))?;
-        let mut reader = Hashing::new(packed.take(room + 1));
-        let mut scratch = archive
-            .cache()
-            .and_then(|c| c.scratch())
-            .map_err(unreadable)?;
-        let size = io::copy(&mut reader, &mut scratch).map_err(|e| damaged(&e))?;
-        let too_large = || {
-            format!(
-                "unpacks to over {} MiB, which is more than a page can hold",
-                MAX_BYTES >> 20
-            )
-        };
-        room = room.checked_sub(size).ok_or_else(too_large)?;
+        let (mut reader, mut scratch) = (
+            Hashing::new(packed.take(room + 1)),
+            archive.cache()?.scratch()?,
+        );
+        let size = io::copy(&mut reader, &mut scratch).map_err(|error| match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => error.into(),
+            _ => damaged(error),
+        })?;
+        room = room
+            .checked_sub(size)
+            .ok_or_else(|| too_large("unpacks to"))?;
+        let blob = Arc::new(Blob::in_zip(archive.clone(), index, size, reader.finish()));
+        match Contents::of(&OnDisk(scratch, size)) {
+            Ok(contents) => found.items.push(Arc::new(Item {
+                name,
+                contents,
+                blob,
+            })),
+            Err(error) => found.duds.push((name, error.to_string())),
+        }
+    }
 
-        let contents = Contents::of(&OnDisk(scratch, size));
-        items.push(Arc::new(Item {
-            name: format!("{name}/{member}"),
-            contents: contents.map_err(|error| format!("holds {member}, which {error}"))?,
-            blob: Arc::new(Blob::in_zip(archive.clone(), index, size, reader.finish())),
+    if found.items.is_empty() {
+        return Err(Cause::Contents(match found.duds.first() {
+            Some((member, cause)) => format!("holds nothing of use: {member} {cause}"),
+            None => "is a zip with no WAD or patch in it; a PK3 needs a port such as GZDoom".into(),
         }));
     }
-    if items.is_empty() {
-        return Err(
-            "is a zip with no WAD or patch in it; a PK3 needs a port such as GZDoom".into(),
-        );
-    }
-    items.sort_by_key(|item| {
+    found.items.sort_by_key(|item| {
         (
             matches!(item.contents, Contents::Patch(_)),
             item.name.to_lowercase(),
         )
     });
-    Ok(items)
+    Ok(found)
 }
 
 /// A member's path, if it is game data and not what macOS leaves beside it.

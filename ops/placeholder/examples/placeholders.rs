@@ -7,7 +7,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = folder.ok_or("Name the folder to write into.")?;
     std::fs::create_dir_all(&folder)?;
     for game in tagfrag_placeholder::GAMES {
-        let path = folder.join(game.info().iwad);
+        let path = folder.join(format!("{}.wad", game.info().id));
         // A real IWAD has the same name, and must not be lost.
         let created = std::fs::File::create_new(&path);
         let mut file = created.map_err(|error| format!("{}: {error}", path.display()))?;

@@ -6,8 +6,8 @@ use tagfrag::assets;
 use tagfrag::headless::{Engine, Headless};
 use tagfrag_engine::wad::Contents;
 use tagfrag_engine::{
-    Control, Game, GameData, GameFile, Input, Launch, PICTURE_BYTES, PhysicalKey, Play, SAMPLES_PER_TIC,
-    Settings, Stat, Stop, Tic, Warp,
+    Control, Game, GameData, GameFile, Input, Launch, PICTURE_BYTES, PhysicalKey, Play,
+    SAMPLES_PER_TIC, Settings, Stat, Stop, Tic, Warp,
 };
 
 pub const E1M1: Option<Warp> = Some(Warp { episode: 1, map: 1 });

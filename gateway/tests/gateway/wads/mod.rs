@@ -30,7 +30,7 @@ fn map(name: &'static str, thing: u16) -> Lumps {
 
 /// Enough of an IWAD to be recognised, with these maps and marks.
 fn iwad(names: &'static str) -> Vec<u8> {
-    let names = "PLAYPAL COLORMAP PNAMES TEXTURE1"
+    let names = "PLAYPAL COLORMAP PNAMES TEXTURE1 S_START F_START"
         .split(' ')
         .chain(names.split(' '));
     assemble(
@@ -86,6 +86,12 @@ fn stocked() -> Gateway {
                 ("mod.txt", b""),
             ]),
         ),
+        (
+            "mixed.zip",
+            zip(&[("m.wad", &good), ("m.bex", b"[PARS]\n")]),
+        ),
+        ("chex.wad", iwad("W94_1 POSSH0M0 E1M1")),
+        ("DOOM2 (0).WAD", iwad("MAP01")),
         ("cut.zip", zip(&[("a.wad", &good)])[..100].into()),
         ("ports.pk3", zip(&[("zscript.txt", b"")])),
     ] {

@@ -37,13 +37,14 @@ fn a_wish_that_can_be_met_is_met_in_silence() {
         ("doom|||1", "doom1.wad 1"),
         ("doom|DOOM1.wad||", "doom1.wad"),
         ("doom|doom2 (1)||2", "doom2.wad 2"),
-        ("doom|Doom2||1", "doom2.wad 1"),
+        ("doom|Doom2||2", "doom2.wad 2"),
         ("doom|renamed||1", "freedoom1.wad 1"),
         (
             "doom|freedoom1.WAD|episode|1",
             "freedoom1.wad 1-episode.wad 1",
         ),
         ("heretic|||1", "heretic.wad 1"),
+        ("doom||things|1", "doom1.wad 1-things.deh 1"),
         (
             "doom|doom2|things,GOOD.WAD|1",
             "doom2.wad 1-things.deh 2-Good.wad 1",
@@ -154,6 +155,12 @@ fn play_goes_on_with_what_is_there_and_each_cause_is_named() {
             "heretic.wad 1",
             "things.deh is a patch for Doom, not for Heretic",
         ),
+        (
+            "doom|doom2|mixed|1",
+            "doom2.wad 1-m.wad 1",
+            "mixed.zip/m.bex is neither",
+        ),
+        ("doom|chex||1", "chex.wad 1", "chex.wad needs chex.deh"),
         ("hexen|||1", "", "Hexen needs hexen.wad in the wads folder"),
     ] {
         let plan = plan(&gateway, wish);
@@ -223,4 +230,38 @@ fn a_viewer_gets_only_what_is_built_in_and_learns_nothing_from_a_plan() {
         there.problems[0].replace("doom2", "doom3"),
         not_there.problems[0]
     );
+}
+
+#[test]
+fn strifes_voices_come_from_its_own_zip_and_damaged_ones_are_named() {
+    let gateway = Gateway::start();
+    let (strife, voices) = (iwad("XLATAB MAP01"), assemble(b"IWAD", &[("VOC1", b"")]));
+    supply(
+        &gateway,
+        "a.zip",
+        zip(&[("STRIFE1.WAD", &strife), ("VOICES.WAD", &voices)]),
+    );
+    assert_eq!(
+        outcome(&plan(&gateway, "strife|a||1")),
+        "strife1.wad voices.wad 1"
+    );
+
+    supply(&gateway, "b.wad", &strife);
+    supply(&gateway, "voices.wad", &voices[..20]);
+    assert_says(
+        &plan(&gateway, "strife|b||1").problems[0],
+        "voices.wad is truncated",
+    );
+}
+
+#[test]
+fn a_fault_of_the_disk_is_not_held_against_the_file() {
+    let gateway = stocked();
+    gateway.site.put("data/cache", "not a folder");
+    assert_says(
+        &plan(&gateway, "doom|doom2|mod|1").problems[0],
+        "mod.zip cannot be read",
+    );
+    std::fs::remove_file(gateway.site.path("data/cache")).unwrap();
+    assert_eq!(plan(&gateway, "doom|doom2|mod|1").problems, [""; 0]);
 }

@@ -108,7 +108,10 @@ fn strife_adds_a_voices_file_from_beside_its_iwad_and_plays_without_one() {
         bytes: assemble(b"IWAD", &[("VOC1", b"")]).into(),
     };
     for (companion, files) in [(None, 1), (Some(voices), 2)] {
-        let data = GameData { companion, ..data(Game::Strife).into() };
+        let data = GameData {
+            companion,
+            ..data(Game::Strife).into()
+        };
         let mut rig = Rig::new(&settings(Game::Strife, E1M1, ""), data);
         rig.run(1);
         let lines = rig.0.machine().take_lines();

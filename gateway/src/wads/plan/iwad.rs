@@ -1,0 +1,147 @@
+//! Chooses a plan's IWAD, and the file that goes beside it.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use tagfrag_engine::Game;
+use tagfrag_engine::wad::{Contents, Edition};
+use tagfrag_protocol::PlannedFile;
+
+use super::Planner;
+use crate::wads::{Entry, Item};
+
+impl Planner<'_> {
+    pub(super) fn choose_iwad(&mut self, name: &str) -> Option<(Arc<Item>, &'static Edition)> {
+        let unmet = match name {
+            "" => None,
+            name => match self.named_iwad(name) {
+                Ok(found) => return Some(found),
+                Err(why) => Some(why),
+            },
+        };
+        let default = self.best_iwad(|_| true);
+        if let Some(why) = unmet {
+            let instead = default
+                .as_ref()
+                .map(|(iwad, _)| format!(" {} is played instead.", iwad.name));
+            self.problems
+                .push(format!("{why}.{}", instead.unwrap_or_default()));
+        }
+        if default.is_none() {
+            self.explain_lack_of_data();
+        }
+        default
+    }
+
+    fn explain_lack_of_data(&mut self) {
+        let (title, iwads) = (self.game.info().title, self.game.info().iwads);
+        let remedy = match &self.barred {
+            Some(refusal) => format!("from the gateway's wads folder. {refusal}"),
+            None => {
+                "in the wads folder of the gateway's data folder; copy it there, with no restart. \
+                     `tagfrag wads list` shows where that is."
+                    .into()
+            }
+        };
+        self.problems
+            .push(format!("{title} needs {iwads} {remedy}"));
+        // What is there under the usual name, and is not that, must not go unmentioned.
+        let usual = iwads
+            .split([',', ' '])
+            .filter(|word| word.ends_with(".wad"));
+        let there = usual.filter(|name| self.listing.find(name).is_some());
+        let causes: Vec<_> = there
+            .filter_map(|name| self.named_iwad(name).err())
+            .collect();
+        for cause in causes {
+            if !self.problems.iter().any(|said| said.starts_with(&cause)) {
+                self.problems.push(cause + ".");
+            }
+        }
+    }
+
+    fn named_iwad(&self, name: &str) -> Result<(Arc<Item>, &'static Edition), String> {
+        let Some(entry) = self.listing.find(name) else {
+            let stem = name.to_lowercase();
+            let stem = stem.trim_end_matches(".wad");
+            return self
+                .best_iwad(|edition| edition.name == stem)
+                .ok_or_else(|| self.absent(name));
+        };
+        let holding = entry
+            .holding()
+            .map_err(|cause| format!("{} {cause}", entry.name))?;
+        let all: Vec<_> = iwads(&holding.items).collect();
+        let (name, wanted) = (&entry.name, self.game.info().title);
+        match all
+            .iter()
+            .find(|(_, edition)| edition.game == self.game)
+            .or(all.first())
+        {
+            Some((iwad, edition)) if edition.game == self.game => Ok((iwad.clone(), edition)),
+            Some((_, Edition { game, title, .. })) => Err(format!(
+                "{name} is {title}, an IWAD for {} and not for {wanted}; set config.game to {}",
+                game.info().title,
+                game.info().id
+            )),
+            None => Err(format!(
+                "{name} is not an IWAD but an add-on; name it in config.pwads"
+            )),
+        }
+    }
+
+    /// Zips are unpacked only if nothing else will do.
+    fn best_iwad(&self, fits: impl Fn(&Edition) -> bool) -> Option<(Arc<Item>, &'static Edition)> {
+        let best = |entries: &mut dyn Iterator<Item = &Arc<Entry>>| {
+            let all = entries.flat_map(|entry| iwads(entry.items()));
+            let fitting = all.filter(|(_, edition)| edition.game == self.game && fits(edition));
+            fitting
+                .min_by_key(|(iwad, edition)| (edition.rank, Reverse(iwad.contents.maps().len())))
+        };
+        let folder = self.listing.0.iter();
+        let plain = folder.clone().filter(|entry| !entry.is_named_zip());
+        best(&mut self.bundled.iter().chain(plain)).or_else(|| best(&mut folder.clone()))
+    }
+
+    /// One in the IWAD's own zip comes first, then one of that name, then renamed voices.
+    pub(super) fn companion(&mut self, iwad: &Item, edition: &Edition) -> Option<PlannedFile> {
+        let name = edition.companion?;
+        let is_voices =
+            |item: &Item| self.game == Game::Strife && item.contents == Contents::Voices;
+        let fits = |item: &&Arc<Item>| {
+            is_voices(item) || item.name.to_lowercase().rsplit('/').next() == Some(name)
+        };
+        let own = self.listing.find(iwad.name.split('/').next()?);
+        let plain = self.listing.0.iter().filter(|entry| !entry.is_named_zip());
+        let found = own
+            .into_iter()
+            .chain(plain)
+            .flat_map(|entry| entry.items())
+            .find(fits)
+            .cloned();
+        if let Some(item) = found {
+            return self.file(&item, name.into());
+        }
+
+        let damaged = self
+            .listing
+            .find(name)
+            .and_then(|entry| Some(format!("{} {}.", entry.name, entry.holding().err()?)));
+        let needed = || {
+            format!(
+                "{} needs {name} in the gateway's wads folder; copy it there.",
+                iwad.name
+            )
+        };
+        self.problems
+            .extend(damaged.or(edition.needs_companion().then(needed)));
+        None
+    }
+}
+
+fn iwads(items: &[Arc<Item>]) -> impl Iterator<Item = (Arc<Item>, &'static Edition)> {
+    items.iter().filter_map(|item| match item.contents {
+        Contents::Iwad(edition, _) => Some((item.clone(), edition)),
+        _ => None,
+    })
+}
