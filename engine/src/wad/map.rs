@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Directory, Lump, Source};
-use crate::{Game, Warp};
+use crate::Game;
 
 /// As many lines as a map can number.
 const MAX_LUMP_BYTES: usize = 65_536 * 16;
@@ -35,14 +35,6 @@ impl MapName {
             _ => return None,
         };
         (number > 0).then_some(Self { episode, number })
-    }
-
-    /// The warp that leads to it.
-    pub fn warp(self) -> Warp {
-        Warp {
-            episode: self.episode.unwrap_or(1),
-            map: self.number,
-        }
     }
 }
 

@@ -32,8 +32,7 @@ enum Command {
     /// Run the gateway
     Serve(Settings),
     /// Look into the folder of game data
-    #[command(subcommand)]
-    Wads(wads::Command),
+    Wads(InDataFolder<wads::Command>),
     /// Check a project without running it
     Check {
         /// The folder that holds project.toml
@@ -58,12 +57,13 @@ struct InDataFolder<C: Subcommand> {
 }
 
 impl<C: Subcommand> InDataFolder<C> {
+    fn folder(&self) -> Result<PathBuf, Failure> {
+        Ok(data_folder::create(self.data_dir.as_deref())?)
+    }
+
     fn run(self, run: fn(C, &mut Accounts) -> Result<(), Failure>) -> Result<(), Failure> {
-        let folder = data_folder::create(self.data_dir.as_deref())?;
-        run(
-            self.command,
-            &mut Accounts::open(&data_folder::accounts(&folder))?,
-        )
+        let mut accounts = Accounts::open(&data_folder::accounts(&self.folder()?))?;
+        run(self.command, &mut accounts)
     }
 }
 

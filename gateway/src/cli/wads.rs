@@ -1,36 +1,28 @@
 //! `tagfrag wads`. It takes no lock, so it works while a gateway runs.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::data_folder::{self, DataFolderError};
-use super::{Failure, say};
+use super::data_folder::DataFolderError;
+use super::{Failure, InDataFolder, say};
 use crate::assets;
 use crate::wads::{Report, Wads};
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
     /// Say what each file in the wads folder is, and why one cannot be played
-    List(Place),
+    List,
     /// Print where the wads folder is
-    Folder(Place),
-}
-
-#[derive(Debug, clap::Args)]
-pub(super) struct Place {
-    /// The gateway's data folder [default: tagfrag in the platform's data folder]
-    #[arg(long, env = "TAGFRAG_DATA_DIR", value_name = "DIR")]
-    data_dir: Option<PathBuf>,
+    Folder,
 }
 
 pub(super) fn open(data: &Path) -> Result<Wads, DataFolderError> {
     Wads::open(data, assets::ALL).map_err(|error| DataFolderError::Unusable(data.into(), error))
 }
 
-pub(super) fn run(command: &Command) -> Result<(), Failure> {
-    let (Command::List(place) | Command::Folder(place)) = command;
-    let wads = open(&data_folder::create(place.data_dir.as_deref())?)?;
+pub(super) fn run(given: &InDataFolder<Command>) -> Result<(), Failure> {
+    let wads = open(&given.folder()?)?;
     let folder = wads.folder().display();
-    if matches!(command, Command::Folder(_)) {
+    if matches!(given.command, Command::Folder) {
         say(&folder.to_string());
         return Ok(());
     }

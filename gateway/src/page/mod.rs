@@ -77,11 +77,7 @@ impl Session {
     }
 
     fn refuse(&self, id: Id, refusal: &Refusal) {
-        self.mailbox.push(Reply::Refused {
-            id,
-            code: refusal.code.name().into(),
-            message: refusal.detail.clone(),
-        });
+        self.mailbox.push(refused(id, refusal));
     }
 
     /// Fails, and tells the page why, once its login or token has ended.
@@ -264,6 +260,14 @@ impl Session {
         if let Some(seat) = self.seats.remove(&id) {
             players.leave(store, seat, now);
         }
+    }
+}
+
+fn refused(id: Id, refusal: &Refusal) -> Reply {
+    Reply::Refused {
+        id,
+        code: refusal.code.name().into(),
+        message: refusal.detail.clone(),
     }
 }
 

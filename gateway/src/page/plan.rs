@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tagfrag_protocol::{Id, Reply, Wish};
 
-use super::Session;
+use super::{Session, refused};
 use crate::access::Action;
 use crate::refusal::{Code, Refusal};
 
@@ -36,11 +36,7 @@ impl Session {
                     id,
                     plan: plan.into(),
                 },
-                Err(Refusal { code, detail }) => Reply::Refused {
-                    id,
-                    code: code.name().into(),
-                    message: detail,
-                },
+                Err(refusal) => refused(id, &refusal),
             });
             drop(pending);
         });

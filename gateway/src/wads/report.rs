@@ -5,7 +5,7 @@ use tagfrag_engine::Game;
 use tagfrag_engine::wad::Contents;
 
 use super::entry::Holding;
-use super::start_map::first_obstacle;
+use super::start_map::{first_obstacle, patched_things};
 use super::{Entry, Item, Wads};
 
 /// One file, or one file in a zip.
@@ -73,15 +73,7 @@ fn unusable(name: &str, size: u64, cause: &str) -> Report {
 /// `together` is everything in its zip, whose patches would be applied with it.
 fn of_item(item: &Item, together: &[std::sync::Arc<Item>]) -> Report {
     let maps = item.contents.maps();
-    let obstacle = |game| {
-        let patches = together
-            .iter()
-            .filter_map(|item| item.contents.patch_for(game));
-        let things: Vec<u16> = patches
-            .flat_map(|patch| patch.things.iter().copied())
-            .collect();
-        first_obstacle(game, maps, &things)
-    };
+    let obstacle = |game| first_obstacle(game, maps, &patched_things(game, together));
     let (kind, description, games) = match &item.contents {
         Contents::Iwad(edition, _) => (
             "iwad",

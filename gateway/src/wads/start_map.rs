@@ -1,5 +1,7 @@
 //! Settles the map that a game starts in, and diagnoses maps before the engine can die on them.
 
+use std::sync::Arc;
+
 use tagfrag_engine::Game;
 use tagfrag_engine::wad::{Map, MapName, Obstacle};
 
@@ -24,7 +26,7 @@ pub(super) fn choose(
 
     let mut fell_back = false;
     loop {
-        let things = patched_things(game, add_ons);
+        let things = patched_things(game, items(add_ons));
         let obstacle = |map: &Map| map.obstacle(game, &things);
         let at_start = |map: &&Map| map.name == start;
         let mut latest_first = add_ons.iter().enumerate().rev();
@@ -54,13 +56,13 @@ pub(super) fn choose(
         problems.push(format!("{why}. {start} is played instead."));
     }
 
-    let things = patched_things(game, add_ons);
+    let things = patched_things(game, items(add_ons));
     problems.extend(
         add_ons
             .iter()
             .filter_map(|add_on| warning(game, add_on, episodic, &things)),
     );
-    warp.map(|_| (start.warp().episode, start.number))
+    warp.map(|_| (start.episode.unwrap_or(1), start.number))
 }
 
 /// About an add-on that is kept, although some of its maps will not be played.
@@ -95,9 +97,18 @@ fn maps(add_on: &AddOn) -> impl Iterator<Item = &Map> {
     add_on.items.iter().flat_map(|item| item.contents.maps())
 }
 
-fn patched_things(game: Game, add_ons: &[AddOn]) -> Vec<u16> {
-    let items = add_ons.iter().flat_map(|add_on| &add_on.items);
-    let patches = items.filter_map(|item| item.contents.patch_for(game));
+fn items(add_ons: &[AddOn]) -> impl Iterator<Item = &Arc<Item>> {
+    add_ons.iter().flat_map(|add_on| &add_on.items)
+}
+
+/// The thing types that the patches among `items` define.
+pub(super) fn patched_things<'a>(
+    game: Game,
+    items: impl IntoIterator<Item = &'a Arc<Item>>,
+) -> Vec<u16> {
+    let patches = items
+        .into_iter()
+        .filter_map(|item| item.contents.patch_for(game));
     patches
         .flat_map(|patch| patch.things.iter().copied())
         .collect()
