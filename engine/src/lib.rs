@@ -12,6 +12,7 @@ mod launch;
 mod machine;
 mod play;
 pub mod props;
+pub mod saves;
 mod stats;
 pub mod wad;
 

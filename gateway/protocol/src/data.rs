@@ -45,6 +45,8 @@ pub struct Plan {
     pub companion: Option<PlannedFile>,
     /// In the order in which they are applied.
     pub add_ons: Vec<PlannedFile>,
+    /// Where this data's saves are kept: the game's id, a dash and a hash of the files in order.
+    pub shelf: String,
     /// Where to start.
     pub warp: Option<(u8, u8)>,
     /// A sentence for each part of the wish that is not met.

@@ -8,12 +8,14 @@ mod alarm;
 mod data;
 mod message;
 mod quality;
+mod saves;
 mod value;
 
 pub use alarm::{Alarm, Priority};
 pub use data::{Plan, PlannedFile, TICKET_HEADER, Wish};
 pub use message::{Id, Reply, Request, Sample, Source};
 pub use quality::Quality;
+pub use saves::{BUNDLE_TYPE, Owner, SAVES_PATH, SaveInfo, Slot};
 pub use value::Value;
 
 /// Where the page socket is, relative to the gateway's base.

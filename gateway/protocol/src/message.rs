@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Alarm, Plan, Quality, Value, Wish};
+use crate::{Alarm, Owner, Plan, Quality, SaveInfo, Value, Wish};
 
 /// Chosen by the page to name a request, and repeated in each reply to it.
 pub type Id = u32;
@@ -53,7 +53,12 @@ pub enum Request {
     /// Holds a ticket for the operator's WADs, which stays valid until `Close`, or until 30 seconds
     /// after the socket is lost. The answer is `Ticket` or `Refused`.
     Ticket { id: Id },
-    /// Ends a subscription, takes a player offline or revokes a ticket.
+    /// Asks for the caller's saves, now and after each change, until `Close`. The answer is `Saves`.
+    Saves { id: Id },
+    /// Asks to be told before the gateway stops. It then says `Stopping`, and serves on until `Close`
+    /// or for three seconds.
+    Linger { id: Id },
+    /// Ends any standing request: it takes a player offline, and revokes a ticket.
     Close { id: Id },
 }
 
@@ -69,6 +74,8 @@ impl Request {
             | Self::Join { id, .. }
             | Self::Stats { id, .. }
             | Self::Ticket { id }
+            | Self::Saves { id }
+            | Self::Linger { id }
             | Self::Close { id } => Some(id),
         }
     }
@@ -110,6 +117,14 @@ pub enum Reply {
     Joined { id: Id, player: String },
     /// The ticket to send with downloads.
     Ticket { id: Id, ticket: String },
+    /// Every slot of the caller's, on every shelf. Without an `owner`, the gateway keeps none for them.
+    Saves {
+        id: Id,
+        owner: Option<Owner>,
+        saves: Vec<SaveInfo>,
+    },
+    /// The gateway is about to stop.
+    Stopping { id: Id },
     /// The request was carried out.
     Done { id: Id },
     /// The request was not carried out. `id` is 0 when the frame could not be read at all.
@@ -132,6 +147,8 @@ impl Reply {
             | Self::Plan { id, .. }
             | Self::Joined { id, .. }
             | Self::Ticket { id, .. }
+            | Self::Saves { id, .. }
+            | Self::Stopping { id }
             | Self::Done { id }
             | Self::Refused { id, .. } => Some(*id),
         }

@@ -1,0 +1,225 @@
+//! A saved game, as the whole set of files that makes up one slot.
+//!
+//! Between browser and gateway, and in both their stores, a save is one *bundle*: a PWAD with a
+//! lump for each file, in order of name. `MAIN` is the file with the description; Hexen's maps are
+//! `01` to `99`, and Strife's other files keep their names. Equal saves give equal bundles.
+
+mod layout;
+
+use crate::Game;
+use crate::wad::{Directory, assemble};
+use layout::{DESCRIPTION_BYTES, MAIN};
+
+/// The slots in each game's menu, which count from 1.
+pub const SLOTS: u8 = 6;
+/// The largest file in a save.
+pub const MAX_FILE_BYTES: usize = 2 << 20;
+/// The most files in a save.
+pub const MAX_FILES: usize = 64;
+/// The most that all of a save's files may hold together.
+pub const MAX_SAVE_BYTES: usize = 16 << 20;
+
+/// The engine's number for the slot that no menu shows. `TF_HIDDEN_SLOT` is the same.
+pub(crate) const HIDDEN_INDEX: u8 = 8;
+/// Where the engine is told to keep its saves.
+pub(crate) const FOLDER: &str = "saves";
+
+/// Why some files are not a save.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum SaveError {
+    #[error("{0} has {1} bytes, and a save's file may have 2 MiB; save in a smaller map.")]
+    FileTooLarge(String, usize),
+    #[error("The save has more than {MAX_FILES} files; send only those of one slot.")]
+    TooManyFiles,
+    #[error("The save has {0} bytes, and a slot takes 16 MiB; save after fewer maps.")]
+    TooLarge(usize),
+    #[error("{game} would not write a file named {name:?}; send its own, such as {example}.")]
+    BadName {
+        game: &'static str,
+        name: String,
+        example: String,
+    },
+    #[error("{0} is there twice, or beside another slot's files; send one slot, once.")]
+    Mixed(String),
+    #[error("The save lacks {0}; send all of the slot's files together.")]
+    Incomplete(String),
+    #[error("{0} is not a whole save of {1}; copy it again from the game that wrote it.")]
+    Damaged(String, &'static str),
+}
+
+/// One whole slot that its game would recognise.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Save {
+    game: Game,
+    /// In order of name.
+    parts: Vec<(String, Vec<u8>)>,
+}
+
+impl Save {
+    /// From the files of any one slot, by their paths in a saves folder, in any case.
+    ///
+    /// # Errors
+    /// Unless they are all of one slot, within the limits.
+    pub fn from_files(
+        game: Game,
+        files: impl IntoIterator<Item = (String, Vec<u8>)>,
+    ) -> Result<Self, SaveError> {
+        let (mut slot, mut parts) = (None, Vec::new());
+        for (path, bytes) in files.into_iter().take(MAX_FILES + 1) {
+            let lower = path.to_ascii_lowercase();
+            let (index, part) = layout::parse(game, &lower).ok_or_else(|| bad_name(game, &path))?;
+            if *slot.get_or_insert(index) != index {
+                return Err(SaveError::Mixed(path));
+            }
+            parts.push((part.to_owned(), bytes));
+        }
+        Self::new(game, slot.unwrap_or(0), parts)
+    }
+
+    /// The reverse of [`to_bundle`](Self::to_bundle).
+    ///
+    /// # Errors
+    /// If it is not a whole bundle of a save of `game`, within the limits.
+    pub fn from_bundle(game: Game, bundle: &[u8]) -> Result<Self, SaveError> {
+        let damaged = || SaveError::Damaged("The bundle".into(), game.info().title);
+        let directory = Directory::read(&bundle).map_err(|_| damaged())?;
+        let lumps = directory.lumps();
+        // Lumps may overlap, so their sizes are checked before any is copied.
+        check_totals(lumps.iter().map(|lump| lump.size))?;
+        let mut parts = Vec::new();
+        for lump in lumps {
+            let part = lump.name.to_ascii_lowercase();
+            if !layout::is_part(game, &part) {
+                return Err(bad_name(game, &lump.name));
+            }
+            parts.push((part, lump.read(&bundle, lump.size).ok_or_else(damaged)?));
+        }
+        Self::new(game, 0, parts)
+    }
+
+    /// Takes a slot out of everything in an engine's saves folder.
+    pub(crate) fn pick<'a>(
+        game: Game,
+        index: u8,
+        files: impl Iterator<Item = (&'a str, &'a [u8])>,
+    ) -> Result<Self, SaveError> {
+        let of_slot = files.filter_map(|(path, bytes)| {
+            let (_, part) = layout::parse(game, path).filter(|found| found.0 == index)?;
+            Some((part.to_owned(), bytes.to_vec()))
+        });
+        Self::new(game, index, of_slot.collect())
+    }
+
+    /// `index` is only for naming files in errors.
+    fn new(game: Game, index: u8, given: Vec<(String, Vec<u8>)>) -> Result<Self, SaveError> {
+        let path = |part: &str| layout::path(game, index, part);
+        let large = given.iter().find(|(_, bytes)| bytes.len() > MAX_FILE_BYTES);
+        if let Some((part, bytes)) = large {
+            return Err(SaveError::FileTooLarge(path(part), bytes.len()));
+        }
+        check_totals(given.iter().map(|(_, bytes)| bytes.len()))?;
+
+        let mut parts: Vec<(String, Vec<u8>)> = Vec::new();
+        for (part, bytes) in given {
+            match parts.binary_search_by(|(other, _)| other.cmp(&part)) {
+                Ok(_) => return Err(SaveError::Mixed(path(&part))),
+                Err(place) => parts.insert(place, (part, bytes)),
+            }
+        }
+        let save = Self { game, parts };
+        let find = |part: &str| {
+            let found = save.part(part);
+            found.ok_or_else(|| SaveError::Incomplete(path(part)))
+        };
+        let damaged = |part: &str| SaveError::Damaged(path(part), game.info().title);
+
+        // Hexen and Strife say which map the player is in, and that map's file must be there.
+        let main = find(MAIN)?;
+        let current = match game {
+            Game::Doom | Game::Heretic => MAIN.into(),
+            Game::Hexen => format!("{:02}", main.get(44).ok_or_else(|| damaged(MAIN))?),
+            Game::Strife => {
+                let map = find("current")?.first();
+                map.ok_or_else(|| damaged("current"))?.to_string()
+            }
+        };
+        let (signed, offset) = match game {
+            Game::Strife => (&*current, 0),
+            _ => (MAIN, DESCRIPTION_BYTES),
+        };
+        let version = find(signed)?.get(offset..).unwrap_or_default();
+        let mut known = layout::of(game).signatures.iter();
+        if !known.any(|signature| version.starts_with(signature.as_bytes())) {
+            return Err(damaged(signed));
+        }
+        find(&current)?;
+        match save.parts.iter().find(|(p, bytes)| !is_whole(game, p, bytes)) {
+            Some((part, _)) => Err(damaged(part)),
+            None => Ok(save),
+        }
+    }
+
+    fn part(&self, wanted: &str) -> Option<&[u8]> {
+        let found = self.parts.iter().find(|(part, _)| part == wanted);
+        found.map(|(_, bytes)| &bytes[..])
+    }
+
+    /// All of it as one file.
+    pub fn to_bundle(&self) -> Vec<u8> {
+        let lumps = self.parts.iter();
+        let lumps = lumps.map(|(part, bytes)| (part.to_ascii_uppercase(), bytes));
+        assemble(b"PWAD", &lumps.collect::<Vec<_>>())
+    }
+
+    /// Its files as Chocolate Doom has them for `slot`, from 1, by their paths in a saves folder.
+    pub fn files(&self, slot: u8) -> impl Iterator<Item = (String, &[u8])> {
+        let path = move |part| layout::path(self.game, slot.saturating_sub(1), part);
+        (self.parts.iter()).map(move |(part, bytes)| (path(part), &bytes[..]))
+    }
+
+    /// What the player typed, in printable ASCII.
+    pub fn description(&self) -> String {
+        let field = self.part(MAIN).unwrap_or_default().iter();
+        let text = field.take(DESCRIPTION_BYTES).take_while(|&&byte| byte != 0);
+        text.map(|&byte| match byte {
+            b' '..=b'~' => char::from(byte),
+            _ => '?',
+        })
+        .collect()
+    }
+}
+
+fn bad_name(game: Game, name: &str) -> SaveError {
+    SaveError::BadName {
+        game: game.info().title,
+        name: name.chars().take(80).collect(),
+        example: layout::path(game, 0, MAIN),
+    }
+}
+
+fn check_totals(sizes: impl ExactSizeIterator<Item = usize>) -> Result<(), SaveError> {
+    if sizes.len() > MAX_FILES {
+        return Err(SaveError::TooManyFiles);
+    }
+    match sizes.fold(0, usize::saturating_add) {
+        ..=MAX_SAVE_BYTES => Ok(()),
+        total => Err(SaveError::TooLarge(total)),
+    }
+}
+
+/// Whether a file ends as its game ends it, which one that was cut short does not.
+fn is_whole(game: Game, part: &str, bytes: &[u8]) -> bool {
+    const END_OF_MAP: u8 = 0x1d;
+    const HEXEN_END_SEGMENT: u32 = 111;
+    match (game, part) {
+        (Game::Hexen, _) => bytes.ends_with(&HEXEN_END_SEGMENT.to_le_bytes()),
+        (Game::Strife, MAIN) => bytes.len() >= DESCRIPTION_BYTES,
+        (Game::Strife, "current") => bytes.len() == 4,
+        (Game::Strife, "mis_obj") => bytes.len() >= 300,
+        _ => bytes.ends_with(&[END_OF_MAP]),
+    }
+}
+
+#[cfg(test)]
+mod tests;
