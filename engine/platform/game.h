@@ -52,4 +52,20 @@ boolean TF_EngineIsPaused(void);
 // Draws the game's own banner, where the game would.
 void TF_DrawPauseBanner(void);
 
+// No menu shows this slot, and Hexen's own hidden ones are 6 and 7. Keep it in
+// step with src/saves/mod.rs.
+#define TF_HIDDEN_SLOT 8
+
+// Whether a user has a game of their own, rather than a demo or a netgame.
+boolean TF_IsPlayingAlone(void);
+
+// Whether that player is alive in a level, with no change of level under way.
+boolean TF_CanBeContinued(void);
+
+// Saves to the hidden slot, under the map's name, and changes nothing else.
+void TF_WriteHiddenSave(void);
+
+// Shows what the game would have shown after a save.
+void TF_ShowSavedMessage(void);
+
 #endif

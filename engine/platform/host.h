@@ -23,6 +23,9 @@ typedef struct
 // Returns 0 once this tic's events have all been taken.
 TF_IMPORT("host", "poll_key") int32_t TF_HostPollKey(tf_key_event_t *event);
 
+// All of a menu slot's files are written. Slots count from 0.
+TF_IMPORT("host", "game_saved") void TF_HostGameSaved(int32_t slot);
+
 // Why a step ended. Keep in step with src/machine/abi.rs.
 typedef enum
 {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Game;
 use crate::controls::BINDINGS;
+use crate::saves::{self, HIDDEN_INDEX, Save};
 use crate::wad::{Directory, WadError, prepare_patch};
 
 /// The rest of the engine's configuration. The view has no border, the two limits would crash the
@@ -99,8 +100,11 @@ pub struct LaunchError {
 /// Everything that an engine starts with.
 #[derive(Clone, Debug)]
 pub struct Launch {
+    pub(crate) game: Game,
     pub(crate) arguments: Vec<String>,
     pub(crate) files: Vec<GameFile>,
+    /// By their paths in the saves folder.
+    pub(crate) saves: Vec<(String, Vec<u8>)>,
 }
 
 impl Launch {
@@ -139,6 +143,7 @@ impl Launch {
         }
 
         let mut ours = format!("-iwad {} -config game.cfg -extraconfig game.cfg", iwad.name);
+        ours += &format!(" -savedir {}", saves::FOLDER);
         ours += " -noartiskip -noautoload -nograph";
         if let Some(Warp { episode, map }) = settings.warp {
             // Naming a skill also starts a game, so it goes only with a warp.
@@ -165,7 +170,25 @@ impl Launch {
         let configuration = [BINDINGS, CONFIGURATION].concat().into_bytes();
         let mut files = vec![iwad, GameFile::new("game.cfg".into(), configuration)];
         files.extend(companion.into_iter().chain(wads).chain(patches));
-        Ok(Self { arguments, files })
+        Ok(Self {
+            game,
+            arguments,
+            files,
+            saves: Vec::new(),
+        })
+    }
+
+    /// Puts a save in a menu's slot, from 1.
+    pub fn fill_slot(&mut self, slot: u8, save: &Save) {
+        let files = save.files(slot).map(|(path, bytes)| (path, bytes.into()));
+        self.saves.extend(files);
+    }
+
+    /// Makes the game start from a save, which no menu shows.
+    pub fn continue_from(&mut self, save: &Save) {
+        self.fill_slot(HIDDEN_INDEX + 1, save);
+        self.arguments
+            .extend(["-loadgame".into(), HIDDEN_INDEX.to_string()]);
     }
 }
 

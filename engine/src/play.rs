@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::key_table::{Holder, KeyTable};
+use crate::saves::{HIDDEN_INDEX, Save, SaveError};
 use crate::{Control, Machine, Module, PhysicalKey, Stat, Stats, Stop};
 
 /// A change to what the page wants.
@@ -138,6 +139,34 @@ impl<M: Module> Play<M> {
         let mut stats = self.machine.stats()?;
         stats.0[Stat::Paused as usize] |= i32::from(self.paused);
         Ok(stats)
+    }
+
+    /// A slot, from 1, that the player has saved to since the last call, with what is in it. The
+    /// game says nothing of it until [`confirm_save`](Self::confirm_save).
+    pub fn take_save(&mut self) -> Option<(u8, Result<Save, SaveError>)> {
+        self.machine.module().with_devices(|devices| {
+            let index = devices.saved.iter_mut().position(std::mem::take)? as u8;
+            Some((index + 1, devices.save(index)))
+        })
+    }
+
+    /// Shows the game's own "saved" message.
+    ///
+    /// # Errors
+    /// When the engine has ended.
+    pub fn confirm_save(&mut self) -> Result<(), Stop> {
+        self.machine.confirm_save()
+    }
+
+    /// Saves the game as it stands, with no trace in the game or its menus. `None` unless one player
+    /// is alone, alive and in a level.
+    ///
+    /// # Errors
+    /// When the engine has ended.
+    pub fn snapshot(&mut self) -> Result<Option<Result<Save, SaveError>>, Stop> {
+        let saved = self.started && self.machine.save_hidden()?;
+        let module = self.machine.module();
+        Ok(saved.then(|| module.with_devices(|devices| devices.save(HIDDEN_INDEX))))
     }
 
     /// The engine forgets held keys when a level starts, and never sees those that a menu took.

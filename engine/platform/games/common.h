@@ -4,7 +4,10 @@
 #ifndef TF_GAMES_COMMON_H
 #define TF_GAMES_COMMON_H
 
+#include <string.h>
+
 #include "i_timer.h"
+#include "m_misc.h"
 
 #include "game.h"
 
@@ -19,6 +22,37 @@ static boolean SomeoneIsPlaying(void)
 static boolean UserIsInLevel(void)
 {
     return usergame && gamestate == GS_LEVEL;
+}
+
+boolean TF_IsPlayingAlone(void)
+{
+    return usergame && !netgame;
+}
+
+boolean TF_CanBeContinued(void)
+{
+    const player_t *player = &players[consoleplayer];
+
+    return TF_IsPlayingAlone() && UserIsInLevel() && gameaction == ga_nothing
+        && player->playerstate == PST_LIVE && player->health > 0;
+}
+
+// The current map's name, padded with zeros to the longest description field.
+// Pass episode 0 for a game that has none.
+static char *MapName(int episode)
+{
+    static char name[32];
+
+    memset(name, 0, sizeof(name));
+    if (episode > 0)
+    {
+        M_snprintf(name, sizeof(name), "E%dM%d", episode, gamemap);
+    }
+    else
+    {
+        M_snprintf(name, sizeof(name), "MAP%02d", gamemap);
+    }
+    return name;
 }
 
 // Returns the player whose stats the game should add, or NULL if there is none.

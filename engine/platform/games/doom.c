@@ -1,7 +1,9 @@
-// Doom's state, as its status bar shows it.
+// Doom's state, as its status bar shows it, and its saves.
 
 #include "deh_str.h"
+#include "doom/d_main.h"
 #include "doom/doomstat.h"
+#include "doom/dstrings.h"
 #include "doom/r_local.h"
 #include "v_video.h"
 #include "w_wad.h"
@@ -9,6 +11,7 @@
 
 #include "common.h"
 #include "id_menus.h"
+#include "single_file_saves.h"
 
 void TF_ReadStats(tf_stats_t *stats)
 {
@@ -29,4 +32,14 @@ void TF_ReadStats(tf_stats_t *stats)
     stats->total_items = totalitems;
     stats->total_secrets = totalsecret;
     stats->episode = gameepisode;
+}
+
+void TF_WriteHiddenSave(void)
+{
+    SaveToHiddenSlot(MapName(gamemode == commercial ? 0 : gameepisode));
+}
+
+void TF_ShowSavedMessage(void)
+{
+    players[consoleplayer].message = DEH_String(GGSAVED);
 }

@@ -1,12 +1,14 @@
-// Heretic's state, as its status bar shows it.
+// Heretic's state, as its status bar shows it, and its saves.
 
 #include "deh_str.h"
 #include "heretic/doomdef.h"
+#include "heretic/p_local.h"
 #include "heretic/r_local.h"
 #include "v_video.h"
 
 #include "common.h"
 #include "raven_menus.h"
+#include "single_file_saves.h"
 
 void TF_ReadStats(tf_stats_t *stats)
 {
@@ -27,4 +29,14 @@ void TF_ReadStats(tf_stats_t *stats)
     stats->total_items = totalitems;
     stats->total_secrets = totalsecret;
     stats->episode = gameepisode;
+}
+
+void TF_WriteHiddenSave(void)
+{
+    SaveToHiddenSlot(MapName(gameepisode));
+}
+
+void TF_ShowSavedMessage(void)
+{
+    P_SetMessage(&players[consoleplayer], DEH_String(TXT_GAMESAVED), true);
 }

@@ -1,4 +1,4 @@
-// Hexen's state, as its status bar shows it.
+// Hexen's state, as its status bar shows it, and its saves.
 
 #include "deh_str.h"
 #include "hexen/h2def.h"
@@ -57,4 +57,14 @@ void TF_ReadStats(tf_stats_t *stats)
 
     // The class that was chosen, which being turned into a pig does not change.
     stats->player_class = PlayerClass[consoleplayer] + 1;
+}
+
+void TF_WriteHiddenSave(void)
+{
+    SV_SaveGame(TF_HIDDEN_SLOT, MapName(0));
+}
+
+void TF_ShowSavedMessage(void)
+{
+    P_SetMessage(&players[consoleplayer], TXT_GAMESAVED, true);
 }

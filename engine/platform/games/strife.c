@@ -1,7 +1,9 @@
-// Strife's state, as its status bar shows it.
+// Strife's state, as its status bar shows it, and its saves.
 
 #include "deh_str.h"
+#include "strife/d_main.h"
 #include "strife/doomstat.h"
+#include "strife/m_saves.h"
 #include "strife/p_dialog.h"
 #include "strife/r_local.h"
 #include "v_video.h"
@@ -10,6 +12,8 @@
 
 #include "common.h"
 #include "id_menus.h"
+
+void G_DoSaveGame(char *path);
 
 void TF_ReadStats(tf_stats_t *stats)
 {
@@ -28,4 +32,34 @@ void TF_ReadStats(tf_stats_t *stats)
     stats->episode = 1;
     stats->gold = P_PlayerHasItem(player, MT_MONY_1);
     stats->quest_flags = player->questflags;
+}
+
+// The menu's steps and then the ticker's, with the chosen slot put back after.
+void TF_WriteHiddenSave(void)
+{
+    char *chosen = savepath;
+    char *name_file;
+
+    savepath = M_SafeFilePath(savegamedir,
+                              M_MakeStrifeSaveDir(TF_HIDDEN_SLOT, ""));
+    M_MakeDirectory(savepath);
+    ClearSlot();
+    FromCurr();
+    name_file = M_SafeFilePath(savepath, "name");
+    M_WriteFile(name_file, MapName(0), CHARACTER_NAME_LEN);
+    M_SaveMoveMapToHere();
+    M_SaveMisObj(savepath);
+    G_DoSaveGame(savepath);
+
+    Z_Free(name_file);
+    Z_Free(savepath);
+    savepath = chosen;
+}
+
+void TF_ShowSavedMessage(void)
+{
+    static char message[CHARACTER_NAME_LEN + 8];
+
+    M_snprintf(message, sizeof(message), "%s saved.", character_name);
+    players[consoleplayer].message = message;
 }

@@ -3,34 +3,48 @@
 use super::console::Console;
 use super::files::Files;
 use super::{Memory, wasi};
-use crate::Launch;
 use crate::key_table::KeyTable;
+use crate::saves::{self, SLOTS, Save, SaveError};
+use crate::{Game, Launch};
 
 /// A module's whole outside world.
 pub struct Devices {
+    game: Game,
     pub(super) arguments: Vec<String>,
     pub(super) files: Files,
     pub(super) console: Console,
     pub(super) clock_ms: u64,
     pub(super) exit_code: Option<i32>,
     pub(crate) keys: KeyTable,
+    /// Which menu slots have been written since the host last asked.
+    pub(crate) saved: [bool; SLOTS as usize],
 }
 
 impl Devices {
     /// The world at the start of a game.
     pub fn new(launch: Launch) -> Self {
-        let mut files = Files::with_folders(&["tmp", "config"]);
+        let mut files = Files::with_folders(&["tmp", "config", saves::FOLDER]);
         for file in launch.files {
             files.mount(file.name, file.bytes);
         }
+        for (path, bytes) in launch.saves {
+            files.plant(format!("{}/{path}", saves::FOLDER), bytes);
+        }
         Self {
+            game: launch.game,
             arguments: launch.arguments,
             files,
             console: Console::default(),
             clock_ms: 0,
             exit_code: None,
             keys: KeyTable::default(),
+            saved: Default::default(),
         }
+    }
+
+    /// What the engine has in the slot that it numbers `index`.
+    pub(crate) fn save(&self, index: u8) -> Result<Save, SaveError> {
+        Save::pick(self.game, index, self.files.below(saves::FOLDER))
     }
 
     pub(super) fn begin_step(&mut self, clock_ms: u64) {
@@ -46,6 +60,7 @@ pub struct Import(Kind);
 #[derive(Clone, Copy)]
 enum Kind {
     Clock,
+    GameSaved,
     PollKey,
     Wasi(wasi::Function),
 }
@@ -55,6 +70,7 @@ impl Import {
     pub fn named(module: &str, name: &str) -> Option<Self> {
         Some(Self(match (module, name) {
             ("host", "clock_ms") => Kind::Clock,
+            ("host", "game_saved") => Kind::GameSaved,
             ("host", "poll_key") => Kind::PollKey,
             ("wasi_snapshot_preview1", name) => Kind::Wasi(wasi::function(name)?),
             _ => return None,
@@ -66,6 +82,12 @@ impl Import {
         let arguments = wasi::Arguments(arguments);
         match self.0 {
             Kind::Clock => devices.clock_ms as i32,
+            Kind::GameSaved => {
+                if let Some(saved) = devices.saved.get_mut(arguments.word(0) as usize) {
+                    *saved = true;
+                }
+                0
+            }
             Kind::PollKey => i32::from(devices.keys.poll().is_some_and(|event| {
                 let words = [event.down.into(), event.key.into(), event.typed.into()];
                 memory.write_words(arguments.word(0), &words).is_ok()

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::Fault;
 
-/// The most that the engine may write, over all its files.
-pub(super) const MAX_WRITTEN_BYTES: usize = 64 << 20;
+/// The most that the engine may write, over all its files: enough for ten of the largest saves.
+pub(super) const MAX_WRITTEN_BYTES: usize = 160 << 20;
 const MAX_ENTRIES: usize = 1024;
 const MAX_OPEN: usize = 128;
 
@@ -99,6 +99,20 @@ impl Files {
 
     pub fn mount(&mut self, path: String, bytes: Arc<Vec<u8>>) {
         self.entries.push((path, Contents::Mounted(bytes)));
+    }
+
+    /// Adds a file that the engine may replace, and its folder.
+    pub fn plant(&mut self, path: String, bytes: Vec<u8>) {
+        let _ = self.create(split(&path).0.into(), Contents::Folder);
+        self.entries.push((path, Contents::Written(bytes)));
+    }
+
+    /// The files anywhere under `folder`, by their paths from there.
+    pub fn below(&self, folder: &str) -> impl Iterator<Item = (&str, &[u8])> {
+        self.entries.iter().filter_map(move |(path, contents)| {
+            let path = path.strip_prefix(folder)?.strip_prefix('/')?;
+            Some((path, contents.bytes().ok()?))
+        })
     }
 
     pub fn get(&self, path: &str) -> Result<&Contents> {
@@ -197,7 +211,7 @@ impl Files {
             Contents::Written(bytes) => bytes.len(),
             _ => 0,
         };
-        let free = MAX_WRITTEN_BYTES - self.entries.iter().map(written).sum::<usize>();
+        let free = MAX_WRITTEN_BYTES.saturating_sub(self.entries.iter().map(written).sum());
         let (path, start) = (self.path_of(descriptor)?, self.handle(descriptor)?.position);
         let file = self.writable(&path)?;
         let end = start.saturating_add(bytes.len());

@@ -148,6 +148,14 @@ impl<M: Module> Machine<M> {
         Ok(self.call("tf_key_is_down", &[key.into()])? != 0)
     }
 
+    pub(crate) fn save_hidden(&mut self) -> Result<bool, Stop> {
+        Ok(self.call("tf_save_hidden", &[])? != 0)
+    }
+
+    pub(crate) fn confirm_save(&mut self) -> Result<(), Stop> {
+        self.call("tf_confirm_save", &[]).map(drop)
+    }
+
     fn call(&mut self, export: &'static str, arguments: &[i32]) -> Result<i32, Stop> {
         if let Some(stop) = &self.stopped {
             return Err(stop.clone());

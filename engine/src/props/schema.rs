@@ -54,6 +54,8 @@ table! {
         Player "player" Kind::Text, "";
         PublishTelemetry "publishTelemetry" Kind::Bool, "true";
         StatsIntervalMs "statsIntervalMs" Kind::Int(29, 5000), "250";
+        PersistSaves "persistSaves" Kind::Bool, "true";
+        Resume "resume" Kind::Bool, "false";
         Multiplayer "multiplayer" Kind::Choice(&["off", "host", "join"]), "off";
         Arena "arena" Kind::Text, "default";
         Players "players" Kind::Int(2, 8), "2";
@@ -78,6 +80,10 @@ table! {
         Player "player" Kind::Text, "";
         Connection "connection" Kind::Text, "offline";
         NetError "netError" Kind::Text, "";
+        SavedSlots "savedSlots" Kind::Int(0, 6), "0";
+        SaveOwner "saveOwner" Kind::Text, "";
+        LastSaveSlot "lastSaveSlot" Kind::Int(0, 6), "0";
+        LastSaveDescription "lastSaveDescription" Kind::Text, "";
         Iwad "iwad" Kind::Text, "";
         WadError "wadError" Kind::Text, "";
         AvailableWads "availableWads" TEXTS, "";

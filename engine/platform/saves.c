@@ -1,0 +1,32 @@
+// Saves. The games write them to the host's file system in memory; this tells
+// the host when one is complete, and makes the hidden one.
+
+#include "i_system.h"
+
+#include "game.h"
+#include "host.h"
+
+void I_GameWasSaved(int slot)
+{
+    if (slot != TF_HIDDEN_SLOT && TF_IsPlayingAlone())
+    {
+        TF_HostGameSaved(slot);
+    }
+}
+
+TF_EXPORT("tf_confirm_save") void TF_ConfirmSave(void)
+{
+    TF_ShowSavedMessage();
+}
+
+// The host calls this between steps, which is always between tics. A menu's
+// save travels in the tic command, where it would displace a pause.
+TF_EXPORT("tf_save_hidden") int TF_SaveHidden(void)
+{
+    if (!TF_CanBeContinued())
+    {
+        return false;
+    }
+    TF_WriteHiddenSave();
+    return true;
+}
