@@ -1,10 +1,9 @@
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use playwright_rs::{Browser, LaunchOptions, Page, Playwright};
 use serde_json::{Value, json};
 
-use super::{Gateway, eventually};
+use super::{Gateway, PASSWORD, eventually};
 
 /// A name that is not localhost makes the page an insecure context, as on a plant's network.
 const ARGUMENTS: [&str; 3] = [
@@ -17,7 +16,8 @@ const ARGUMENTS: [&str; 3] = [
 pub struct Tab {
     pub page: Page,
     errors: Arc<Mutex<Vec<String>>>,
-    outage: Arc<AtomicBool>,
+    /// The console errors that Chromium itself writes, and that this test provokes.
+    expected: Arc<Mutex<Vec<&'static str>>>,
     browser: Browser,
     _driver: Playwright,
 }
@@ -36,7 +36,7 @@ impl Tab {
         let tab = Self {
             page: browser.new_page().await.unwrap(),
             errors: Arc::default(),
-            outage: Arc::default(),
+            expected: Arc::default(),
             browser,
             _driver: driver,
         };
@@ -50,11 +50,11 @@ impl Tab {
     }
 
     async fn collect_errors(&self) {
-        let (errors, outage) = (self.errors.clone(), self.outage.clone());
+        let (errors, expected) = (self.errors.clone(), self.expected.clone());
         let on_console = self.page.on_console(move |message| {
             let text = message.text();
-            let refused = text.contains("net::ERR_") || text.starts_with("WebSocket connection to");
-            if message.type_() == "error" && !(refused && outage.load(Ordering::SeqCst)) {
+            let is_expected = expected.lock().unwrap().iter().any(|e| text.contains(e));
+            if message.type_() == "error" && !is_expected {
                 errors.lock().unwrap().push(text.into());
             }
             async { Ok(()) }
@@ -70,7 +70,23 @@ impl Tab {
 
     /// Chromium itself logs each connection that a stopped gateway refuses, which no page can prevent.
     pub fn expect_refused_connections(&self) {
-        self.outage.store(true, Ordering::SeqCst);
+        let mut expected = self.expected.lock().unwrap();
+        expected.extend(["net::ERR_", "WebSocket connection to"]);
+    }
+
+    /// It also logs each answer with an error's status.
+    pub fn expect_refusals(&self) {
+        let mut expected = self.expected.lock().unwrap();
+        expected.push("the server responded with a status of");
+    }
+
+    /// Gets the cookie, which sockets that open later will carry.
+    pub async fn sign_in(&self, user: &str) {
+        let body = json!({ "username": user, "password": PASSWORD }).to_string();
+        let headers = json!({ "Content-Type": "application/json" });
+        let options = json!({ "method": "POST", "headers": headers, "body": body });
+        let script = format!("fetch('/api/v1/login', {options}).then((answer) => answer.ok)");
+        self.check(&script, true).await;
     }
 
     pub async fn visit(&self, gateway: &Gateway, route: &str) {

@@ -7,7 +7,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::eventually;
+use super::{PASSWORD, eventually};
 
 const EMPTY_PAGE: &str = "<!DOCTYPE html><title>The host page</title>\
     <script type=module src=res/tagfrag/widgets.js></script>";
@@ -29,7 +29,7 @@ fn tagfrag(folder: &Path) -> Command {
     command
 }
 
-fn spawn(folder: &Path, port: u16) -> (Child, u16) {
+fn spawn(folder: &Path, port: u16, flags: &[&str]) -> (Child, u16) {
     let mut command = tagfrag(folder);
     command.args([
         "serve",
@@ -38,6 +38,7 @@ fn spawn(folder: &Path, port: u16) -> (Child, u16) {
         "--anonymous-role=operator",
         &format!("--listen=127.0.0.1:{port}"),
     ]);
+    command.args(flags);
     if folder.join("project.toml").exists() {
         command.arg("--project=.");
     }
@@ -87,7 +88,7 @@ impl Gateway {
     }
 
     fn in_folder(folder: TempDir) -> Self {
-        let (process, port) = spawn(folder.path(), 0);
+        let (process, port) = spawn(folder.path(), 0, &[]);
         Self {
             port,
             folder,
@@ -109,6 +110,12 @@ impl Gateway {
         assert!(process.wait().unwrap().success(), "{line}");
     }
 
+    /// A player whose password is [`PASSWORD`].
+    pub fn add_user(&self, name: &str) {
+        let line = format!("user add {name} --role player --password-stdin");
+        self.command(&line, PASSWORD);
+    }
+
     /// Copies a file into the wads folder, as an operator would.
     pub fn supply(&self, name: &str, bytes: impl AsRef<[u8]>) {
         fs::write(self.folder.path().join("data/wads").join(name), bytes).unwrap();
@@ -125,7 +132,11 @@ impl Gateway {
 
     /// On the same port and data.
     pub fn start_again(&mut self) {
-        self.process = spawn(self.folder.path(), self.port).0;
+        self.start_again_with(&[]);
+    }
+
+    pub fn start_again_with(&mut self, flags: &[&str]) {
+        self.process = spawn(self.folder.path(), self.port, flags).0;
     }
 
     fn url(&self, route: &str) -> String {

@@ -16,6 +16,7 @@ pub use proxy::Proxy;
 pub const FIRE: &str = "[default]Doom/Controls/Fire";
 pub const LINE: &str = "[default]Doom/Line/Running";
 pub const RATE: &str = "[default]Doom/Line/Rate";
+pub const PASSWORD: &str = "correct horse";
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);

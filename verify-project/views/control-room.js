@@ -1,5 +1,7 @@
 import { followPlayer } from "./page.js";
 
+const query = new URLSearchParams(location.search);
 const game = /** @type {HTMLElement} */ (document.querySelector("tagfrag-game"));
-game.setAttribute("player", new URLSearchParams(location.search).get("player") || "Player1");
+game.setAttribute("player", query.get("player") || "Player1");
+game.setAttribute("resume", query.get("resume") ?? "false");
 followPlayer(game, /** @type {HTMLElement} */ (document.getElementById("folder")));

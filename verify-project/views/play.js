@@ -7,7 +7,7 @@ const CONTROLS = `forward backward strafeLeft strafeRight turnLeft turnRight fir
   menuUp menuDown back automap jump inventoryLeft inventoryRight useItem weapon`.split(/\s+/);
 
 /** The attributes that the address may set. Raw engine arguments are not among them. */
-const FROM_QUERY = ["player", "skill", "episode", "map", "warp", "player-class", "sound", "music"];
+const FROM_QUERY = ["player", "skill", "episode", "map", "warp", "player-class", "sound", "music", "resume", "persist-saves"];
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 const parts = location.pathname.slice(address("").pathname.length).split("/");

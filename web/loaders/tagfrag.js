@@ -70,6 +70,16 @@ class TagfragGame extends HTMLElement {
   set(path, value) {
     return this.#game.set(String(path), value);
   }
+
+  /**
+   * Passes the game in progress to a colleague, and ends it here.
+   *
+   * @param {string} user
+   * @returns {Promise<boolean>} false if it was refused; a `gameevent` says why
+   */
+  handOver(user) {
+    return this.#game.handOver(String(user));
+  }
 }
 
 if (!customElements.get("tagfrag-game")) {

@@ -171,7 +171,7 @@ async fn loading_shows_its_progress_and_the_display_props_apply() {
            .observe(part('progress'), { attributes: true })",
     )
     .await;
-    tab.click("button").await;
+    tab.click(".play").await;
     tab.until_armed().await;
     tab.check("[percents.has(0), percents.has(100)]", json!([true, true]))
         .await;

@@ -11,6 +11,7 @@ mod main_job;
 mod outage;
 mod pause;
 mod real_data;
+mod saves;
 mod sound;
 mod users;
 mod wads;

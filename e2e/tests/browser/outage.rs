@@ -76,7 +76,7 @@ async fn a_game_that_could_not_load_starts_when_the_gateway_is_back() {
     tab.until_prop("output.connection", "connected").await;
     tab.expect_refused_connections();
     gateway.stop(Signal::TERM);
-    tab.click("button").await;
+    tab.click(".play").await;
     tab.until_prop("output.state", "error").await;
     gateway.start_again();
     tab.until_armed().await;

@@ -6,7 +6,7 @@ use tagfrag_e2e::bench;
 async fn the_click_unlocks_effects_and_music_and_a_pause_silences_them() {
     let (_gateway, tab) = bench("<tagfrag-game></tagfrag-game>").await;
     tab.run("probe.recordSounds()").await;
-    tab.click("button").await;
+    tab.click(".play").await;
     tab.until_armed().await;
     tab.check("probe.sounds.length", 0).await;
     tab.press("Space").await;
@@ -36,7 +36,7 @@ async fn a_secure_page_plays_through_a_worklet() {
     tab.run("probe.recordSounds(); window.level = probe.meterWorklet(); 0")
         .await;
     tab.add("<tagfrag-game></tagfrag-game>").await;
-    tab.click("button").await;
+    tab.click(".play").await;
     tab.until_armed().await;
     for (fire, level) in [(true, "> 0.1"), (false, "=== 0"), (true, "> 0.1")] {
         tab.run(&format!("probe.game.set('data.controls.fire', {fire})"))

@@ -1,9 +1,7 @@
 //! The login page, and what a login means for a page's game.
 
 use serde_json::json;
-use tagfrag_e2e::{Gateway, Tab, eventually, game};
-
-const PASSWORD: &str = "correct horse";
+use tagfrag_e2e::{Gateway, PASSWORD, Tab, eventually, game};
 
 /// Signs Ann in from the login page, and waits to arrive at `route`.
 async fn sign_in(tab: &Tab, route: &str) {
@@ -32,7 +30,7 @@ async fn add_account_link(tab: &Tab, text: &str) {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_game_publishes_under_the_users_name_until_the_user_is_removed() {
     let gateway = Gateway::with_empty_page();
-    gateway.command("user add Ann --role player --password-stdin", PASSWORD);
+    gateway.add_user("Ann");
     let tab = Tab::open(&gateway, "/empty?line=3").await;
     add_account_link(&tab, "Sign in").await;
     tab.click(".account").await;
@@ -57,7 +55,7 @@ async fn a_game_publishes_under_the_users_name_until_the_user_is_removed() {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_login_page_never_leads_elsewhere_and_signs_out() {
     let gateway = Gateway::start();
-    gateway.command("user add Ann --role player --password-stdin", PASSWORD);
+    gateway.add_user("Ann");
     let tab = Tab::open(&gateway, "/login?next=//other.test/").await;
     sign_in(&tab, "/doom/control-room").await;
     for next in ["/%5Cother.test", "javascript:void(0)", "http://["] {

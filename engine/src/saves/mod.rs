@@ -154,7 +154,11 @@ impl Save {
             return Err(damaged(signed));
         }
         find(&current)?;
-        match save.parts.iter().find(|(p, bytes)| !is_whole(game, p, bytes)) {
+        match save
+            .parts
+            .iter()
+            .find(|(p, bytes)| !is_whole(game, p, bytes))
+        {
             Some((part, _)) => Err(damaged(part)),
             None => Ok(save),
         }

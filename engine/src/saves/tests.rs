@@ -38,7 +38,10 @@ fn a_slot_comes_out_of_its_bundle_as_it_went_in_and_fits_no_other_game() {
 
         let from_dos = sample(game).into_iter().rev();
         let from_dos = from_dos.map(|(name, bytes)| (name.to_uppercase(), bytes));
-        assert_eq!(Save::from_files(game, from_dos).unwrap().to_bundle(), bundle);
+        assert_eq!(
+            Save::from_files(game, from_dos).unwrap().to_bundle(),
+            bundle
+        );
 
         for other in Game::ALL.into_iter().filter(|&other| other != game) {
             assert!(Save::from_bundle(other, &bundle).is_err());

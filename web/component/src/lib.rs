@@ -2,6 +2,7 @@
 //! worker as the host of its engine.
 
 mod element;
+mod idb;
 mod link;
 mod messages;
 mod worker;

@@ -2,9 +2,34 @@
 //! `Float32Array`s that hold the left channel and then the right, and the worker may be sent a
 //! bare `MessagePort` to send those to.
 
+use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
 use tagfrag_engine::{Input, Settings};
 use tagfrag_protocol::PlannedFile;
+
+/// A whole save, which stays outside this module's memory while the page handles it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Bundle(#[serde(with = "serde_wasm_bindgen::preserve")] pub Uint8Array);
+
+#[derive(Serialize, Deserialize)]
+pub struct Packed {
+    pub description: String,
+    pub sha256: String,
+    pub bundle: Bundle,
+}
+
+/// Why a game is saved.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Occasion {
+    /// The player chose this slot.
+    Menu(u8),
+    Resume,
+    /// The gateway is about to stop.
+    Shutdown,
+    HandOver,
+    /// The game stops for good after this.
+    End,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Start {
@@ -16,6 +41,8 @@ pub struct Start {
     pub iwad: PlannedFile,
     pub companion: Option<PlannedFile>,
     pub add_ons: Vec<PlannedFile>,
+    /// By slot. One with no slot is continued.
+    pub saves: Vec<(Option<u8>, Bundle)>,
 }
 
 impl Start {
@@ -33,6 +60,12 @@ pub enum ToWorker {
     Ticket(String),
     Input(Input),
     StatsIntervalMs(i32),
+    /// Whether to make the hidden saves from which a game can be resumed.
+    Resumes(bool),
+    /// Always answered with `Saved`.
+    Save(Occasion),
+    /// The player's last save is safe.
+    ConfirmSave,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +77,9 @@ pub enum FromWorker {
     Stats(Vec<(u8, i32)>),
     /// A line that the engine printed.
     Line(String),
+    /// `None` if there was nothing new or nothing fit to save.
+    Saved(Occasion, Option<Result<Packed, String>>),
+    SlotUnusable(u8, String),
     Exited,
     /// The engine stopped, or there is nothing to run it on.
     Failed(String),

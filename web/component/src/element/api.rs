@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use js_sys::{Array, Object, Reflect};
+use js_sys::{Array, Object, Promise, Reflect};
 use tagfrag_dom::{describe, property};
 use tagfrag_engine::Props;
 use tagfrag_engine::props::{Prop, PropError};
@@ -105,6 +105,17 @@ impl GameElement {
             refused.count() == 0
         });
         taken == Some(true)
+    }
+
+    /// Passes the game in progress to a user. The promise tells whether that worked.
+    #[wasm_bindgen(js_name = handOver)]
+    pub fn hand_over(&self, user: &str) -> Promise {
+        Promise::new(&mut |tell, _| {
+            let hand_over = |game: &mut Game| game.hand_over(user.into(), tell.clone());
+            if self.handle().try_update(hand_over).is_none() {
+                let _ = tell.call1(&JsValue::NULL, &false.into());
+            }
+        })
     }
 
     fn handle(&self) -> Handle {

@@ -1,5 +1,7 @@
 //! Asks the gateway which files to play, and holds the ticket for the operator's.
 
+use std::rc::Rc;
+
 use tagfrag_dom::is_link_down;
 use tagfrag_engine::props::{Config, Output, Value};
 use tagfrag_engine::{Props, Warp};
@@ -14,6 +16,8 @@ use crate::messages::{FromWorker, Start, ToWorker};
 #[derive(Default)]
 pub enum Step {
     Planning(#[expect(dead_code, reason = "it is open for as long as it is held")] Channel),
+    AwaitingSaves(Box<Start>),
+    Fetching(#[expect(dead_code, reason = "the download counts while it is held")] Rc<()>),
     AwaitingTicket(Box<Start>),
     /// The worker has the plan.
     #[default]
@@ -84,14 +88,20 @@ impl Game {
         let Some(run) = &mut mount.run else { return };
 
         run.settings.warp = plan.warp.map(|(episode, map)| Warp { episode, map });
-        let start = Box::new(Start {
+        run.data = Step::AwaitingSaves(Box::new(Start {
             assets: run.assets.clone(),
             base: mount.gateway.base.clone(),
             settings: run.settings.clone(),
             iwad,
             companion: plan.companion,
             add_ons: plan.add_ons,
-        });
+            saves: Vec::new(),
+        }));
+    }
+
+    pub(super) fn fetch_files(&mut self, start: Box<Start>) {
+        let Some(mount) = &mut self.mount else { return };
+        let Some(run) = &mut mount.run else { return };
         if !start.files().any(|file| file.guarded) {
             run.data = Step::Done;
             return run.send(&ToWorker::Start(start));
@@ -154,6 +164,7 @@ impl Game {
     }
 
     fn show_plan(&mut self, plan: &Plan) {
+        self.choose_shelf(plan);
         self.output(
             Output::Iwad,
             plan.iwad.as_ref().map_or("", |iwad| &iwad.name),

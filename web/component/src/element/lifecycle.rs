@@ -18,9 +18,12 @@ pub enum Phase {
     Waiting,
     /// With the percentage of the game data that has arrived.
     Loading(u8),
+    /// It waits to hear whether the last game is to be continued.
+    Offering,
     Running,
     Paused,
-    Exited,
+    /// With the reason.
+    Exited(String),
     Failed(String),
     /// Failed for want of the gateway, and starts again when that is back.
     Unreachable(String),
@@ -30,11 +33,11 @@ impl Phase {
     /// As `output.state` has it.
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Idle => "idle",
+            Self::Idle | Self::Offering => "idle",
             Self::Waiting | Self::Loading(_) => "loading",
             Self::Running => "running",
             Self::Paused => "paused",
-            Self::Exited => "exited",
+            Self::Exited(_) => "exited",
             Self::Failed(_) | Self::Unreachable(_) => "error",
         }
     }
@@ -44,7 +47,7 @@ impl Phase {
     }
 
     fn has_worker(&self) -> bool {
-        self.is_playing() || matches!(self, Self::Loading(_))
+        self.is_playing() || matches!(self, Self::Loading(_) | Self::Offering)
     }
 }
 
@@ -71,6 +74,8 @@ impl Game {
             _ => {}
         }
 
+        self.gather_saves();
+        self.keep_shutdown_watched();
         self.keep_preview();
         self.keep_player_joined();
         self.render();
@@ -80,7 +85,7 @@ impl Game {
     pub(super) fn restart(&mut self) {
         let Some(mount) = &self.mount else { return };
         let is_due = match mount.phase {
-            Phase::Idle | Phase::Exited => false,
+            Phase::Idle | Phase::Exited(_) => false,
             Phase::Failed(_) | Phase::Unreachable(_) => {
                 !mount.bindings.iter().any(Binding::says_stop)
             }
@@ -110,16 +115,21 @@ impl Game {
             phase.name(),
             mount.phase.is_playing() && !phase.is_playing(),
         );
-        if !phase.has_worker() && mount.run.take().is_some() {
-            mount.view.remove_canvas();
-        }
+        let had_run = !phase.has_worker() && mount.run.take().is_some();
         match phase {
             Phase::Running => mount.speaker.resume(),
             Phase::Paused => mount.speaker.suspend(),
-            Phase::Waiting | Phase::Loading(_) => {}
+            Phase::Waiting | Phase::Loading(_) | Phase::Offering => {}
             _ => mount.speaker.close(),
         }
+        if let Some(run) = &mut mount.run {
+            run.has_played |= phase.is_playing();
+        }
         mount.phase = phase;
+        if had_run {
+            mount.view.remove_canvas();
+            self.end_saves();
+        }
         if ended {
             self.request(Prop::Stat(Stat::InLevel), Value::Bool(false));
             self.publish(&[Stat::InLevel]);
@@ -159,7 +169,12 @@ impl Game {
             FromWorker::Progress(percent) => self.enter(Phase::Loading(percent)),
             FromWorker::Stats(changes) => self.take_stats(&changes),
             FromWorker::Line(line) => self.output(Output::Message, &line),
-            FromWorker::Exited => self.end(Phase::Exited, GameEvent::Exited, "The game has ended."),
+            FromWorker::Saved(occasion, save) => self.hear_save(occasion, save),
+            FromWorker::SlotUnusable(slot, why) => self.report_unusable(slot, &why),
+            FromWorker::Exited => {
+                let words = "The game has ended.";
+                self.end(Phase::Exited(words.into()), GameEvent::Exited, words);
+            }
             FromWorker::Failed(why) => self.end(Phase::Failed(why.clone()), GameEvent::Fatal, &why),
             FromWorker::Unreachable(why) => {
                 self.end(Phase::Unreachable(why.clone()), GameEvent::Fatal, &why);
@@ -167,7 +182,7 @@ impl Game {
         }
     }
 
-    fn end(&mut self, phase: Phase, event: GameEvent, message: &str) {
+    pub(super) fn end(&mut self, phase: Phase, event: GameEvent, message: &str) {
         self.output(Output::Message, message);
         self.enter(phase);
         self.request(RUNNING, Value::Bool(false));
@@ -193,6 +208,7 @@ impl Game {
         }
         self.publish(&stats);
         if first {
+            self.complete_take_over();
             self.announce(GameEvent::Started, "The game has started.");
         }
     }

@@ -12,6 +12,7 @@ mod keyboard;
 mod lifecycle;
 mod mount;
 mod run;
+mod saves;
 mod speaker;
 mod telemetry;
 mod view;
@@ -36,6 +37,10 @@ enum GameEvent {
     PropRefused = 20,
     BindingProblem = 21,
     Exited = 22,
+    Saved = 23,
+    SaveProblem = 24,
+    Offered = 25,
+    HandedOver = 26,
 }
 
 /// Where the element's code came from.
@@ -140,6 +145,10 @@ impl Game {
         if prop.restarts() {
             self.restart();
         }
+        if prop == Config::PersistSaves.into() {
+            self.show_saves();
+        }
+        self.answer_by_control(prop);
     }
 
     fn announce(&mut self, code: GameEvent, message: &str) {

@@ -10,6 +10,7 @@ use super::bindings::Binding;
 use super::data::Ticket;
 use super::lifecycle::Phase;
 use super::run::Run;
+use super::saves::{Occasions, Saves};
 use super::speaker::Speaker;
 use super::telemetry::Telemetry;
 use super::view::View;
@@ -26,6 +27,7 @@ pub struct Mount {
     pub preview: Option<(Wish, Channel)>,
     pub ticket: Option<Ticket>,
     pub telemetry: Telemetry,
+    pub saves: Saves,
     pub bindings: Vec<Binding>,
     pub last_binding_id: BindingId,
     /// Whether the page has had its chance to add the element's children.
@@ -37,6 +39,7 @@ pub struct Mount {
     link_watch: Option<Channel>,
     assembly: Timer,
     _children: ChildWatch,
+    _occasions: Occasions,
     _listeners: Vec<Listener>,
 }
 
@@ -59,6 +62,7 @@ impl Game {
         self.mount = Some(Mount {
             gateway: Gateway::of(&host, &self.origin.script),
             _children: ChildWatch::new(&host, self.handle.clone())?,
+            _occasions: Occasions::watch(&self.handle, &host)?,
             host,
             view,
             speaker,
@@ -67,6 +71,7 @@ impl Game {
             preview: None,
             ticket: None,
             telemetry: Telemetry::new(),
+            saves: Saves::new(&self.handle),
             bindings: Vec::new(),
             last_binding_id: 0,
             assembled: false,
@@ -111,9 +116,10 @@ impl Game {
         mount.preview = None;
         mount.ticket = None;
         // What a run has been told about its files holds only on the link that told it.
-        if matches!(mount.phase, Phase::Loading(_) | Phase::Failed(_)) {
+        if let Phase::Loading(_) | Phase::Offering | Phase::Failed(_) = mount.phase {
             self.restart();
         }
+        self.watch_saves();
         self.scan_bindings(true);
     }
 

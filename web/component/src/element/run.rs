@@ -8,6 +8,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Event, HtmlCanvasElement, MessageEvent, Url, Worker, WorkerOptions, WorkerType};
 
 use super::data::Step;
+use super::saves::{self, Parcel, Place};
 use super::speaker::Speaker;
 use super::{Handle, Origin};
 use crate::messages::{FromWorker, ToWorker};
@@ -17,6 +18,12 @@ pub struct Run {
     pub assets: String,
     pub settings: Settings,
     pub data: Step,
+    /// Where its saves go, once it has been given its slots.
+    pub place: Option<Place>,
+    /// The hand-over that it starts from.
+    pub accepted: Option<Parcel>,
+    /// Whether it has shown a picture, and so may have something to save.
+    pub has_played: bool,
     worker: Worker,
     _listeners: [Listener; 2],
 }
@@ -68,6 +75,9 @@ impl Run {
             assets,
             settings: props.settings(),
             data: Step::default(),
+            place: None,
+            accepted: None,
+            has_played: false,
         };
 
         let equipment = object(&[("module", &origin.module), ("canvas", &canvas)]);
@@ -90,6 +100,7 @@ impl Run {
             Prop::Config(Config::StatsIntervalMs) => {
                 return self.send(&ToWorker::StatsIntervalMs(value.int()));
             }
+            Prop::Config(Config::Resume) => return self.send(&ToWorker::Resumes(value.is_true())),
             _ => return,
         });
     }
@@ -105,6 +116,9 @@ impl Run {
 
 impl Drop for Run {
     fn drop(&mut self) {
-        self.worker.terminate();
+        match self.place.take().filter(|_| self.has_played) {
+            Some(place) => saves::part_with(self.worker.clone(), place),
+            None => self.worker.terminate(),
+        }
     }
 }

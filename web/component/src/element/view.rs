@@ -8,6 +8,7 @@ use web_sys::{Event, FocusOptions, HtmlCanvasElement, HtmlElement};
 
 use super::lifecycle::Phase;
 use super::mount::Mount;
+use super::saves::{Choice, Panel, SavesScene};
 use super::speaker::Speaker;
 use super::{Game, Handle};
 
@@ -26,6 +27,7 @@ struct Scene {
     pixelated: bool,
     keyboard: bool,
     strip: bool,
+    saves: SavesScene,
 }
 
 pub struct View {
@@ -49,22 +51,28 @@ impl View {
         &self.stage
     }
 
-    pub(super) fn listen(&self, handle: &Handle, speaker: &Speaker) -> [Listener; 2] {
-        let (handle, stage, unlocked) = (handle.clone(), self.stage.clone(), speaker.clone());
-        let on_play = move |_: Event| {
+    pub(super) fn listen(&self, handle: &Handle, speaker: &Speaker) -> Vec<Listener> {
+        let (stage, unlocked) = (self.stage.clone(), speaker.clone());
+        let engage = move || {
             let options = FocusOptions::new();
             options.set_prevent_scroll(true);
             let _ = stage.focus_with_options(&options);
-            handle.update(Game::start_for_the_user);
             unlocked.unlock();
         };
-        let speaker = speaker.clone();
-        [
-            Listener::new(&self.shadow.find(".cover"), "click", on_play),
-            Listener::new(&self.shadow.find(".picture"), "click", move |_: Event| {
-                speaker.unlock()
-            }),
-        ]
+        let mut listeners = Panel::listen(&self.shadow, handle, engage.clone());
+
+        // A click beside the buttons takes the choice that loses nothing.
+        let (handle, speaker) = (handle.clone(), speaker.clone());
+        let on_cover = move |_: Event| {
+            handle.update(|game| game.play(Choice::Resume));
+            engage();
+        };
+        let on_picture = move |_: Event| speaker.unlock();
+        listeners.extend([
+            Listener::new(&self.shadow.find(".cover"), "click", on_cover),
+            Listener::new(&self.shadow.find(".picture"), "click", on_picture),
+        ]);
+        listeners
     }
 
     /// A canvas can be handed to a worker only once, so each run gets its own.
@@ -97,8 +105,8 @@ impl View {
 
         set_text(&part(".title"), scene.title);
         set_text(&part(".message"), &scene.message);
-        set_flag(&part("button"), "hidden", scene.button.is_none());
-        set_text(&part("button"), scene.button.as_deref().unwrap_or(""));
+        set_flag(&part(".play"), "hidden", scene.button.is_none());
+        set_text(&part(".play"), scene.button.as_deref().unwrap_or(""));
         set_flag(&part("progress"), "hidden", scene.progress.is_none());
         set_attribute(
             &part("progress"),
@@ -114,6 +122,7 @@ impl View {
             &part(".connection"),
             &format!("Gateway {}", scene.connection),
         );
+        Panel::show(&self.shadow, &scene.saves);
         self.shown = scene;
     }
 }
@@ -134,18 +143,22 @@ impl Game {
         let play = self.props.get(Config::PlayLabel).text();
         let (status, message, button) = match &mount.phase {
             Phase::Idle if stopped => ("Stopped by the plant", "", None),
-            Phase::Idle => ("Ready", "", Some(play)),
+            Phase::Idle | Phase::Offering => ("Ready", "", Some(play)),
             Phase::Waiting => ("Loading", "Waiting for the gateway…", None),
             Phase::Loading(_) => ("Loading", "Loading the game…", None),
             Phase::Running => ("Running", "", None),
             Phase::Paused if held => ("Paused by the plant", "", None),
             Phase::Paused => ("Paused", "", None),
-            Phase::Exited => ("Ended", "The game has ended.", Some("Play again")),
+            Phase::Exited(why) => ("Ended", &**why, Some("Play again")),
             Phase::Failed(why) | Phase::Unreachable(why) => ("Error", &**why, Some("Restart")),
         };
 
+        let saves = self.saves_scene(mount);
+        let button = saves.resume.as_ref().map(|_| "New game").or(button);
+
         let problems = mount.bindings.iter().map(|binding| &binding.problem);
-        let problems = problems.chain([&mount.link_notice, &mount.telemetry.problem]);
+        let problems =
+            problems.chain([&mount.link_notice, &mount.telemetry.problem, &saves.problem]);
         let notices = (problems.flatten().map(String::as_str))
             .chain(self.refusals.iter().map(|(_, refusal)| &**refusal))
             .chain([text(Output::WadError), text(Output::NetError)])
@@ -167,6 +180,7 @@ impl Game {
             pixelated: on(Config::Pixelated),
             keyboard: on(Config::Keyboard),
             strip: on(Config::ShowHud),
+            saves,
         }
     }
 }

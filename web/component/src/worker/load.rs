@@ -15,7 +15,7 @@ use web_sys::{AbortSignal, RequestInit};
 use super::backend::BrowserModule;
 use super::download::{Download, changed, unreachable};
 use super::store::Store;
-use super::{post, scope};
+use super::{post, saves, scope};
 use crate::messages::{FromWorker, Start};
 
 /// Enough for an engine on a 20 kbit/s link, and an end to waiting on a dead one.
@@ -47,8 +47,9 @@ pub async fn load(
     for file in &start.add_ons {
         data.add_ons.push(files.get(file).await?);
     }
-    let launch =
+    let mut launch =
         Launch::new(&start.settings, data).map_err(|e| FromWorker::Failed(e.to_string()))?;
+    saves::supply(&mut launch, start.settings.game, &start.saves)?;
 
     let engine = engine
         .await

@@ -5,6 +5,7 @@ mod download;
 mod load;
 mod output;
 mod running;
+mod saves;
 mod store;
 
 use std::cell::RefCell;
@@ -16,8 +17,8 @@ use tagfrag_engine::{Input, Stop};
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessagePort, OffscreenCanvas};
 
-use crate::messages::{FromWorker, Start, ToWorker};
-use running::Running;
+use crate::messages::{FromWorker, Occasion, Start, ToWorker};
+use running::{Options, Running};
 
 fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
@@ -39,7 +40,7 @@ struct Host {
 struct State {
     /// The latest of each input that came while the game was loading.
     early_inputs: Vec<Input>,
-    stats_interval_ms: f64,
+    options: Options,
     running: Option<Running>,
 }
 
@@ -79,7 +80,13 @@ impl GameWorker {
             Some(ToWorker::Ticket(ticket)) => *self.0.ticket.borrow_mut() = ticket,
             Some(ToWorker::Input(input)) => self.0.apply(input),
             Some(ToWorker::StatsIntervalMs(ms)) => {
-                self.0.state.borrow_mut().stats_interval_ms = ms.into()
+                self.0.state.borrow_mut().options.stats_interval_ms = ms.into()
+            }
+            Some(ToWorker::Resumes(on)) => self.0.state.borrow_mut().options.resumes = on,
+            Some(ToWorker::Save(occasion)) => self.0.save(occasion),
+            Some(ToWorker::ConfirmSave) => {
+                let running = &mut self.0.state.borrow_mut().running;
+                running.iter_mut().for_each(Running::confirm_save);
             }
             None => post(&FromWorker::Failed(
                 "The page and its worker differ; reload the page.".into(),
@@ -121,12 +128,23 @@ impl Host {
         }
     }
 
+    fn save(&self, occasion: Occasion) {
+        let state = &mut *self.state.borrow_mut();
+        let save = |running: &mut Running| running.snapshot(occasion, state.options);
+        let saved = state.running.as_mut().map(save).transpose();
+        if saved.is_err() || occasion == Occasion::End {
+            state.running = None;
+        }
+        let saved = saved.map_err(|stop| post(&stop.into())).ok().flatten();
+        post(&FromWorker::Saved(occasion, saved.flatten()));
+    }
+
     fn advance(&self) {
         let state = &mut *self.state.borrow_mut();
         let Some(running) = &mut state.running else {
             return;
         };
-        match running.advance(state.stats_interval_ms) {
+        match running.advance(state.options) {
             Ok(Some(wait_ms)) => self.timer.after(wait_ms),
             Ok(None) => self.timer.cancel(),
             Err(stop) => {

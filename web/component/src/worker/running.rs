@@ -5,17 +5,26 @@ use web_sys::{OffscreenCanvas, Performance};
 
 use super::backend::BrowserModule;
 use super::output::{Screen, SoundBatch};
+use super::saves::Saver;
 use super::{post, scope};
-use crate::messages::FromWorker;
+use crate::messages::{FromWorker, Occasion, Packed};
 
 const TIC_MS: f64 = 1000.0 / TICS_PER_SECOND as f64;
 
 /// A game that is further behind than this slows down instead of racing to catch up.
 const MAX_TICS_BEHIND: f64 = 4.0;
 
+/// The props that a game follows, other than its inputs.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    pub stats_interval_ms: f64,
+    pub resumes: bool,
+}
+
 pub struct Running {
     play: Play<BrowserModule>,
     screen: Screen,
+    saver: Saver,
     pub sound: SoundBatch,
     clock: Performance,
     next_tic_ms: f64,
@@ -31,6 +40,7 @@ impl Running {
         Ok(Self {
             play,
             screen: Screen::new(canvas).ok_or_else(lacks)?,
+            saver: Saver::default(),
             sound: SoundBatch::default(),
             clock: scope().performance().ok_or_else(lacks)?,
             next_tic_ms: 0.0,
@@ -45,8 +55,21 @@ impl Running {
         self.play.apply(input);
     }
 
+    pub fn snapshot(
+        &mut self,
+        occasion: Occasion,
+        options: Options,
+    ) -> Result<Option<Result<Packed, String>>, Stop> {
+        (self.saver).snapshot(&mut self.play, occasion, options.resumes)
+    }
+
+    pub fn confirm_save(&mut self) {
+        // An engine that has stopped says so at its next tic.
+        let _ = self.play.confirm_save();
+    }
+
     /// Runs the tic that is due. Returns the time until the next, or `None` while paused.
-    pub fn advance(&mut self, stats_interval_ms: f64) -> Result<Option<f64>, Stop> {
+    pub fn advance(&mut self, options: Options) -> Result<Option<f64>, Stop> {
         let now = self.clock.now();
         let pause_changed = std::mem::take(&mut self.pause_changed);
         if pause_changed || now - self.next_tic_ms > MAX_TICS_BEHIND * TIC_MS {
@@ -64,11 +87,13 @@ impl Running {
             .inspect(|&address| self.screen.show(&memory, address));
         self.sound.add(&memory, tic.sound);
 
+        let is_first = self.reported.is_none();
         // Half a tic of slack, or a poll that is due would often wait for one tic more.
-        if pause_changed || now - self.last_poll_ms >= stats_interval_ms - TIC_MS / 2.0 {
+        if pause_changed || now - self.last_poll_ms >= options.stats_interval_ms - TIC_MS / 2.0 {
             self.last_poll_ms = now;
             self.report_stats()?;
         }
+        (self.saver).after_tic(&mut self.play, options.resumes, is_first)?;
         let wait_ms = (self.next_tic_ms - self.clock.now()).ceil();
         Ok((!self.play.is_paused()).then_some(wait_ms))
     }

@@ -2,11 +2,11 @@
 //!
 //! It only saves time. Where it is missing, full or broken, files are downloaded again.
 
-use js_sys::{Array, Date, Promise, Uint8Array};
-use tagfrag_dom::Listener;
+use js_sys::{Array, Date, Uint8Array};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
-use web_sys::{Event, IdbDatabase, IdbObjectStore, IdbRequest, IdbTransactionMode};
+use web_sys::{IdbObjectStore, IdbRequest};
+
+use crate::idb::{Database, commit, result};
 
 /// Past this, the files that were played longest ago go.
 const MAX_BYTES: f64 = (256 << 20) as f64;
@@ -15,34 +15,16 @@ const FILES: &str = "files";
 /// `[hash, size, last use]` for each file, apart from it so that listing them loads no file.
 const USES: &str = "uses";
 
-pub struct Store(IdbDatabase);
-
-async fn result(request: &IdbRequest) -> Result<JsValue, JsValue> {
-    let outcome = Promise::new(&mut |resolve, reject| {
-        request.set_onsuccess(Some(&resolve));
-        request.set_onerror(Some(&reject));
-    });
-    JsFuture::from(outcome).await?;
-    request.result()
-}
+pub struct Store(Database);
 
 impl Store {
     pub async fn open() -> Option<Self> {
-        let request = super::scope()
-            .indexed_db()
-            .ok()??
-            .open("tagfrag-wads")
-            .ok()?;
-        let opened = request.clone();
-        let _first_use = Listener::new(&request, "upgradeneeded", move |_: Event| {
-            let database: IdbDatabase = opened.result().unwrap_or_default().unchecked_into();
-            let _ = [FILES, USES].map(|name| database.create_object_store(name));
-        });
-        Some(Self(result(&request).await.ok()?.unchecked_into()))
+        let database = Database::open("tagfrag-wads", [FILES, USES]).await;
+        database.ok().map(Self)
     }
 
     pub async fn get(&self, sha256: &str) -> Option<Vec<u8>> {
-        let [files, uses] = self.tables().ok()?;
+        let [files, uses] = self.0.tables(false).ok()?;
         let found = result(&files.get(&sha256.into()).ok()?).await.ok()?;
         let bytes: Uint8Array = found.dyn_into().ok()?;
         note_use(&uses, sha256, bytes.length()).ok()?;
@@ -50,7 +32,7 @@ impl Store {
     }
 
     pub async fn put(&self, sha256: &str, bytes: &[u8]) -> Result<(), JsValue> {
-        let [files, uses] = self.tables()?;
+        let [files, uses] = self.0.tables(false)?;
         let known: Array = result(&uses.get_all()?).await?.unchecked_into();
         let mut known: Vec<Array> = known.iter().map(JsCast::unchecked_into).collect();
         let number = |row: &Array, column| row.get(column).as_f64().unwrap_or(0.0);
@@ -66,35 +48,11 @@ impl Store {
 
         note_use(&uses, sha256, bytes.len() as u32)?;
         files.put_with_key(&Uint8Array::from(bytes), &sha256.into())?;
-        let stored = Promise::new(&mut |resolve, reject| {
-            files.transaction().set_oncomplete(Some(&resolve));
-            files.transaction().set_onabort(Some(&reject));
-        });
-        JsFuture::from(stored).await.map(drop)
-    }
-
-    fn tables(&self) -> Result<[IdbObjectStore; 2], JsValue> {
-        let (names, mode) = (
-            Array::of2(&FILES.into(), &USES.into()),
-            IdbTransactionMode::Readwrite,
-        );
-        let transaction = self
-            .0
-            .transaction_with_str_sequence_and_mode(&names, mode)?;
-        Ok([
-            transaction.object_store(FILES)?,
-            transaction.object_store(USES)?,
-        ])
+        commit(&files).await
     }
 }
 
 fn note_use(uses: &IdbObjectStore, sha256: &str, size: u32) -> Result<IdbRequest, JsValue> {
     let row = Array::of3(&sha256.into(), &size.into(), &Date::now().into());
     uses.put_with_key(&row, &sha256.into())
-}
-
-impl Drop for Store {
-    fn drop(&mut self) {
-        self.0.close();
-    }
 }

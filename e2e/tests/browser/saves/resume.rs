@@ -1,0 +1,139 @@
+//! The hidden save, and the offer to continue from it.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use tagfrag_e2e::{Tab, eventually};
+
+use super::*;
+
+/// The hash of the save that the gateway has to resume from.
+const RESUME: &str = "fetch('api/v1/saves').then((answer) => answer.json())\
+    .then(({ saves }) => saves.find(({ slot }) => slot === 'resume')?.sha256 ?? null)";
+
+async fn until_saved_anew(tab: &Tab, before: &Value) -> Value {
+    let probe = async || tab.run(RESUME).await;
+    eventually("a new hidden save", probe, |seen| seen != before).await
+}
+
+async fn continue_with(tab: &Tab, state: &Value) {
+    tab.click("button:text('Continue (E1M')").await;
+    tab.until_armed().await;
+    tab.check(STATE, state.clone()).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_game_that_is_removed_continues_on_another_panel_and_then_on_the_first() {
+    let gateway = site();
+    let (first, second) = (panel(&gateway, "Ann").await, panel(&gateway, "Ann").await);
+    start(&first, "resume map=2").await;
+    let state = shoot(&first).await;
+    first.run("probe.game.remove()").await;
+    until_listed(&first, &["resume E1M2"]).await;
+
+    second.add("<tagfrag-game resume></tagfrag-game>").await;
+    continue_with(&second, &state).await;
+    second.check("probe.game.output.savedSlots", 0).await;
+    let before = second.run(RESUME).await;
+    let state = shoot(&second).await;
+    second.run("probe.game.set('state.paused', true)").await;
+    until_saved_anew(&second, &before).await;
+    for code in [23, 24] {
+        second.check(&events(code), json!([])).await;
+    }
+
+    // With autoStart it asks too, and a panel that has only tags can answer.
+    add_game(&first, "resume").await;
+    first.until_shown("Continue (E1M2, just now)").await;
+    first.check("probe.game.output.state", "idle").await;
+    first
+        .run("probe.game.data = { controls: { confirm: true } }")
+        .await;
+    first.until_armed().await;
+    first.check(STATE, state).await;
+    first.close().await;
+    second.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_anonymous_game_continues_after_a_change_of_view_or_page_or_starts_afresh() {
+    let gateway = site();
+    let tab = panel(&gateway, "").await;
+    start(&tab, "resume").await;
+    let (fresh, state) = (tab.run(STATE).await, shoot(&tab).await);
+    tab.run("probe.game.outerHTML = probe.game.outerHTML").await;
+    continue_with(&tab, &state).await;
+
+    tab.run("probe.game.set('state.running', false)").await;
+    tab.until_shown("Continue").await;
+    tab.visit(&gateway, "/doom/control-room?resume").await;
+    continue_with(&tab, &state).await;
+    tab.run("probe.game.set('state.running', false)").await;
+    tab.click("button:text('New game')").await;
+    tab.until_prop("output.state", "running").await;
+    tab.check(STATE, fresh).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_game_is_saved_every_fifteen_seconds_and_when_it_or_its_page_is_hidden() {
+    let gateway = site();
+    let tab = panel(&gateway, "Ann").await;
+    start(&tab, "resume").await;
+    let mut saved = Value::Null;
+    for hide in [
+        "probe.game.hidden = true",
+        "document.dispatchEvent(new Event('visibilitychange', { bubbles: true }))",
+    ] {
+        let seconds = tab.run("probe.game.output.levelSeconds").await;
+        tab.until(&format!("probe.game.output.levelSeconds > {seconds}"))
+            .await;
+        tab.run(hide).await;
+        saved = until_saved_anew(&tab, &saved).await;
+        tab.check("probe.game.output.levelSeconds < 15", true).await;
+    }
+    until_saved_anew(&tab, &saved).await;
+    tab.check("probe.game.output.levelSeconds >= 15", true)
+        .await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_gateway_that_stops_gets_the_last_save_first() {
+    let mut gateway = site();
+    let tab = panel(&gateway, "Ann").await;
+    start(&tab, "resume").await;
+    let state = shoot(&tab).await;
+    tab.check(RESUME, Value::Null).await;
+    tab.expect_refused_connections();
+    gateway.stop(Signal::TERM);
+    tab.close().await;
+
+    gateway.start_again();
+    let tab = panel(&gateway, "Ann").await;
+    add_game(&tab, "resume").await;
+    continue_with(&tab, &state).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_dead_player_is_not_saved_over_a_living_one() {
+    let gateway = site();
+    let patch = "Patch File for DeHackEd v3.0\n\nMisc 0\nInitial Health = 1\n";
+    gateway.supply("frail.deh", patch);
+    let tab = panel(&gateway, "Ann").await;
+    start(&tab, "resume pwads=frail.deh map=3 skill=5").await;
+    tab.run("probe.game.set('state.paused', true)").await;
+    until_saved_anew(&tab, &Value::Null).await;
+    tab.run("probe.game.set('state.paused', false)").await;
+    hold_until(&tab, "fire", "probe.game.output.dead").await;
+    tab.check("probe.game.handOver('Bob')", false).await;
+    tab.until_shown("has to be alive").await;
+
+    tab.run("probe.game.set('state.paused', true)").await;
+    tab.run("probe.game.set('state.running', false)").await;
+    tab.click("button:text('Continue')").await;
+    tab.until_prop("output.state", "paused").await;
+    let life = "[probe.game.output.health, probe.game.output.dead]";
+    tab.check(life, json!([1, false])).await;
+    tab.close().await;
+}

@@ -1,0 +1,126 @@
+//! Where a save goes when it is not to go to the gateway, or cannot yet.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use super::*;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn anonymous_and_unpersisted_saves_stay_in_the_browser_and_apart() {
+    let gateway = site();
+    let tab = panel(&gateway, "").await;
+    for (user, attributes) in [("", ""), ("Ann", "persist-saves=false")] {
+        if !user.is_empty() {
+            tab.sign_in(user).await;
+        }
+        tab.visit(&gateway, "/empty").await;
+        start(&tab, attributes).await;
+        tab.until_shown("Saves stay in this browser").await;
+        tab.check("probe.game.output.savedSlots", 0).await;
+        let state = shoot(&tab).await;
+        save_as(&tab, "mine").await;
+        tab.until_shown("Saved slot 1 in this browser").await;
+
+        tab.visit(&gateway, "/empty").await;
+        start(&tab, attributes).await;
+        let outputs = "[probe.game.output.savedSlots, probe.game.output.saveOwner]";
+        tab.check(outputs, json!([1, ""])).await;
+        load(&tab, &state).await;
+    }
+
+    tab.run("probe.game.set('config.persistSaves', true)").await;
+    tab.until_shown("Saves follow Ann").await;
+    tab.check("probe.game.output.savedSlots", 0).await;
+    tab.visit(&gateway, "/empty").await;
+    start(&tab, "").await;
+    tab.check(LISTED, json!([])).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_save_waits_out_an_outage_and_a_reload_and_goes_to_its_own_user() {
+    let mut gateway = site();
+    let tab = panel(&gateway, "Ann").await;
+    start(&tab, "").await;
+    let state = shoot(&tab).await;
+    open_menu(&tab, "F2").await;
+    tab.expect_refused_connections();
+    gateway.stop(Signal::KILL);
+    for key in ["Enter", "x", "Enter"] {
+        tab.press(key).await;
+    }
+    tab.until_shown("Slot 1 waits in this browser for the gateway")
+        .await;
+    tab.check(&events(23), json!([])).await;
+    tab.check("probe.game.output.savedSlots", 0).await;
+    tab.page.goto("about:blank", None).await.unwrap();
+    gateway.start_again();
+
+    tab.visit(&gateway, "/empty").await;
+    tab.sign_in("Bob").await;
+    start(&tab, "").await;
+    tab.check("probe.game.output.savedSlots", 0).await;
+    tab.check(LISTED, json!([])).await;
+
+    tab.visit(&gateway, "/empty").await;
+    tab.sign_in("Ann").await;
+    tab.check(LISTED, json!([])).await;
+    tab.add("<tagfrag-game></tagfrag-game>").await;
+    tab.until_prop("output.savedSlots", 1).await;
+    tab.close().await;
+
+    let tab = panel(&gateway, "Ann").await;
+    start(&tab, "").await;
+    load(&tab, &state).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_game_says_saved_only_when_the_gateway_has_it() {
+    const MESSAGE_LINE: &str = "probe.shows('STCFN071', 0, 0)";
+    let gateway = site();
+    let tab = panel(&gateway, "Ann").await;
+    start(&tab, "").await;
+    // Stands in for a gateway that takes its time: the upload is held until the test lets it go.
+    tab.run(
+        "{ const real = fetch; window.fetch = (address, options) => options?.method !== 'PUT' \
+         ? real(address, options) \
+         : new Promise((go) => { window.release = go }).then(() => real(address, options)); 0 }",
+    )
+    .await;
+    save_as(&tab, "slow").await;
+    tab.until("window.release").await;
+    tab.let_time_pass().await;
+    assert!(tab.run(MESSAGE_LINE).await.as_f64() < Some(0.5));
+    tab.check("probe.text(probe.game).includes('Saved')", false)
+        .await;
+
+    tab.run("release()").await;
+    let probe = async || tab.run(MESSAGE_LINE).await;
+    tagfrag_e2e::eventually("GAME SAVED", probe, |share| *share == 1).await;
+    tab.check(&events(23), json!(["Saved slot 1 for Ann."]))
+        .await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_refused_save_says_why_and_is_sent_when_there_is_room() {
+    let mut gateway = site();
+    let tab = panel(&gateway, "Ann").await;
+    tab.expect_refused_connections();
+    tab.expect_refusals();
+    gateway.stop(Signal::TERM);
+    gateway.start_again_with(&["--save-quota-mib=0"]);
+    start(&tab, "").await;
+    save_as(&tab, "big").await;
+    tab.until_shown("Slot 1 is not stored.").await;
+    tab.until_shown("--save-quota-mib").await;
+    tab.check(&events(23), json!([])).await;
+
+    gateway.stop(Signal::TERM);
+    gateway.start_again();
+    tab.until_shown("Saved slot 1 for Ann").await;
+    tab.check("probe.text(probe.game).includes('not stored')", false)
+        .await;
+    tab.close().await;
+}

@@ -1,0 +1,183 @@
+//! Carries saves into this browser's locker, and on to the gateway.
+//!
+//! Its work belongs to the page and not to an element, so it goes on after a game is removed.
+
+use std::cell::RefCell;
+use std::pin::Pin;
+use std::thread::LocalKey;
+
+use js_sys::{Date, Promise};
+use tagfrag_dom::{Gateway, Listener, Timer, from_js, to_js};
+use tagfrag_protocol::{Owner, Slot};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, future_to_promise};
+use web_sys::{MessageEvent, Worker};
+
+use super::locker::{self, Entry};
+use super::remote::{self, Setback};
+use crate::messages::{Bundle, FromWorker, Occasion, Packed, ToWorker};
+
+/// How long a worker gets to make its last save.
+const PARTING_MS: f64 = 5000.0;
+
+type Line = LocalKey<RefCell<Option<Promise>>>;
+
+thread_local! {
+    /// Work on the locker, so that a game which starts finds the last save of one that just ended.
+    pub static LOCKER: RefCell<Option<Promise>> = const { RefCell::new(None) };
+    /// Work with the gateway, which may be slow and must not hold up the locker.
+    pub static UPLOADS: RefCell<Option<Promise>> = const { RefCell::new(None) };
+}
+
+/// Runs `job` once the line's earlier jobs have ended.
+pub fn queue(line: &'static Line, job: Pin<Box<dyn Future<Output = ()>>>) {
+    let before = line.take();
+    line.set(Some(future_to_promise(async move {
+        if let Some(before) = before {
+            let _ = JsFuture::from(before).await;
+        }
+        job.await;
+        Ok(JsValue::NULL)
+    })));
+}
+
+/// The saves that belong with one set of game data.
+#[derive(Clone, Default)]
+pub struct Shelf {
+    pub id: String,
+    pub label: String,
+}
+
+/// Where one game's saves go.
+#[derive(Clone)]
+pub struct Place {
+    pub gateway: Gateway,
+    pub owner: Option<Owner>,
+    /// `config.persistSaves`
+    pub persist: bool,
+    pub shelf: Shelf,
+}
+
+#[derive(Clone)]
+pub struct Parcel {
+    pub entry: Entry,
+    pub bundle: Bundle,
+}
+
+impl Place {
+    pub fn is_remote(&self) -> bool {
+        self.persist && self.owner.is_some()
+    }
+
+    pub fn account(&self) -> &str {
+        self.owner.as_ref().map_or("", |owner| &owner.account)
+    }
+
+    pub fn holds(&self, entry: &Entry) -> bool {
+        entry.account == self.account()
+            && entry.remote == self.is_remote()
+            && entry.shelf == self.shelf.id
+    }
+
+    pub fn wrap(&self, occasion: Occasion, save: Packed) -> Parcel {
+        Parcel {
+            entry: Entry {
+                account: self.account().into(),
+                remote: self.is_remote(),
+                shelf: self.shelf.id.clone(),
+                label: self.shelf.label.clone(),
+                slot: match occasion {
+                    Occasion::Menu(slot) => Slot::Menu(slot),
+                    _ => Slot::Resume,
+                },
+                description: save.description,
+                sha256: save.sha256,
+                size: save.bundle.0.length(),
+                saved_at: Date::now(),
+                version: 0,
+            },
+            bundle: save.bundle,
+        }
+    }
+}
+
+/// Sends what waits in the locker for `account`, then `fresh`, which the locker may have refused.
+/// It stops where the link does. A refused save stays to be tried again, unless it is itself at fault.
+pub async fn deliver(
+    gateway: &Gateway,
+    account: &str,
+    fresh: Vec<Parcel>,
+) -> Vec<(Entry, Result<(), Setback>)> {
+    let mut waiting = Vec::new();
+    for entry in locker::list().await {
+        let known = fresh.iter().find(|each| each.entry.is_same_save(&entry));
+        waiting.push((entry, known.map(|parcel| parcel.bundle.clone())));
+    }
+    for Parcel { entry, bundle } in fresh {
+        if !waiting.iter().any(|(each, _)| each.is_same_save(&entry)) {
+            waiting.push((entry, Some(bundle)));
+        }
+    }
+    waiting.retain(|(entry, _)| entry.remote && entry.account == account);
+
+    let mut outcomes = Vec::new();
+    for (entry, mut bundle) in waiting {
+        if bundle.is_none() {
+            bundle = locker::get(&entry).await;
+        }
+        let Some(bundle) = bundle else { continue };
+        let outcome = remote::put(gateway, &entry, &bundle, None).await;
+        if is_final(&outcome) {
+            locker::remove(&entry).await;
+        }
+        let is_away = matches!(outcome, Err(Setback::Link(_)));
+        outcomes.push((entry, outcome));
+        if is_away {
+            break;
+        }
+    }
+    outcomes
+}
+
+/// Whether another attempt would change nothing.
+pub fn is_final(outcome: &Result<(), Setback>) -> bool {
+    matches!(outcome, Ok(()) | Err(Setback::Refused(422, _)))
+}
+
+/// Ends a worker once its last saves are safe.
+pub fn part_with(worker: Worker, place: Place) {
+    let (saves, mut guards) = (std::rc::Rc::new(RefCell::new(Vec::new())), None);
+    let parted = Promise::new(&mut |resolve, _| {
+        let (saves, place, done) = (saves.clone(), place.clone(), resolve.clone());
+        let on_message = move |event: MessageEvent| {
+            let Some(FromWorker::Saved(occasion, save)) = from_js(event.data()) else {
+                return;
+            };
+            let parcel = save.and_then(Result::ok).map(|s| place.wrap(occasion, s));
+            let is_ours = occasion != Occasion::HandOver;
+            saves.borrow_mut().extend(parcel.filter(|_| is_ours));
+            if occasion == Occasion::End {
+                let _ = done.call0(&JsValue::NULL);
+            }
+        };
+        let patience = Timer::new(move || _ = resolve.call0(&JsValue::NULL));
+        patience.after(PARTING_MS);
+        guards = Some((Listener::new(&worker, "message", on_message), patience));
+    });
+    let _ = worker.post_message(&to_js(&ToWorker::Save(Occasion::End)));
+
+    let job = async move {
+        let _ = JsFuture::from(parted).await;
+        worker.terminate();
+        drop(guards);
+        let saves: Vec<Parcel> = saves.take();
+        for parcel in &saves {
+            let _ = locker::put(&parcel.entry, &parcel.bundle).await;
+        }
+        if place.is_remote() {
+            let send = async move { drop(deliver(&place.gateway, place.account(), saves).await) };
+            queue(&UPLOADS, Box::pin(send));
+        }
+    };
+    queue(&LOCKER, Box::pin(job));
+}

@@ -1,0 +1,250 @@
+//! The element's saves: what there is, on the gateway and in this browser, and whose it is.
+//!
+//! `keeping` stores what a game saves, `starting` gives a game what was saved, and `handover`
+//! passes a game on. Below them, `courier` moves saves between `locker` and `remote`.
+
+mod courier;
+mod handover;
+mod keeping;
+mod locker;
+mod panel;
+mod remote;
+mod starting;
+
+use js_sys::Date;
+use tagfrag_dom::{Timer, is_link_down};
+use tagfrag_engine::props::{Config, Output, Value};
+use tagfrag_engine::saves::SLOTS;
+use tagfrag_protocol::{Owner, Plan, Reply, Request, SaveInfo, Slot};
+
+pub use courier::{Parcel, Place, part_with};
+pub use keeping::Occasions;
+pub use panel::{Panel, SavesScene};
+pub use starting::Choice;
+
+use super::{Game, GameEvent, Handle};
+use crate::link::Channel;
+use courier::{LOCKER, Shelf};
+use locker::Entry;
+
+pub struct Saves {
+    watch: Option<Channel>,
+    /// Whether `owner` and `listed` come from the link as it is now.
+    is_current: bool,
+    owner: Option<Owner>,
+    /// The owner's slots on the gateway.
+    listed: Vec<Entry>,
+    /// All that is in the locker, as last read.
+    local: Vec<Entry>,
+    /// The readings of the locker that are under way.
+    readings: u32,
+    /// That of the latest plan.
+    shelf: Shelf,
+    choice: Choice,
+    /// This element's saves that the gateway has yet to acknowledge, one for each slot.
+    unsent: Vec<Parcel>,
+    retry: Timer,
+    shutdown: keeping::Shutdown,
+    /// What became of the running game's last save from the menu.
+    status: Option<String>,
+    /// Until the next save to that slot succeeds.
+    problem: Option<(Slot, String)>,
+    /// Hand-overs that are no longer offered, by hash.
+    answered: Vec<String>,
+    /// Whether the form for a hand-over is open.
+    is_naming: bool,
+    handing: Option<handover::Handing>,
+}
+
+impl Saves {
+    pub(super) fn new(handle: &Handle) -> Self {
+        let handle = handle.clone();
+        Self {
+            watch: None,
+            is_current: false,
+            owner: None,
+            listed: Vec::new(),
+            local: Vec::new(),
+            readings: 0,
+            shelf: Shelf::default(),
+            choice: Choice::Unasked,
+            unsent: Vec::new(),
+            retry: Timer::new(move || handle.update(Game::send_saves)),
+            shutdown: keeping::Shutdown::Unwatched,
+            status: None,
+            problem: None,
+            answered: Vec::new(),
+            is_naming: false,
+            handing: None,
+        }
+    }
+
+    /// A slot's version that is safe where it belongs.
+    fn stored(&self, place: &Place, slot: &Slot) -> Option<&Entry> {
+        let entries = [&self.local, &self.listed][usize::from(place.is_remote())];
+        (entries.iter()).rfind(|entry| entry.slot == *slot && place.holds(entry))
+    }
+
+    /// A slot's newest version, which may still be waiting in the browser.
+    fn newest(&self, place: &Place, slot: &Slot) -> Option<&Entry> {
+        let here = (self.local.iter()).rfind(|entry| entry.slot == *slot && place.holds(entry));
+        let both = self.stored(place, slot).into_iter().chain(here);
+        both.max_by(|a, b| a.saved_at.total_cmp(&b.saved_at))
+    }
+}
+
+impl Game {
+    fn saves(&mut self) -> Option<&mut Saves> {
+        self.mount.as_mut().map(|mount| &mut mount.saves)
+    }
+
+    /// A game that is under way saves for whoever started it.
+    fn place(&self) -> Option<Place> {
+        let mount = self.mount.as_ref()?;
+        let started = mount.run.as_ref().and_then(|run| run.place.as_ref());
+        Some(Place {
+            gateway: mount.gateway.clone(),
+            owner: started.map_or(&mount.saves.owner, |s| &s.owner).clone(),
+            persist: self.props.get(Config::PersistSaves).is_true(),
+            shelf: mount.saves.shelf.clone(),
+        })
+    }
+
+    /// Resuming and handing over are for single-player games.
+    fn is_alone(&self) -> bool {
+        self.props.get(Config::Multiplayer).text() == "off"
+    }
+
+    fn resumes(&self) -> bool {
+        self.is_alone() && self.props.get(Config::Resume).is_true()
+    }
+
+    pub(super) fn watch_saves(&mut self) {
+        let handle = self.handle.clone();
+        let Some(mount) = &mut self.mount else { return };
+        let on_reply = move |reply| handle.update(|game| game.hear_saves(reply));
+        let request = Request::Saves { id: 0 };
+        mount.saves.watch = Some(Channel::open(&mount.gateway, request, on_reply));
+        mount.saves.is_current = false;
+        mount.saves.shutdown = keeping::Shutdown::Unwatched;
+        self.show_saves();
+    }
+
+    fn hear_saves(&mut self, reply: Reply) {
+        let Some(saves) = self.saves() else { return };
+        match reply {
+            Reply::Saves { owner, saves, .. } => self.take_listing(owner, saves),
+            Reply::Refused { code, .. } if is_link_down(&code) => {
+                saves.is_current = false;
+                saves.shutdown = keeping::Shutdown::Unwatched;
+            }
+            // Without a listing the game would start with its slots empty, and overwrite them.
+            Reply::Refused { message, .. } => {
+                self.take_listing(None, Vec::new());
+                let problem = format!("Saves stay in this browser: {message}");
+                self.report_save(Slot::Resume, problem);
+            }
+            _ => {}
+        }
+    }
+
+    fn take_listing(&mut self, owner: Option<Owner>, listing: Vec<SaveInfo>) {
+        let playing_for = self.place().and_then(|place| place.owner);
+        let Some(saves) = self.saves() else { return };
+        let account = owner.as_ref().map_or("", |owner| &owner.account);
+        let entry = |save: SaveInfo| Entry {
+            account: account.into(),
+            remote: true,
+            shelf: save.shelf,
+            label: save.label,
+            slot: save.slot,
+            description: save.description,
+            sha256: save.sha256,
+            size: 0,
+            saved_at: Date::now() - save.age_ms as f64,
+            version: 0,
+        };
+        let before = std::mem::replace(&mut saves.listed, listing.into_iter().map(entry).collect());
+        let is_new_link = !std::mem::replace(&mut saves.is_current, true);
+        let is_another_user = (playing_for.zip(owner.as_ref())).is_some_and(|(a, b)| a != *b);
+        saves.owner = owner;
+
+        // The engine holds its user's slots, which the next user is not to see.
+        if is_another_user {
+            self.restart();
+        }
+        self.announce_hand_overs(&before);
+        self.read_locker();
+        if is_new_link {
+            self.send_saves();
+        }
+    }
+
+    pub(super) fn choose_shelf(&mut self, plan: &Plan) {
+        let Some(saves) = self.saves() else { return };
+        let names = plan.iwad.iter().chain(&plan.add_ons);
+        let names: Vec<&str> = names.map(|file| &*file.name).collect();
+        saves.shelf = Shelf {
+            id: plan.shelf.clone(),
+            label: names.join(" + ").chars().take(100).collect(),
+        };
+        self.read_locker();
+    }
+
+    fn read_locker(&mut self) {
+        let handle = self.handle.clone();
+        let Some(saves) = self.saves() else { return };
+        saves.readings += 1;
+        let job = async move {
+            let entries = locker::list().await;
+            handle.update(|game| {
+                let Some(saves) = game.saves() else { return };
+                saves.readings = saves.readings.saturating_sub(1);
+                saves.local = entries;
+                game.show_saves();
+            });
+        };
+        courier::queue(&LOCKER, Box::pin(job));
+    }
+
+    /// The outputs tell only of saves that are safe.
+    pub(super) fn show_saves(&mut self) {
+        let Some((place, mount)) = self.place().zip(self.mount.as_mut()) else {
+            return;
+        };
+        if let Some(started) = mount.run.as_mut().and_then(|run| run.place.as_mut()) {
+            *started = place.clone();
+        }
+        let stored = |slot| Some((slot, mount.saves.stored(&place, &Slot::Menu(slot))?));
+        let stored = (1..=SLOTS).filter_map(stored);
+        let count = stored.clone().count() as i32;
+        let last = stored.max_by(|a, b| a.1.saved_at.total_cmp(&b.1.saved_at));
+        let (slot, description) = last.map_or((0, String::new()), |(slot, entry)| {
+            (slot, entry.description.clone())
+        });
+        let owner = place.owner.as_ref().filter(|_| place.persist);
+
+        self.output(Output::SaveOwner, owner.map_or("", |owner| &owner.name));
+        self.output(Output::LastSaveDescription, &description);
+        self.request(Output::LastSaveSlot.into(), Value::Int(slot.into()));
+        self.request(Output::SavedSlots.into(), Value::Int(count));
+    }
+
+    fn report_save(&mut self, slot: Slot, problem: String) {
+        let Some(saves) = self.saves() else { return };
+        let before = saves.problem.replace((slot, problem.clone()));
+        if before.is_none_or(|(_, before)| before != problem) {
+            self.announce(GameEvent::SaveProblem, &problem);
+        }
+    }
+
+    /// What belonged to the game that has ended.
+    pub(super) fn end_saves(&mut self) {
+        self.abandon_hand_over();
+        if let Some(saves) = self.saves() {
+            saves.status = None;
+            saves.is_naming = false;
+        }
+        self.read_locker();
+    }
+}

@@ -1,0 +1,114 @@
+//! The gateway's routes for saves.
+
+use js_sys::{Date, Uint8Array, encode_uri_component};
+use tagfrag_dom::{Gateway, describe, property, window};
+use tagfrag_protocol::{BUNDLE_TYPE, SAVES_PATH};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{AbortSignal, Headers, RequestInit, Response};
+
+use super::locker::Entry;
+use crate::messages::Bundle;
+
+/// Enough for a large save on a slow link, and an end to waiting on a dead one.
+const TIMEOUT_MS: u32 = 120_000;
+
+pub enum Setback {
+    /// No answer came from the gateway.
+    Link(String),
+    /// With the status and the gateway's sentence.
+    Refused(u16, String),
+}
+
+impl Setback {
+    pub fn sentence(&self) -> String {
+        match self {
+            Self::Link(cause) => {
+                format!("The gateway did not answer ({cause}); check that it is running.")
+            }
+            Self::Refused(_, sentence) => sentence.clone(),
+        }
+    }
+}
+
+impl From<JsValue> for Setback {
+    fn from(error: JsValue) -> Self {
+        Self::Link(describe(&error))
+    }
+}
+
+fn escaped(text: &str) -> String {
+    encode_uri_component(text).into()
+}
+
+/// Every call names the account, so that a changed sign-in reaches nobody else's saves.
+async fn call(
+    gateway: &Gateway,
+    method: &str,
+    entry: &Entry,
+    slot_and_query: &str,
+    body: Option<&Bundle>,
+) -> Result<Response, Setback> {
+    let (options, headers) = (RequestInit::new(), Headers::new()?);
+    if let Some(token) = &gateway.token {
+        headers.set("Authorization", &format!("Bearer {token}"))?;
+    }
+    if let Some(bundle) = body {
+        headers.set("Content-Type", BUNDLE_TYPE)?;
+        options.set_body(&bundle.0);
+    }
+    options.set_method(method);
+    options.set_headers(&headers);
+    options.set_signal(Some(&AbortSignal::timeout_with_u32(TIMEOUT_MS)));
+
+    let Entry { shelf, account, .. } = entry;
+    let base = &gateway.base;
+    let address = format!("{base}{SAVES_PATH}/{shelf}/{slot_and_query}&account={account}");
+    let response = JsFuture::from(window().fetch_with_str_and_init(&address, &options));
+    let response: Response = response.await?.unchecked_into();
+    if response.ok() {
+        return Ok(response);
+    }
+    // An answer that is no problem document comes from a proxy.
+    let problem = JsFuture::from(response.json()?).await.unwrap_or_default();
+    Err(match property(&problem, "detail").as_string() {
+        Some(sentence) => Setback::Refused(response.status(), sentence),
+        None => Setback::Link(format!("HTTP {}", response.status())),
+    })
+}
+
+pub async fn get(gateway: &Gateway, entry: &Entry) -> Result<Bundle, Setback> {
+    let slot = format!("{}?format=bundle", entry.slot);
+    let response = call(gateway, "GET", entry, &slot, None).await?;
+    let bytes = JsFuture::from(response.array_buffer()?).await?;
+    Ok(Bundle(Uint8Array::new(&bytes)))
+}
+
+/// Stores a save in its own slot, or hands it over `to` a colleague.
+pub async fn put(
+    gateway: &Gateway,
+    entry: &Entry,
+    bundle: &Bundle,
+    to: Option<&str>,
+) -> Result<(), Setback> {
+    let age_ms = (Date::now() - entry.saved_at) as u64;
+    let slot = match to {
+        Some(user) => format!("handover?to={}", escaped(user)),
+        None => format!("{}?ageMs={age_ms}", entry.slot),
+    };
+    let (sha256, label) = (&entry.sha256, escaped(&entry.label));
+    let slot = format!("{slot}&sha256={sha256}&label={label}");
+    let answer = call(gateway, "PUT", entry, &slot, Some(bundle)).await?;
+    // A proxy's sign-in page also comes with status 200.
+    let stored = JsFuture::from(answer.json()?).await?;
+    match property(&stored, "sha256").is_string() {
+        true => Ok(()),
+        false => Err(Setback::Link("something else answered".into())),
+    }
+}
+
+/// Removes a slot, unless a newer version has come.
+pub async fn delete(gateway: &Gateway, entry: &Entry) -> Result<(), Setback> {
+    let slot = format!("{}?sha256={}", entry.slot, entry.sha256);
+    call(gateway, "DELETE", entry, &slot, None).await.map(drop)
+}

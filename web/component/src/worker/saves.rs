@@ -1,0 +1,83 @@
+//! Takes saves out of the engine for the element to keep, and knows when a hidden one is due.
+
+use js_sys::Uint8Array;
+use sha2::{Digest, Sha256};
+use tagfrag_engine::saves::{Save, SaveError};
+use tagfrag_engine::{Game, Launch, Play, Stop, TICS_PER_SECOND};
+
+use super::backend::BrowserModule;
+use super::post;
+use crate::messages::{Bundle, FromWorker, Occasion, Packed};
+
+const RESUME_INTERVAL_TICS: u32 = 15 * TICS_PER_SECOND;
+
+/// Gives a game its slots and the save that it continues from. Only the latter is essential.
+pub fn supply(
+    launch: &mut Launch,
+    game: Game,
+    saves: &[(Option<u8>, Bundle)],
+) -> Result<(), FromWorker> {
+    for (slot, bundle) in saves {
+        match (*slot, Save::from_bundle(game, &bundle.0.to_vec())) {
+            (Some(slot), Ok(save)) => launch.fill_slot(slot, &save),
+            (None, Ok(save)) => launch.continue_from(&save),
+            (Some(slot), Err(why)) => post(&FromWorker::SlotUnusable(slot, why.to_string())),
+            (None, Err(why)) => return Err(FromWorker::Failed(why.to_string())),
+        }
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+pub struct Saver {
+    /// The tics played since the last hidden save. A game that has not moved is not saved again, so
+    /// a panel that was left paused never overwrites what was played elsewhere.
+    unsaved_tics: u32,
+}
+
+impl Saver {
+    pub fn after_tic(
+        &mut self,
+        play: &mut Play<BrowserModule>,
+        resumes: bool,
+        is_first: bool,
+    ) -> Result<(), Stop> {
+        while let Some((slot, save)) = play.take_save() {
+            post(&FromWorker::Saved(Occasion::Menu(slot), Some(pack(save))));
+        }
+        let paused = play.is_paused();
+        self.unsaved_tics += u32::from(!paused && !is_first);
+        if (paused || self.unsaved_tics >= RESUME_INTERVAL_TICS)
+            && let Some(save) = self.snapshot(play, Occasion::Resume, resumes)?
+        {
+            post(&FromWorker::Saved(Occasion::Resume, Some(save)));
+        }
+        Ok(())
+    }
+
+    pub fn snapshot(
+        &mut self,
+        play: &mut Play<BrowserModule>,
+        occasion: Occasion,
+        resumes: bool,
+    ) -> Result<Option<Result<Packed, String>>, Stop> {
+        if occasion == Occasion::HandOver {
+            return Ok(play.snapshot()?.map(pack));
+        }
+        if !resumes || self.unsaved_tics == 0 {
+            return Ok(None);
+        }
+        let save = play.snapshot()?;
+        Ok(save.inspect(|_| self.unsaved_tics = 0).map(pack))
+    }
+}
+
+fn pack(save: Result<Save, SaveError>) -> Result<Packed, String> {
+    let save = save.map_err(|why| why.to_string())?;
+    let bundle = save.to_bundle();
+    Ok(Packed {
+        description: save.description(),
+        sha256: format!("{:x}", Sha256::digest(&bundle)),
+        bundle: Bundle(Uint8Array::from(&bundle[..])),
+    })
+}
