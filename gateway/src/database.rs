@@ -1,5 +1,7 @@
 //! Opens a SQLite file in the data folder and brings its schema up to date.
 
+use std::fs::OpenOptions;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -38,6 +40,20 @@ impl OpenError {
             _ => Self::Unusable(file.to_owned(), error),
         }
     }
+}
+
+/// Creates `file`, unless it exists, so that only its owner can read it.
+pub fn create_private(file: &Path) -> Result<(), OpenError> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    // Only a new file is opened here: closing one that is in use would drop SQLite's locks.
+    if let Err(error) = options.write(true).create_new(true).open(file)
+        && error.kind() != ErrorKind::AlreadyExists
+    {
+        return Err(OpenError::Create(file.to_owned(), error));
+    }
+    Ok(())
 }
 
 /// Opens or creates `file`, waiting up to `patience` for other programs' locks. The schema's

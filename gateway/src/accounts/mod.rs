@@ -10,8 +10,6 @@ mod name;
 pub mod password;
 mod users;
 
-use std::fs::OpenOptions;
-use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
@@ -62,15 +60,7 @@ pub struct Accounts(Connection);
 impl Accounts {
     /// Opens `file`, or creates it so that only its owner can read it.
     pub fn open(file: &Path) -> Result<Self, OpenError> {
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        // Only a new file is opened here: closing one that is in use would drop SQLite's locks.
-        if let Err(error) = options.write(true).create_new(true).open(file)
-            && error.kind() != ErrorKind::AlreadyExists
-        {
-            return Err(OpenError::Create(file.to_owned(), error));
-        }
+        database::create_private(file)?;
         database::open(file, MIGRATIONS, BUSY_TIMEOUT).map(Self)
     }
 
