@@ -11,9 +11,11 @@ use crate::access::{Access, Action, Caller};
 use crate::alarms::ActivationIds;
 use crate::clock;
 use crate::historian::{Historian, Mark, Query, Series};
+use crate::linger::Linger;
 use crate::players::{Players, Roster};
 use crate::project::{Project, Route, Views};
 use crate::refusal::{Code, Refusal, check_count, quote};
+use crate::saves::Saves;
 use crate::tags::{Change, Store, TagPath, WriteError};
 use crate::wads::Wads;
 
@@ -44,12 +46,22 @@ pub struct Gateway {
     pub historian: Historian,
     /// The game data.
     pub wads: Arc<Wads>,
+    /// The saved games.
+    pub saves: Arc<Saves>,
+    /// The games that want to save before a stop.
+    pub linger: Linger,
     plant: Mutex<Plant>,
 }
 
 impl Gateway {
     /// Brings the project's tags to life.
-    pub fn new(project: Project, access: Access, historian: Historian, wads: Wads) -> Self {
+    pub fn new(
+        project: Project,
+        access: Access,
+        historian: Historian,
+        wads: Wads,
+        saves: Saves,
+    ) -> Self {
         let ids = ActivationIds::new(fastrand::u32(..).into());
         let mut store = Store::new(ids, historian.recorder());
         let change = Change {
@@ -68,6 +80,8 @@ impl Gateway {
             views: project.views,
             historian,
             wads: Arc::new(wads),
+            saves: Arc::new(saves),
+            linger: Linger::default(),
             plant: Mutex::new(Plant { store, players }),
         }
     }
@@ -78,7 +92,8 @@ impl Gateway {
         (self.plant.lock(), clock::now())
     }
 
-    /// Clears away expired tickets and players' folders, for as long as it is polled.
+    /// Clears away expired tickets, players' folders and saves whose owner is gone, for as long as
+    /// it is polled.
     pub async fn keep_up(self: Arc<Self>) {
         let mut last_fault = None;
         loop {
@@ -100,7 +115,8 @@ impl Gateway {
             let Plant { store, players } = &mut *plant;
             players.expire(store, &roster, now);
         }
-        self.access.save_tickets()
+        let tickets = self.access.save_tickets();
+        tickets.and(self.saves.sweep(&self.access))
     }
 
     /// Makes each write in turn, and returns once any history that they made is on the disk.

@@ -84,6 +84,34 @@ codes! {
     HistorianUnavailable "historian_unavailable",
     /// The accounts database cannot be used.
     AccountsUnavailable "accounts_unavailable",
+    /// The caller is anonymous, so the gateway keeps no saves for them.
+    NoOwner "no_owner",
+    /// The request was meant for another account's saves.
+    WrongOwner "wrong_owner",
+    /// That is no shelf, or its game data is not all there.
+    BadShelf "bad_shelf",
+    /// That is no slot, or not one that the caller may fill.
+    BadSlot "bad_slot",
+    /// A game cannot be handed over to that user.
+    BadRecipient "bad_recipient",
+    /// The body is not one whole save of that game.
+    BadSave "bad_save",
+    /// The save has a file that its game would not write.
+    BadFileName "bad_file_name",
+    /// The body does not have the stated SHA-256.
+    BadChecksum "bad_checksum",
+    /// The slot does not have that version.
+    SaveNotFound "save_not_found",
+    /// The slot holds another save than the one that was to be deleted.
+    SaveChanged "save_changed",
+    /// The stored save no longer has its SHA-256.
+    SaveDamaged "save_damaged",
+    /// The caller has as many bytes or slots as they may.
+    QuotaExceeded "quota_exceeded",
+    /// The disk did not take the save.
+    DiskFull "disk_full",
+    /// The saves database cannot be used.
+    SavesUnavailable "saves_unavailable",
 }
 
 impl Code {

@@ -5,6 +5,7 @@ mod caller;
 mod hosts;
 mod identify;
 mod login;
+mod owners;
 mod policy;
 mod prefix;
 mod rights;
@@ -50,6 +51,10 @@ pub enum Action<'a> {
     ListWads,
     /// Play from the files in the wads folder.
     UseWads,
+    /// Keep saves of one's own on the gateway.
+    KeepSaves,
+    /// Delay the gateway's stop for a moment.
+    Linger,
     /// Write a tag.
     Write(&'a TagPath),
     /// Acknowledge an alarm on this tag.
@@ -61,7 +66,9 @@ impl Action<'_> {
         match self {
             Self::Load => Role::None,
             Self::Browse | Self::ListWads => Role::Viewer,
-            Self::Play | Self::Ticket | Self::UseWads => Role::Player,
+            Self::Play | Self::Ticket | Self::UseWads | Self::KeepSaves | Self::Linger => {
+                Role::Player
+            }
             Self::Read(path) => rights.read(path),
             Self::Write(path) => rights.write(path),
             Self::Acknowledge(path) => rights.acknowledge(path),
@@ -78,6 +85,8 @@ impl fmt::Display for Action<'_> {
             Self::ListWads => write!(f, "Listing the WADs"),
             Self::UseWads => write!(f, "Playing the operator's WADs"),
             Self::Play => write!(f, "Publishing a player"),
+            Self::KeepSaves => write!(f, "Keeping saves on the gateway"),
+            Self::Linger => write!(f, "Delaying the gateway's stop"),
             Self::Ticket => write!(f, "Getting a ticket"),
             Self::Write(path) => write!(f, "Writing {path}"),
             Self::Acknowledge(path) => write!(f, "Acknowledging an alarm on {path}"),

@@ -16,7 +16,7 @@ pub enum Role {
     None,
     /// Read tags, alarms and history
     Viewer,
-    /// Play, and publish the player's own telemetry
+    /// Play, keep saves, and publish the player's own telemetry
     Player,
     /// Write writable tags and acknowledge alarms
     Operator,

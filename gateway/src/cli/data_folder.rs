@@ -49,6 +49,10 @@ impl DataFolder {
         }
     }
 
+    pub(super) fn saves(&self) -> PathBuf {
+        self.path.join("saves.db")
+    }
+
     pub(super) fn history(&self) -> PathBuf {
         self.path.join("history.db")
     }

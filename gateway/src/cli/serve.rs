@@ -13,6 +13,7 @@ use crate::accounts::{Accounts, FIRST_USER};
 use crate::gateway::Gateway;
 use crate::historian::Historian;
 use crate::project::Project;
+use crate::saves::Saves;
 use crate::{assets, clock, http};
 
 pub(super) fn run(settings: &Settings) -> Result<(), Failure> {
@@ -41,6 +42,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     let accounts = data_folder::accounts(&data.path);
     let policy = settings.policy(project.anonymous_role, project.rights.clone());
     let access = Access::open(policy, &accounts, clock::now)?;
+    let saves = Saves::open(&data.saves(), settings.save_quota_mib)?;
     let historian = Historian::open(&data.history(), &name, project.retention)?;
 
     let (folder, role) = (data.path.display(), access.anonymous().role());
@@ -49,12 +51,13 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
         tracing::warn!("{notice}");
     }
     announce_first_user(&accounts)?;
-    let gateway = Arc::new(Gateway::new(project, access, historian, wads));
+    let gateway = Arc::new(Gateway::new(project, access, historian, wads, saves));
     say(&format!("listening on http://{address}"));
 
     tokio::spawn(gateway.clone().keep_up());
     let stop = async {
         stop.await;
+        gateway.linger.announce_stop().await;
         gateway.access.keep_tickets_for_restart();
     };
     http::serve(listener, gateway.clone(), assets::ALL, stop).await;
@@ -84,6 +87,8 @@ fn announce_first_user(accounts: &Path) -> Result<(), Failure> {
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
+    // With a handler, a write past a limit on the size of files fails instead of ending the process.
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {

@@ -4,6 +4,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
 use crate::access::{HostName, Policy, Rights, Role, Site};
+use crate::saves::DEFAULT_QUOTA_MIB;
 
 const MAX_NAME_CHARACTERS: usize = 128;
 
@@ -14,7 +15,7 @@ pub(super) struct Settings {
     #[arg(default_value = "127.0.0.1:9188", value_parser = address)]
     pub listen: SocketAddr,
 
-    /// Where to keep history and accounts [default: tagfrag in the platform's data folder]
+    /// Where to keep history, accounts and saves [default: tagfrag in the platform's data folder]
     #[arg(long, env = "TAGFRAG_DATA_DIR", value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
 
@@ -39,6 +40,11 @@ pub(super) struct Settings {
         value_delimiter = ','
     )]
     allow_host: Vec<HostName>,
+
+    /// How many MiB of saves each user or token may keep, previous versions included
+    #[arg(long, env = "TAGFRAG_SAVE_QUOTA_MIB", value_name = "MIB")]
+    #[arg(default_value_t = DEFAULT_QUOTA_MIB, value_parser = clap::value_parser!(u32).range(1..))]
+    pub save_quota_mib: u32,
 }
 
 impl Settings {
@@ -99,6 +105,7 @@ mod tests {
                 gateway_name: None,
                 anonymous_role: None,
                 allow_host: Vec::new(),
+                save_quota_mib: DEFAULT_QUOTA_MIB,
             };
             let policy = settings.policy(Role::Operator, Rights::default());
             assert_eq!(policy.anonymous_role(), role, "{listen}");

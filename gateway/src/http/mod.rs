@@ -6,11 +6,13 @@ mod extract;
 mod files;
 mod health;
 mod history;
+mod incoming;
 mod login;
 mod outcomes;
 mod pages;
 mod problem;
 mod range;
+mod saves;
 mod server;
 mod socket;
 mod tags;
@@ -29,6 +31,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use self::incoming::Incoming;
 pub use self::server::serve;
 use crate::assets::Asset;
 use crate::gateway::Gateway;
@@ -57,6 +60,11 @@ fn router(app: App) -> Router {
         .route("/api/v1/alarms/ack", post(alarms::acknowledge))
         .route("/api/v1/history", get(history::read))
         .route(&format!("/{SOCKET_PATH}"), get(socket::upgrade))
+        .route("/api/v1/saves", get(saves::list))
+        .route(
+            "/api/v1/saves/{shelf}/{slot}",
+            get(saves::get).put(saves::put).delete(saves::delete),
+        )
         .route("/api/v1/wads", get(wads::list))
         .route("/data/tagfrag/wads/{*name}", get(wads::download))
         .route("/healthz", get(health::alive))
@@ -81,7 +89,11 @@ async fn wrong_method(method: Method) -> Refusal {
 async fn guard(State(app): State<App>, request: Request, next: middleware::Next) -> Response {
     let mut response = match caller::admit(&app, &request) {
         Ok(()) => next.run(request).await,
-        Err(refusal) => refusal.into_response(),
+        Err(refusal) => {
+            let (head, body) = request.into_parts();
+            Incoming::new(&head.headers, body).discard().await;
+            refusal.into_response()
+        }
     };
     let headers = response.headers_mut();
     let (nosniff, no_store) = ["nosniff", "no-store"].map(HeaderValue::from_static).into();

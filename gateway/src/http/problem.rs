@@ -14,18 +14,34 @@ fn status(code: Code) -> StatusCode {
         | Code::BadExpression
         | Code::BadValue
         | Code::BadTime
+        | Code::BadShelf
+        | Code::BadSlot
+        | Code::BadRecipient
+        | Code::BadSave
+        | Code::BadFileName
+        | Code::BadChecksum
         | Code::Unsupported => StatusCode::BAD_REQUEST,
         Code::UnknownToken | Code::BadLogin => StatusCode::UNAUTHORIZED,
-        Code::Forbidden | Code::ForeignOrigin | Code::BadTicket | Code::UnknownHost => {
-            StatusCode::FORBIDDEN
-        }
+        Code::Forbidden
+        | Code::ForeignOrigin
+        | Code::BadTicket
+        | Code::UnknownHost
+        | Code::NoOwner => StatusCode::FORBIDDEN,
         Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
-        Code::NotFound | Code::TagNotFound | Code::AlarmNotFound => StatusCode::NOT_FOUND,
+        Code::NotFound | Code::TagNotFound | Code::AlarmNotFound | Code::SaveNotFound => {
+            StatusCode::NOT_FOUND
+        }
         Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         Code::Timeout => StatusCode::REQUEST_TIMEOUT,
-        Code::ReadOnly | Code::NoHistory | Code::NotJoined => StatusCode::CONFLICT,
+        Code::ReadOnly
+        | Code::NoHistory
+        | Code::NotJoined
+        | Code::WrongOwner
+        | Code::SaveChanged => StatusCode::CONFLICT,
         Code::BadRange => StatusCode::RANGE_NOT_SATISFIABLE,
-        Code::WadUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+        Code::SaveDamaged => StatusCode::INTERNAL_SERVER_ERROR,
+        Code::QuotaExceeded | Code::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
+        Code::WadUnavailable | Code::SavesUnavailable => StatusCode::SERVICE_UNAVAILABLE,
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         Code::Full | Code::NotStored | Code::HistorianUnavailable | Code::AccountsUnavailable => {
             StatusCode::SERVICE_UNAVAILABLE

@@ -1,11 +1,13 @@
 //! The replies that wait for one page.
 
+use std::mem::discriminant;
+
 use parking_lot::Mutex;
 use tagfrag_protocol::{Reply, Value};
 use tokio::sync::Notify;
 
 const MAX_BYTES: usize = 4 << 20;
-/// What a reply, or one alarm in a list, is taken to cost apart from its text.
+/// What a reply, or one item in a list, is taken to cost apart from its text.
 const ITEM_BYTES: usize = 128;
 
 /// The page fell too far behind. Dropping an edge could leave a control stuck, so its socket is
@@ -29,11 +31,12 @@ struct State {
 }
 
 impl Mailbox {
-    /// Queues a reply. A list of alarms replaces an unsent one, which it makes obsolete.
+    /// Queues a reply. A list of alarms or saves replaces an unsent one, which it makes obsolete.
     pub(super) fn push(&self, reply: Reply) {
         let mut state = self.state.lock();
-        if let Reply::Alarms { id, .. } = &reply {
-            let same = |old: &Reply| matches!(old, Reply::Alarms { id: old, .. } if old == id);
+        if let Reply::Alarms { .. } | Reply::Saves { .. } = &reply {
+            let same =
+                |old: &Reply| old.id() == reply.id() && discriminant(old) == discriminant(&reply);
             if let Some(position) = state.replies.iter().rposition(same) {
                 state.bytes -= weight(&state.replies.remove(position));
             }
@@ -82,6 +85,10 @@ fn weight(reply: &Reply) -> usize {
                 .map(|alarm| ITEM_BYTES + alarm.name.len() + alarm.source.len())
                 .sum()
         }
+        Reply::Saves { saves, .. } => {
+            let saves = saves.iter();
+            saves.map(|save| 2 * ITEM_BYTES + save.label.len()).sum()
+        }
         Reply::Refused { message, .. } => message.len(),
         _ => 0,
     };
@@ -103,6 +110,18 @@ mod tests {
         assert_eq!(mailbox.take(), Err(Overflow));
         mailbox.push(Reply::Beat);
         assert_eq!(mailbox.take(), Err(Overflow));
+    }
+
+    #[test]
+    fn only_the_newest_list_of_saves_waits() {
+        let mailbox = Mailbox::default();
+        let list = |id| Reply::Saves {
+            id,
+            owner: None,
+            saves: vec![],
+        };
+        [1, 2, 1].into_iter().for_each(|id| mailbox.push(list(id)));
+        assert_eq!(mailbox.take().unwrap(), [list(2), list(1)]);
     }
 
     #[test]

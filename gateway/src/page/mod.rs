@@ -1,23 +1,26 @@
 //! One page's conversation with the gateway, apart from the socket that carries it.
 
+mod linger;
 mod mailbox;
 mod plan;
+mod saves;
+mod subscribe;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use tagfrag_protocol::{Id, Reply, Request, Source, Value};
+use tagfrag_protocol::{Id, Reply, Request, Value};
+use tokio_util::task::AbortOnDropHandle;
 
 pub use self::mailbox::{Mailbox, Overflow};
 use crate::access::{Action, Caller, Hold};
 use crate::gateway::{Gateway, Outcomes, Plant};
 use crate::players::{Claim, Roster, Seat};
 use crate::refusal::{Code, Refusal};
-use crate::tags::{Expression, ListedAlarm, Reading, Reference, Subscription};
+use crate::tags::Subscription;
 use crate::tickets::Scope;
 
-const MAX_SUBSCRIPTIONS: usize = 2000;
 const MAX_PLAYERS: usize = 16;
 const MAX_TICKETS: usize = 16;
 
@@ -32,6 +35,8 @@ pub struct Session {
     subscriptions: HashMap<Id, Subscription>,
     seats: HashMap<Id, Seat>,
     tickets: HashMap<Id, Hold>,
+    save_lists: HashMap<Id, AbortOnDropHandle<()>>,
+    lingers: HashMap<Id, AbortOnDropHandle<()>>,
 }
 
 impl Session {
@@ -46,6 +51,8 @@ impl Session {
             subscriptions: HashMap::new(),
             seats: HashMap::new(),
             tickets: HashMap::new(),
+            save_lists: HashMap::new(),
+            lingers: HashMap::new(),
         }
     }
 
@@ -122,6 +129,8 @@ impl Session {
             } => self.join(id, &player, &game, &session),
             Request::Stats { id, values } => self.report(id, values),
             Request::Ticket { id } => self.hold_ticket(id).await,
+            Request::Saves { id } => self.watch_saves(id),
+            Request::Linger { id } => self.linger(id),
             Request::Close { id } => {
                 self.close(id);
                 match self.tickets.remove(&id) {
@@ -161,6 +170,8 @@ impl Session {
         if self.subscriptions.contains_key(&id)
             || self.seats.contains_key(&id)
             || self.tickets.contains_key(&id)
+            || self.save_lists.contains_key(&id)
+            || self.lingers.contains_key(&id)
         {
             let detail = format!("The id {id} is in use; close it first, or choose another.");
             Err(Code::BadRequest.because(detail))
@@ -169,46 +180,6 @@ impl Session {
         } else {
             Ok(())
         }
-    }
-
-    fn subscribe(&mut self, id: Id, source: Source) -> Result<(), Refusal> {
-        self.check(Action::Browse)?;
-        let open = self.subscriptions.len();
-        self.check_room(id, open, MAX_SUBSCRIPTIONS, "subscriptions")?;
-        let subscription = match source {
-            Source::Tag(path) => self.watch(id, path.parse::<Reference>()?.into())?,
-            Source::Expr(text) => self.watch(id, text.parse()?)?,
-            Source::Alarms => self.watch_alarms(id),
-        };
-        self.subscriptions.insert(id, subscription);
-        Ok(())
-    }
-
-    fn watch(&self, id: Id, expression: Expression) -> Result<Subscription, Refusal> {
-        for input in expression.inputs() {
-            self.check(Action::Read(&input.path))?;
-        }
-        let mailbox = self.mailbox();
-        let listener = move |reading: &Reading| {
-            let Reading { sample, problem } = reading.clone();
-            mailbox.push(Reply::Sample {
-                id,
-                sample,
-                problem,
-            });
-        };
-        let (mut plant, now) = self.gateway.plant();
-        Ok(plant.store.subscribe(expression, listener, now))
-    }
-
-    fn watch_alarms(&self, id: Id) -> Subscription {
-        let mailbox = self.mailbox();
-        let (access, caller) = (self.gateway.access.clone(), self.caller.clone());
-        let listener = move |all: &[ListedAlarm]| {
-            let alarms = access.visible(&caller, all);
-            mailbox.push(Reply::Alarms { id, alarms });
-        };
-        self.gateway.plant().0.store.subscribe_to_alarms(listener)
     }
 
     fn join(&mut self, id: Id, player: &str, game: &str, secret: &str) -> Result<(), Refusal> {
@@ -252,6 +223,8 @@ impl Session {
     }
 
     fn close(&mut self, id: Id) {
+        self.save_lists.remove(&id);
+        self.lingers.remove(&id);
         let (mut plant, now) = self.gateway.plant();
         let Plant { store, players } = &mut *plant;
         if let Some(subscription) = self.subscriptions.remove(&id) {

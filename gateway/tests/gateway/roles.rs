@@ -45,6 +45,14 @@ const ROUTES: &[(&str, &str, u16)] = &[
         r#"POST /api/v1/tickets {"scope":"arena","arena":"a","role":"host"}"#,
         400,
     ),
+    ("player", "GET /api/v1/saves", 200),
+    (
+        "player",
+        "PUT /api/v1/saves/doom/1 A_DESCRIPTION_OF_24_CHARversion 109\x1d",
+        200,
+    ),
+    ("player", "GET /api/v1/saves/doom/1", 200),
+    ("player", "DELETE /api/v1/saves/doom/1", 204),
     (
         "operator",
         r#"PUT /api/v1/tags {"writes":[{"path":"[t]A","value":1}]}"#,
@@ -105,6 +113,8 @@ const MESSAGES: &[(&str, &str, &str)] = &[
     ),
     ("player", r#"{"ticket":{"id":7}}"#, "ticket"),
     ("none", r#"{"close":{"id":7}}"#, ""),
+    ("player", r#"{"linger":{"id":9}}"#, ""),
+    ("none", r#"{"saves":{"id":10}}"#, "saves"),
 ];
 
 fn try_everything(client: &Client, role: &str, alarm: &str) {
@@ -115,7 +125,9 @@ fn try_everything(client: &Client, role: &str, alarm: &str) {
         let (method, rest) = request.split_once(' ').unwrap();
         let (url, body) = rest.split_once(' ').unwrap_or((rest, ""));
         let answer = client.send(method, url, &[], &fill(body));
-        if rank(role) >= rank(least) {
+        if client.headers.is_empty() && url.starts_with("/api/v1/saves") {
+            answer.assert_problem(403, "no_owner", "stay in the browser");
+        } else if rank(role) >= rank(least) {
             assert_eq!(answer.status, status, "{role}: {request}: {}", answer.body);
         } else {
             answer.assert_problem(403, "forbidden", &yours);

@@ -12,6 +12,7 @@ use tagfrag_protocol::{Plan, PlannedFile, Wish};
 use super::entry::{Cause, MAX_BYTES};
 use super::{Entry, Item, Listing, Wads, start_map};
 use crate::refusal::{Code, Refusal, quote};
+use crate::saves::Shelf;
 
 const MAX_ADD_ONS: usize = 64;
 
@@ -53,6 +54,13 @@ impl Wads {
             problems: Vec::new(),
         };
         let mut plan = planner.plan(wish).unwrap_or_default();
+        if let Some(iwad) = &plan.iwad {
+            let hashes = [iwad]
+                .into_iter()
+                .chain(&plan.add_ons)
+                .map(|file| &*file.sha256);
+            plan.shelf = Shelf::of(planner.game, hashes).id().into();
+        }
         plan.problems = planner.problems;
         plan.available = planner
             .listing

@@ -18,6 +18,7 @@ pub struct Answer {
     pub status: u16,
     headers: HeaderMap,
     pub body: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Answer {
@@ -74,6 +75,17 @@ impl Client {
     }
 
     pub fn send(&self, method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> Answer {
+        self.try_send(method, url, headers, body.as_bytes())
+            .unwrap()
+    }
+
+    pub fn try_send(
+        &self,
+        method: &str,
+        url: &str,
+        headers: &[(&str, &str)],
+        body: &[u8],
+    ) -> Result<Answer, ureq::Error> {
         let url = format!("http://{}{url}", self.address);
         let mut request = Request::builder().method(method).uri(url);
         for (name, value) in &self.headers {
@@ -83,15 +95,17 @@ impl Client {
             request = request.header(name, value);
         }
         let response = match body {
-            "" => self.agent.run(request.body(()).unwrap()),
+            [] => self.agent.run(request.body(()).unwrap()),
             body => self.agent.run(request.body(body).unwrap()),
         };
-        let (parts, mut body) = response.unwrap().into_parts();
-        Answer {
+        let (parts, mut body) = response?.into_parts();
+        let bytes = body.with_config().limit(u64::MAX).read_to_vec()?;
+        Ok(Answer {
             status: parts.status.as_u16(),
             headers: parts.headers,
-            body: body.read_to_string().unwrap(),
-        }
+            body: String::from_utf8_lossy(&bytes).into_owned(),
+            bytes,
+        })
     }
 
     pub fn get(&self, url: &str) -> Answer {

@@ -7,6 +7,7 @@ use tagfrag::assets::Asset;
 use tagfrag::gateway::Gateway;
 use tagfrag::historian::Historian;
 use tagfrag::project::Project;
+use tagfrag::saves::{DEFAULT_QUOTA_MIB, Saves};
 use tagfrag::wads::Wads;
 use tokio::runtime::Runtime;
 
@@ -33,7 +34,14 @@ impl Embedded {
         let policy = Policy::new(project.anonymous_role, project.rights.clone(), flags);
         let access = Access::open(policy, &site.path("data/accounts.db"), clock).unwrap();
         let wads = Wads::open(&site.path("data"), assets).unwrap();
-        let gateway = Arc::new(Gateway::new(project, access, historian.unwrap(), wads));
+        let saves = Saves::open(&site.path("data/saves.db"), DEFAULT_QUOTA_MIB).unwrap();
+        let gateway = Arc::new(Gateway::new(
+            project,
+            access,
+            historian.unwrap(),
+            wads,
+            saves,
+        ));
         let runtime = Runtime::new().unwrap();
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0");
         let listener = runtime.block_on(listener).unwrap();

@@ -1,0 +1,76 @@
+//! Whose saves a caller reaches: only ever their own, whatever their role.
+
+use std::collections::HashSet;
+
+use tagfrag_protocol::Owner;
+
+use super::{Access, Action, Caller};
+use crate::accounts::{CredentialId, UserId};
+use crate::refusal::{Code, Refusal, quote};
+
+impl Access {
+    /// Saves are stored under it, so its form never changes. The label keeps them from passing to
+    /// whoever has the same id in another accounts database.
+    fn account(&self, user: Option<UserId>, credential: CredentialId) -> String {
+        match user {
+            Some(id) => self.user_account(id),
+            None => format!("{}-t{credential}", self.label),
+        }
+    }
+
+    fn user_account(&self, id: UserId) -> String {
+        format!("{}-u{id}", self.label)
+    }
+
+    /// The caller as an owner of saves.
+    pub fn owner(&self, caller: &Caller) -> Result<Owner, Refusal> {
+        let credential = caller.credential.as_ref().ok_or_else(|| {
+            Code::NoOwner.because(
+                "An anonymous player's saves stay in the browser; sign in to keep them on the \
+                 gateway.",
+            )
+        })?;
+        self.check(caller, Action::KeepSaves)?;
+        Ok(Owner {
+            name: credential.name.clone(),
+            account: self.account(credential.user, credential.id),
+        })
+    }
+
+    /// The colleague called `name`, if the caller may hand a game over to them.
+    pub fn recipient(&self, caller: &Caller, name: &str) -> Result<Owner, Refusal> {
+        let sender = self.owner(caller)?;
+        // A token may have a user's name, and would pass for them.
+        if caller.user().is_none() {
+            let detail = "An API token cannot hand a game over; sign in as a user.";
+            return Err(Code::Forbidden.because(detail));
+        }
+        let refuse = |detail: String| Err(Code::BadRecipient.because(detail));
+        let Some((user, _)) = self.reader.lock().user(name)? else {
+            let name = quote(name);
+            return refuse(format!("There is no user named {name}; check the name."));
+        };
+        let (name, account) = (user.name, self.user_account(user.id));
+        let needed = Action::KeepSaves.least_role(&self.policy.rights);
+        if account == sender.account {
+            refuse(format!("You are {name}; name a colleague to hand over to."))
+        } else if user.role < needed {
+            refuse(format!(
+                "{name} may not play; choose a colleague with the role {needed} or higher."
+            ))
+        } else {
+            Ok(Owner { name, account })
+        }
+    }
+
+    /// Those of `accounts` whose user was removed or whose token was revoked. Another accounts
+    /// database's are not among them, since that one may yet be put back.
+    pub fn departed(&self, mut accounts: Vec<String>) -> Result<Vec<String>, Refusal> {
+        let (users, tokens) = (self.users()?, self.reader.lock().tokens()?);
+        let users = users.iter().map(|user| self.user_account(user.id));
+        let tokens = tokens.iter().map(|token| self.account(None, token.id));
+        let present: HashSet<_> = users.chain(tokens).collect();
+        accounts.retain(|account| account.starts_with(&self.label) && !present.contains(account));
+        Ok(accounts)
+    }
+}

@@ -1,0 +1,82 @@
+//! A request's body that may be large, and slow to arrive.
+
+use std::time::Duration;
+
+use axum::body::{Body, BodyDataStream, Bytes};
+use axum::http::{HeaderMap, header};
+use futures_util::StreamExt;
+use tokio::time::{Instant, timeout_at};
+
+use crate::refusal::{Code, Refusal};
+
+const STALL_TIMEOUT: Duration = Duration::from_secs(10);
+const TOTAL_TIMEOUT: Duration = Duration::from_secs(120);
+const MAX_DISCARDED_BYTES: usize = 64 << 20;
+
+pub(super) struct Incoming {
+    /// `None` once it has ended or failed.
+    stream: Option<BodyDataStream>,
+    declared: Option<usize>,
+    /// The client sends nothing until the first read asks for it.
+    is_withheld: bool,
+    deadline: Instant,
+}
+
+impl Incoming {
+    pub(super) fn new(headers: &HeaderMap, body: Body) -> Self {
+        let length = headers.get(header::CONTENT_LENGTH);
+        Self {
+            stream: Some(body.into_data_stream()),
+            declared: length.and_then(|length| length.to_str().ok()?.parse().ok()),
+            is_withheld: headers.contains_key(header::EXPECT),
+            deadline: Instant::now() + TOTAL_TIMEOUT,
+        }
+    }
+
+    /// Its length, if the client has said.
+    pub(super) fn declared(&self) -> Option<usize> {
+        self.declared
+    }
+
+    async fn next(&mut self) -> Result<Option<Bytes>, Refusal> {
+        let Some(mut stream) = self.stream.take() else {
+            return Ok(None);
+        };
+        self.is_withheld = false;
+        let deadline = self.deadline.min(Instant::now() + STALL_TIMEOUT);
+        let chunk = timeout_at(deadline, stream.next()).await.map_err(|_| {
+            Code::Timeout.because(format!(
+                "The body stalled for {STALL_TIMEOUT:?}, or took over {TOTAL_TIMEOUT:?}; try again."
+            ))
+        })?;
+        let chunk = chunk.transpose().map_err(|error| {
+            Code::BadRequest.because(format!("The body was cut short ({error}); try again."))
+        })?;
+        self.stream = chunk.is_some().then_some(stream);
+        Ok(chunk)
+    }
+
+    /// All of it, unless that is over `most` bytes.
+    pub(super) async fn read(&mut self, most: usize) -> Result<Option<Vec<u8>>, Refusal> {
+        let mut bytes = Vec::with_capacity(most);
+        while let Some(chunk) = self.next().await? {
+            if bytes.len() + chunk.len() > most {
+                return Ok(None);
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(Some(bytes))
+    }
+
+    /// Reads the rest, within limits. Closing with input unread would reset the connection, and a
+    /// browser would then report a lost link instead of the refusal.
+    pub(super) async fn discard(mut self) {
+        let mut discarded = 0;
+        while !self.is_withheld
+            && discarded < MAX_DISCARDED_BYTES
+            && let Ok(Some(chunk)) = self.next().await
+        {
+            discarded += chunk.len();
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Whose slot a request names, and on which shelf.
+
+use axum::extract::Path;
+use axum::extract::rejection::PathRejection;
+use tagfrag_engine::Game;
+use tagfrag_protocol::{Owner, Slot, Wish};
+
+use crate::access::{Action, Caller};
+use crate::http::App;
+use crate::http::extract::Parameters;
+use crate::refusal::{Code, Refusal, quote};
+use crate::saves::{Place, Shelf};
+
+/// The parameters that every route with a slot takes.
+pub(super) const COMMON: [&str; 3] = ["account", "iwad", "pwads"];
+
+/// The shelf and the slot in the URL.
+pub(super) type Segments = Result<Path<(String, String)>, PathRejection>;
+
+pub(super) fn split(segments: Segments) -> Result<(String, String), Refusal> {
+    let unreadable = |_| Code::BadRequest.because("The URL is not UTF-8; check how it is escaped.");
+    Ok(segments.map_err(unreadable)?.0)
+}
+
+/// The caller, unless the request was meant for another account.
+pub(super) fn owner(app: &App, caller: &Caller, query: &Parameters) -> Result<Owner, Refusal> {
+    let owner = app.gateway.access.owner(caller)?;
+    match query.one("account")? {
+        Some(account) if account != owner.account => Err(Code::WrongOwner.because(format!(
+            "This was meant for another account than that of {}; sign in as its owner.",
+            owner.name
+        ))),
+        _ => Ok(owner),
+    }
+}
+
+pub(super) fn slot(text: &str) -> Result<Slot, Refusal> {
+    let refuse = |rule| Code::BadSlot.because(format!("{} is not a slot. {rule}", quote(text)));
+    text.parse().map_err(refuse)
+}
+
+/// One of the caller's own slots.
+pub(super) async fn place(
+    app: &App,
+    caller: &Caller,
+    segments: Segments,
+    query: &Parameters,
+) -> Result<Place, Refusal> {
+    let owner = owner(app, caller, query)?;
+    let (shelf_text, slot_text) = split(segments)?;
+    let slot = slot(&slot_text)?;
+    let (shelf, _) = shelf(app, caller, &shelf_text, query).await?;
+    Ok(Place { owner, shelf, slot })
+}
+
+/// A shelf by its id, or by its game and the query's file names. Those give it a label too.
+pub(super) async fn shelf(
+    app: &App,
+    caller: &Caller,
+    text: &str,
+    query: &Parameters,
+) -> Result<(Shelf, Option<String>), Refusal> {
+    let (iwad, pwads) = (query.one("iwad")?, query.one("pwads")?);
+    if let Some(shelf) = Shelf::parse(text) {
+        let detail = "A shelf's id names its files; leave out `iwad` and `pwads`, or name a game.";
+        return match iwad.or(pwads) {
+            Some(_) => Err(Code::BadShelf.because(detail)),
+            None => Ok((shelf, None)),
+        };
+    }
+    if Game::from_id(text).is_none() {
+        return Err(Code::BadShelf.because(format!(
+            "{} is not a shelf; use one from the list of your saves, or one of {}.",
+            quote(text),
+            Game::ALL.map(|game| game.info().id).join(", ")
+        )));
+    }
+    let pwads = pwads.unwrap_or_default().split_terminator(',');
+    let wish = Wish {
+        game: text.into(),
+        iwad: iwad.unwrap_or_default().into(),
+        pwads: pwads.map(str::to_owned).collect(),
+        warp: None,
+    };
+    let barred = app.gateway.access.check(caller, Action::UseWads).err();
+    let planning = app.gateway.wads.run(move |wads| wads.plan(&wish, barred));
+    let plan = planning.await?;
+    let shelf = Shelf::parse(&plan.shelf).filter(|_| plan.problems.is_empty());
+    let shelf = shelf.ok_or_else(|| {
+        Code::BadShelf.because(format!(
+            "Saves are kept by their exact data, and a game would not get what was named: {}",
+            plan.problems.join(" ")
+        ))
+    })?;
+    let files = plan.iwad.iter().chain(&plan.add_ons);
+    let names: Vec<_> = files.map(|file| file.name.as_str()).collect();
+    Ok((shelf, Some(names.join(" + "))))
+}

@@ -1,0 +1,122 @@
+//! Takes a save in, for one of the caller's slots or for a colleague.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, Uri, header};
+use tagfrag_protocol::{BUNDLE_TYPE, Owner, Slot};
+
+use super::address::{self, Segments};
+use super::{parameters, sha256};
+use crate::access::Caller;
+use crate::clock;
+use crate::http::App;
+use crate::http::extract::Parameters;
+use crate::http::incoming::Incoming;
+use crate::refusal::{Code, Refusal};
+use crate::saves::{Entry, Form, MAX_UPLOAD_BYTES, Place, Upload};
+
+/// In the place of a slot.
+const HAND_OVER: &str = "handover";
+
+pub(in crate::http) async fn put(
+    State(app): State<App>,
+    caller: Result<Caller, Refusal>,
+    segments: Segments,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Json<Entry>, Refusal> {
+    let mut body = Incoming::new(&headers, body);
+    let stored = match caller {
+        Ok(caller) => store(&app, &caller, segments, &uri, form(&headers), &mut body).await,
+        Err(refusal) => Err(refusal),
+    };
+    body.discard().await;
+    stored.map(Json)
+}
+
+/// All that can be checked without the body is checked before any memory is set aside for it.
+async fn store(
+    app: &App,
+    caller: &Caller,
+    segments: Segments,
+    uri: &Uri,
+    form: Form,
+    body: &mut Incoming,
+) -> Result<Entry, Refusal> {
+    let query = parameters(uri, &["ageMs", "label", "sha256", "to"])?;
+    let payer = address::owner(app, caller, &query)?;
+    let (made_at, sha256) = (made_at(&query)?, sha256(&query)?);
+    let (shelf, slot) = address::split(segments)?;
+    let (owner, slot) = destination(app, caller, &payer, &slot, query.one("to")?)?;
+    let (shelf, names) = address::shelf(app, caller, &shelf, &query).await?;
+    let label = query.one("label")?.filter(|label| !label.is_empty());
+    let label = label.map(str::to_owned).or(names);
+
+    let size = body.declared().unwrap_or(MAX_UPLOAD_BYTES);
+    if size > MAX_UPLOAD_BYTES {
+        return Err(too_large());
+    }
+    let room = app.gateway.saves.reserve(&payer, size).await?;
+    let upload = Upload {
+        payer,
+        label,
+        made_at,
+        sha256,
+        form,
+        body: body.read(size).await?.ok_or_else(too_large)?,
+        room,
+    };
+    let place = Place { owner, shelf, slot };
+    app.gateway.saves.put(place, upload).await
+}
+
+fn destination(
+    app: &App,
+    caller: &Caller,
+    sender: &Owner,
+    slot: &str,
+    to: Option<&str>,
+) -> Result<(Owner, Slot), Refusal> {
+    if slot == HAND_OVER {
+        let to = to.map(str::trim).filter(|to| !to.is_empty());
+        let nobody = || Code::BadRecipient.because("Name the colleague who is to get the game.");
+        let recipient = app
+            .gateway
+            .access
+            .recipient(caller, to.ok_or_else(nobody)?)?;
+        return Ok((recipient, Slot::From(sender.name.clone())));
+    }
+    match (address::slot(slot)?, to) {
+        (Slot::From(_), _) => Err(Code::BadSlot.because(format!(
+            "Only a colleague fills that slot, with {HAND_OVER}?to=<user>; use 1 to 6 or resume."
+        ))),
+        (_, Some(_)) => Err(Code::BadRequest.because(format!(
+            "`to` does not go with a slot; remove it, or send the save to {HAND_OVER}."
+        ))),
+        (slot, None) => Ok((sender.clone(), slot)),
+    }
+}
+
+fn made_at(query: &Parameters) -> Result<Option<i64>, Refusal> {
+    let age = query.one("ageMs")?.map_or(Ok(0), str::parse::<u64>);
+    let age = age.map_err(|_| Code::BadTime.because("Give `ageMs` as a whole number from 0."))?;
+    Ok((age > 0).then(|| clock::now().saturating_sub_unsigned(age).max(0)))
+}
+
+/// Any other type is taken for the game's own files, so that a plain `curl -T` works.
+fn form(headers: &HeaderMap) -> Form {
+    let given = headers.get(header::CONTENT_TYPE);
+    match given.and_then(|given| given.to_str().ok()?.split(';').next()) {
+        Some(given) if given.trim().eq_ignore_ascii_case(BUNDLE_TYPE) => Form::Bundle,
+        _ => Form::Native,
+    }
+}
+
+fn too_large() -> Refusal {
+    Code::TooLarge.because(format!(
+        "The body is over {} MiB, which no save is; send the files of one slot.",
+        MAX_UPLOAD_BYTES >> 20
+    ))
+}

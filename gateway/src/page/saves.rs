@@ -1,0 +1,59 @@
+//! Keeps a page's list of saves up to date, beside its other requests, which must not wait for the
+//! disk.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tagfrag_protocol::{Id, Owner, Reply};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Mailbox, Session, refused};
+use crate::clock;
+use crate::refusal::Refusal;
+use crate::saves::Saves;
+
+const MAX_LISTS: usize = 32;
+const RETRY_INTERVAL: Duration = Duration::from_secs(5);
+
+impl Session {
+    pub(super) fn watch_saves(&mut self, id: Id) -> Result<(), Refusal> {
+        self.check_room(id, self.save_lists.len(), MAX_LISTS, "lists of saves")?;
+        let Ok(owner) = self.gateway.access.owner(&self.caller) else {
+            let (owner, saves) = (None, Vec::new());
+            self.mailbox.push(Reply::Saves { id, owner, saves });
+            return Ok(());
+        };
+        let task = tokio::spawn(follow(
+            self.gateway.saves.clone(),
+            owner,
+            id,
+            self.mailbox(),
+        ));
+        self.save_lists.insert(id, AbortOnDropHandle::new(task));
+        Ok(())
+    }
+}
+
+async fn follow(saves: Arc<Saves>, owner: Owner, id: Id, mailbox: Arc<Mailbox>) {
+    // Before the first listing, so that no change falls between the two.
+    let mut changes = saves.watch(&owner);
+    loop {
+        match saves.list(&owner).await {
+            Ok(listing) => {
+                let (now, entries) = (clock::now(), listing.saves.into_iter());
+                mailbox.push(Reply::Saves {
+                    id,
+                    owner: Some(owner.clone()),
+                    saves: entries.map(|entry| entry.info(now)).collect(),
+                });
+                if changes.changed().await.is_err() {
+                    return;
+                }
+            }
+            Err(refusal) => {
+                mailbox.push(refused(id, &refusal));
+                tokio::time::sleep(RETRY_INTERVAL).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! What the store holds.
+
+use rusqlite::types::Type;
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::Serialize;
+use tagfrag_protocol::{SaveInfo, Slot};
+
+use super::{Place, StoreError, sha256};
+
+/// Each current version `c`, with its previous `p`.
+const SLOTS: &str = "
+    SELECT c.shelf, c.slot, c.label, c.description, c.size, c.sha256, c.saved_at,
+           p.description, p.size, p.sha256, p.saved_at
+    FROM versions AS c LEFT JOIN versions AS p
+        ON (p.owner, p.shelf, p.slot, p.is_current) = (c.owner, c.shelf, c.slot, FALSE)
+    WHERE c.is_current AND c.owner = ?1";
+
+/// One of a slot's two versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Which {
+    /// The newest.
+    Current,
+    /// The one that the newest replaced, or a late arrival.
+    Previous,
+}
+
+/// One owner's saves.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listing {
+    /// By shelf and slot.
+    pub saves: Vec<Entry>,
+    /// What counts against the quota.
+    pub used_bytes: i64,
+    /// The quota.
+    pub quota_bytes: i64,
+}
+
+/// One slot.
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    shelf: String,
+    game: String,
+    label: String,
+    slot: Slot,
+    #[serde(flatten)]
+    pub(super) current: Version,
+    pub(super) previous: Option<Version>,
+}
+
+/// What is known of one bundle.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Version {
+    pub(super) description: String,
+    pub(super) size: u32,
+    pub(super) sha256: String,
+    pub(super) saved_at: i64,
+}
+
+impl Entry {
+    /// As a page is told of it at `now`.
+    pub fn info(self, now: i64) -> SaveInfo {
+        SaveInfo {
+            shelf: self.shelf,
+            label: self.label,
+            slot: self.slot,
+            description: self.current.description,
+            sha256: self.current.sha256,
+            age_ms: (now - self.current.saved_at).max(0).unsigned_abs(),
+        }
+    }
+
+    fn from_row(row: &Row) -> rusqlite::Result<Self> {
+        let version = |first: usize| -> rusqlite::Result<_> {
+            Ok(Version {
+                description: row.get(first)?,
+                size: row.get(first + 1)?,
+                sha256: row.get(first + 2)?,
+                saved_at: row.get(first + 3)?,
+            })
+        };
+        let (shelf, slot): (String, String) = (row.get(0)?, row.get(1)?);
+        let unreadable =
+            |why: &str| rusqlite::Error::FromSqlConversionFailure(1, Type::Text, why.into());
+        let has_previous = row.get_ref(7)?.data_type() != Type::Null;
+        Ok(Self {
+            game: shelf.split('-').next().unwrap_or_default().into(),
+            shelf,
+            label: row.get(2)?,
+            slot: slot.parse().map_err(unreadable)?,
+            current: version(3)?,
+            previous: has_previous.then(|| version(7)).transpose()?,
+        })
+    }
+}
+
+impl Place {
+    /// Its owner, shelf and slot, as the database has them.
+    pub(super) fn key(&self) -> (&str, &str, String) {
+        (&self.owner.account, self.shelf.id(), self.slot.to_string())
+    }
+}
+
+impl Which {
+    fn absent(self) -> StoreError {
+        match self {
+            Self::Current => StoreError::Absent,
+            Self::Previous => StoreError::NoPrevious,
+        }
+    }
+}
+
+pub(super) fn list(db: &Connection, account: &str, quota: i64) -> Result<Listing, StoreError> {
+    let mut select = db.prepare_cached(&format!("{SLOTS} ORDER BY c.shelf, c.slot"))?;
+    let saves = select.query_map([account], Entry::from_row)?;
+    Ok(Listing {
+        saves: saves.collect::<Result<_, _>>()?,
+        used_bytes: used(db, account)?,
+        quota_bytes: quota,
+    })
+}
+
+pub(super) fn used(db: &Connection, payer: &str) -> rusqlite::Result<i64> {
+    let sum = "SELECT coalesce(sum(size), 0) FROM versions WHERE payer = ?1";
+    db.query_row(sum, [payer], |row| row.get(0))
+}
+
+pub(super) fn entry(db: &Connection, place: &Place) -> rusqlite::Result<Option<Entry>> {
+    let mut select = db.prepare_cached(&format!("{SLOTS} AND c.shelf = ?2 AND c.slot = ?3"))?;
+    select.query_row(place.key(), Entry::from_row).optional()
+}
+
+pub(super) fn size(db: &Connection, place: &Place, which: Which) -> Result<usize, StoreError> {
+    let version = entry(db, place)?.and_then(|entry| match which {
+        Which::Current => Some(entry.current),
+        Which::Previous => entry.previous,
+    });
+    Ok(version.ok_or(which.absent())?.size as usize)
+}
+
+/// A version's bytes, and the SHA-256 that they have been checked against.
+pub(super) fn bundle(
+    db: &Connection,
+    place: &Place,
+    which: Which,
+) -> Result<(Vec<u8>, String), StoreError> {
+    let (owner, shelf, slot) = place.key();
+    let found = db.query_row(
+        "SELECT bytes, sha256 FROM versions JOIN bundles ON version = id
+         WHERE (owner, shelf, slot, is_current) = (?1, ?2, ?3, ?4)",
+        params![owner, shelf, slot, which == Which::Current],
+        |row| Ok((row.get(0)?, row.get(1)?)),
+    );
+    let (bytes, stored): (Vec<u8>, String) = found.optional()?.ok_or(which.absent())?;
+    if sha256(&bytes) != stored {
+        tracing::warn!(
+            "The save {shelf}/{slot} of {} is damaged.",
+            place.owner.name
+        );
+        return Err(StoreError::Damaged);
+    }
+    Ok((bytes, stored))
+}
+
+/// Every account that has a save. It is asked for often, so it hops along the index.
+pub(super) fn owners(db: &Connection) -> Result<Vec<String>, StoreError> {
+    let mut select = db.prepare_cached(
+        "WITH RECURSIVE hops (account) AS (
+             SELECT min(owner) FROM versions
+             UNION ALL
+             SELECT (SELECT min(owner) FROM versions WHERE owner > account)
+             FROM hops WHERE account IS NOT NULL
+         )
+         SELECT account FROM hops WHERE account IS NOT NULL",
+    )?;
+    let accounts = select.query_map([], |row| row.get(0))?;
+    Ok(accounts.collect::<Result<_, _>>()?)
+}

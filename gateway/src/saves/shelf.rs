@@ -1,0 +1,55 @@
+//! The name of a game with one set of data. A save from one shelf would crash on another.
+
+use tagfrag_engine::Game;
+
+use super::sha256;
+
+const DIGITS: usize = 16;
+
+/// `<game>-<16 hexadecimal digits>`. Saves are stored under it, so how it is made never changes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shelf {
+    game: Game,
+    id: String,
+}
+
+impl Shelf {
+    /// From the SHA-256s, in hexadecimal, of the IWAD and then of each add-on.
+    pub fn of<'a>(game: Game, files: impl IntoIterator<Item = &'a str>) -> Self {
+        let lines: String = files.into_iter().flat_map(|file| [file, "\n"]).collect();
+        let id = format!("{}-{}", game.info().id, &sha256(lines.as_bytes())[..DIGITS]);
+        Self { game, id }
+    }
+
+    /// The shelf with this id, if it is one.
+    pub fn parse(id: &str) -> Option<Self> {
+        let (game, hash) = id.split_once('-')?;
+        let game = Game::from_id(game)?;
+        let is_digit = |c| matches!(c, '0'..='9' | 'a'..='f');
+        let id = id.to_owned();
+        (hash.len() == DIGITS && hash.chars().all(is_digit)).then_some(Self { game, id })
+    }
+
+    /// Its game.
+    pub fn game(&self) -> Game {
+        self.game
+    }
+
+    /// Its id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_stays_what_stored_saves_know() {
+        let (iwad, pwad) = ("a".repeat(64), "b".repeat(64));
+        let shelf = Shelf::of(Game::Hexen, [&*iwad, &*pwad]);
+        assert_eq!(shelf.id(), "hexen-913f9338fb6c1725");
+        assert_eq!(Shelf::parse(shelf.id()), Some(shelf));
+    }
+}
