@@ -11,6 +11,7 @@ mod pages;
 mod players;
 mod rights;
 mod roles;
+mod saves;
 mod socket;
 mod support;
 mod tags;

@@ -68,7 +68,13 @@ impl Site {
     fn tagfrag(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tagfrag"));
         command.args(arguments).current_dir(self.0.path());
-        for name in ["PROJECT", "GATEWAY_NAME", "ANONYMOUS_ROLE", "ALLOW_HOST"] {
+        for name in [
+            "PROJECT",
+            "GATEWAY_NAME",
+            "ANONYMOUS_ROLE",
+            "ALLOW_HOST",
+            "SAVE_QUOTA_MIB",
+        ] {
             command.env_remove(format!("TAGFRAG_{name}"));
         }
         command.env("TAGFRAG_LISTEN", "127.0.0.1:0");
@@ -133,10 +139,18 @@ impl Gateway {
         self.process.0.id()
     }
 
-    /// Sends `signal` and waits for the exit.
-    pub fn stop(mut self, signal: Signal) -> ExitStatus {
+    pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.process.0), signal).unwrap();
+    }
+
+    pub fn exit(mut self) -> ExitStatus {
         self.process.exit()
+    }
+
+    /// Sends `signal` and waits for the exit.
+    pub fn stop(self, signal: Signal) -> ExitStatus {
+        self.signal(signal);
+        self.exit()
     }
 
     pub fn restart(self, signal: Signal) -> Self {

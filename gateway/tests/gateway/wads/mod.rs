@@ -43,7 +43,7 @@ fn pwad(lumps: &Lumps) -> Vec<u8> {
     assemble(b"PWAD", lumps)
 }
 
-fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in members {
         zip.start_file(name, zip::write::SimpleFileOptions::default())
@@ -58,7 +58,7 @@ fn supply(gateway: &Gateway, name: &str, bytes: impl AsRef<[u8]>) {
 }
 
 /// A gateway with one file of each kind, all copied in after its start.
-fn stocked() -> Gateway {
+pub fn stocked() -> Gateway {
     let gateway = Gateway::start();
     let (good, boom) = (pwad(&map("MAP01", 3004)), pwad(&map("MAP01", 4001)));
     let late = pwad(&[map("MAP01", 1), map("MAP07", 4001)].concat());

@@ -1,0 +1,41 @@
+//! The quota, and the number of slots.
+
+use super::{DOOM, doom, sized_doom, with_ann};
+use crate::support::Site;
+
+#[test]
+fn the_quota_counts_both_versions_but_not_the_one_that_is_pushed_out() {
+    let gateway = Site::new().serve(&["--save-quota-mib", "1"]);
+    let (ann, bob) = (gateway.user("ann", "player"), gateway.user("bob", "player"));
+    let one = format!("{DOOM}/1");
+    for description in ["A", "B", "C"] {
+        ann.upload(&one, &sized_doom(description, 500_000)).ok();
+    }
+    for (slot, size) in [("1", 600_000), ("2", 100_000), ("handover?to=bob", 100_000)] {
+        let answer = ann.upload(&format!("{DOOM}/{slot}"), &sized_doom("D", size));
+        answer.assert_problem(507, "quota_exceeded", "quota is 1 MiB");
+    }
+    assert_eq!(ann.slots(), ["1 C/B"]);
+    assert_eq!(ann.listing()["quotaBytes"], 1 << 20);
+
+    // A colleague whose own quota is used up can still be handed a game.
+    let large = sized_doom("SHIFT", 900_000);
+    bob.upload(&format!("{DOOM}/handover?to=ann"), &large).ok();
+    assert_eq!(ann.listing()["usedBytes"], 2 * 500_028);
+    assert_eq!(bob.listing()["usedBytes"], 900_028);
+    assert_eq!(bob.upload(&one, &large).status, 507);
+    assert_eq!(ann.erase(&format!("{DOOM}/from-bob")).status, 204);
+    bob.upload(&one, &large).ok();
+}
+
+#[test]
+fn slots_and_waiting_games_are_bounded() {
+    let (gateway, ann) = with_ann();
+    gateway.site.add_user("bob", "player");
+    let put = |shelf: u32, slot| ann.upload(&format!("doom-{shelf:016x}/{slot}"), &doom("A"));
+    (0..8).for_each(|shelf| drop(put(shelf, "handover?to=bob").ok()));
+    put(8, "handover?to=bob").assert_problem(507, "quota_exceeded", "bob has 8 games");
+    (8..256).for_each(|shelf| drop(put(shelf, "1").ok()));
+    put(0, "1").assert_problem(507, "quota_exceeded", "256 slots");
+    ann.upload(&format!("doom-{:016x}/1", 8), &doom("B")).ok();
+}

@@ -1,0 +1,134 @@
+//! What a page hears: its list of saves, and the gateway's stop.
+
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+use serde_json::json;
+use tagfrag_protocol::{Owner, Reply, SaveInfo, Slot};
+
+use super::{DOOM, doom, with_ann};
+use crate::support::{Client, Gateway, Page, assert_says};
+
+const TOO_LATE: &str = "did not save in time";
+
+/// A page that follows its saves as 1, with the first answer.
+pub fn watch(client: &Client) -> (Page, Option<Owner>, Vec<SaveInfo>) {
+    let mut page = Page::open(client);
+    match page.ask(json!({ "saves": { "id": 1 } })) {
+        Reply::Saves { owner, saves, .. } => (page, owner, saves),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[track_caller]
+fn next_slots(page: &mut Page) -> Vec<Slot> {
+    match page.reply() {
+        Reply::Saves { id: 1, saves, .. } => saves.into_iter().map(|save| save.slot).collect(),
+        other => panic!("{other:?}"),
+    }
+}
+
+fn linger(page: &mut Page, id: u32) {
+    page.send(json!({ "linger": { "id": id } }));
+    page.assert_quiet();
+}
+
+#[test]
+fn a_page_hears_of_each_change_to_its_owners_saves_until_it_closes() {
+    let (gateway, ann) = with_ann();
+    let bob = gateway.user("bob", "player");
+    let place = format!("{DOOM}/2?ageMs=600000&label=plant");
+    let entry = ann.upload(&place, &doom("A")).ok();
+    let (mut page, owner, saves) = watch(&ann);
+    assert_eq!(owner.unwrap().name, "ann");
+    let [save] = &saves[..] else {
+        panic!("{saves:?}")
+    };
+    assert_eq!(
+        [&save.shelf, &save.label, &save.description],
+        [DOOM, "plant", "A"]
+    );
+    assert_eq!(save.sha256, entry["sha256"]);
+    assert!((600_000..900_000).contains(&save.age_ms));
+
+    bob.upload(&format!("{DOOM}/1"), &doom("OWN")).ok();
+    ann.upload(&format!("{DOOM}/resume"), &doom("B")).ok();
+    assert_eq!(next_slots(&mut page), [Slot::Menu(2), Slot::Resume]);
+    ann.erase(&format!("{DOOM}/2"));
+    assert_eq!(next_slots(&mut page), [Slot::Resume]);
+    bob.upload(&format!("{DOOM}/handover?to=ann"), &doom("C"))
+        .ok();
+    assert_eq!(
+        next_slots(&mut page),
+        [Slot::From("bob".into()), Slot::Resume]
+    );
+
+    page.close(1);
+    ann.upload(&format!("{DOOM}/3"), &doom("D")).ok();
+    page.assert_quiet();
+}
+
+#[test]
+fn a_page_with_no_store_is_told_so() {
+    let gateway = Gateway::start();
+    for client in [&*gateway, &gateway.user("guest", "viewer")] {
+        let (_, owner, saves) = watch(client);
+        assert_eq!((owner, saves), (None, vec![]));
+    }
+}
+
+#[test]
+fn a_page_may_have_only_so_many_of_each() {
+    let (_gateway, ann) = with_ann();
+    let mut page = Page::open(&ann);
+    for id in 1..=32 {
+        page.ask(json!({ "saves": { "id": id } }));
+        linger(&mut page, 100 + id);
+    }
+    for kind in ["saves", "linger"] {
+        page.assert_refused(json!({ kind: { "id": 99 } }), "full", "32");
+        for id in [1, 101] {
+            page.assert_refused(json!({ kind: { "id": id } }), "bad_request", "in use");
+        }
+    }
+}
+
+#[test]
+fn a_stop_waits_for_pages_that_linger_and_serves_them_meanwhile() {
+    let (gateway, ann) = with_ann();
+    let (mut early, mut late) = (Page::open(&ann), Page::open(&ann));
+    linger(&mut early, 1);
+    linger(&mut late, 1);
+    late.close(1);
+    gateway.signal(Signal::TERM);
+    assert_eq!(early.reply(), Reply::Stopping { id: 1 });
+    let reply = late.ask(json!({ "linger": { "id": 2 } }));
+    assert_eq!(reply, Reply::Stopping { id: 2 });
+    drop(early);
+
+    let mut newcomer = Client::new(gateway.address);
+    newcomer.headers.clone_from(&ann.headers);
+    newcomer
+        .upload(&format!("{DOOM}/resume"), &doom("LAST"))
+        .ok();
+    late.send(json!({ "close": { "id": 2 } }));
+    assert_eq!(late.closed(), 1001);
+    let site = gateway.site.clone();
+    assert!(gateway.exit().success());
+    assert!(!site.log().contains(TOO_LATE));
+    assert_eq!(site.serve(&[]).signed_in("ann").slots(), ["resume LAST/"]);
+}
+
+#[test]
+fn a_page_that_never_lets_go_holds_a_stop_for_three_seconds() {
+    let gateway = Gateway::start();
+    let mut page = Page::open(&gateway);
+    linger(&mut page, 1);
+    let (site, start) = (gateway.site.clone(), Instant::now());
+    gateway.signal(Signal::INT);
+    assert_eq!(page.reply(), Reply::Stopping { id: 1 });
+    assert_eq!(page.closed(), 1001);
+    assert!(start.elapsed() >= Duration::from_secs(3));
+    assert!(gateway.exit().success());
+    assert_says(&site.log(), TOO_LATE);
+}
