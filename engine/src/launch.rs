@@ -103,8 +103,8 @@ pub struct Launch {
     pub(crate) game: Game,
     pub(crate) arguments: Vec<String>,
     pub(crate) files: Vec<GameFile>,
-    /// By their paths in the saves folder.
-    pub(crate) saves: Vec<(String, Vec<u8>)>,
+    /// Each with its slot, from 1.
+    pub(crate) saves: Vec<(u8, Save)>,
 }
 
 impl Launch {
@@ -178,10 +178,10 @@ impl Launch {
         })
     }
 
-    /// Puts a save in a menu's slot, from 1.
+    /// Puts a save in a menu's slot, from 1, in place of any that was put there before.
     pub fn fill_slot(&mut self, slot: u8, save: &Save) {
-        let files = save.files(slot).map(|(path, bytes)| (path, bytes.into()));
-        self.saves.extend(files);
+        self.saves.retain(|&(filled, _)| filled != slot);
+        self.saves.push((slot, save.clone()));
     }
 
     /// Makes the game start from a save, which no menu shows.

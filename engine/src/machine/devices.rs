@@ -27,8 +27,8 @@ impl Devices {
         for file in launch.files {
             files.mount(file.name, file.bytes);
         }
-        for (path, bytes) in launch.saves {
-            files.plant(format!("{}/{path}", saves::FOLDER), bytes);
+        for (path, bytes) in (launch.saves.iter()).flat_map(|(slot, save)| save.files(*slot)) {
+            files.plant(format!("{}/{path}", saves::FOLDER), bytes.into());
         }
         Self {
             game: launch.game,
