@@ -62,12 +62,16 @@ async fn open_menu(tab: &Tab, key: &str) {
     tab.let_time_pass().await;
 }
 
+async fn type_keys(tab: &Tab, letters: &str) {
+    for letter in letters.chars() {
+        tab.press(&letter.to_string()).await;
+    }
+}
+
 async fn save_as(tab: &Tab, name: &str) {
     open_menu(tab, "F2").await;
     tab.press("Enter").await;
-    for letter in name.chars() {
-        tab.press(&letter.to_string()).await;
-    }
+    type_keys(tab, name).await;
     tab.press("Enter").await;
 }
 

@@ -121,10 +121,15 @@ async fn a_dead_player_is_not_saved_over_a_living_one() {
     let patch = "Patch File for DeHackEd v3.0\n\nMisc 0\nInitial Health = 1\n";
     gateway.supply("frail.deh", patch);
     let tab = panel(&gateway, "Ann").await;
-    start(&tab, "resume pwads=frail.deh map=3 skill=5").await;
+    start(&tab, "resume pwads=frail.deh").await;
     tab.run("probe.game.set('state.paused', true)").await;
     until_saved_anew(&tab, &Value::Null).await;
     tab.run("probe.game.set('state.paused', false)").await;
+    // A rocket into a wall.
+    type_keys(&tab, "idkfa5").await;
+    tab.until_prop("output.weapon", 4).await;
+    tab.run("probe.game.set('data.controls.forward', true)")
+        .await;
     hold_until(&tab, "fire", "probe.game.output.dead").await;
     tab.check("probe.game.handOver('Bob')", false).await;
     tab.until_shown("has to be alive").await;

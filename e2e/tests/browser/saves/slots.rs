@@ -34,7 +34,10 @@ async fn round_trip(mut gateway: Gateway, tab: Tab, attributes: &str) -> (Gatewa
 async fn in_the_second_map(game: Game) -> (Gateway, Tab, String) {
     let (gateway, id) = (site(), game.info().id);
     gateway.supply(&format!("{id}.wad"), iwad(game));
-    let (tab, attributes) = (panel(&gateway, "Ann").await, format!("game={id}"));
+    let (tab, attributes) = (
+        panel(&gateway, "Ann").await,
+        format!("game={id} player-class=cleric"),
+    );
     start(&tab, &attributes).await;
     tab.run(
         "void (window.using = setInterval(() => \
@@ -60,9 +63,7 @@ async fn doom_with_a_patch_which_has_slots_of_its_own() {
     gateway.supply("weak.deh", patch);
     let tab = panel(&gateway, "Ann").await;
     start(&tab, "pwads=weak.deh map=3").await;
-    for letter in ["i", "d", "d", "q", "d"] {
-        tab.press(letter).await;
-    }
+    type_keys(&tab, "iddqd").await;
     tab.until_prop("output.health", 77).await;
 
     let (_gateway, tab) = round_trip(gateway, tab, "pwads=weak.deh").await;
@@ -78,9 +79,7 @@ async fn freedooms_e1m7_which_overflows_the_original_save_buffer() {
     gateway.supply("freedoom1.wad", data("TAGFRAG_FREEDOOM", "freedoom1.wad"));
     let tab = panel(&gateway, "Ann").await;
     start(&tab, "iwad=freedoom1 map=7 skill=4").await;
-    for letter in ["i", "d", "d", "q", "d"] {
-        tab.press(letter).await;
-    }
+    type_keys(&tab, "iddqd").await;
     let (_gateway, tab) = round_trip(gateway, tab, "iwad=freedoom1").await;
     let size = "fetch('api/v1/saves').then((r) => r.json()).then(({ saves }) => saves[0].size)";
     assert!(tab.run(size).await.as_u64() > Some(0x2c000));

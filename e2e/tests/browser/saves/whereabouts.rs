@@ -106,19 +106,26 @@ async fn the_game_says_saved_only_when_the_gateway_has_it() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_refused_save_says_why_and_is_sent_when_there_is_room() {
     let mut gateway = site();
-    let tab = panel(&gateway, "Ann").await;
-    tab.expect_refused_connections();
-    tab.expect_refusals();
     gateway.stop(Signal::TERM);
-    gateway.start_again_with(&["--save-quota-mib=0"]);
+    gateway.start_again_with(&["--save-quota-mib=1"]);
+    let tab = panel(&gateway, "Ann").await;
+    tab.expect_refusals();
+    let other_slot =
+        "(options) => fetch('api/v1/saves/doom/2', options).then((answer) => answer.ok)";
+    let filler = "'x'.repeat(24) + 'version 109'.padEnd(1040000) + '\\x1d'";
+    tab.check(
+        &format!("({other_slot})({{ method: 'PUT', body: {filler} }})"),
+        true,
+    )
+    .await;
     start(&tab, "").await;
     save_as(&tab, "big").await;
     tab.until_shown("Slot 1 is not stored.").await;
     tab.until_shown("--save-quota-mib").await;
     tab.check(&events(23), json!([])).await;
 
-    gateway.stop(Signal::TERM);
-    gateway.start_again();
+    tab.check(&format!("({other_slot})({{ method: 'DELETE' }})"), true)
+        .await;
     tab.until_shown("Saved slot 1 for Ann").await;
     tab.check("probe.text(probe.game).includes('not stored')", false)
         .await;

@@ -141,7 +141,7 @@ pub async fn deliver(
 
 /// Whether another attempt would change nothing.
 pub fn is_final(outcome: &Result<(), Setback>) -> bool {
-    matches!(outcome, Ok(()) | Err(Setback::Refused(422, _)))
+    matches!(outcome, Ok(()) | Err(Setback::Refused(400 | 413, _)))
 }
 
 /// Ends a worker once its last saves are safe.
