@@ -121,6 +121,16 @@ impl Props {
         Game::from_id(self.get(Config::Game).text()).unwrap_or(Game::Doom)
     }
 
+    /// Whether the game is a single player's.
+    pub fn is_alone(&self) -> bool {
+        self.get(Config::Multiplayer).text() == "off"
+    }
+
+    /// Whether hidden saves are kept, which they never are in a netgame.
+    pub fn resumes(&self) -> bool {
+        self.is_alone() && self.get(Config::Resume).is_true()
+    }
+
     /// What an engine that started now would start with.
     pub fn settings(&self) -> Settings {
         let number = |prop: Config| self.get(prop).int() as u8;

@@ -117,7 +117,7 @@ pub enum Reply {
     Joined { id: Id, player: String },
     /// The ticket to send with downloads.
     Ticket { id: Id, ticket: String },
-    /// Every slot of the caller's, on every shelf. Without an `owner`, the gateway keeps none for them.
+    /// Every slot of the caller's, on every shelf. An anonymous caller is no `owner`.
     Saves {
         id: Id,
         owner: Option<Owner>,

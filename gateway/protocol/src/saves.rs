@@ -67,6 +67,8 @@ pub struct Owner {
     pub name: String,
     /// Letters, digits and dashes that never pass to another owner, not even one of the same name.
     pub account: String,
+    /// Whether their role lets them keep saves on the gateway.
+    pub persists: bool,
 }
 
 /// The current version of one slot.

@@ -22,19 +22,24 @@ impl Access {
         format!("{}-u{id}", self.label)
     }
 
-    /// The caller as an owner of saves.
+    /// Whose saves the caller's are, wherever they are kept. `None` for an anonymous caller.
+    pub fn saver(&self, caller: &Caller) -> Option<Owner> {
+        caller.credential.as_ref().map(|credential| Owner {
+            name: credential.name.clone(),
+            account: self.account(credential.user, credential.id),
+            persists: self.check(caller, Action::KeepSaves).is_ok(),
+        })
+    }
+
+    /// The caller as an owner of saves on the gateway.
     pub fn owner(&self, caller: &Caller) -> Result<Owner, Refusal> {
-        let credential = caller.credential.as_ref().ok_or_else(|| {
+        let owner = self.saver(caller).ok_or_else(|| {
             Code::NoOwner.because(
                 "An anonymous player's saves stay in the browser; sign in to keep them on the \
                  gateway.",
             )
         })?;
-        self.check(caller, Action::KeepSaves)?;
-        Ok(Owner {
-            name: credential.name.clone(),
-            account: self.account(credential.user, credential.id),
-        })
+        self.check(caller, Action::KeepSaves).map(|()| owner)
     }
 
     /// The colleague called `name`, if the caller may hand a game over to them.
@@ -59,7 +64,11 @@ impl Access {
                 "{name} may not play; choose a colleague with the role {needed} or higher."
             ))
         } else {
-            Ok(Owner { name, account })
+            Ok(Owner {
+                name,
+                account,
+                persists: true,
+            })
         }
     }
 

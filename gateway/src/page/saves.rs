@@ -19,7 +19,7 @@ impl Session {
     pub(super) fn watch_saves(&mut self, id: Id) -> Result<(), Refusal> {
         self.check_room(id, self.save_lists.len(), MAX_LISTS, "lists of saves")?;
         let Ok(owner) = self.gateway.access.owner(&self.caller) else {
-            let (owner, saves) = (None, Vec::new());
+            let (owner, saves) = (self.gateway.access.saver(&self.caller), Vec::new());
             self.mailbox.push(Reply::Saves { id, owner, saves });
             return Ok(());
         };

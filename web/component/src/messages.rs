@@ -24,6 +24,8 @@ pub enum Occasion {
     /// The player chose this slot.
     Menu(u8),
     Resume,
+    /// The game has gone out of sight, and its page may be about to end.
+    Hidden,
     /// The gateway is about to stop.
     Shutdown,
     HandOver,

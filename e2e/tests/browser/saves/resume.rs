@@ -63,8 +63,14 @@ async fn an_anonymous_game_continues_after_a_change_of_view_or_page_or_starts_af
     tab.run("probe.game.outerHTML = probe.game.outerHTML").await;
     continue_with(&tab, &state).await;
 
-    tab.run("probe.game.set('state.running', false)").await;
-    tab.until_shown("Continue").await;
+    let state = shoot(&tab).await;
+    // Stands in for the time that the next page takes to come, in which the worker answers.
+    tab.run(
+        "new Promise((stored) => { const commit = IDBTransaction.prototype.commit; \
+         IDBTransaction.prototype.commit = function () { commit.call(this); stored() }; \
+         dispatchEvent(new Event('beforeunload')) })",
+    )
+    .await;
     tab.visit(&gateway, "/doom/control-room?resume").await;
     continue_with(&tab, &state).await;
     tab.run("probe.game.set('state.running', false)").await;
@@ -140,5 +146,26 @@ async fn a_dead_player_is_not_saved_over_a_living_one() {
     tab.until_prop("output.state", "paused").await;
     let life = "[probe.game.output.health, probe.game.output.dead]";
     tab.check(life, json!([1, false])).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_game_that_stands_in_a_menu_is_not_saved_again() {
+    let gateway = site();
+    let tab = panel(&gateway, "Ann").await;
+    start(&tab, "resume").await;
+    open_menu(&tab, "Escape").await;
+    let pause = async |paused: bool| {
+        tab.run(&format!("probe.game.set('state.paused', {paused})"))
+            .await;
+        tab.let_time_pass().await;
+    };
+    pause(true).await;
+    until_saved_anew(&tab, &Value::Null).await;
+    let delete = "fetch('api/v1/saves/doom/resume', { method: 'DELETE' }).then((r) => r.ok)";
+    tab.check(delete, true).await;
+    pause(false).await;
+    pause(true).await;
+    tab.check(RESUME, Value::Null).await;
     tab.close().await;
 }

@@ -2,14 +2,22 @@
 
 use rustix::process::Signal;
 use serde_json::json;
+use tagfrag_e2e::PASSWORD;
 
 use super::*;
 
+/// Stands in for a stalled link: one upload is held until the test calls `release()`.
+const HOLD_THE_NEXT_UPLOAD: &str = "{ const real = fetch; \
+    window.fetch = (address, options) => options?.method !== 'PUT' || window.release \
+    ? real(address, options) \
+    : new Promise((go) => { window.release = go }).then(() => real(address, options)); 0 }";
+
 #[tokio::test(flavor = "multi_thread")]
-async fn anonymous_and_unpersisted_saves_stay_in_the_browser_and_apart() {
+async fn anonymous_viewers_and_unpersisted_saves_stay_in_the_browser_and_apart() {
     let gateway = site();
+    gateway.command("user add Vic --role viewer --password-stdin", PASSWORD);
     let tab = panel(&gateway, "").await;
-    for (user, attributes) in [("", ""), ("Ann", "persist-saves=false")] {
+    for (user, attributes) in [("", ""), ("Vic", ""), ("Ann", "persist-saves=false")] {
         if !user.is_empty() {
             tab.sign_in(user).await;
         }
@@ -81,13 +89,7 @@ async fn the_game_says_saved_only_when_the_gateway_has_it() {
     let gateway = site();
     let tab = panel(&gateway, "Ann").await;
     start(&tab, "").await;
-    // Stands in for a gateway that takes its time: the upload is held until the test lets it go.
-    tab.run(
-        "{ const real = fetch; window.fetch = (address, options) => options?.method !== 'PUT' \
-         ? real(address, options) \
-         : new Promise((go) => { window.release = go }).then(() => real(address, options)); 0 }",
-    )
-    .await;
+    tab.run(HOLD_THE_NEXT_UPLOAD).await;
     save_as(&tab, "slow").await;
     tab.until("window.release").await;
     tab.let_time_pass().await;
@@ -129,5 +131,23 @@ async fn a_refused_save_says_why_and_is_sent_when_there_is_room() {
     tab.until_shown("Saved slot 1 for Ann").await;
     tab.check("probe.text(probe.game).includes('not stored')", false)
         .await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_save_that_was_slow_on_the_way_does_not_outrank_the_next() {
+    let gateway = site();
+    let tab = panel(&gateway, "Ann").await;
+    start(&tab, "").await;
+    tab.run(HOLD_THE_NEXT_UPLOAD).await;
+    save_as(&tab, "a").await;
+    tab.until("window.release").await;
+    save_as(&tab, "b").await;
+    tab.let_time_pass().await;
+    tab.run("release()").await;
+    tab.until_shown("Saved slot 1").await;
+    let versions = "fetch('api/v1/saves').then((answer) => answer.json())\
+        .then(({ saves: [slot] }) => [slot.description, slot.previous.description])";
+    tab.check(versions, json!(["AB", "A"])).await;
     tab.close().await;
 }

@@ -71,9 +71,13 @@ fn a_page_hears_of_each_change_to_its_owners_saves_until_it_closes() {
 #[test]
 fn a_page_with_no_store_is_told_so() {
     let gateway = Gateway::start();
-    for client in [&*gateway, &gateway.user("guest", "viewer")] {
+    let guest = gateway.user("guest", "viewer");
+    for (client, persists) in [(&*gateway, None), (&guest, Some(false))] {
         let (_, owner, saves) = watch(client);
-        assert_eq!((owner, saves), (None, vec![]));
+        assert_eq!(
+            (owner.map(|owner| owner.persists), saves),
+            (persists, vec![])
+        );
     }
 }
 

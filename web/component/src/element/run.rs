@@ -100,7 +100,7 @@ impl Run {
             Prop::Config(Config::StatsIntervalMs) => {
                 return self.send(&ToWorker::StatsIntervalMs(value.int()));
             }
-            Prop::Config(Config::Resume) => return self.send(&ToWorker::Resumes(value.is_true())),
+            Prop::Config(Config::Resume) => return self.send(&ToWorker::Resumes(props.resumes())),
             _ => return,
         });
     }

@@ -157,12 +157,14 @@ impl Game {
         let button = saves.resume.as_ref().map(|_| "New game").or(button);
 
         let problems = mount.bindings.iter().map(|binding| &binding.problem);
-        let problems =
-            problems.chain([&mount.link_notice, &mount.telemetry.problem, &saves.problem]);
-        let notices = (problems.flatten().map(String::as_str))
-            .chain(self.refusals.iter().map(|(_, refusal)| &**refusal))
-            .chain([text(Output::WadError), text(Output::NetError)])
-            .filter(|notice| !notice.is_empty() && *notice != message);
+        let problems = problems.chain([&mount.link_notice, &mount.telemetry.problem]);
+        let notices = (problems
+            .flatten()
+            .chain(&saves.problems)
+            .map(String::as_str))
+        .chain(self.refusals.iter().map(|(_, refusal)| &**refusal))
+        .chain([text(Output::WadError), text(Output::NetError)])
+        .filter(|notice| !notice.is_empty() && *notice != message);
 
         Scene {
             state: mount.phase.name(),

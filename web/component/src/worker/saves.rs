@@ -1,5 +1,7 @@
 //! Takes saves out of the engine for the element to keep, and knows when a hidden one is due.
 
+use std::mem::replace;
+
 use js_sys::Uint8Array;
 use sha2::{Digest, Sha256};
 use tagfrag_engine::saves::{Save, SaveError};
@@ -33,6 +35,8 @@ pub struct Saver {
     /// The tics played since the last hidden save. A game that has not moved is not saved again, so
     /// a panel that was left paused never overwrites what was played elsewhere.
     unsaved_tics: u32,
+    /// That save's hash. Tics also pass in a menu, where the game stands still.
+    last: String,
 }
 
 impl Saver {
@@ -67,8 +71,12 @@ impl Saver {
         if !resumes || self.unsaved_tics == 0 {
             return Ok(None);
         }
-        let save = play.snapshot()?;
-        Ok(save.inspect(|_| self.unsaved_tics = 0).map(pack))
+        let Some(save) = play.snapshot()?.map(pack) else {
+            return Ok(None);
+        };
+        self.unsaved_tics = 0;
+        let is_old = |save: &Packed| replace(&mut self.last, save.sha256.clone()) == save.sha256;
+        Ok((!save.as_ref().is_ok_and(is_old)).then_some(save))
     }
 }
 

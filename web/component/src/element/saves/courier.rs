@@ -27,6 +27,8 @@ thread_local! {
     pub static LOCKER: RefCell<Option<Promise>> = const { RefCell::new(None) };
     /// Work with the gateway, which may be slow and must not hold up the locker.
     pub static UPLOADS: RefCell<Option<Promise>> = const { RefCell::new(None) };
+    /// The saves that this page last got through, one for each slot of a shelf.
+    static SENT: RefCell<Vec<Entry>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Runs `job` once the line's earlier jobs have ended.
@@ -66,7 +68,7 @@ pub struct Parcel {
 
 impl Place {
     pub fn is_remote(&self) -> bool {
-        self.persist && self.owner.is_some()
+        self.persist && self.owner.as_ref().is_some_and(|owner| owner.persists)
     }
 
     pub fn account(&self) -> &str {
@@ -126,7 +128,7 @@ pub async fn deliver(
             bundle = locker::get(&entry).await;
         }
         let Some(bundle) = bundle else { continue };
-        let outcome = remote::put(gateway, &entry, &bundle, None).await;
+        let outcome = send(gateway, &entry, &bundle).await;
         if is_final(&outcome) {
             locker::remove(&entry).await;
         }
@@ -139,9 +141,31 @@ pub async fn deliver(
     outcomes
 }
 
+async fn send(gateway: &Gateway, entry: &Entry, bundle: &Bundle) -> Result<(), Setback> {
+    let mut held = remote::put(gateway, entry, bundle, None).await?;
+    // A stalled link makes a save seem younger than it is, and so younger than the next from here.
+    let is_held = |sent: &Entry| sent.is_same_slot(entry) && sent.sha256 == held;
+    let is_behind = |sent: &Entry| is_held(sent) && sent.saved_at < entry.saved_at;
+    if SENT.with_borrow(|sent| sent.iter().any(is_behind)) {
+        let mut as_new = entry.clone();
+        as_new.saved_at = f64::INFINITY;
+        held = remote::put(gateway, &as_new, bundle, None).await?;
+    }
+    if held == entry.sha256 {
+        SENT.with_borrow_mut(|sent| {
+            sent.retain(|each| each.shelf == entry.shelf && !each.is_same_slot(entry));
+            sent.push(entry.clone());
+        });
+    } else if entry.slot != Slot::Resume {
+        let why = "A newer save has the slot, so this one is kept as its previous version.";
+        return Err(Setback::Final(why.into()));
+    }
+    Ok(())
+}
+
 /// Whether another attempt would change nothing.
 pub fn is_final(outcome: &Result<(), Setback>) -> bool {
-    matches!(outcome, Ok(()) | Err(Setback::Refused(400 | 413, _)))
+    matches!(outcome, Ok(()) | Err(Setback::Final(_)))
 }
 
 /// Ends a worker once its last saves are safe.
@@ -175,8 +199,8 @@ pub fn part_with(worker: Worker, place: Place) {
             let _ = locker::put(&parcel.entry, &parcel.bundle).await;
         }
         if place.is_remote() {
-            let send = async move { drop(deliver(&place.gateway, place.account(), saves).await) };
-            queue(&UPLOADS, Box::pin(send));
+            let job = async move { drop(deliver(&place.gateway, place.account(), saves).await) };
+            queue(&UPLOADS, Box::pin(job));
         }
     };
     queue(&LOCKER, Box::pin(job));

@@ -41,9 +41,10 @@ impl Game {
         let Some(place) = mount.and_then(|mount| mount.run.as_ref()?.place.as_ref()) else {
             return Some("No game is in progress; start one first.");
         };
-        Some(match place.owner {
-            _ if !self.is_alone() => "Only a single-player game can be.",
+        Some(match &place.owner {
+            _ if !self.props.is_alone() => "Only a single-player game can be.",
             None => "Sign in, and start the game again.",
+            Some(owner) if !owner.persists => "That needs the role player; ask an administrator.",
             _ if !place.persist => "It would leave this browser; turn persistSaves on.",
             _ => return None,
         })
@@ -81,7 +82,7 @@ impl Game {
             let sent = async {
                 let Parcel { entry, bundle } = parcel?;
                 let sent = remote::put(&gateway, &entry, &bundle, Some(&user)).await;
-                sent.map_err(|setback| setback.sentence())
+                sent.map(drop).map_err(|setback| setback.sentence())
             };
             let sent = sent.await;
             let _ = tell.call1(&JsValue::NULL, &sent.is_ok().into());
@@ -95,7 +96,7 @@ impl Game {
         if saves.handing.take_if(|ours| ours.tell == *tell).is_none() {
             return;
         }
-        saves.problem.take_if(|(slot, _)| *slot == HAND_OVER);
+        saves.solve(&HAND_OVER);
         match sent {
             Ok(()) => {
                 let words = format!("The game was handed over to {user}.");
@@ -113,11 +114,11 @@ impl Game {
     }
 
     fn report_hand_over(&mut self, why: &str) {
-        let problem = format!("The game was not handed over. {why}");
-        self.announce(GameEvent::SaveProblem, &problem);
+        // Each attempt gets its event, also where the cause is the same.
         if let Some(saves) = self.saves() {
-            saves.problem = Some((HAND_OVER, problem));
+            saves.solve(&HAND_OVER);
         }
+        self.report_save(HAND_OVER, format!("The game was not handed over. {why}"));
     }
 
     /// The game stands still while a colleague's name is typed.
@@ -125,7 +126,7 @@ impl Game {
         let paused = open || self.props.get(State::Paused).is_true();
         let Some(mount) = &mut self.mount else { return };
         mount.saves.is_naming = open;
-        mount.saves.problem.take_if(|(slot, _)| *slot == HAND_OVER);
+        mount.saves.solve(&HAND_OVER);
         if let Some(run) = &mount.run {
             run.input(Input::Paused(paused));
         }
@@ -133,7 +134,7 @@ impl Game {
 
     /// The hand-over to show, and whether this element's game and data can continue it.
     pub(super) fn open_offer(&self) -> Option<(&Entry, bool)> {
-        let saves = &self.mount.as_ref().filter(|_| self.is_alone())?.saves;
+        let saves = &self.mount.as_ref().filter(|_| self.props.is_alone())?.saves;
         let is_open = |e: &&Entry| sender(e).is_some() && !saves.answered.contains(&e.sha256);
         let offers = saves.listed.iter().filter(is_open);
         let offers = offers.map(|entry| (entry, entry.shelf == saves.shelf.id));
@@ -180,7 +181,7 @@ impl Game {
 
     /// A hand-over stays on the gateway until its game is on the screen.
     pub(in crate::element) fn complete_take_over(&mut self) {
-        let (place, resumes) = (self.place(), self.resumes());
+        let (place, resumes) = (self.place(), self.props.resumes());
         let Some(mount) = &mut self.mount else { return };
         let accepted = mount.run.as_mut().and_then(|run| run.accepted.take());
         let Some((Parcel { entry, bundle }, place)) = accepted.zip(place) else {

@@ -34,7 +34,7 @@ pub struct Occasions {
 impl Occasions {
     pub(in crate::element) fn watch(handle: &Handle, host: &Element) -> Result<Self, JsValue> {
         let handle = handle.clone();
-        let save = move || handle.update(|game| game.ask_to_save(Occasion::Resume));
+        let save = move || handle.update(|game| game.ask_to_save(Occasion::Hidden));
         let listen = |name| {
             let save = save.clone();
             Listener::new(&window(), name, move |_: Event| save())
@@ -85,6 +85,11 @@ impl Game {
         let parcel = save.map(|save| save.map(|save| place.wrap(occasion, save)));
         match (occasion, parcel) {
             (Occasion::HandOver, parcel) => return self.send_hand_over(parcel),
+            (Occasion::Hidden, Some(Ok(parcel))) => {
+                let known = self.saves().map_or(&[][..], |saves| &saves.local);
+                locker::put_in_haste(&parcel.entry, &parcel.bundle, known);
+                self.keep(parcel);
+            }
             (_, Some(Ok(parcel))) => self.keep(parcel),
             (Occasion::Menu(slot), Some(Err(why))) => self.refuse_save(Slot::Menu(slot), &why),
             (_, Some(Err(why))) => self.refuse_save(Slot::Resume, &why),
@@ -133,7 +138,7 @@ impl Game {
         let handle = self.handle.clone();
         let Some(mount) = &self.mount else { return };
         let saves = &mount.saves;
-        let Some(owner) = saves.owner.clone().filter(|_| saves.is_current) else {
+        let Some(owner) = saves.reachable_owner().cloned() else {
             return;
         };
         let gateway = mount.gateway.clone();
@@ -159,9 +164,9 @@ impl Game {
         }
         match outcome {
             Ok(()) if was_awaited => self.confirm(entry),
-            Ok(()) => _ = saves.problem.take_if(|(slot, _)| *slot == entry.slot),
+            Ok(()) => saves.solve(&entry.slot),
             Err(Setback::Link(_)) => {}
-            Err(Setback::Refused(_, why)) => self.refuse_save(entry.slot.clone(), &why),
+            Err(refusal) => self.refuse_save(entry.slot.clone(), &refusal.sentence()),
         }
         self.read_locker();
     }
@@ -169,7 +174,7 @@ impl Game {
     fn confirm(&mut self, entry: &Entry) {
         let is_this_game = self.place().is_some_and(|place| place.holds(entry));
         let Some(mount) = &mut self.mount else { return };
-        mount.saves.problem.take_if(|(slot, _)| *slot == entry.slot);
+        mount.saves.solve(&entry.slot);
         let Slot::Menu(slot) = entry.slot else { return };
         let place = match &mount.saves.owner {
             Some(owner) if entry.remote => format!("for {}", owner.name),
@@ -197,11 +202,11 @@ impl Game {
     }
 
     pub(in crate::element) fn keep_shutdown_watched(&mut self) {
-        let (handle, resumes) = (self.handle.clone(), self.resumes());
+        let (handle, resumes) = (self.handle.clone(), self.props.resumes());
         let Some(mount) = &mut self.mount else { return };
         let saves = &mut mount.saves;
-        let wanted = resumes && mount.phase.is_playing() && saves.is_current;
-        match (&saves.shutdown, wanted && saves.owner.is_some()) {
+        let wanted = resumes && mount.phase.is_playing();
+        match (&saves.shutdown, wanted && saves.reachable_owner().is_some()) {
             (Shutdown::Unwatched, true) => {
                 let on_reply = move |reply| {
                     if let Reply::Stopping { .. } = reply {

@@ -3,9 +3,12 @@
 //! Both tables of `tagfrag-saves` have [`Entry::key`] as their key. Entries and their fields'
 //! names are stored data.
 
-use js_sys::{Array, Uint8Array};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use js_sys::{Array, Function, Uint8Array};
 use serde::{Deserialize, Serialize};
-use tagfrag_dom::{describe, from_js, to_js};
+use tagfrag_dom::{describe, from_js, property, to_js};
 use tagfrag_protocol::Slot;
 use wasm_bindgen::prelude::*;
 use web_sys::IdbObjectStore;
@@ -55,8 +58,30 @@ impl Entry {
     }
 }
 
-async fn open() -> Result<Database, JsValue> {
-    Database::open("tagfrag-saves", ["entries", "bundles"]).await
+thread_local! {
+    /// The latest connection, for a page that has no time left to open one.
+    static AT_HAND: RefCell<Option<Rc<Database>>> = const { RefCell::new(None) };
+}
+
+async fn open() -> Result<Rc<Database>, JsValue> {
+    let database = Rc::new(Database::open("tagfrag-saves", ["entries", "bundles"]).await?);
+    AT_HAND.set(Some(database.clone()));
+    Ok(database)
+}
+
+/// Adds the version that follows those in `known`, and returns its number.
+fn add(
+    tables: &[IdbObjectStore; 2],
+    entry: &Entry,
+    bundle: &Bundle,
+    known: &[Entry],
+) -> Result<u32, JsValue> {
+    let previous = known.iter().rfind(|each| each.is_same_slot(entry));
+    let mut entry = entry.clone();
+    entry.version = previous.map_or(0, |previous| previous.version) + 1;
+    tables[0].put_with_key(&to_js(&entry), &entry.key())?;
+    tables[1].put_with_key(&bundle.0, &entry.key())?;
+    Ok(entry.version)
 }
 
 async fn read(entries: &IdbObjectStore) -> Result<Vec<Entry>, JsValue> {
@@ -89,21 +114,17 @@ pub async fn put(entry: &Entry, bundle: &Bundle) -> Result<(), String> {
     let stored = async {
         let tables = open().await?.tables(true)?;
         let all = read(&tables[0]).await?;
-        let previous = all.iter().rfind(|each| each.is_same_slot(entry));
-        let version = previous.map_or(0, |previous| previous.version) + 1;
+        let version = add(&tables, entry, bundle, &all)?;
         let is_due = |each: &&Entry| each.is_same_slot(entry) && each.version + 1 < version;
 
         let staying = all.iter().filter(|each| !is_due(each)).chain([entry]);
         if staying.map(|each| u64::from(each.size)).sum::<u64>() > MAX_BYTES {
+            tables[0].transaction().abort()?;
             return Err("it holds 256 MiB of saves".into());
         }
         for old in all.iter().filter(is_due) {
             delete(&tables, old)?;
         }
-        let mut entry = entry.clone();
-        entry.version = version;
-        tables[0].put_with_key(&to_js(&entry), &entry.key())?;
-        tables[1].put_with_key(&bundle.0, &entry.key())?;
         commit(&tables[0]).await
     };
     stored.await.map_err(|error| {
@@ -112,6 +133,18 @@ pub async fn put(entry: &Entry, bundle: &Bundle) -> Result<(), String> {
             describe(&error)
         )
     })
+}
+
+/// Hands a save to the browser before it returns, so that it is stored even if the page ends now.
+/// A [`put`] has to follow, to tidy up and to tell the outcome.
+pub fn put_in_haste(entry: &Entry, bundle: &Bundle, known: &[Entry]) {
+    let _ = AT_HAND.with_borrow(|database| {
+        let tables = database.as_ref().ok_or(JsValue::NULL)?.tables(false)?;
+        add(&tables, entry, bundle, known)?;
+        let transaction = tables[0].transaction();
+        let commit: Function = property(&transaction, "commit").dyn_into()?;
+        commit.call0(&transaction)
+    });
 }
 
 /// Forgets a save that has reached the gateway. If that fails it is sent again, which is harmless.

@@ -47,8 +47,10 @@ pub struct Saves {
     shutdown: keeping::Shutdown,
     /// What became of the running game's last save from the menu.
     status: Option<String>,
-    /// Until the next save to that slot succeeds.
-    problem: Option<(Slot, String)>,
+    /// The last of each slot, until a save to it succeeds.
+    problems: Vec<(Slot, String)>,
+    /// Why the gateway cannot list the saves.
+    outage: Option<String>,
     /// Hand-overs that are no longer offered, by hash.
     answered: Vec<String>,
     /// Whether the form for a hand-over is open.
@@ -72,11 +74,21 @@ impl Saves {
             retry: Timer::new(move || handle.update(Game::send_saves)),
             shutdown: keeping::Shutdown::Unwatched,
             status: None,
-            problem: None,
+            problems: Vec::new(),
+            outage: None,
             answered: Vec::new(),
             is_naming: false,
             handing: None,
         }
+    }
+
+    fn solve(&mut self, solved: &Slot) {
+        self.problems.retain(|(slot, _)| slot != solved);
+    }
+
+    /// The owner, while the gateway is there and keeps their saves.
+    fn reachable_owner(&self) -> Option<&Owner> {
+        (self.owner.as_ref()).filter(|owner| self.is_current && owner.persists)
     }
 
     /// A slot's version that is safe where it belongs.
@@ -110,15 +122,6 @@ impl Game {
         })
     }
 
-    /// Resuming and handing over are for single-player games.
-    fn is_alone(&self) -> bool {
-        self.props.get(Config::Multiplayer).text() == "off"
-    }
-
-    fn resumes(&self) -> bool {
-        self.is_alone() && self.props.get(Config::Resume).is_true()
-    }
-
     pub(super) fn watch_saves(&mut self) {
         let handle = self.handle.clone();
         let Some(mount) = &mut self.mount else { return };
@@ -138,11 +141,10 @@ impl Game {
                 saves.is_current = false;
                 saves.shutdown = keeping::Shutdown::Unwatched;
             }
-            // Without a listing the game would start with its slots empty, and overwrite them.
+            // A game waits for the listing, since it would otherwise start with empty slots.
             Reply::Refused { message, .. } => {
-                self.take_listing(None, Vec::new());
-                let problem = format!("Saves stay in this browser: {message}");
-                self.report_save(Slot::Resume, problem);
+                saves.is_current = false;
+                saves.outage = Some(message);
             }
             _ => {}
         }
@@ -166,8 +168,10 @@ impl Game {
         };
         let before = std::mem::replace(&mut saves.listed, listing.into_iter().map(entry).collect());
         let is_new_link = !std::mem::replace(&mut saves.is_current, true);
-        let is_another_user = (playing_for.zip(owner.as_ref())).is_some_and(|(a, b)| a != *b);
+        let is_another_user =
+            (playing_for.zip(owner.as_ref())).is_some_and(|(a, b)| a.account != b.account);
         saves.owner = owner;
+        saves.outage = None;
 
         // The engine holds its user's slots, which the next user is not to see.
         if is_another_user {
@@ -222,7 +226,7 @@ impl Game {
         let (slot, description) = last.map_or((0, String::new()), |(slot, entry)| {
             (slot, entry.description.clone())
         });
-        let owner = place.owner.as_ref().filter(|_| place.persist);
+        let owner = place.owner.as_ref().filter(|_| place.is_remote());
 
         self.output(Output::SaveOwner, owner.map_or("", |owner| &owner.name));
         self.output(Output::LastSaveDescription, &description);
@@ -232,8 +236,9 @@ impl Game {
 
     fn report_save(&mut self, slot: Slot, problem: String) {
         let Some(saves) = self.saves() else { return };
-        let before = saves.problem.replace((slot, problem.clone()));
-        if before.is_none_or(|(_, before)| before != problem) {
+        if !saves.problems.iter().any(|(_, known)| *known == problem) {
+            saves.solve(&slot);
+            saves.problems.push((slot, problem.clone()));
             self.announce(GameEvent::SaveProblem, &problem);
         }
     }

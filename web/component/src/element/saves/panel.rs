@@ -16,7 +16,7 @@ use crate::element::{Game, Handle};
 pub struct SavesScene {
     /// The label of the button that continues the last game.
     pub resume: Option<String>,
-    pub problem: Option<String>,
+    pub problems: Vec<String>,
     status: String,
     /// Its words, and whether it can be accepted here.
     offer: Option<(String, bool)>,
@@ -113,9 +113,10 @@ impl Game {
             "" => "Saves stay in this browser".into(),
             name => format!("Saves follow {name}"),
         });
+        let problems = saves.problems.iter().map(|(_, problem)| problem);
         SavesScene {
             resume: resumable.map(|entry| format!("Continue ({})", summary(entry))),
-            problem: saves.problem.as_ref().map(|(_, problem)| problem.clone()),
+            problems: problems.chain(&saves.outage).cloned().collect(),
             status,
             offer,
             can_hand_over: !saves.is_naming && self.obstacle_to_hand_over().is_none(),

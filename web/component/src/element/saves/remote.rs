@@ -13,11 +13,15 @@ use crate::messages::Bundle;
 /// Enough for a large save on a slow link, and an end to waiting on a dead one.
 const TIMEOUT_MS: u32 = 120_000;
 
+const FAULTS_OF_THE_SAVE: [&str; 3] = ["bad_save", "bad_file_name", "too_large"];
+
 pub enum Setback {
     /// No answer came from the gateway.
     Link(String),
-    /// With the status and the gateway's sentence.
-    Refused(u16, String),
+    /// With a sentence. The cause may pass.
+    Refused(String),
+    /// The same, where another attempt would change nothing.
+    Final(String),
 }
 
 impl Setback {
@@ -26,7 +30,7 @@ impl Setback {
             Self::Link(cause) => {
                 format!("The gateway did not answer ({cause}); check that it is running.")
             }
-            Self::Refused(_, sentence) => sentence.clone(),
+            Self::Refused(sentence) | Self::Final(sentence) => sentence.clone(),
         }
     }
 }
@@ -71,10 +75,17 @@ async fn call(
     }
     // An answer that is no problem document comes from a proxy.
     let problem = JsFuture::from(response.json()?).await.unwrap_or_default();
-    Err(match property(&problem, "detail").as_string() {
-        Some(sentence) => Setback::Refused(response.status(), sentence),
-        None => Setback::Link(format!("HTTP {}", response.status())),
-    })
+    let code = describe(&property(&problem, "code"));
+    Err(
+        match (property(&problem, "detail").as_string(), response.status()) {
+            (Some(sentence), _) if FAULTS_OF_THE_SAVE.contains(&&*code) => Setback::Final(sentence),
+            (Some(sentence), _) => Setback::Refused(sentence),
+            (None, status @ ..500) => Setback::Refused(format!(
+                "A proxy answered HTTP {status}; have it pass requests of up to 17 MiB on to the gateway."
+            )),
+            (None, status) => Setback::Link(format!("HTTP {status}")),
+        },
+    )
 }
 
 pub async fn get(gateway: &Gateway, entry: &Entry) -> Result<Bundle, Setback> {
@@ -84,13 +95,14 @@ pub async fn get(gateway: &Gateway, entry: &Entry) -> Result<Bundle, Setback> {
     Ok(Bundle(Uint8Array::new(&bytes)))
 }
 
-/// Stores a save in its own slot, or hands it over `to` a colleague.
+/// Stores a save in its own slot, or hands it over `to` a colleague. Returns the hash of what the
+/// slot holds afterwards, which may be a newer save.
 pub async fn put(
     gateway: &Gateway,
     entry: &Entry,
     bundle: &Bundle,
     to: Option<&str>,
-) -> Result<(), Setback> {
+) -> Result<String, Setback> {
     let age_ms = (Date::now() - entry.saved_at) as u64;
     let slot = match to {
         Some(user) => format!("handover?to={}", escaped(user)),
@@ -101,10 +113,8 @@ pub async fn put(
     let answer = call(gateway, "PUT", entry, &slot, Some(bundle)).await?;
     // A proxy's sign-in page also comes with status 200.
     let stored = JsFuture::from(answer.json()?).await?;
-    match property(&stored, "sha256").is_string() {
-        true => Ok(()),
-        false => Err(Setback::Link("something else answered".into())),
-    }
+    let held = property(&stored, "sha256").as_string();
+    held.ok_or_else(|| Setback::Link("something else answered".into()))
 }
 
 /// Removes a slot, unless a newer version has come.

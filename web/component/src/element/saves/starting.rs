@@ -33,14 +33,14 @@ async fn fetch(gateway: &Gateway, entry: &Entry) -> Result<Bundle, Setback> {
     match locker::get(entry).await {
         Some(bundle) => Ok(bundle),
         None if entry.remote => remote::get(gateway, entry).await,
-        None => Err(Setback::Refused(0, "This browser has lost it.".into())),
+        None => Err(Setback::Final("This browser has lost it.".into())),
     }
 }
 
 impl Game {
     /// The save from which a game could continue.
     fn resumable(&self) -> Option<&Entry> {
-        let place = self.resumes().then(|| self.place())??;
+        let place = self.props.resumes().then(|| self.place())??;
         self.mount.as_ref()?.saves.newest(&place, &Slot::Resume)
     }
 
