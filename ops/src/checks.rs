@@ -12,6 +12,12 @@ use crate::{Error, Result, announce, engines, files_in, root, web};
 /// Names a folder of game data that the build cannot fetch.
 const TEST_WADS: &str = "TAGFRAG_TEST_WADS";
 
+/// Names the folder of `chocolate-doom` and its three siblings.
+const NATIVE_GAMES: &str = "TAGFRAG_NATIVE_GAMES";
+
+/// Where Debian puts games. It is not on root's `PATH`.
+const DEBIAN_GAMES: &str = "/usr/games";
+
 const SCRIPTS: [&str; 6] = [
     ".ci/run",
     "ops/bench",
@@ -73,6 +79,16 @@ pub fn test(cache: &Cache, arguments: &[String]) -> Result<()> {
                 "Leaving out the real_data tests, since {TEST_WADS} is not set"
             ));
             tests.args(["--skip", "real_data"]);
+        }
+    }
+    match native_games()? {
+        Some(folder) => _ = tests.env(NATIVE_GAMES, folder),
+        None => {
+            announce(format_args!(
+                "Leaving out the native_games tests, which need Chocolate Doom on Linux; \
+                 install it, or set {NATIVE_GAMES} to its folder"
+            ));
+            tests.args(["--skip", "native_games"]);
         }
     }
     process::run_for_its_output("Running the tests", &mut tests)
@@ -203,10 +219,25 @@ fn chromium(cache: &Cache) -> Result<PathBuf> {
         })
 }
 
-/// A program on `PATH`. Root on a system with APT gets its package installed first if need be.
+/// The tests type into these games through a preloaded library, which takes Linux's loader.
+fn native_games() -> Result<Option<PathBuf>> {
+    if !cfg!(target_os = "linux") {
+        return Ok(None);
+    }
+    if let Some(folder) = std::env::var_os(NATIVE_GAMES).filter(|folder| !folder.is_empty()) {
+        return Ok(Some(root().join(folder)));
+    }
+    let doom = system_program("chocolate-doom")?;
+    Ok(doom.and_then(|doom| doom.parent().map(Path::to_owned)))
+}
+
+/// A program on `PATH` or among Debian's games. Root on a system with APT gets its package
+/// installed first if need be.
 fn system_program(program: &str) -> Result<Option<PathBuf>> {
+    let game = Path::new(DEBIAN_GAMES).join(program);
+    let find = || which(program).or_else(|| game.is_file().then(|| game.clone()));
     let is_root = process::output(Command::new("id").arg("-u")).is_some_and(|id| id == "0");
-    if which(program).is_none() && is_root && which("apt-get").is_some() {
+    if find().is_none() && is_root && which("apt-get").is_some() {
         let step = format!("Installing {program}");
         let apt = || {
             let mut apt = Command::new("apt-get");
@@ -221,5 +252,5 @@ fn system_program(program: &str) -> Result<Option<PathBuf>> {
             apt().args(["install", "--no-install-recommends", program]),
         )?;
     }
-    Ok(which(program))
+    Ok(find())
 }

@@ -2,10 +2,12 @@
 
 mod controls;
 mod determinism;
+mod native;
 mod other_games;
 mod pause;
 mod real_data;
 mod rig;
+mod saves;
 mod sound;
 
 use tagfrag_engine::{Game, Stat, Stop};

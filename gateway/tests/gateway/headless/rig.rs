@@ -54,11 +54,21 @@ pub struct Rig(pub Play<Headless>);
 
 impl Rig {
     pub fn new(settings: &Settings, data: impl Into<GameData>) -> Self {
+        Self::launch(settings, data, |_| {})
+    }
+
+    /// `prepare` may add saves.
+    pub fn launch(
+        settings: &Settings,
+        data: impl Into<GameData>,
+        prepare: impl FnOnce(&mut Launch),
+    ) -> Self {
         static ENGINES: [OnceLock<Engine>; 4] = [const { OnceLock::new() }; 4];
         let game = settings.game;
         let engine = ENGINES[game as usize].get_or_init(|| Engine::compile(game).unwrap());
-        let machine = engine.start(Launch::new(settings, data).unwrap());
-        Self(Play::new(machine.unwrap()))
+        let mut launch = Launch::new(settings, data).unwrap();
+        prepare(&mut launch);
+        Self(Play::new(engine.start(launch).unwrap()))
     }
 
     pub fn doom(warp: Option<Warp>, arguments: &str) -> Self {
@@ -90,15 +100,16 @@ impl Rig {
         self.run(A_SECOND);
     }
 
-    /// Plays a placeholder's first map up to the first tic of the second. Forward stays held.
+    /// Plays a placeholder's map up to the first tic of the next. Forward stays held.
     pub fn leave_level(&mut self) {
+        let left = self.stat(Stat::Map);
         self.hold(Control::Forward, true);
         let arrived = (0..30 * A_SECOND).any(|tic| {
             if tic % 10 == 0 {
                 self.pulse(Control::Use);
             }
             self.run(1);
-            [Stat::Map, Stat::InLevel].map(|stat| self.stat(stat)) == [2, 1]
+            self.stat(Stat::Map) != left && self.stat(Stat::InLevel) == 1
         });
         assert!(arrived);
     }
@@ -137,12 +148,30 @@ impl Rig {
         word.bytes().for_each(|typed| self.key("KeyK", typed));
     }
 
-    /// Types lower-case letters on their own keys, by which Heretic and Hexen know their cheats.
+    /// Types lower-case letters and digits on their own keys, by which Heretic and Hexen know
+    /// their cheats.
     pub fn type_word(&mut self, word: &str) {
         for letter in word.chars() {
-            self.key(&format!("Key{}", letter.to_ascii_uppercase()), letter as u8);
+            self.type_letter(letter);
             self.run(2);
         }
+    }
+
+    pub fn type_letter(&mut self, letter: char) {
+        let code = match letter {
+            '0'..='9' => format!("Digit{letter}"),
+            _ => format!("Key{}", letter.to_ascii_uppercase()),
+        };
+        self.key(&code, letter as u8);
+    }
+
+    /// Plays until a stat's value is one that `reached` accepts.
+    pub fn run_until(&mut self, stat: Stat, reached: impl Fn(i32) -> bool) {
+        let in_time = (0..120 * A_SECOND).any(|_| {
+            self.run(1);
+            reached(self.stat(stat))
+        });
+        assert!(in_time, "{stat:?} stays at {}", self.stat(stat));
     }
 
     pub fn memory(&mut self) -> &[u8] {
