@@ -47,6 +47,8 @@ pub struct Plan {
     pub add_ons: Vec<PlannedFile>,
     /// Where this data's saves are kept: the game's id, a dash and a hash of the files in order.
     pub shelf: String,
+    /// The SHA-256 of the game's engine module.
+    pub engine: String,
     /// Where to start.
     pub warp: Option<(u8, u8)>,
     /// A sentence for each part of the wish that is not met.

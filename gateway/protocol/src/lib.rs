@@ -5,6 +5,7 @@
 //! JSON array of [`Reply`] values, in the order in which they happened.
 
 mod alarm;
+mod arena;
 mod data;
 mod message;
 mod quality;
@@ -12,6 +13,10 @@ mod saves;
 mod value;
 
 pub use alarm::{Alarm, Priority};
+pub use arena::{
+    ArenaRole, Departure, FileHash, HOST_PEER, Lobby, Occupant, RELAY_PATH, RELAY_PROTOCOL,
+    RELAY_REFUSED, SEAT_HOLD_MS, SeatClaim, Terms,
+};
 pub use data::{Plan, PlannedFile, TICKET_HEADER, Wish};
 pub use message::{Id, Reply, Request, Sample, Source};
 pub use quality::Quality;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Alarm, Owner, Plan, Quality, SaveInfo, Value, Wish};
+use crate::{Alarm, Lobby, Owner, Plan, Quality, SaveInfo, SeatClaim, Value, Wish};
 
 /// Chosen by the page to name a request, and repeated in each reply to it.
 pub type Id = u32;
@@ -58,7 +58,10 @@ pub enum Request {
     /// Asks to be told before the gateway stops. It then says `Stopping`, and serves on until `Close`
     /// or for three seconds.
     Linger { id: Id },
-    /// Ends any standing request: it takes a player offline, and revokes a ticket.
+    /// Takes a seat in an arena until `Close`, or with an `id` that is open, changes the claim. The
+    /// answer is `Seated` and then each new `Lobby`, or `Refused`, which also ends a seat.
+    Seat { id: Id, claim: Box<SeatClaim> },
+    /// Ends any standing request: it takes a player offline, revokes a ticket and gives up a seat.
     Close { id: Id },
 }
 
@@ -74,6 +77,7 @@ impl Request {
             | Self::Join { id, .. }
             | Self::Stats { id, .. }
             | Self::Ticket { id }
+            | Self::Seat { id, .. }
             | Self::Saves { id }
             | Self::Linger { id }
             | Self::Close { id } => Some(id),
@@ -123,6 +127,10 @@ pub enum Reply {
         owner: Option<Owner>,
         saves: Vec<SaveInfo>,
     },
+    /// The ticket for the relay, and the seat's id there.
+    Seated { id: Id, ticket: String, peer: u32 },
+    /// The arena as it is now.
+    Lobby { id: Id, lobby: Box<Lobby> },
     /// The gateway is about to stop.
     Stopping { id: Id },
     /// The request was carried out.
@@ -148,6 +156,8 @@ impl Reply {
             | Self::Joined { id, .. }
             | Self::Ticket { id, .. }
             | Self::Saves { id, .. }
+            | Self::Seated { id, .. }
+            | Self::Lobby { id, .. }
             | Self::Stopping { id }
             | Self::Done { id }
             | Self::Refused { id, .. } => Some(*id),
