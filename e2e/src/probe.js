@@ -1,12 +1,13 @@
 // Runs before each test page's own scripts, and watches the page from outside the product.
 
 (() => {
-  const made = { sockets: [], audio: [], tickets: [] };
+  const made = { sockets: [], audio: [], tickets: [], seats: [] };
   for (const [name, list] of [["WebSocket", made.sockets], ["AudioContext", made.audio]]) {
     window[name] = new Proxy(window[name], {
       construct(target, parameters) {
         list.push(new target(...parameters));
         list.at(-1).addEventListener("message", ({ data }) => {
+          made.seats.push(...JSON.parse(data).flatMap((reply) => reply.seated?.ticket ?? []));
           made.tickets.push(...JSON.parse(data).flatMap((reply) => reply.ticket?.ticket ?? []));
         });
         return list.at(-1);

@@ -23,6 +23,10 @@ pub struct Link {
     pub cut: AtomicBool,
     /// Changes a byte in the next long answer after that.
     pub spoil: AtomicBool,
+    /// Closes each new connection at once.
+    down: AtomicBool,
+    /// Both ends of every connection, with whether it has been frozen.
+    open: Mutex<Vec<([TcpStream; 2], Arc<AtomicBool>)>>,
 }
 
 impl Proxy {
@@ -33,12 +37,33 @@ impl Proxy {
         let shared = link.clone();
         std::thread::spawn(move || {
             for page in listener.incoming().flatten() {
-                if let Ok(gateway) = TcpStream::connect(("127.0.0.1", target)) {
+                if !shared.down.load(SeqCst)
+                    && let Ok(gateway) = TcpStream::connect(("127.0.0.1", target))
+                {
                     shared.carry(page, gateway);
                 }
             }
         });
         Self { port, link }
+    }
+
+    /// Breaks every connection, and lets no new one through until [`mend`](Self::mend).
+    pub fn sever(&self) {
+        self.link.down.store(true, SeqCst);
+        for (ends, _) in self.link.open.lock().unwrap().drain(..) {
+            let _ = ends.map(|end| end.shutdown(Shutdown::Both));
+        }
+    }
+
+    pub fn mend(&self) {
+        self.link.down.store(false, SeqCst);
+    }
+
+    /// As a firewall that forgets them: the open connections carry nothing more, and nobody is told.
+    pub fn forget(&self) {
+        for (_, frozen) in self.link.open.lock().unwrap().iter() {
+            frozen.store(true, SeqCst);
+        }
     }
 
     /// The requests for game data since the last call.
@@ -49,8 +74,10 @@ impl Proxy {
 
 impl Link {
     fn carry(self: &Arc<Self>, page: TcpStream, gateway: TcpStream) {
-        let link = self.clone();
-        pipe(&page, &gateway, move |bytes| {
+        let (link, frozen) = (self.clone(), Arc::default());
+        let ends = [&page, &gateway].map(|end| end.try_clone().unwrap());
+        self.open.lock().unwrap().push((ends, Arc::clone(&frozen)));
+        pipe(&page, &gateway, frozen.clone(), move |bytes| {
             let text = String::from_utf8_lossy(bytes).to_lowercase();
             if text.starts_with("get ") && text.contains(".wad http/1.1") {
                 link.downloads.lock().unwrap().push(text);
@@ -58,7 +85,7 @@ impl Link {
             true
         });
         let (link, mut carried) = (self.clone(), 0);
-        pipe(&gateway, &page, move |bytes| {
+        pipe(&gateway, &page, frozen, move |bytes| {
             carried = if bytes.starts_with(b"HTTP/1.1 ") {
                 0
             } else {
@@ -78,15 +105,19 @@ impl Link {
 fn pipe(
     from: &TcpStream,
     to: &TcpStream,
+    frozen: Arc<AtomicBool>,
     mut passes: impl FnMut(&mut [u8]) -> bool + Send + 'static,
 ) {
     let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+    let _ = to.set_nodelay(true);
     std::thread::spawn(move || {
         let mut buffer = vec![0; 64 << 10];
         while let Ok(length @ 1..) = from.read(&mut buffer)
             && passes(&mut buffer[..length])
-            && to.write_all(&buffer[..length]).is_ok()
+            && (frozen.load(SeqCst) || to.write_all(&buffer[..length]).is_ok())
         {}
-        let _ = to.shutdown(Shutdown::Write);
+        if !frozen.load(SeqCst) {
+            let _ = to.shutdown(Shutdown::Write);
+        }
     });
 }

@@ -11,10 +11,16 @@ export const GAMES = {
 /** @param {string} route relative to the gateway's base */
 export const address = (route) => new URL(`../${route}`, import.meta.url);
 
+/** The parts of this page's route, decoded. A malformed escape stays as it is. */
+export function routeParts() {
+  const parts = location.pathname.slice(address("").pathname.length).split("/");
+  return parts.map((part) => new URLSearchParams(`x=${part.replace(/[+&]/g, encodeURIComponent)}`).get("x") ?? "");
+}
+
 /**
  * Appends a new element. Its text stays text.
  *
- * @param {Element} parent
+ * @param {ParentNode} parent
  * @param {string} name
  * @param {Record<string, string>} attributes
  */

@@ -79,6 +79,8 @@ table! {
         Message "message" Kind::Text, "";
         Player "player" Kind::Text, "";
         Connection "connection" Kind::Text, "offline";
+        NetStatus "netStatus" Kind::Text, "";
+        PausedBy "pausedBy" TEXTS, "";
         NetError "netError" Kind::Text, "";
         SavedSlots "savedSlots" Kind::Int(0, 6), "0";
         SaveOwner "saveOwner" Kind::Text, "";

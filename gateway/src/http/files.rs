@@ -46,9 +46,16 @@ pub(super) fn asset(asset: &'static Asset, request: &HeaderMap) -> Response {
     (encoding, vary, length, file).into_response()
 }
 
-pub(super) fn view(name: &str, view: &View, request: &HeaderMap) -> Response {
+/// `base` leads from the request's URL to the gateway's base, so one page can serve routes of any
+/// depth.
+pub(super) fn view(name: &str, view: &View, base: &str, request: &HeaderMap) -> Response {
     let etag = format!("\"{}\"", view.sha256);
-    let file = send(name, Bytes::from_owner(view.bytes.clone()), etag, request);
+    let page = name.ends_with(".html").then(|| str::from_utf8(&view.bytes));
+    let bytes = match page {
+        Some(Ok(page)) => page.replace("%BASE%", base).into(),
+        _ => Bytes::from_owner(view.bytes.clone()),
+    };
+    let file = send(name, bytes, etag, request);
     let policy = [(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY)];
     (policy, file).into_response()
 }

@@ -41,13 +41,19 @@ impl Load {
     fn view(&self, name: &str) -> Answer {
         let view = self.app.gateway.views.get(name);
         let view = view.ok_or_else(|| self.not_found())?;
-        Ok(files::view(name, view, &self.headers))
+        Ok(files::view(name, view, &self.base(), &self.headers))
     }
 
-    /// The location is relative, so that it also holds under a proxy's sub-path.
+    /// The gateway's base as a relative URL, so that it also holds under a proxy's sub-path.
+    fn base(&self) -> String {
+        match self.uri.path().matches('/').count() {
+            0 | 1 => "./".into(),
+            depth => "../".repeat(depth - 1),
+        }
+    }
+
     fn redirect(&self, target: &str) -> Response {
-        let up = "../".repeat(self.uri.path().matches('/').count().saturating_sub(1));
-        let start = if up.is_empty() { "./" } else { &up };
+        let start = self.base();
         let query = self.uri.query().map(|query| format!("?{query}"));
         let target = target.trim_start_matches('/');
         let location = format!("{start}{target}{}", query.unwrap_or_default());

@@ -4,7 +4,7 @@
 
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
-use tagfrag_engine::{Input, Settings};
+use tagfrag_engine::{Input, NetReport, Settings};
 use tagfrag_protocol::PlannedFile;
 
 /// A whole save, which stays outside this module's memory while the page handles it.
@@ -33,6 +33,27 @@ pub enum Occasion {
     End,
 }
 
+/// How a worker reaches its seat.
+#[derive(Serialize, Deserialize)]
+pub struct RelayAccess {
+    pub address: String,
+    pub ticket: String,
+    pub peer: u32,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum RelayState {
+    Connecting,
+    Connected,
+    /// It has never answered, and is still tried.
+    Unreachable,
+    Reconnecting,
+    /// For good, with the gateway's sentence.
+    Refused(String),
+    /// For good, since it stayed away for too long.
+    Lost,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Start {
     /// The address of the folder with the engines.
@@ -45,6 +66,7 @@ pub struct Start {
     pub add_ons: Vec<PlannedFile>,
     /// By slot. One with no slot is continued.
     pub saves: Vec<(Option<u8>, Bundle)>,
+    pub relay: Option<RelayAccess>,
 }
 
 impl Start {
@@ -68,6 +90,10 @@ pub enum ToWorker {
     Save(Occasion),
     /// The player's last save is safe.
     ConfirmSave,
+    /// That seat has ended, so the match is not to wait for it.
+    PeerLeft(u32),
+    /// The gateway has lost the relay socket, whatever this end believes.
+    Relink,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,6 +108,8 @@ pub enum FromWorker {
     /// `None` if there was nothing new or nothing fit to save.
     Saved(Occasion, Option<Result<Packed, String>>),
     SlotUnusable(u8, String),
+    Relay(RelayState),
+    Net(NetReport),
     Exited,
     /// The engine stopped, or there is nothing to run it on.
     Failed(String),

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use js_sys::{Array, Object, Promise, Reflect};
 use tagfrag_dom::{describe, property};
 use tagfrag_engine::Props;
-use tagfrag_engine::props::{Prop, PropError};
+use tagfrag_engine::props::{Config, Prop, PropError};
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
@@ -30,6 +30,7 @@ impl GameElement {
                 handle: Handle(weak.clone()),
                 origin: Origin { script, module },
                 props: Props::default(),
+                chose_game: false,
                 refusals: Vec::new(),
                 outbox: VecDeque::new(),
                 dispatching: false,
@@ -147,8 +148,11 @@ impl Game {
 
     fn offer(&mut self, prop: Prop, value: &JsValue) -> bool {
         match convert::checked(&self.props, prop, value) {
-            Ok(value) => {
-                self.request(prop, value);
+            Ok(checked) => {
+                if prop == Config::Game.into() {
+                    self.chose_game = !value.is_null_or_undefined();
+                }
+                self.request(prop, checked);
                 true
             }
             Err(error) => {

@@ -16,6 +16,7 @@ use crate::messages::{FromWorker, Start, ToWorker};
 #[derive(Default)]
 pub enum Step {
     Planning(#[expect(dead_code, reason = "it is open for as long as it is held")] Channel),
+    AwaitingSeat(Box<Start>),
     AwaitingSaves(Box<Start>),
     Fetching(#[expect(dead_code, reason = "the download counts while it is held")] Rc<()>),
     AwaitingTicket(Box<Start>),
@@ -30,7 +31,7 @@ pub struct Ticket {
     text: Option<String>,
 }
 
-fn wish(props: &Props) -> Wish {
+pub fn wish(props: &Props) -> Wish {
     let settings = props.settings();
     Wish {
         game: settings.game.info().id.into(),
@@ -62,11 +63,10 @@ impl Game {
         });
     }
 
-    pub(super) fn ask_for_plan(&mut self) {
+    pub(super) fn ask_for_plan(&mut self, wish: Wish) {
         self.show_plan(&Plan::default());
         let Some(mount) = &mut self.mount else { return };
         let Some(run) = &mut mount.run else { return };
-        let wish = wish(&self.props);
         let handle = self.handle.clone();
         let on_reply = move |reply| handle.update(|game| game.hear_plan(reply));
         run.data = Step::Planning(Channel::open(
@@ -81,22 +81,30 @@ impl Game {
             return self.fail_for(reply);
         };
         self.show_plan(&plan);
-        let Some(iwad) = plan.iwad else {
+        let Some(iwad) = plan.iwad.clone() else {
             return self.hear_worker(FromWorker::Failed(plan.problems.join(" ")));
         };
         let Some(mount) = &mut self.mount else { return };
         let Some(run) = &mut mount.run else { return };
 
         run.settings.warp = plan.warp.map(|(episode, map)| Warp { episode, map });
-        run.data = Step::AwaitingSaves(Box::new(Start {
+        let start = Box::new(Start {
             assets: run.assets.clone(),
             base: mount.gateway.base.clone(),
             settings: run.settings.clone(),
             iwad,
-            companion: plan.companion,
-            add_ons: plan.add_ons,
+            companion: plan.companion.clone(),
+            add_ons: plan.add_ons.clone(),
             saves: Vec::new(),
-        }));
+            relay: None,
+        });
+        match run.settings.net {
+            Some(netgame) => {
+                run.data = Step::AwaitingSeat(start);
+                self.state_terms(&plan, netgame);
+            }
+            None => run.data = Step::AwaitingSaves(start),
+        }
     }
 
     pub(super) fn fetch_files(&mut self, start: Box<Start>) {

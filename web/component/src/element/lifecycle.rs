@@ -1,10 +1,11 @@
 //! Starts and stops the worker so that it matches the props, and takes what it reports.
 
 use tagfrag_dom::describe;
-use tagfrag_engine::Stat;
 use tagfrag_engine::props::{Config, Output, Prop, State, Value};
+use tagfrag_engine::{Netgame, Stat};
 
 use super::bindings::Binding;
+use super::data::wish;
 use super::run::Run;
 use super::{Game, GameEvent};
 use crate::messages::FromWorker;
@@ -20,6 +21,8 @@ pub enum Phase {
     Loading(u8),
     /// It waits to hear whether the last game is to be continued.
     Offering,
+    /// It has a seat, and its match has yet to start.
+    Lobby,
     Running,
     Paused,
     /// With the reason.
@@ -35,7 +38,7 @@ impl Phase {
         match self {
             Self::Idle | Self::Offering => "idle",
             Self::Waiting | Self::Loading(_) => "loading",
-            Self::Running => "running",
+            Self::Lobby | Self::Running => "running",
             Self::Paused => "paused",
             Self::Exited(_) => "exited",
             Self::Failed(_) | Self::Unreachable(_) => "error",
@@ -46,8 +49,13 @@ impl Phase {
         matches!(self, Self::Running | Self::Paused)
     }
 
+    /// Whether there is a player for the plant to know of.
+    pub fn has_player(&self) -> bool {
+        self.is_playing() || *self == Self::Lobby
+    }
+
     fn has_worker(&self) -> bool {
-        self.is_playing() || matches!(self, Self::Loading(_) | Self::Offering)
+        self.has_player() || matches!(self, Self::Loading(_) | Self::Offering)
     }
 }
 
@@ -78,6 +86,7 @@ impl Game {
         self.keep_shutdown_watched();
         self.keep_preview();
         self.keep_player_joined();
+        self.keep_seat();
         self.render();
     }
 
@@ -113,15 +122,16 @@ impl Game {
         let Some(mount) = &mut self.mount else { return };
         let (name, ended) = (
             phase.name(),
-            mount.phase.is_playing() && !phase.is_playing(),
+            mount.phase.has_player() && !phase.has_player(),
         );
         let had_run = !phase.has_worker() && mount.run.take().is_some();
         match phase {
             Phase::Running => mount.speaker.resume(),
             Phase::Paused => mount.speaker.suspend(),
-            Phase::Waiting | Phase::Loading(_) | Phase::Offering => {}
+            Phase::Waiting | Phase::Loading(_) | Phase::Offering | Phase::Lobby => {}
             _ => mount.speaker.close(),
         }
+        let was_failed = matches!(mount.phase, Phase::Failed(_) | Phase::Unreachable(_));
         if let Some(run) = &mut mount.run {
             run.has_played |= phase.is_playing();
         }
@@ -130,9 +140,12 @@ impl Game {
             mount.view.remove_canvas();
             self.end_saves();
         }
+        if was_failed {
+            self.output(Output::NetError, "");
+        }
         if ended {
-            self.request(Prop::Stat(Stat::InLevel), Value::Bool(false));
-            self.publish(&[Stat::InLevel]);
+            use Stat::*;
+            self.set_stats(&[InLevel, InLobby, Netgame, NetPlayers, RttMs].map(|stat| (stat, 0)));
         }
         self.output(Output::State, name);
     }
@@ -152,10 +165,10 @@ impl Game {
             Ok(run) => {
                 mount.run = Some(run);
                 self.enter(Phase::Loading(0));
-                self.ask_for_plan();
-                let alone = self.props.get(Config::Multiplayer).text() == "off";
-                let notice = "This version has no netgames, so the game is played alone.";
-                self.output(Output::NetError, if alone { "" } else { notice });
+                match self.props.settings().net {
+                    Some(Netgame::Join) => self.take_seat(None),
+                    _ => self.ask_for_plan(wish(&self.props)),
+                }
             }
             Err(error) => {
                 let reason = format!("The game's worker did not start: {}", describe(&error));
@@ -166,7 +179,12 @@ impl Game {
 
     pub(super) fn hear_worker(&mut self, message: FromWorker) {
         match message {
-            FromWorker::Progress(percent) => self.enter(Phase::Loading(percent)),
+            FromWorker::Progress(percent) => match self.seat() {
+                Some(seat) => seat.progress = percent,
+                None => self.enter(Phase::Loading(percent)),
+            },
+            FromWorker::Relay(state) => self.hear_relay(state),
+            FromWorker::Net(report) => self.hear_net(report),
             FromWorker::Stats(changes) => self.take_stats(&changes),
             FromWorker::Line(line) => self.output(Output::Message, &line),
             FromWorker::Saved(occasion, save) => self.hear_save(occasion, save),
@@ -208,6 +226,7 @@ impl Game {
         }
         self.publish(&stats);
         if first {
+            self.output(Output::NetError, "");
             self.complete_take_over();
             self.announce(GameEvent::Started, "The game has started.");
         }

@@ -4,6 +4,7 @@
 //! and the view into line with it, and only then tells the page, whose listeners may call back in.
 
 mod api;
+mod arena;
 mod binding;
 mod bindings;
 mod convert;
@@ -33,7 +34,15 @@ use mount::Mount;
 #[derive(Clone, Copy)]
 enum GameEvent {
     Fatal = -1,
+    RelayUnreachable = 1,
+    RelayConnected = 2,
+    RelayClosed = 5,
+    Reconnecting = 6,
+    HostUnreachable = 7,
+    Disconnected = 9,
     Started = 10,
+    PlayerTimedOut = 12,
+    HostLeft = 13,
     PropRefused = 20,
     BindingProblem = 21,
     Exited = 22,
@@ -41,6 +50,8 @@ enum GameEvent {
     SaveProblem = 24,
     Offered = 25,
     HandedOver = 26,
+    PlayerLeft = 27,
+    GatewayStopping = 28,
 }
 
 /// Where the element's code came from.
@@ -54,6 +65,8 @@ struct Game {
     handle: Handle,
     origin: Origin,
     props: Props,
+    /// Whether the page has set `config.game`. If not, a joiner plays the host's.
+    chose_game: bool,
     /// The last refusal of each prop, until it is given a good value. `None` is an unknown prop,
     /// whose refusal stands until the page next sets anything.
     refusals: Vec<(Option<Prop>, String)>,
@@ -143,6 +156,7 @@ impl Game {
             mount.auto_start_due = true;
         }
         if prop.restarts() {
+            self.output(Output::NetError, "");
             self.restart();
         }
         if prop == Config::PersistSaves.into() {

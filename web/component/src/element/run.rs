@@ -7,6 +7,7 @@ use tagfrag_engine::{Input, Props, Settings};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, HtmlCanvasElement, MessageEvent, Url, Worker, WorkerOptions, WorkerType};
 
+use super::arena::Seat;
 use super::data::Step;
 use super::saves::{self, Parcel, Place};
 use super::speaker::Speaker;
@@ -24,6 +25,7 @@ pub struct Run {
     pub accepted: Option<Parcel>,
     /// Whether it has shown a picture, and so may have something to save.
     pub has_played: bool,
+    pub seat: Option<Seat>,
     worker: Worker,
     _listeners: [Listener; 2],
 }
@@ -78,6 +80,7 @@ impl Run {
             place: None,
             accepted: None,
             has_played: false,
+            seat: None,
         };
 
         let equipment = object(&[("module", &origin.module), ("canvas", &canvas)]);

@@ -39,10 +39,10 @@ impl Telemetry {
 }
 
 impl Game {
-    /// A player is online from the game's first picture until its end.
+    /// A player is online from the lobby or the game's first picture until its end.
     pub(super) fn keep_player_joined(&mut self) {
         let Some(mount) = &mut self.mount else { return };
-        let wanted = mount.phase.is_playing() && self.props.get(Config::PublishTelemetry).is_true();
+        let wanted = mount.phase.has_player() && self.props.get(Config::PublishTelemetry).is_true();
         let join = wanted.then(|| Request::Join {
             id: 0,
             player: self.props.get(Config::Player).text().into(),

@@ -6,6 +6,7 @@ use tagfrag_engine::{SCREEN_HEIGHT, SCREEN_WIDTH};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, FocusOptions, HtmlCanvasElement, HtmlElement};
 
+use super::arena::Board;
 use super::lifecycle::Phase;
 use super::mount::Mount;
 use super::saves::{Choice, Panel, SavesScene};
@@ -28,6 +29,7 @@ struct Scene {
     keyboard: bool,
     strip: bool,
     saves: SavesScene,
+    board: Board,
 }
 
 pub struct View {
@@ -123,6 +125,7 @@ impl View {
             &format!("Gateway {}", scene.connection),
         );
         Panel::show(&self.shadow, &scene.saves);
+        scene.board.show(&self.shadow, &self.shown.board);
         self.shown = scene;
     }
 }
@@ -141,11 +144,13 @@ impl Game {
         let held = self.props.is_held(State::Paused.into());
         let stopped = self.is_stopped_by_a_binding();
         let play = self.props.get(Config::PlayLabel).text();
+        let board = self.board(mount);
         let (status, message, button) = match &mount.phase {
             Phase::Idle if stopped => ("Stopped by the plant", "", None),
             Phase::Idle | Phase::Offering => ("Ready", "", Some(play)),
             Phase::Waiting => ("Loading", "Waiting for the gateway…", None),
             Phase::Loading(_) => ("Loading", "Loading the game…", None),
+            Phase::Lobby => ("Lobby", &*board.message, None),
             Phase::Running => ("Running", "", None),
             Phase::Paused if held => ("Paused by the plant", "", None),
             Phase::Paused => ("Paused", "", None),
@@ -167,14 +172,17 @@ impl Game {
         .filter(|notice| !notice.is_empty() && *notice != message);
 
         Scene {
-            state: mount.phase.name(),
+            state: match mount.phase {
+                Phase::Lobby => "lobby",
+                _ => mount.phase.name(),
+            },
             status,
             title: self.props.game().info().title,
             message: message.into(),
             button: button.filter(|_| !stopped).map(String::from),
             progress: match mount.phase {
                 Phase::Loading(percent) => Some(percent),
-                _ => None,
+                _ => board.progress,
             },
             notices: notices.collect::<Vec<_>>().join("\n"),
             player: text(Output::Player).into(),
@@ -183,6 +191,7 @@ impl Game {
             keyboard: on(Config::Keyboard),
             strip: on(Config::ShowHud),
             saves,
+            board,
         }
     }
 }

@@ -78,6 +78,18 @@ impl Channel {
         Self { link, id }
     }
 
+    /// Replaces the standing request, now and for every reconnection.
+    pub fn amend(&self, mut request: Request) {
+        if let Some(id) = request.id_mut() {
+            *id = self.id;
+        }
+        self.link.send(&request);
+        let mut open = self.link.open.borrow_mut();
+        if let Some(open) = open.iter_mut().find(|open| open.id == self.id) {
+            open.standing = Some(request);
+        }
+    }
+
     /// Sends a request that belongs to this one, if the link is up.
     pub fn send(&self, request: impl FnOnce(Id) -> Request) {
         self.link.send(&request(self.id));

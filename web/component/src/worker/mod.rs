@@ -3,7 +3,9 @@
 mod backend;
 mod download;
 mod load;
+mod netgame;
 mod output;
+mod relay;
 mod running;
 mod saves;
 mod store;
@@ -18,6 +20,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessagePort, OffscreenCanvas};
 
 use crate::messages::{FromWorker, Occasion, Start, ToWorker};
+use relay::RelayEvent;
 use running::{Options, Running};
 
 fn scope() -> DedicatedWorkerGlobalScope {
@@ -84,10 +87,9 @@ impl GameWorker {
             }
             Some(ToWorker::Resumes(on)) => self.0.state.borrow_mut().options.resumes = on,
             Some(ToWorker::Save(occasion)) => self.0.save(occasion),
-            Some(ToWorker::ConfirmSave) => {
-                let running = &mut self.0.state.borrow_mut().running;
-                running.iter_mut().for_each(Running::confirm_save);
-            }
+            Some(ToWorker::ConfirmSave) => _ = self.0.with_running(Running::confirm_save),
+            Some(ToWorker::PeerLeft(peer)) => _ = self.0.with_running(|r| r.peer_left(peer)),
+            Some(ToWorker::Relink) => _ = self.0.with_running(Running::relink),
             None => post(&FromWorker::Failed(
                 "The page and its worker differ; reload the page.".into(),
             )),
@@ -96,10 +98,20 @@ impl GameWorker {
 }
 
 impl Host {
-    async fn start(self: Rc<Self>, start: Start) {
+    async fn start(self: Rc<Self>, mut start: Start) {
+        let relay = start.relay.take();
         let loaded = load::load(start, &self.ticket, &self.variadic).await;
         match loaded.and_then(|play| Running::new(play, &self.canvas)) {
             Ok(mut running) => {
+                if let Some(access) = relay {
+                    let weak = Rc::downgrade(&self);
+                    let on_event = move |event| {
+                        if let Some(host) = weak.upgrade() {
+                            host.hear_relay(&event);
+                        }
+                    };
+                    running.join(access, Rc::new(on_event));
+                }
                 let mut state = self.state.borrow_mut();
                 state
                     .early_inputs
@@ -110,6 +122,17 @@ impl Host {
             Err(failure) => post(&failure),
         }
         self.advance();
+    }
+
+    fn with_running<R>(&self, action: impl FnOnce(&mut Running) -> R) -> Option<R> {
+        self.state.borrow_mut().running.as_mut().map(action)
+    }
+
+    /// Some browsers slow the timers of a hidden tab, but never its sockets.
+    fn hear_relay(&self, event: &RelayEvent) {
+        if self.with_running(|running| running.hear_relay(event)) == Some(true) {
+            self.advance();
+        }
     }
 
     fn apply(&self, input: Input) {
@@ -123,7 +146,7 @@ impl Host {
         }
         drop(state);
         // An alarm does not wait for the next tic, and a paused game has no timer to wake it.
-        if matches!(input, Input::Paused(_)) {
+        if self.with_running(|running| running.pause_changed) == Some(true) {
             self.advance();
         }
     }

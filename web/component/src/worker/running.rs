@@ -1,13 +1,17 @@
 //! Paces a game by the wall clock, and polls its stats.
 
+use std::rc::Rc;
+
 use tagfrag_engine::{Input, Play, Stat, Stats, Stop, TICS_PER_SECOND};
 use web_sys::{OffscreenCanvas, Performance};
 
 use super::backend::BrowserModule;
+use super::netgame::Netgame;
 use super::output::{Screen, SoundBatch};
+use super::relay::{Relay, RelayEvent};
 use super::saves::Saver;
 use super::{post, scope};
-use crate::messages::{FromWorker, Occasion, Packed};
+use crate::messages::{FromWorker, Occasion, Packed, RelayAccess};
 
 const TIC_MS: f64 = 1000.0 / TICS_PER_SECOND as f64;
 
@@ -25,11 +29,12 @@ pub struct Running {
     play: Play<BrowserModule>,
     screen: Screen,
     saver: Saver,
+    netgame: Option<Netgame>,
     pub sound: SoundBatch,
     clock: Performance,
     next_tic_ms: f64,
     last_poll_ms: f64,
-    pause_changed: bool,
+    pub pause_changed: bool,
     reported: Option<Stats>,
 }
 
@@ -41,6 +46,7 @@ impl Running {
             play,
             screen: Screen::new(canvas).ok_or_else(lacks)?,
             saver: Saver::default(),
+            netgame: None,
             sound: SoundBatch::default(),
             clock: scope().performance().ok_or_else(lacks)?,
             next_tic_ms: 0.0,
@@ -51,8 +57,32 @@ impl Running {
     }
 
     pub fn apply(&mut self, input: Input) {
-        self.pause_changed |= matches!(input, Input::Paused(_));
+        // A netgame's clock has to keep its pace, also through a pause.
+        self.pause_changed |= matches!(input, Input::Paused(_)) && self.netgame.is_none();
         self.play.apply(input);
+    }
+
+    pub fn join(&mut self, access: RelayAccess, handler: Rc<dyn Fn(RelayEvent)>) {
+        self.netgame = Some(Netgame::new(Relay::open(access, self.clock.now(), handler)));
+    }
+
+    /// Tells whether a tic is overdue.
+    pub fn hear_relay(&mut self, event: &RelayEvent) -> bool {
+        let now = self.clock.now();
+        if let Some(netgame) = &mut self.netgame {
+            netgame.hear(&mut self.play, event, now);
+        }
+        now > self.next_tic_ms
+    }
+
+    pub fn relink(&mut self) {
+        if let Some(netgame) = &mut self.netgame {
+            netgame.relay.connect(self.clock.now());
+        }
+    }
+
+    pub fn peer_left(&mut self, peer: u32) {
+        self.play.peer_left(peer);
     }
 
     pub fn snapshot(
@@ -77,7 +107,9 @@ impl Running {
         }
         self.next_tic_ms += TIC_MS;
 
+        self.play.set_time(now);
         let tic = self.play.tic()?;
+        let net_changed = (self.netgame.as_mut()).is_some_and(|n| n.after_tic(&mut self.play, now));
         let machine = self.play.machine();
         for line in machine.take_lines() {
             post(&FromWorker::Line(line));
@@ -88,8 +120,9 @@ impl Running {
         self.sound.add(&memory, tic.sound);
 
         let is_first = self.reported.is_none();
+        let is_urgent = pause_changed || net_changed || is_first;
         // Half a tic of slack, or a poll that is due would often wait for one tic more.
-        if pause_changed || now - self.last_poll_ms >= options.stats_interval_ms - TIC_MS / 2.0 {
+        if is_urgent || now - self.last_poll_ms >= options.stats_interval_ms - TIC_MS / 2.0 {
             self.last_poll_ms = now;
             self.report_stats()?;
         }
@@ -100,6 +133,9 @@ impl Running {
 
     fn report_stats(&mut self) -> Result<(), Stop> {
         let stats = self.play.stats()?;
+        if stats.get(Stat::InLobby) != 0 {
+            return Ok(());
+        }
         let before = self.reported.replace(stats);
         let changed = |&&stat: &&Stat| before.is_none_or(|old| old.get(stat) != stats.get(stat));
         let changes = Stat::ALL.iter().filter(changed);

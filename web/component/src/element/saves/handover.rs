@@ -37,12 +37,14 @@ pub(super) fn sender(entry: &Entry) -> Option<&str> {
 impl Game {
     /// Why this game cannot be handed over, if it cannot.
     pub(super) fn obstacle_to_hand_over(&self) -> Option<&'static str> {
+        if !self.props.is_alone() {
+            return Some("Only a single-player game can be.");
+        }
         let mount = self.mount.as_ref().filter(|mount| mount.phase.is_playing());
         let Some(place) = mount.and_then(|mount| mount.run.as_ref()?.place.as_ref()) else {
             return Some("No game is in progress; start one first.");
         };
         Some(match &place.owner {
-            _ if !self.props.is_alone() => "Only a single-player game can be.",
             None => "Sign in, and start the game again.",
             Some(owner) if !owner.persists => "That needs the role player; ask an administrator.",
             _ if !place.persist => "It would leave this browser; turn persistSaves on.",

@@ -109,6 +109,7 @@ impl Game {
 
         let owner = self.props.get(Output::SaveOwner);
         let status = saves.status.clone().unwrap_or_else(|| match owner.text() {
+            _ if !self.props.is_alone() => String::new(),
             "" if !saves.is_current => String::new(),
             "" => "Saves stay in this browser".into(),
             name => format!("Saves follow {name}"),

@@ -46,7 +46,8 @@ impl Game {
 
     /// Whether the user can start a game now, or end this one for another.
     pub(super) fn takes_choices(&self) -> bool {
-        let is_starting = |m: &Mount| matches!(m.phase, Phase::Waiting | Phase::Loading(_));
+        let is_starting =
+            |m: &Mount| matches!(m.phase, Phase::Waiting | Phase::Loading(_) | Phase::Lobby);
         !self.is_stopped_by_a_binding() && !self.mount.as_ref().is_some_and(is_starting)
     }
 

@@ -1,0 +1,111 @@
+//! A match outlasts what a plant's network does to it.
+
+use rustix::process::Signal;
+use serde_json::json;
+use tagfrag_e2e::Proxy;
+
+use super::*;
+
+/// Ann hosts. Bob is behind a proxy.
+async fn two_panels(gateway: &Gateway) -> (Tab, Tab, Proxy) {
+    let (proxy, ann) = (Proxy::to(gateway), seated(gateway, "host", "Ann", "").await);
+    let bob = Tab::open(gateway, "/empty").await;
+    bob.visit_port(proxy.port, "/empty").await;
+    bob.add(&seat("join", "Bob", "")).await;
+    for tab in [&ann, &bob] {
+        tab.expect_refused_connections();
+        plays_on(tab).await;
+    }
+    (ann, bob, proxy)
+}
+
+async fn both_play_on(ann: Tab, bob: Tab) {
+    for tab in [&ann, &bob] {
+        plays_on(tab).await;
+        tab.until_prop("output.netStatus", "healthy").await;
+        tab.check("probe.game.output.netPlayers", 2).await;
+        assert_never_out(tab).await;
+    }
+    bob.close().await;
+    ann.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_socket_that_breaks_or_falls_silent_reconnects_in_place() {
+    let gateway = Gateway::with_empty_page();
+    let (ann, bob, proxy) = two_panels(&gateway).await;
+    proxy.sever();
+    bob.until_prop("output.netStatus", "reconnecting").await;
+    ann.until_shown("Link starved: no word from Bob").await;
+    ann.check("probe.game.output.netStatus", "starved").await;
+    for code in [5, 6, 7] {
+        until_event(&bob, code).await;
+    }
+    proxy.mend();
+    plays_on(&ann).await;
+    bob.until_prop("output.connection", "connected").await;
+
+    proxy.forget();
+    ann.until_prop("output.netStatus", "starved").await;
+    both_play_on(ann, bob).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_seat_is_held_only_so_long_and_the_host_plays_on() {
+    let gateway = Gateway::with_empty_page();
+    let (ann, bob, proxy) = two_panels(&gateway).await;
+    proxy.sever();
+    until_event(&ann, 12).await;
+    ann.until_prop("output.netPlayers", 1).await;
+    plays_on(&ann).await;
+
+    proxy.mend();
+    until_event(&bob, 9).await;
+    bob.until("probe.game.output.netError").await;
+    bob.close().await;
+    ann.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_match_survives_the_gateways_restart_and_its_crash() {
+    let mut gateway = Gateway::with_empty_page();
+    let (ann, bob, _proxy) = two_panels(&gateway).await;
+    for (signal, words) in [
+        (Signal::TERM, "Gateway restarting"),
+        (Signal::KILL, "Reconnecting to the relay"),
+    ] {
+        gateway.stop(signal);
+        ann.until_shown(words).await;
+        until_event(&bob, 28).await;
+        // A few seconds, by the joiner's own reckoning.
+        bob.until_prop("output.connection", "offline").await;
+        gateway.start_again();
+        plays_on(&ann).await;
+        for player in ["Ann", "Bob"] {
+            gateway.until(&tag(player, "NetPlayers"), 2).await;
+        }
+    }
+    both_play_on(ann, bob).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_hidden_or_busy_page_stalls_nobody() {
+    let gateway = Gateway::with_empty_page();
+    let (ann, bob, _proxy) = two_panels(&gateway).await;
+    // Harsher than a hidden tab: the host's page gets no timer, frame or message at all.
+    let context = ann.page.context().unwrap();
+    let debugger = context.new_cdp_session(&ann.page).await.unwrap();
+    ann.run("probe.game.hidden = true").await;
+    for method in ["Debugger.enable", "Debugger.pause"] {
+        debugger.send(method, Some(json!({}))).await.unwrap();
+    }
+    for _ in 0..3 {
+        plays_on(&bob).await;
+    }
+    debugger
+        .send("Debugger.disable", Some(json!({})))
+        .await
+        .unwrap();
+    ann.run("probe.game.hidden = false").await;
+    both_play_on(ann, bob).await;
+}

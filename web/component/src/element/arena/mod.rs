@@ -1,0 +1,248 @@
+//! A netgame's seat: claiming it, agreeing on the game data, and leaving it.
+//!
+//! `course` follows the match once there is a seat, and `board` shows it.
+
+mod board;
+mod course;
+
+use js_sys::encode_uri_component;
+use tagfrag_dom::is_link_down;
+use tagfrag_engine::props::{Config, Output};
+use tagfrag_engine::{NetReport, Netgame};
+use tagfrag_protocol::{
+    ArenaRole, FileHash, HOST_PEER, Lobby, Plan, RELAY_PATH, Reply, Request, SeatClaim, Terms, Wish,
+};
+use web_sys::Url;
+
+pub use board::Board;
+
+use super::data::{Step, wish};
+use super::lifecycle::Phase;
+use super::{Game, GameEvent};
+use crate::link::Channel;
+use crate::messages::{FromWorker, RelayAccess, RelayState};
+
+/// Dropping it gives the seat up.
+pub struct Seat {
+    claim: SeatClaim,
+    channel: Channel,
+    /// Through which the gateway announces that it stops.
+    linger: Option<Channel>,
+    is_gateway_stopping: bool,
+    peer: Option<u32>,
+    lobby: Lobby,
+    /// The serial number of the host whose terms a joiner has taken up.
+    host: Option<u32>,
+    relay: RelayState,
+    report: NetReport,
+    /// How much of the game data has arrived, in percent.
+    pub progress: u8,
+}
+
+impl Seat {
+    fn amend(&mut self, change: impl FnOnce(&mut SeatClaim)) {
+        let before = self.claim.clone();
+        change(&mut self.claim);
+        if self.claim != before {
+            let claim = Box::new(self.claim.clone());
+            self.channel.amend(Request::Seat { id: 0, claim });
+        }
+    }
+
+    fn is_host(&self) -> bool {
+        self.claim.role == ArenaRole::Host
+    }
+
+    fn name(&self, peer: u32) -> &str {
+        let found = self.lobby.seats.iter().find(|seat| seat.peer == peer);
+        found.map_or("another player", |seat| &seat.player)
+    }
+}
+
+impl Game {
+    pub(super) fn seat(&mut self) -> Option<&mut Seat> {
+        self.mount.as_mut()?.run.as_mut()?.seat.as_mut()
+    }
+
+    /// A joiner has a seat before it has a plan, since the plan depends on the host's.
+    pub(super) fn take_seat(&mut self, terms: Option<Terms>) {
+        let claim = SeatClaim {
+            arena: self.props.get(Config::Arena).text().into(),
+            role: terms.as_ref().map_or(ArenaRole::Join, |_| ArenaRole::Host),
+            player: self.player_name(),
+            ticket: None,
+            terms,
+            started: false,
+        };
+        let Some(mount) = &mut self.mount else { return };
+        let Some(run) = &mut mount.run else { return };
+        let handle = self.handle.clone();
+        let on_reply = move |reply| handle.update(|game| game.hear_seat(reply));
+        let request = Request::Seat {
+            id: 0,
+            claim: Box::new(claim.clone()),
+        };
+        run.seat = Some(Seat {
+            claim,
+            channel: Channel::open(&mount.gateway, request, on_reply),
+            linger: None,
+            is_gateway_stopping: false,
+            peer: None,
+            lobby: Lobby::default(),
+            host: None,
+            relay: RelayState::Connecting,
+            report: NetReport::default(),
+            progress: 0,
+        });
+    }
+
+    /// The tag folder's, so that the lobby and the plant know a player by one name.
+    fn player_name(&self) -> String {
+        let names = [
+            self.props.get(Output::Player),
+            self.props.get(Config::Player),
+        ];
+        let name = names.iter().map(|name| name.text()).find(|n| !n.is_empty());
+        name.unwrap_or_default().chars().take(32).collect()
+    }
+
+    fn hear_seat(&mut self, reply: Reply) {
+        let Some(seat) = self.seat() else { return };
+        match reply {
+            Reply::Seated { ticket, peer, .. } => {
+                seat.amend(|claim| claim.ticket = Some(ticket));
+                if seat.peer.replace(peer).is_none() {
+                    self.enter(Phase::Lobby);
+                }
+                self.watch_for_stop();
+            }
+            Reply::Lobby { lobby, .. } => self.hear_lobby(*lobby),
+            // The seat is held, and the match does not need the page's link.
+            Reply::Refused { code, .. } if is_link_down(&code) && seat.peer.is_some() => {}
+            Reply::Refused { code, message, .. } if is_link_down(&code) => {
+                self.announce(GameEvent::RelayUnreachable, &message);
+                self.lose_seat(FromWorker::Unreachable, message);
+            }
+            Reply::Refused { message, .. } => self.lose_seat(FromWorker::Failed, message),
+            _ => {}
+        }
+    }
+
+    fn lose_seat(&mut self, failure: fn(String) -> FromWorker, why: String) {
+        if self.seat().is_some_and(|seat| seat.peer.is_some()) {
+            self.announce(GameEvent::Disconnected, &why);
+        }
+        self.output(Output::NetError, &why);
+        self.hear_worker(failure(why));
+    }
+
+    /// Plans a joiner's data. What it has not chosen is the host's.
+    fn follow_host(&mut self, host: &Terms) {
+        let own = wish(&self.props);
+        let has_chosen_data = !own.iwad.is_empty() || !own.pwads.is_empty();
+        if own.game != host.game {
+            let game = Config::Game.into();
+            let mut bindings = self.mount.iter().flat_map(|mount| &mount.bindings);
+            let is_free = !self.chose_game && !bindings.any(|b| b.prop() == Some(game));
+            let theirs = self.props.check(game, &host.game.as_str().into());
+            let mut ours = host.clone();
+            ours.game = own.game;
+            return match theirs.ok().filter(|_| is_free && !has_chosen_data) {
+                Some(theirs) => self.request(game, theirs),
+                None => self.lose_seat(FromWorker::Failed, ours.mismatch(host).unwrap_or_default()),
+            };
+        }
+        self.ask_for_plan(Wish {
+            iwad: [&own.iwad, &host.iwad][usize::from(own.iwad.is_empty())].clone(),
+            pwads: [&host.pwads, &own.pwads][usize::from(has_chosen_data)].clone(),
+            warp: host.warp,
+            game: own.game,
+        });
+    }
+
+    /// States this seat's terms. A joiner compares them with the host's, as the gateway does too.
+    pub(super) fn state_terms(&mut self, plan: &Plan, netgame: Netgame) {
+        let Wish {
+            game,
+            iwad,
+            pwads,
+            warp,
+        } = wish(&self.props);
+        let files = plan.iwad.iter().chain(&plan.add_ons).map(|file| FileHash {
+            name: file.name.clone(),
+            sha256: file.sha256.clone(),
+        });
+        let mut terms = Terms {
+            game,
+            engine: plan.engine.clone(),
+            files: files.collect(),
+            iwad,
+            pwads,
+            warp,
+            players: 2,
+            rules: "deathmatch".into(),
+        };
+        if let Netgame::Host { players, rules } = netgame {
+            (terms.players, terms.rules) = (players, rules.id().into());
+            return self.take_seat(Some(terms));
+        }
+        let Some(seat) = self.seat() else { return };
+        match (seat.lobby.terms.as_ref()).and_then(|host| terms.mismatch(host)) {
+            Some(why) => self.lose_seat(FromWorker::Failed, why),
+            None => seat.amend(|claim| claim.terms = Some(terms)),
+        }
+    }
+
+    /// Brings the claim, the worker and the outputs into line with the seat.
+    pub(super) fn keep_seat(&mut self) {
+        self.show_match();
+        let (player, relay_url) = (self.player_name(), self.props.get(Config::RelayUrl).text());
+        let Some(mount) = &mut self.mount else { return };
+        let Some(run) = &mut mount.run else { return };
+        let Some(seat) = &mut run.seat else { return };
+        seat.amend(|claim| {
+            claim.started = mount.phase.is_playing() && claim.role == ArenaRole::Host;
+            if !player.is_empty() {
+                claim.player = player;
+            }
+        });
+
+        let Some((peer, ticket)) = seat.peer.zip(seat.claim.ticket.clone()) else {
+            return;
+        };
+        match std::mem::take(&mut run.data) {
+            Step::AwaitingSeat(mut start) => {
+                start.relay = Some(RelayAccess {
+                    address: relay_address(relay_url, &mount.gateway.base, &seat.claim.arena),
+                    ticket,
+                    peer,
+                });
+                self.fetch_files(start);
+            }
+            other => run.data = other,
+        }
+    }
+}
+
+fn relay_address(relay_url: &str, base: &str, arena: &str) -> String {
+    let relay = if relay_url.is_empty() {
+        RELAY_PATH
+    } else {
+        relay_url
+    };
+    let path = format!(
+        "{}/{}",
+        relay.trim_end_matches('/'),
+        encode_uri_component(arena)
+    );
+    let address = Url::new_with_base(&path, base).map_or(path, |url| url.href());
+    match address.strip_prefix("http") {
+        Some(rest) => format!("ws{rest}"),
+        None => address,
+    }
+}
+
+fn host_of(lobby: &Lobby) -> Option<u32> {
+    let host = lobby.seats.iter().find(|seat| seat.peer == HOST_PEER);
+    host.map(|host| host.serial)
+}
