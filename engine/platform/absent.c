@@ -1,16 +1,15 @@
 // Devices that an engine module does not have. Each reports itself missing in
 // the way that upstream already copes with.
 
+#include <stdarg.h>
+
 #include "gusconf.h"
 #include "i_endoom.h"
 #include "i_input.h"
 #include "i_joystick.h"
 #include "i_sound.h"
-#include "i_system.h"
 #include "i_video.h"
 #include "i_videohr.h"
-#include "net_gui.h"
-#include "net_sdl.h"
 #include "txt_io.h"
 #include "txt_main.h"
 
@@ -79,11 +78,3 @@ int gus_ram_kb = 0;
 int use_libsamplerate = 0;
 float libsamplerate_scale = 1;
 void I_InitTimidityConfig(void) {}
-
-// A network.
-static boolean NoNetwork(void)
-{
-    I_Error("This engine has no network. Remove the netgame arguments.");
-}
-net_module_t net_sdl_module = {.InitClient = NoNetwork, .InitServer = NoNetwork};
-void NET_WaitForLaunch(void) { NoNetwork(); }

@@ -68,4 +68,10 @@ void TF_WriteHiddenSave(void);
 // Shows what the game would have shown after a save.
 void TF_ShowSavedMessage(void);
 
+// Puts a constant text, in capitals, on the game's message line.
+void TF_ShowMessage(const char *text);
+
+// A hash of all that the seats of a netgame must agree on.
+uint32_t TF_HashSimulation(void);
+
 #endif

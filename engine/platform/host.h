@@ -26,6 +26,16 @@ TF_IMPORT("host", "poll_key") int32_t TF_HostPollKey(tf_key_event_t *event);
 // All of a menu slot's files are written. Slots count from 0.
 TF_IMPORT("host", "game_saved") void TF_HostGameSaved(int32_t slot);
 
+// Whether the game was started as a seat in a netgame.
+TF_IMPORT("host", "has_network") int32_t TF_HostHasNetwork(void);
+
+TF_IMPORT("host", "send_packet")
+void TF_HostSendPacket(uint32_t peer, const uint8_t *bytes, uint32_t length);
+
+// Returns the next packet's length, or 0 if there is none.
+TF_IMPORT("host", "poll_packet")
+uint32_t TF_HostPollPacket(uint32_t *peer, uint8_t *bytes, uint32_t capacity);
+
 // Why a step ended. Keep in step with src/machine/abi.rs.
 typedef enum
 {

@@ -8,7 +8,11 @@
 
 void I_GameWasSaved(int slot)
 {
-    if (slot != TF_HIDDEN_SLOT && TF_IsPlayingAlone())
+    if (TF_HostHasNetwork())
+    {
+        TF_ShowMessage("A NETGAME IS NOT SAVED");
+    }
+    else if (slot != TF_HIDDEN_SLOT && TF_IsPlayingAlone())
     {
         TF_HostGameSaved(slot);
     }

@@ -94,6 +94,16 @@ TF_EXPORT("tf_frames") int TF_Frames(void)
     return frames_finished;
 }
 
+// Whether the screen differs from when this was last asked.
+TF_EXPORT("tf_screen_changed") int TF_ScreenChanged(void)
+{
+    static pixel_t before[PIXELS];
+    int changed = memcmp(before, screen, sizeof(screen)) != 0;
+
+    I_ReadScreen(before);
+    return changed;
+}
+
 // The banner goes on a copy, so a pause leaves no trace on the engine's screen.
 TF_EXPORT("tf_picture") const uint32_t *TF_Picture(int with_pause_banner)
 {

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Rules;
 use crate::wad::MapName;
 
 /// One of the games that Chocolate Doom runs.
@@ -30,12 +31,25 @@ pub struct GameInfo {
     pub weapons: u8,
     /// The most players in a netgame.
     pub max_players: u8,
+    /// The rules that it has besides deathmatch.
+    other_rules: &'static [Rules],
     /// Whether a new game asks for a character class.
     pub has_classes: bool,
     /// The patches that its engine takes, if any.
     pub patches: Option<PatchFormat>,
     /// The maps that its engine runs.
     pub maps: MapFormat,
+}
+
+impl GameInfo {
+    /// The rules that a netgame gets: those wanted if the game has them, or else deathmatch.
+    pub fn rules(&self, wanted: Rules) -> Rules {
+        if self.other_rules.contains(&wanted) {
+            wanted
+        } else {
+            Rules::Deathmatch
+        }
+    }
 }
 
 /// A game's kind of DeHackEd patch.
@@ -76,6 +90,7 @@ static TABLE: [GameInfo; 4] = [
         iwads: "doom.wad, doom2.wad or Freedoom",
         weapons: 7,
         max_players: 4,
+        other_rules: &[Rules::Coop, Rules::Altdeath],
         has_classes: false,
         patches: Some(PatchFormat {
             lump: "DEHACKED",
@@ -98,6 +113,7 @@ static TABLE: [GameInfo; 4] = [
         iwads: "heretic.wad, heretic1.wad or Blasphemer",
         weapons: 7,
         max_players: 4,
+        other_rules: &[Rules::Coop],
         has_classes: false,
         patches: Some(PatchFormat {
             lump: "HHACKED",
@@ -120,6 +136,7 @@ static TABLE: [GameInfo; 4] = [
         iwads: "hexen.wad",
         weapons: 7,
         max_players: 8,
+        other_rules: &[Rules::Coop],
         has_classes: true,
         patches: None,
         maps: MapFormat {
@@ -143,6 +160,7 @@ static TABLE: [GameInfo; 4] = [
         iwads: "strife1.wad",
         weapons: 8,
         max_players: 8,
+        other_rules: &[Rules::Altdeath],
         has_classes: false,
         patches: Some(PatchFormat {
             lump: "SEHACKED",

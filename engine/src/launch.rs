@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Game;
 use crate::controls::BINDINGS;
 use crate::saves::{self, HIDDEN_INDEX, Save};
 use crate::wad::{Directory, WadError, prepare_patch};
+use crate::{Game, Netgame};
 
 /// The rest of the engine's configuration. The view has no border, the two limits would crash the
 /// game on large free maps, and the start-up and exit screens have no display here.
@@ -41,6 +41,8 @@ pub struct Settings {
     pub warp: Option<Warp>,
     /// Hexen's class, from 0.
     pub player_class: u8,
+    /// `None` plays alone.
+    pub net: Option<Netgame>,
     /// Raw arguments. They come first, so they win over ours.
     pub extra_arguments: Vec<String>,
 }
@@ -101,6 +103,7 @@ pub struct LaunchError {
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub(crate) game: Game,
+    pub(crate) net: Option<Netgame>,
     pub(crate) arguments: Vec<String>,
     pub(crate) files: Vec<GameFile>,
     /// Each with its slot, from 1.
@@ -145,9 +148,14 @@ impl Launch {
         let mut ours = format!("-iwad {} -config game.cfg -extraconfig game.cfg", iwad.name);
         ours += &format!(" -savedir {}", saves::FOLDER);
         ours += " -noartiskip -noautoload -nograph";
-        if let Some(Warp { episode, map }) = settings.warp {
-            // Naming a skill also starts a game, so it goes only with a warp.
-            ours += &format!(" -skill {} -warp ", settings.skill);
+        // A joiner goes where its host does, even if its own map does not exist.
+        let warp = (settings.warp).filter(|_| settings.net != Some(Netgame::Join));
+        // Naming a skill also starts a game, so the title screen goes without.
+        if warp.is_some() || settings.net.is_some() {
+            ours += &format!(" -skill {}", settings.skill);
+        }
+        if let Some(Warp { episode, map }) = warp {
+            ours += " -warp ";
             ours += &match latest_map_info.filter(|_| game.info().maps.hexen_format) {
                 Some(text) => warp_number(&text, map).to_string(),
                 None if directory.has("E1M1") => format!("{episode} {map}"),
@@ -156,6 +164,9 @@ impl Launch {
         }
         if game.info().has_classes {
             ours += &format!(" -class {}", settings.player_class);
+        }
+        if let Some(net) = settings.net {
+            ours += &net.arguments(game.info());
         }
 
         let mut arguments = vec![game.info().id.to_owned()];
@@ -172,6 +183,7 @@ impl Launch {
         files.extend(companion.into_iter().chain(wads).chain(patches));
         Ok(Self {
             game,
+            net: settings.net,
             arguments,
             files,
             saves: Vec::new(),
@@ -230,6 +242,7 @@ mod tests {
             skill: 4,
             warp: warp.map(|(episode, map)| Warp { episode, map }),
             player_class: 2,
+            net: None,
             extra_arguments: vec![],
         };
         Launch::new(&settings, data).unwrap().arguments.join(" ")

@@ -2,7 +2,8 @@
 //!
 //! [`Props`] holds what a page wants. [`Launch`] turns its settings and some game data into a
 //! command line and files. A [`Machine`] steps an engine module one tic at a time, on whichever
-//! WebAssembly back end implements [`Module`], and a [`Play`] adds the controls and the pause.
+//! WebAssembly back end implements [`Module`], and a [`Play`] adds the controls, the pause
+//! and a seat in a [`Netgame`].
 
 mod controls;
 mod games;
@@ -10,6 +11,7 @@ mod key_table;
 mod keys;
 mod launch;
 mod machine;
+mod net;
 mod play;
 pub mod props;
 pub mod saves;
@@ -24,6 +26,7 @@ pub use machine::{
     Devices, Fault, Import, Machine, Memory, Module, PICTURE_BYTES, SAMPLE_RATE, SAMPLES_PER_TIC,
     SCREEN_HEIGHT, SCREEN_WIDTH, Stop, TICS_PER_SECOND,
 };
+pub use net::{HOST_PEER, LinkHealth, NetReport, Netgame, Rules};
 pub use play::{Input, Play, Tic};
 pub use props::Props;
 pub use stats::{Stat, StatKind, Stats};

@@ -1,11 +1,13 @@
 //! A game in progress: a machine, its controls and its pause.
 //!
 //! A pause stops the machine, clock and all, so nothing inside the engine can end it, and it costs
-//! no processor time. The engine's own banner is drawn over the last picture.
+//! no processor time. The engine's own banner is drawn over the last picture. A netgame cannot
+//! stop, and has its own tic and pause in the `net` module.
 
 use serde::{Deserialize, Serialize};
 
 use crate::key_table::{Holder, KeyTable};
+use crate::net::Seat;
 use crate::saves::{HIDDEN_INDEX, Save, SaveError};
 use crate::{Control, Machine, Module, PhysicalKey, Stat, Stats, Stop};
 
@@ -52,7 +54,8 @@ pub struct Tic {
 
 /// A game in progress.
 pub struct Play<M> {
-    machine: Machine<M>,
+    pub(crate) machine: Machine<M>,
+    pub(crate) seat: Option<Seat>,
     started: bool,
     pause_wanted: bool,
     paused: bool,
@@ -64,8 +67,9 @@ pub struct Play<M> {
 
 impl<M: Module> Play<M> {
     /// Nothing runs until the first [`tic`](Self::tic), so inputs can be set before it.
-    pub fn new(machine: Machine<M>) -> Self {
+    pub fn new(mut machine: Machine<M>) -> Self {
         Self {
+            seat: machine.module().with_devices(Seat::of),
             machine,
             started: false,
             pause_wanted: false,
@@ -91,6 +95,7 @@ impl<M: Module> Play<M> {
             Input::KeyDown(key, typed) => self.keys(|k| k.hold(Holder::Keyboard(key), typed)),
             Input::KeyUp(key) => self.release(Holder::Keyboard(key)),
             Input::FocusLost => self.keys(|k| k.release(|h| matches!(h, Holder::Keyboard(_)))),
+            Input::Paused(wanted) if self.seat.is_some() => self.hold_the_match(wanted),
             Input::Paused(wanted) => {
                 self.pause_wanted = wanted;
                 self.keys(|keys| keys.suspend(wanted));
@@ -100,7 +105,7 @@ impl<M: Module> Play<M> {
         }
     }
 
-    /// Whether tics do nothing until the pause is lifted.
+    /// Whether tics do nothing until the pause is lifted, which is never so in a netgame.
     pub fn is_paused(&self) -> bool {
         self.paused && self.pause_wanted
     }
@@ -110,6 +115,9 @@ impl<M: Module> Play<M> {
     /// # Errors
     /// When the engine has ended, for whatever reason.
     pub fn tic(&mut self) -> Result<Tic, Stop> {
+        if self.seat.is_some() {
+            return self.net_tic();
+        }
         if self.is_paused() {
             return Ok(Tic::default());
         }
@@ -127,7 +135,7 @@ impl<M: Module> Play<M> {
         let drew = self.machine.step()?;
         Ok(Tic {
             picture: drew.then(|| self.machine.picture(false)).transpose()?,
-            sound: self.machine.mix(self.effects, self.music)?,
+            sound: self.mix()?,
         })
     }
 
@@ -138,6 +146,9 @@ impl<M: Module> Play<M> {
     pub fn stats(&mut self) -> Result<Stats, Stop> {
         let mut stats = self.machine.stats()?;
         stats.0[Stat::Paused as usize] |= i32::from(self.paused);
+        if let Some(seat) = &self.seat {
+            seat.add_stats(&mut stats);
+        }
         Ok(stats)
     }
 
@@ -169,8 +180,12 @@ impl<M: Module> Play<M> {
         Ok(saved.then(|| module.with_devices(|devices| devices.save(HIDDEN_INDEX))))
     }
 
+    pub(crate) fn mix(&mut self) -> Result<Option<u32>, Stop> {
+        self.machine.mix(self.effects, self.music)
+    }
+
     /// The engine forgets held keys when a level starts, and never sees those that a menu took.
-    fn press_what_the_engine_lacks(&mut self) -> Result<(), Stop> {
+    pub(crate) fn press_what_the_engine_lacks(&mut self) -> Result<(), Stop> {
         let sustained = self.keys(|keys| keys.sustained());
         if sustained.is_empty() && self.weapon.is_none() || !self.machine.takes_play_keys()? {
             return Ok(());

@@ -4,11 +4,13 @@
 #include "doom/d_main.h"
 #include "doom/doomstat.h"
 #include "doom/dstrings.h"
+#include "doom/p_local.h"
 #include "doom/r_local.h"
 #include "v_video.h"
 #include "w_wad.h"
 #include "z_zone.h"
 
+#include "checksum.h"
 #include "common.h"
 #include "id_menus.h"
 #include "single_file_saves.h"
@@ -42,4 +44,14 @@ void TF_WriteHiddenSave(void)
 void TF_ShowSavedMessage(void)
 {
     players[consoleplayer].message = DEH_String(GGSAVED);
+}
+
+void TF_ShowMessage(const char *text)
+{
+    players[consoleplayer].message = text;
+}
+
+static boolean IsThing(const thinker_t *thinker)
+{
+    return thinker->function.acp1 == (actionf_p1) P_MobjThinker;
 }

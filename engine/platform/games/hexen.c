@@ -6,6 +6,7 @@
 #include "hexen/r_local.h"
 #include "v_video.h"
 
+#include "checksum.h"
 #include "common.h"
 #include "raven_menus.h"
 
@@ -67,4 +68,15 @@ void TF_WriteHiddenSave(void)
 void TF_ShowSavedMessage(void)
 {
     P_SetMessage(&players[consoleplayer], TXT_GAMESAVED, true);
+}
+
+void TF_ShowMessage(const char *text)
+{
+    P_SetMessage(&players[consoleplayer], text, true);
+}
+
+static boolean IsThing(const thinker_t *thinker)
+{
+    return thinker->function == P_MobjThinker
+        || thinker->function == P_BlasterMobjThinker;
 }

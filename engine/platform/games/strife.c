@@ -5,11 +5,13 @@
 #include "strife/doomstat.h"
 #include "strife/m_saves.h"
 #include "strife/p_dialog.h"
+#include "strife/p_local.h"
 #include "strife/r_local.h"
 #include "v_video.h"
 #include "w_wad.h"
 #include "z_zone.h"
 
+#include "checksum.h"
 #include "common.h"
 #include "id_menus.h"
 
@@ -62,4 +64,14 @@ void TF_ShowSavedMessage(void)
 
     M_snprintf(message, sizeof(message), "%s saved.", character_name);
     players[consoleplayer].message = message;
+}
+
+void TF_ShowMessage(const char *text)
+{
+    players[consoleplayer].message = text;
+}
+
+static boolean IsThing(const thinker_t *thinker)
+{
+    return thinker->function.acp1 == (actionf_p1) P_MobjThinker;
 }

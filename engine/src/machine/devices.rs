@@ -4,8 +4,9 @@ use super::console::Console;
 use super::files::Files;
 use super::{Memory, wasi};
 use crate::key_table::KeyTable;
+use crate::net::Port;
 use crate::saves::{self, SLOTS, Save, SaveError};
-use crate::{Game, Launch};
+use crate::{Game, Launch, Netgame};
 
 /// A module's whole outside world.
 pub struct Devices {
@@ -16,6 +17,8 @@ pub struct Devices {
     pub(super) clock_ms: u64,
     pub(super) exit_code: Option<i32>,
     pub(crate) keys: KeyTable,
+    pub(crate) net: Option<Netgame>,
+    pub(crate) port: Port,
     /// Which menu slots have been written since the host last asked.
     pub(crate) saved: [bool; SLOTS as usize],
 }
@@ -38,6 +41,8 @@ impl Devices {
             clock_ms: 0,
             exit_code: None,
             keys: KeyTable::default(),
+            net: launch.net,
+            port: Port::default(),
             saved: Default::default(),
         }
     }
@@ -61,7 +66,10 @@ pub struct Import(Kind);
 enum Kind {
     Clock,
     GameSaved,
+    HasNetwork,
     PollKey,
+    PollPacket,
+    SendPacket,
     Wasi(wasi::Function),
 }
 
@@ -71,7 +79,10 @@ impl Import {
         Some(Self(match (module, name) {
             ("host", "clock_ms") => Kind::Clock,
             ("host", "game_saved") => Kind::GameSaved,
+            ("host", "has_network") => Kind::HasNetwork,
             ("host", "poll_key") => Kind::PollKey,
+            ("host", "poll_packet") => Kind::PollPacket,
+            ("host", "send_packet") => Kind::SendPacket,
             ("wasi_snapshot_preview1", name) => Kind::Wasi(wasi::function(name)?),
             _ => return None,
         }))
@@ -92,6 +103,16 @@ impl Import {
                 let words = [event.down.into(), event.key.into(), event.typed.into()];
                 memory.write_words(arguments.word(0), &words).is_ok()
             })),
+            Kind::HasNetwork => devices.net.is_some().into(),
+            Kind::PollPacket => {
+                let [peer, bytes, capacity] = [0, 1, 2].map(|index| arguments.word(index));
+                (devices.port.poll(memory, peer, bytes, capacity)).unwrap_or(0)
+            }
+            Kind::SendPacket => {
+                let [peer, bytes, length] = [0, 1, 2].map(|index| arguments.word(index));
+                devices.port.send_from(memory, peer, bytes, length);
+                0
+            }
             Kind::Wasi(function) => match function(devices, memory, arguments) {
                 Ok(()) => 0,
                 Err(errno) => errno as i32,

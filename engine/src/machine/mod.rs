@@ -8,11 +8,13 @@ mod console;
 mod devices;
 mod files;
 mod memory;
+mod netgame;
 mod wasi;
 
 pub use abi::*;
 pub use devices::{Devices, Import};
 pub use memory::{Fault, Memory};
+pub(crate) use netgame::NetStatus;
 
 use crate::Stats;
 use crate::keys::Key;

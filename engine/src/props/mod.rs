@@ -7,7 +7,7 @@ pub use schema::{Config, Output, Prop, State};
 pub use value::{Kind, Value};
 
 use crate::stats::PLAYER_CLASSES;
-use crate::{Game, Settings, Warp};
+use crate::{Game, Netgame, Rules, Settings, Warp};
 
 /// Why a prop was not set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -135,14 +135,27 @@ impl Props {
     pub fn settings(&self) -> Settings {
         let number = |prop: Config| self.get(prop).int() as u8;
         let class = self.get(Config::PlayerClass).text();
+        let info = self.game().info();
+        let rules = Rules::from_id(self.get(Config::Deathmatch).text());
+        let net = match self.get(Config::Multiplayer).text() {
+            "host" => Some(Netgame::Host {
+                players: number(Config::Players).min(info.max_players),
+                rules: info.rules(rules.unwrap_or(Rules::Deathmatch)),
+            }),
+            "join" => Some(Netgame::Join),
+            _ => None,
+        };
+        // A netgame has no title screen to start at.
+        let warps = self.get(Config::Warp).is_true() || net.is_some();
         Settings {
             game: self.game(),
             skill: number(Config::Skill),
-            warp: self.get(Config::Warp).is_true().then(|| Warp {
+            warp: warps.then(|| Warp {
                 episode: number(Config::Episode),
                 map: number(Config::Map),
             }),
             player_class: PLAYER_CLASSES.iter().position(|&c| c == class).unwrap_or(0) as u8,
+            net,
             extra_arguments: self.get(Config::ExtraArgs).list().to_vec(),
         }
     }
@@ -212,6 +225,24 @@ mod tests {
             assert_eq!(check(path, given), Err(format!("{path} {reason}")));
         }
         assert!(check("config.player", "x".repeat(1025).as_str().into()).is_err());
+    }
+
+    #[test]
+    fn a_host_gets_the_players_and_rules_that_its_game_has() {
+        for (game, wanted, players, rules) in [
+            ("doom", "altdeath", 4, Rules::Altdeath),
+            ("heretic", "altdeath", 4, Rules::Deathmatch),
+            ("hexen", "coop", 7, Rules::Coop),
+            ("strife", "coop", 7, Rules::Deathmatch),
+        ] {
+            let mut props = Props::default();
+            assert_eq!(props.settings().net, None);
+            props.set(Config::Game.into(), game.into());
+            props.set(Config::Multiplayer.into(), "host".into());
+            props.set(Config::Deathmatch.into(), wanted.into());
+            props.set(Config::Players.into(), Int(7));
+            assert_eq!(props.settings().net, Some(Netgame::Host { players, rules }));
+        }
     }
 
     #[test]

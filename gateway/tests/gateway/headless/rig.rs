@@ -21,6 +21,7 @@ pub fn settings(game: Game, warp: Option<Warp>, arguments: &str) -> Settings {
         skill: 3,
         warp,
         player_class: 0,
+        net: None,
         extra_arguments: arguments.split_whitespace().map(String::from).collect(),
     }
 }

@@ -1,0 +1,62 @@
+//! The exports that a netgame uses.
+
+use super::{Machine, Module, Stop};
+
+/// The engine's `MAXNETNODES`.
+const CLIENT_SLOTS: usize = 16;
+
+/// `tf_net_status_t` in `platform/net_match.c`.
+pub(crate) struct NetStatus {
+    pub tics: i32,
+    /// Whether the engine has a server, or is still trying to reach one.
+    pub connected: bool,
+    /// Whether a screen wipe has the main loop.
+    pub wiping: bool,
+    pub lobby_players: i32,
+    /// The peers that a host's server has as players.
+    pub joiners: Vec<u32>,
+}
+
+impl<M: Module> Machine<M> {
+    /// A hash of the simulation as it was after `tic` game tics, if that is among the last 128.
+    /// It costs time, so the engine keeps none from before the first call.
+    ///
+    /// # Errors
+    /// When the engine has ended.
+    pub fn checksum(&mut self, tic: i32) -> Result<Option<u32>, Stop> {
+        let sum = self.call("tf_checksum", &[tic])?;
+        Ok((sum != 0).then_some(sum.cast_unsigned()))
+    }
+
+    pub(crate) fn net_status(&mut self) -> Result<NetStatus, Stop> {
+        let address = self.call("tf_net_status", &[])?.cast_unsigned();
+        let mut words = [0; 4 + CLIENT_SLOTS];
+        let read = (self.module).with_memory(|m| m.read_words(address, &mut words));
+        read.map_err(|fault| Stop::Failed(fault.to_string()))?;
+        let [tics, connected, wiping, lobby_players, slots @ ..] = words;
+        let peers = slots.into_iter().map(i32::cast_unsigned);
+        Ok(NetStatus {
+            tics,
+            connected: connected != 0,
+            wiping: wiping != 0,
+            lobby_players,
+            joiners: peers.filter(|&peer| peer != 0).collect(),
+        })
+    }
+
+    pub(crate) fn hold_tics(&mut self, held: bool) -> Result<(), Stop> {
+        self.call("tf_net_hold", &[held.into()]).map(drop)
+    }
+
+    pub(crate) fn run_network(&mut self) -> Result<(), Stop> {
+        self.call("tf_net_run", &[]).map(drop)
+    }
+
+    pub(crate) fn drop_peer(&mut self, peer: u32) -> Result<(), Stop> {
+        self.call("tf_net_drop", &[peer.cast_signed()]).map(drop)
+    }
+
+    pub(crate) fn screen_changed(&mut self) -> Result<bool, Stop> {
+        Ok(self.call("tf_screen_changed", &[])? != 0)
+    }
+}
