@@ -15,6 +15,7 @@ use crate::linger::Linger;
 use crate::players::{Players, Roster};
 use crate::project::{Project, Route, Views};
 use crate::refusal::{Code, Refusal, check_count, quote};
+use crate::relay::Relay;
 use crate::saves::Saves;
 use crate::tags::{Change, Store, TagPath, WriteError};
 use crate::wads::Wads;
@@ -48,6 +49,8 @@ pub struct Gateway {
     pub wads: Arc<Wads>,
     /// The saved games.
     pub saves: Arc<Saves>,
+    /// The arenas.
+    pub relay: Arc<Relay>,
     /// The games that want to save before a stop.
     pub linger: Linger,
     plant: Mutex<Plant>,
@@ -74,8 +77,10 @@ impl Gateway {
             project.max_player_folders,
             project.anonymous_expiry,
         );
+        let access = Arc::new(access);
         Self {
-            access: Arc::new(access),
+            relay: Arc::new(Relay::new(access.clone())),
+            access,
             routes: project.routes,
             views: project.views,
             historian,

@@ -19,6 +19,7 @@ pub mod page;
 pub mod players;
 pub mod project;
 pub mod refusal;
+pub mod relay;
 pub mod saves;
 pub mod secret;
 pub mod tags;

@@ -112,6 +112,30 @@ codes! {
     DiskFull "disk_full",
     /// The saves database cannot be used.
     SavesUnavailable "saves_unavailable",
+    /// That is not an arena's name.
+    BadArena "bad_arena",
+    /// The relay was offered no ticket.
+    NoTicket "no_ticket",
+    /// The seat's ticket is unknown, expired or revoked, or the seat has ended.
+    TicketExpired "ticket_expired",
+    /// The ticket is for another arena or role, or for none.
+    WrongArena "wrong_arena",
+    /// The arena has no seat left.
+    ArenaFull "arena_full",
+    /// The arena has a host.
+    HostTaken "host_taken",
+    /// The arena's match has begun.
+    MatchStarted "match_started",
+    /// The gateway, or the caller, has as many arenas as it may.
+    TooManyArenas "too_many_arenas",
+    /// A frame for the relay is past the limit.
+    FrameTooLarge "frame_too_large",
+    /// A seat sent faster than it may.
+    RateExceeded "rate_exceeded",
+    /// A newer socket has the seat.
+    Superseded "superseded",
+    /// A joiner's game, engine or files are not the host's.
+    DataMismatch "data_mismatch",
 }
 
 impl Code {

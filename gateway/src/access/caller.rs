@@ -14,7 +14,7 @@ pub struct Caller {
 }
 
 /// Who a caller is, whichever of their logins they use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Identity {
     /// Anybody with no credential.
     Anonymous,

@@ -10,6 +10,7 @@ mod policy;
 mod prefix;
 mod rights;
 mod role;
+mod seating;
 mod throttle;
 mod ticketing;
 
@@ -47,6 +48,8 @@ pub enum Action<'a> {
     Play,
     /// Get a ticket.
     Ticket,
+    /// Take a seat in an arena.
+    Seat,
     /// See what is in the wads folder.
     ListWads,
     /// Play from the files in the wads folder.
@@ -66,9 +69,12 @@ impl Action<'_> {
         match self {
             Self::Load => Role::None,
             Self::Browse | Self::ListWads => Role::Viewer,
-            Self::Play | Self::Ticket | Self::UseWads | Self::KeepSaves | Self::Linger => {
-                Role::Player
-            }
+            Self::Play
+            | Self::Ticket
+            | Self::Seat
+            | Self::UseWads
+            | Self::KeepSaves
+            | Self::Linger => Role::Player,
             Self::Read(path) => rights.read(path),
             Self::Write(path) => rights.write(path),
             Self::Acknowledge(path) => rights.acknowledge(path),
@@ -87,6 +93,7 @@ impl fmt::Display for Action<'_> {
             Self::Play => write!(f, "Publishing a player"),
             Self::KeepSaves => write!(f, "Keeping saves on the gateway"),
             Self::Linger => write!(f, "Delaying the gateway's stop"),
+            Self::Seat => write!(f, "Taking a seat in an arena"),
             Self::Ticket => write!(f, "Getting a ticket"),
             Self::Write(path) => write!(f, "Writing {path}"),
             Self::Acknowledge(path) => write!(f, "Acknowledging an alarm on {path}"),

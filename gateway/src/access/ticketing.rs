@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Access, Action, Caller};
-use crate::accounts::AccountError;
+use crate::accounts::{AccountError, CredentialId};
 use crate::refusal::{Code, Refusal};
 use crate::secret::{self, Digest, Secret};
 use crate::tickets::{self, LIFETIME_MS, Scope, Ticket};
@@ -67,17 +67,27 @@ impl Access {
         scope: Scope,
         expires_at: Option<i64>,
     ) -> Result<Secret, Refusal> {
+        let secret = self.draft(caller, scope, expires_at)?;
+        let withdraw = |_: &Refusal| self.tickets.lock().withdraw(&secret.digest());
+        self.save_tickets().inspect_err(withdraw)?;
+        Ok(secret)
+    }
+
+    pub(super) fn draft(
+        &self,
+        caller: &Caller,
+        scope: Scope,
+        expires_at: Option<i64>,
+    ) -> Result<Secret, Refusal> {
         self.check(caller, Action::Ticket)?;
         let credential = caller.credential.as_ref().map(|each| each.id);
         let ticket = Ticket {
             scope,
             credential,
             expires_at,
+            seat: None,
         };
-        let secret = self.tickets.lock().issue(ticket, self.now())?;
-        let withdraw = |_: &Refusal| self.tickets.lock().withdraw(&secret.digest());
-        self.save_tickets().inspect_err(withdraw)?;
-        Ok(secret)
+        self.tickets.lock().issue(ticket, self.now())
     }
 
     /// Refuses unless `ticket` is good for `scope` now.
@@ -94,28 +104,34 @@ impl Access {
     }
 
     fn honours(&self, ticket: &str, scope: &Scope) -> bool {
-        let (digest, now) = (secret::digest(ticket), self.now());
-        let ticket = self.tickets.lock().find(&digest, now).cloned();
-        ticket.is_some_and(|ticket| {
-            let backed = match ticket.credential {
-                Some(id) => self.reader.lock().is_live(id, now).unwrap_or(false),
-                // The gateway may have been restarted with a lower anonymous role.
-                None => self.check(&self.anonymous(), Action::Ticket).is_ok(),
-            };
-            backed && ticket.scope == *scope
-        })
+        self.honoured(&secret::digest(ticket)).as_ref() == Some(scope)
+    }
+
+    /// What a ticket is good for now, if anything.
+    pub(super) fn honoured(&self, digest: &Digest) -> Option<Scope> {
+        let ticket = self.tickets.lock().find(digest, self.now()).cloned()?;
+        self.is_backed(ticket.credential)?.then_some(ticket.scope)
+    }
+
+    /// Whether the credential behind a ticket still stands, unless the database cannot say.
+    pub(super) fn is_backed(&self, credential: Option<CredentialId>) -> Option<bool> {
+        match credential {
+            Some(id) => self.reader.lock().is_live(id, self.now()).ok(),
+            // The gateway may have been restarted with a lower anonymous role.
+            None => Some(self.check(&self.anonymous(), Action::Ticket).is_ok()),
+        }
     }
 
     /// Drops expired tickets and brings the database up to date. It waits for the disk.
     pub fn save_tickets(&self) -> Result<(), Refusal> {
         // Taken first, so that edits reach the disk in the order in which they left the book.
         let mut writer = self.writer.lock();
-        let edits = {
+        let (edits, last_serial) = {
             let mut book = self.tickets.lock();
             book.sweep(self.now());
-            book.take_edits()
+            (book.take_edits(), book.last_serial())
         };
-        tickets::save(writer.connection(), &edits).map_err(|error| {
+        tickets::save(writer.connection(), &edits, last_serial).map_err(|error| {
             self.tickets.lock().still_unsaved(&edits);
             AccountError::from(error).into()
         })

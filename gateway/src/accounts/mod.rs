@@ -22,7 +22,10 @@ use crate::database::{self, OpenError};
 use crate::refusal::{Code, Refusal};
 use crate::secret::NoRandomness;
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_accounts.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/001_accounts.sql"),
+    include_str!("migrations/002_seats.sql"),
+];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Why an account could not be read or changed.

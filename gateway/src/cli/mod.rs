@@ -4,6 +4,7 @@ mod data_folder;
 mod serve;
 mod settings;
 mod token;
+mod udp;
 mod user;
 mod wads;
 
@@ -70,6 +71,8 @@ impl<C: Subcommand> InDataFolder<C> {
 /// Why a command failed, as a sentence that says what to do.
 #[derive(Debug, thiserror::Error)]
 enum Failure {
+    #[error("Cannot listen for UDP on {0} ({1}); give --udp-arena a free port of this machine.")]
+    Udp(std::net::SocketAddr, std::io::Error),
     #[error(transparent)]
     Project(#[from] ProjectError),
     #[error(transparent)]

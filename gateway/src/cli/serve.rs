@@ -38,6 +38,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
         _ => Failure::Listen(settings.listen, error),
     })?;
     let address = listener.local_addr().map_err(Failure::System)?;
+    let udp = settings.udp.bind().await?;
     let name = settings.gateway_name();
     let accounts = data_folder::accounts(&data.path);
     let policy = settings.policy(project.anonymous_role, project.rights.clone());
@@ -52,13 +53,16 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     }
     announce_first_user(&accounts)?;
     let gateway = Arc::new(Gateway::new(project, access, historian, wads, saves));
+    udp.serve(&gateway.relay);
     say(&format!("listening on http://{address}"));
 
     tokio::spawn(gateway.clone().keep_up());
+    tokio::spawn(gateway.relay.clone().keep_up());
     let stop = async {
         stop.await;
         gateway.linger.announce_stop().await;
         gateway.access.keep_tickets_for_restart();
+        gateway.relay.keep_seats_for_restart();
     };
     http::serve(listener, gateway.clone(), assets::ALL, stop).await;
     if let Err(fault) = gateway.access.save_tickets() {

@@ -3,6 +3,7 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
+use super::udp::UdpSettings;
 use crate::access::{HostName, Policy, Rights, Role, Site};
 use crate::saves::DEFAULT_QUOTA_MIB;
 
@@ -45,6 +46,9 @@ pub(super) struct Settings {
     #[arg(long, env = "TAGFRAG_SAVE_QUOTA_MIB", value_name = "MIB")]
     #[arg(default_value_t = DEFAULT_QUOTA_MIB, value_parser = clap::value_parser!(u32).range(1..))]
     pub save_quota_mib: u32,
+
+    #[command(flatten)]
+    pub udp: UdpSettings,
 }
 
 impl Settings {
@@ -64,7 +68,7 @@ impl Settings {
     }
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
+pub(super) fn address(text: &str) -> Result<SocketAddr, String> {
     let advice = "write it as 127.0.0.1:9188, 0.0.0.0:9188 or [::1]:9188";
     let found = text.to_socket_addrs();
     let found = found.map_err(|error| format!("{error}; {advice}"))?;
@@ -106,6 +110,7 @@ mod tests {
                 anonymous_role: None,
                 allow_host: Vec::new(),
                 save_quota_mib: DEFAULT_QUOTA_MIB,
+                udp: UdpSettings::default(),
             };
             let policy = settings.policy(Role::Operator, Rights::default());
             assert_eq!(policy.anonymous_role(), role, "{listen}");

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use axum::extract::{FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, header};
+use tagfrag_protocol::RELAY_PATH;
 
 use super::App;
 use crate::access::Caller;
@@ -21,7 +22,10 @@ pub(super) fn admit(app: &App, request: &Request) -> Result<(), Refusal> {
     if let Some(host) = text(headers, header::HOST) {
         app.gateway.access.check_host(&host)?;
     }
-    if !request.method().is_safe() || headers.contains_key(header::UPGRADE) {
+    // The relay takes no cookie, so a page from elsewhere can act there only by its own ticket.
+    let path = request.uri().path().trim_start_matches('/');
+    let is_socket = headers.contains_key(header::UPGRADE) && !path.starts_with(RELAY_PATH);
+    if !request.method().is_safe() || is_socket {
         check_origin(headers)?;
     }
     Ok(())

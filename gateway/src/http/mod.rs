@@ -12,6 +12,7 @@ mod outcomes;
 mod pages;
 mod problem;
 mod range;
+mod relay;
 mod saves;
 mod server;
 mod socket;
@@ -47,6 +48,7 @@ struct App {
     /// The connections and sockets that stopping waits for.
     tasks: TaskTracker,
     socket_slots: Arc<Semaphore>,
+    relay_slots: Arc<Semaphore>,
 }
 
 fn router(app: App) -> Router {
@@ -54,7 +56,10 @@ fn router(app: App) -> Router {
         .route("/api/v1/login", post(login::login))
         .route("/api/v1/logout", post(login::logout))
         .route("/api/v1/me", get(login::me))
-        .route("/api/v1/tickets", post(tickets::issue))
+        .route(
+            "/api/v1/tickets",
+            post(tickets::issue).delete(tickets::revoke),
+        )
         .route("/api/v1/tags", get(tags::read).put(tags::write))
         .route("/api/v1/alarms", get(alarms::list))
         .route("/api/v1/alarms/ack", post(alarms::acknowledge))
@@ -67,6 +72,9 @@ fn router(app: App) -> Router {
         )
         .route("/api/v1/wads", get(wads::list))
         .route("/data/tagfrag/wads/{*name}", get(wads::download))
+        .route("/system/doom-relay", get(relay::status))
+        .route("/system/doom-relay/", get(relay::status))
+        .route("/system/doom-relay/{*arena}", get(relay::upgrade))
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
         .route("/res/tagfrag/{*name}", get(pages::asset))

@@ -20,14 +20,18 @@ fn status(code: Code) -> StatusCode {
         | Code::BadSave
         | Code::BadFileName
         | Code::BadChecksum
+        | Code::BadArena
         | Code::Unsupported => StatusCode::BAD_REQUEST,
         Code::UnknownToken | Code::BadLogin => StatusCode::UNAUTHORIZED,
         Code::Forbidden
         | Code::ForeignOrigin
         | Code::BadTicket
+        | Code::NoTicket
+        | Code::TicketExpired
+        | Code::WrongArena
         | Code::UnknownHost
         | Code::NoOwner => StatusCode::FORBIDDEN,
-        Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
+        Code::RateLimited | Code::RateExceeded => StatusCode::TOO_MANY_REQUESTS,
         Code::NotFound | Code::TagNotFound | Code::AlarmNotFound | Code::SaveNotFound => {
             StatusCode::NOT_FOUND
         }
@@ -37,15 +41,22 @@ fn status(code: Code) -> StatusCode {
         | Code::NoHistory
         | Code::NotJoined
         | Code::WrongOwner
+        | Code::ArenaFull
+        | Code::HostTaken
+        | Code::MatchStarted
+        | Code::Superseded
+        | Code::DataMismatch
         | Code::SaveChanged => StatusCode::CONFLICT,
         Code::BadRange => StatusCode::RANGE_NOT_SATISFIABLE,
         Code::SaveDamaged => StatusCode::INTERNAL_SERVER_ERROR,
         Code::QuotaExceeded | Code::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
         Code::WadUnavailable | Code::SavesUnavailable => StatusCode::SERVICE_UNAVAILABLE,
-        Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-        Code::Full | Code::NotStored | Code::HistorianUnavailable | Code::AccountsUnavailable => {
-            StatusCode::SERVICE_UNAVAILABLE
-        }
+        Code::TooLarge | Code::FrameTooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        Code::Full
+        | Code::TooManyArenas
+        | Code::NotStored
+        | Code::HistorianUnavailable
+        | Code::AccountsUnavailable => StatusCode::SERVICE_UNAVAILABLE,
     }
 }
 

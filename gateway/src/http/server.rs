@@ -13,11 +13,11 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{App, router, socket};
+use super::{App, relay, router, socket};
 use crate::assets::Asset;
 use crate::gateway::Gateway;
 
-/// Further connections wait in the system's backlog. Page sockets are counted apart.
+/// Further connections wait in the system's backlog. Page and relay sockets are counted apart.
 const MAX_CONNECTIONS: usize = 1024;
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// Also ends a connection that is kept alive and idle.
@@ -40,6 +40,7 @@ pub async fn serve(
         stopping: CancellationToken::new(),
         tasks: TaskTracker::new(),
         socket_slots: Arc::new(Semaphore::new(socket::MAX_SOCKETS)),
+        relay_slots: Arc::new(Semaphore::new(relay::MAX_SOCKETS)),
     };
     tokio::select! {
         () = accept(listener, &app) => {}

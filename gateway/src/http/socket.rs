@@ -10,7 +10,7 @@ use axum::response::Response;
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use tagfrag_protocol::{BEAT_INTERVAL_MS, Reply};
-use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until, timeout};
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, sleep_until, timeout};
 
 use super::App;
 use crate::access::{Action, Caller};
@@ -20,17 +20,17 @@ use crate::refusal::{Code, Refusal};
 pub(super) const MAX_SOCKETS: usize = 1024;
 const MAX_FRAME_BYTES: usize = 64 << 10;
 /// All that a close frame has room for.
-const MAX_REASON_BYTES: usize = 123;
+pub(super) const MAX_REASON_BYTES: usize = 123;
 /// Past this, reading pauses until the second is over. Nothing is dropped.
 const MAX_FRAMES_PER_SECOND: u32 = 5000;
 /// A little early, so that scheduling cannot push a beat past the promised interval.
 const BEAT_AFTER: Duration = Duration::from_millis(BEAT_INTERVAL_MS as u64 * 9 / 10);
 /// Browsers answer pings even for a page whose scripts are throttled.
 const PING_INTERVAL: Duration = Duration::from_secs(2);
-const SILENCE_LIMIT: Duration = Duration::from_secs(10);
+pub(super) const SILENCE_LIMIT: Duration = Duration::from_secs(10);
 /// How soon a socket notices that its login or token has ended.
 const CONFIRM_INTERVAL: Duration = Duration::from_millis(500);
-const FAREWELL_TIMEOUT: Duration = Duration::from_secs(1);
+pub(super) const FAREWELL_TIMEOUT: Duration = Duration::from_secs(1);
 
 type Sender = SplitSink<WebSocket, Message>;
 
@@ -40,11 +40,7 @@ pub(super) async fn upgrade(
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, Refusal> {
     app.gateway.access.check(&caller, Action::Load)?;
-    let upgrade = upgrade.map_err(|error| {
-        Code::BadRequest.because(format!(
-            "This route is a WebSocket ({error}); have any proxy pass upgrades on."
-        ))
-    })?;
+    let upgrade = upgrade.map_err(not_an_upgrade)?;
     let slot = app.socket_slots.clone().try_acquire_owned().map_err(|_| {
         Code::Full.because(format!("{MAX_SOCKETS} pages are connected; close some."))
     })?;
@@ -57,6 +53,12 @@ pub(super) async fn upgrade(
         converse(socket, &app, caller).await;
         drop((slot, task));
     }))
+}
+
+pub(super) fn not_an_upgrade(error: WebSocketUpgradeRejection) -> Refusal {
+    Code::BadRequest.because(format!(
+        "This route is a WebSocket ({error}); have any proxy pass upgrades on."
+    ))
 }
 
 async fn converse(socket: WebSocket, app: &App, caller: Caller) {
@@ -108,7 +110,12 @@ async fn listen(
             }
         };
         match message {
-            Ok(Message::Close(_)) => return None,
+            Ok(Message::Close(frame)) => {
+                if frame.is_some_and(|frame| frame.code == close_code::AWAY) {
+                    session.depart();
+                }
+                return None;
+            }
             Ok(Message::Ping(_) | Message::Pong(_)) => session.heard(),
             Ok(request) => {
                 if session.receive(&request.into_data()).await.is_break() {
@@ -133,19 +140,29 @@ async fn listen(
 }
 
 fn unreadable(error: &axum::Error) -> Option<CloseFrame> {
-    match error.source()?.downcast_ref()? {
-        tungstenite::Error::Capacity(_) => {
-            let reason = format!("Keep each frame within {MAX_FRAME_BYTES} bytes.");
-            closing(close_code::SIZE, reason)
-        }
-        _ => closing(close_code::PROTOCOL, "The frame is not valid WebSocket."),
+    if is_too_large(error) {
+        let reason = format!("Keep each frame within {MAX_FRAME_BYTES} bytes.");
+        closing(close_code::SIZE, reason)
+    } else {
+        closing(close_code::PROTOCOL, "The frame is not valid WebSocket.")
     }
+}
+
+pub(super) fn is_too_large(error: &axum::Error) -> bool {
+    let cause = error.source().and_then(|cause| cause.downcast_ref());
+    matches!(cause, Some(tungstenite::Error::Capacity(_)))
+}
+
+/// Ticks whenever a ping is due.
+pub(super) fn pings() -> Interval {
+    let mut pings = interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
+    pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    pings
 }
 
 /// Sends replies as they come, with beats and pings in between, until that fails.
 async fn speak(sender: &mut Sender, mailbox: &Mailbox) -> Option<CloseFrame> {
-    let mut pings = interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
-    pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut pings = pings();
     let mut beat_at = Instant::now() + BEAT_AFTER;
     loop {
         let message = tokio::select! {
@@ -168,7 +185,7 @@ fn encode(replies: &[Reply]) -> Option<Message> {
     serde_json::to_string(replies).ok().map(Message::text)
 }
 
-fn closing(code: u16, reason: impl ToString) -> Option<CloseFrame> {
+pub(super) fn closing(code: u16, reason: impl ToString) -> Option<CloseFrame> {
     let reason = reason.to_string();
     let reason = reason[..reason.floor_char_boundary(MAX_REASON_BYTES)].into();
     Some(CloseFrame { code, reason })

@@ -2,8 +2,10 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tagfrag_protocol::{ArenaRole, TICKET_HEADER};
 
 use super::App;
 use super::extract::Body;
@@ -19,7 +21,7 @@ use crate::tickets::Scope;
 )]
 pub(super) enum Wish {
     Wads,
-    Arena,
+    Arena { arena: String, role: ArenaRole },
 }
 
 pub(super) async fn issue(
@@ -28,15 +30,30 @@ pub(super) async fn issue(
     Body(wish): Body<Wish>,
 ) -> Result<Json<Value>, Refusal> {
     gateway.access.check(&caller, Action::Ticket)?;
+    let mut answer = json!({});
     let scope = match wish {
         Wish::Wads => Scope::Wads,
-        Wish::Arena => {
-            let detail = "This version has no arenas; ask for the scope `wads`.";
-            return Err(Code::Unsupported.because(detail));
+        Wish::Arena { arena, role } => {
+            let pass = gateway.access.pass(&caller, arena.parse()?, role);
+            answer["peerId"] = pass.peer().into();
+            Scope::Arena(pass)
         }
     };
     let (ticket, expires_at) = gateway.access.issue_ticket(&caller, scope).await?;
-    Ok(Json(
-        json!({ "ticket": ticket.reveal(), "expiresAt": expires_at }),
-    ))
+    answer["ticket"] = ticket.reveal().into();
+    answer["expiresAt"] = expires_at.into();
+    Ok(Json(answer))
+}
+
+/// A ticket that has already ended gets the same answer, so that this can be repeated.
+pub(super) async fn revoke(
+    State(App { gateway, .. }): State<App>,
+    headers: HeaderMap,
+) -> Result<StatusCode, Refusal> {
+    let ticket = headers.get(TICKET_HEADER).and_then(|t| t.to_str().ok());
+    let ticket = ticket.ok_or_else(|| {
+        Code::BadTicket.because("Give the ticket to revoke in the X-Doom-Ticket header.")
+    })?;
+    gateway.relay.revoke(ticket).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -31,10 +31,10 @@ struct State {
 }
 
 impl Mailbox {
-    /// Queues a reply. A list of alarms or saves replaces an unsent one, which it makes obsolete.
+    /// Queues a reply. A lobby, or a list of alarms or saves, replaces an unsent one.
     pub(super) fn push(&self, reply: Reply) {
         let mut state = self.state.lock();
-        if let Reply::Alarms { .. } | Reply::Saves { .. } = &reply {
+        if let Reply::Alarms { .. } | Reply::Saves { .. } | Reply::Lobby { .. } = &reply {
             let same =
                 |old: &Reply| old.id() == reply.id() && discriminant(old) == discriminant(&reply);
             if let Some(position) = state.replies.iter().rposition(same) {
@@ -89,6 +89,7 @@ fn weight(reply: &Reply) -> usize {
             let saves = saves.iter();
             saves.map(|save| 2 * ITEM_BYTES + save.label.len()).sum()
         }
+        Reply::Lobby { lobby, .. } => serde_json::to_vec(lobby).map_or(0, |json| json.len()),
         Reply::Refused { message, .. } => message.len(),
         _ => 0,
     };

@@ -4,6 +4,7 @@ mod linger;
 mod mailbox;
 mod plan;
 mod saves;
+mod seat;
 mod subscribe;
 
 use std::collections::HashMap;
@@ -25,7 +26,7 @@ const MAX_PLAYERS: usize = 16;
 const MAX_TICKETS: usize = 16;
 
 /// What a page has open. Dropping it ends the subscriptions, takes the players offline and starts
-/// the tickets' grace.
+/// the tickets' grace and the hold on its seats.
 pub struct Session {
     gateway: Arc<Gateway>,
     caller: Caller,
@@ -34,6 +35,7 @@ pub struct Session {
     plans: plan::Pending,
     subscriptions: HashMap<Id, Subscription>,
     seats: HashMap<Id, Seat>,
+    arena_seats: HashMap<Id, seat::ArenaSeat>,
     tickets: HashMap<Id, Hold>,
     save_lists: HashMap<Id, AbortOnDropHandle<()>>,
     lingers: HashMap<Id, AbortOnDropHandle<()>>,
@@ -50,6 +52,7 @@ impl Session {
             plans: plan::Pending::default(),
             subscriptions: HashMap::new(),
             seats: HashMap::new(),
+            arena_seats: HashMap::new(),
             tickets: HashMap::new(),
             save_lists: HashMap::new(),
             lingers: HashMap::new(),
@@ -131,8 +134,10 @@ impl Session {
             Request::Ticket { id } => self.hold_ticket(id).await,
             Request::Saves { id } => self.watch_saves(id),
             Request::Linger { id } => self.linger(id),
+            Request::Seat { id, claim } => self.seat(id, &claim).await,
             Request::Close { id } => {
                 self.close(id);
+                self.give_up_seat(id).await?;
                 match self.tickets.remove(&id) {
                     Some(hold) => hold.revoke().await,
                     None => Ok(()),
@@ -169,6 +174,7 @@ impl Session {
     fn check_room(&self, id: Id, open: usize, most: usize, what: &str) -> Result<(), Refusal> {
         if self.subscriptions.contains_key(&id)
             || self.seats.contains_key(&id)
+            || self.arena_seats.contains_key(&id)
             || self.tickets.contains_key(&id)
             || self.save_lists.contains_key(&id)
             || self.lingers.contains_key(&id)

@@ -4,12 +4,15 @@
 //! - The book in memory decides. The database follows it, so that tickets survive a restart.
 //! - A ticket that a page holds has no expiry. It gets one when its socket is lost, or when the
 //!   gateway next starts.
+//! - A ticket does not expire while it has a seat in an arena.
 //! - Nothing here reads a clock or knows whether a credential has ended; `access` does both.
 
+mod pass;
 mod storage;
 
 use std::collections::{HashMap, HashSet};
 
+pub use self::pass::{FIRST_UDP_PEER, Pass, SeatRecord};
 pub(crate) use self::storage::{load, save};
 use crate::accounts::CredentialId;
 use crate::refusal::{Code, Refusal};
@@ -31,6 +34,8 @@ const MAX_UNHELD_PER_CALLER: usize = 256;
 pub enum Scope {
     /// Downloading the operator's WADs.
     Wads,
+    /// One seat in an arena.
+    Arena(Pass),
 }
 
 /// A ticket, without its secret.
@@ -41,11 +46,17 @@ pub(crate) struct Ticket {
     pub credential: Option<CredentialId>,
     /// `None` while a socket holds it.
     pub expires_at: Option<i64>,
+    /// The seat that it has taken.
+    pub seat: Option<SeatRecord>,
 }
 
 impl Ticket {
     fn has_expired(&self, now: i64) -> bool {
-        self.expires_at.is_some_and(|end| end <= now)
+        self.end().is_some_and(|end| end <= now)
+    }
+
+    fn end(&self) -> Option<i64> {
+        self.expires_at.filter(|_| self.seat.is_none())
     }
 }
 
@@ -58,6 +69,7 @@ pub(crate) struct Book {
     tickets: HashMap<Digest, Ticket>,
     unsaved: HashSet<Digest>,
     stopping: bool,
+    last_serial: u32,
 }
 
 impl Book {
@@ -68,7 +80,7 @@ impl Book {
                 .values()
                 .filter(|each| each.credential == ticket.credential)
         };
-        let unheld = own().filter(|each| each.expires_at.is_some()).count();
+        let unheld = own().filter(|each| each.end().is_some()).count();
         let full = |who: &str, most: usize| {
             Err(Code::Full.because(format!(
                 "{who} may have {most} tickets; use one again, or wait for some to expire."
@@ -99,10 +111,41 @@ impl Book {
             .filter(|ticket| !ticket.has_expired(now))
     }
 
-    pub(crate) fn revoke(&mut self, digest: &Digest) {
-        if self.tickets.remove(digest).is_some() {
+    pub(crate) fn revoke(&mut self, digest: &Digest) -> Option<Scope> {
+        let ticket = self.tickets.remove(digest)?;
+        self.unsaved.insert(*digest);
+        Some(ticket.scope)
+    }
+
+    /// Serials run from 2, since a joiner's is its id and the host's id is 1.
+    pub(crate) fn next_serial(&mut self) -> u32 {
+        self.last_serial = ((self.last_serial + 1) % FIRST_UDP_PEER).max(2);
+        self.last_serial
+    }
+
+    pub(crate) fn last_serial(&self) -> u32 {
+        self.last_serial
+    }
+
+    pub(crate) fn set_seat(&mut self, digest: &Digest, seat: Option<&SeatRecord>) {
+        if let Some(ticket) = self.tickets.get_mut(digest)
+            && ticket.seat.as_ref() != seat
+        {
+            ticket.seat = seat.cloned();
             self.unsaved.insert(*digest);
         }
+    }
+
+    /// The tickets that have a seat.
+    pub(crate) fn seats(
+        &self,
+    ) -> impl Iterator<Item = (&Digest, Option<CredentialId>, &Pass, &SeatRecord)> {
+        self.tickets
+            .iter()
+            .filter_map(|(digest, ticket)| match (&ticket.scope, &ticket.seat) {
+                (Scope::Arena(pass), Some(seat)) => Some((digest, ticket.credential, pass, seat)),
+                _ => None,
+            })
     }
 
     /// Starts the grace of a ticket whose socket was lost.
@@ -144,6 +187,7 @@ mod tests {
             scope: Scope::Wads,
             credential: Some(credential),
             expires_at,
+            seat: None,
         }
     }
 

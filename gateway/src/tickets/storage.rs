@@ -3,11 +3,12 @@
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, params};
 
-use super::{Book, Edit, GRACE_MS, Scope, Ticket};
+use super::{Book, Edit, GRACE_MS, Scope, SeatRecord, Ticket};
 
 /// The book of a gateway that starts at `now`. The last one's sockets are lost as of this moment.
 pub(crate) fn load(connection: &Connection, now: i64) -> rusqlite::Result<Book> {
-    connection.execute("DELETE FROM tickets WHERE expires_at <= ?1", [now])?;
+    let sweep = "DELETE FROM tickets WHERE expires_at <= ?1 AND seat IS NULL";
+    connection.execute(sweep, [now])?;
     let release = "UPDATE tickets SET expires_at = ?1 WHERE expires_at IS NULL";
     connection.execute(release, [now + GRACE_MS])?;
     let mut select = connection.prepare("SELECT * FROM tickets")?;
@@ -16,31 +17,39 @@ pub(crate) fn load(connection: &Connection, now: i64) -> rusqlite::Result<Book> 
             scope: row.get("scope")?,
             credential: row.get("credential_id")?,
             expires_at: row.get("expires_at")?,
+            seat: row.get("seat")?,
         };
         Ok((row.get("digest")?, ticket))
     })?;
     Ok(Book {
         tickets: tickets.collect::<Result<_, _>>()?,
+        last_serial: connection.query_row("SELECT last_serial FROM site", [], |row| row.get(0))?,
         ..Book::default()
     })
 }
 
 /// Stores all of `edits` or none.
-pub(crate) fn save(connection: &mut Connection, edits: &[Edit]) -> rusqlite::Result<()> {
+pub(crate) fn save(
+    connection: &mut Connection,
+    edits: &[Edit],
+    last_serial: u32,
+) -> rusqlite::Result<()> {
     if edits.is_empty() {
         return Ok(());
     }
     let transaction = connection.transaction()?;
+    transaction.execute("UPDATE site SET last_serial = ?1", [last_serial])?;
     for (digest, ticket) in edits {
         match ticket {
             Some(ticket) => transaction.execute(
-                "REPLACE INTO tickets (digest, scope, credential_id, expires_at)
-                 VALUES (?1, ?2, ?3, ?4)",
+                "REPLACE INTO tickets (digest, scope, credential_id, expires_at, seat)
+                 VALUES (?1, ?2, ?3, ?4, ?5)",
                 params![
                     digest,
                     encode(&ticket.scope),
                     ticket.credential,
-                    ticket.expires_at
+                    ticket.expires_at,
+                    ticket.seat.as_ref().map(encode)
                 ],
             ),
             None => transaction.execute("DELETE FROM tickets WHERE digest = ?1", [digest]),
@@ -49,13 +58,23 @@ pub(crate) fn save(connection: &mut Connection, edits: &[Edit]) -> rusqlite::Res
     transaction.commit()
 }
 
-/// As JSON, so that a scope can have fields.
-fn encode(scope: &Scope) -> String {
-    serde_json::json!(scope).to_string()
+/// As JSON, so that a scope or a seat can have fields.
+fn encode(value: &impl serde::Serialize) -> String {
+    serde_json::json!(value).to_string()
+}
+
+fn decode<T: serde::de::DeserializeOwned>(value: ValueRef) -> FromSqlResult<T> {
+    serde_json::from_str(value.as_str()?).map_err(|error| FromSqlError::Other(error.into()))
 }
 
 impl FromSql for Scope {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map_err(|error| FromSqlError::Other(error.into()))
+        decode(value)
+    }
+}
+
+impl FromSql for SeatRecord {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        decode(value)
     }
 }

@@ -61,6 +61,8 @@ impl Wads {
                 .map(|file| &*file.sha256);
             plan.shelf = Shelf::of(planner.game, hashes).id().into();
         }
+        let engine = crate::assets::find(&format!("{}.wasm", planner.game.info().id));
+        plan.engine = engine.map_or("", |module| module.sha256).into();
         plan.problems = planner.problems;
         plan.available = planner
             .listing

@@ -1,0 +1,92 @@
+//! The tickets behind the relay's seats.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tagfrag_protocol::ArenaRole;
+
+use super::{Access, Action, Caller};
+use crate::refusal::{Code, Refusal};
+use crate::relay::ArenaName;
+use crate::secret::{Digest, Secret};
+use crate::tickets::{Pass, Scope, SeatRecord};
+
+impl Access {
+    /// A pass with a new serial, to be put on a ticket.
+    pub fn pass(&self, caller: &Caller, arena: ArenaName, role: ArenaRole) -> Pass {
+        Pass {
+            arena,
+            role,
+            serial: self.tickets.lock().next_serial(),
+            owner: caller.identity(),
+            user: caller.user().map(str::to_owned),
+        }
+    }
+
+    /// A ticket for a seat that is about to be taken. It is not stored yet, so that a refused
+    /// claim costs no write: follow it with [`Self::store_tickets`] or [`Self::withdraw_ticket`].
+    pub(crate) fn draft_ticket(&self, caller: &Caller, pass: Pass) -> Result<Secret, Refusal> {
+        self.draft(caller, Scope::Arena(pass), None)
+    }
+
+    /// Takes back a draft that nobody was given.
+    pub(crate) fn withdraw_ticket(&self, digest: &Digest) {
+        self.tickets.lock().withdraw(digest);
+    }
+
+    /// Returns once every change to a ticket so far is on the disk.
+    pub async fn store_tickets(self: &Arc<Self>) -> Result<(), Refusal> {
+        self.off_thread(Access::save_tickets).await
+    }
+
+    /// The pass on a ticket that is good for `arena` now.
+    pub(crate) fn admit(&self, digest: &Digest, arena: &ArenaName) -> Result<Pass, Refusal> {
+        match self.honoured(digest) {
+            Some(Scope::Arena(pass)) if pass.arena == *arena => Ok(pass),
+            Some(_) => Err(Code::WrongArena
+                .because("The ticket is not for this arena; get one that names it.")),
+            None => Err(Code::TicketExpired
+                .because("The ticket is unknown, expired or revoked; get a new one.")),
+        }
+    }
+
+    /// Keeps a ticket valid for as long as it has this seat.
+    pub(crate) fn record_seat(&self, digest: &Digest, record: &SeatRecord) {
+        self.tickets.lock().set_seat(digest, Some(record));
+    }
+
+    /// Notes that a ticket's seat has ended.
+    pub(crate) fn forget_seat(&self, digest: &Digest, record: &SeatRecord) {
+        let mut book = self.tickets.lock();
+        if record.was_claimed {
+            book.revoke(digest);
+        } else {
+            book.set_seat(digest, None);
+        }
+    }
+
+    /// Every ticket that has a seat.
+    pub(crate) fn recorded_seats(&self) -> Vec<(Digest, Pass, SeatRecord)> {
+        let book = self.tickets.lock();
+        let seats = book.seats();
+        seats
+            .map(|(digest, _, pass, record)| (*digest, pass.clone(), record.clone()))
+            .collect()
+    }
+
+    /// The seats whose login or token has ended. A database that cannot be read ends no match.
+    pub(crate) fn unbacked_seats(&self) -> Vec<Pass> {
+        let mut seats = HashMap::<_, Vec<_>>::new();
+        for (_, credential, pass, _) in self.tickets.lock().seats() {
+            seats.entry(credential).or_default().push(pass.clone());
+        }
+        seats.retain(|&credential, _| self.is_backed(credential) == Some(false));
+        seats.into_values().flatten().collect()
+    }
+
+    /// Ends a ticket for whoever bears it, and returns what it was for.
+    pub(crate) fn revoke_ticket(&self, digest: &Digest) -> Result<Option<Scope>, Refusal> {
+        self.check(&self.anonymous(), Action::Load)?;
+        Ok(self.tickets.lock().revoke(digest))
+    }
+}

@@ -1,0 +1,83 @@
+//! `/system/doom-relay/`: the list of arenas, and the way into one.
+
+mod socket;
+
+use axum::Json;
+use axum::extract::rejection::PathRejection;
+use axum::extract::ws::WebSocketUpgrade;
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::{Path, State};
+use axum::http::{HeaderMap, Uri, header};
+use axum::response::Response;
+use serde_json::{Value, json};
+use tagfrag_protocol::RELAY_PROTOCOL;
+
+use super::App;
+use super::socket::not_an_upgrade;
+use crate::access::Action;
+use crate::refusal::{Code, Refusal};
+use crate::relay::Link;
+
+/// Twice the seats that there can be, since refused and superseded sockets take a moment to close.
+pub(super) const MAX_SOCKETS: usize = 8192;
+/// For each direction. A game's frames are a few dozen bytes.
+const BUFFER_BYTES: usize = 4096;
+
+pub(super) async fn status(State(App { gateway, .. }): State<App>) -> Result<Json<Value>, Refusal> {
+    let access = &gateway.access;
+    access.check(&access.anonymous(), Action::Load)?;
+    let arenas = gateway.relay.status();
+    Ok(Json(json!({ "count": arenas.len(), "arenas": arenas })))
+}
+
+pub(super) async fn upgrade(
+    State(app): State<App>,
+    arena: Result<Path<String>, PathRejection>,
+    uri: Uri,
+    headers: HeaderMap,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Result<Response, Refusal> {
+    let upgrade = upgrade.map_err(not_an_upgrade)?;
+    let slot = app.relay_slots.clone().try_acquire_owned().map_err(|_| {
+        Code::Full.because(format!("{MAX_SOCKETS} relay sockets are open; try again."))
+    })?;
+    let lines = headers.get_all(header::SEC_WEBSOCKET_PROTOCOL).iter();
+    let lines = lines.filter_map(|line| line.to_str().ok());
+    let offers = lines.flat_map(|line| line.split(',')).map(str::trim);
+    let (ours, others): (Vec<_>, Vec<_>) = offers.partition(|offer| *offer == RELAY_PROTOCOL);
+    let mut query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    let ticket = match query.find(|(name, _)| name == "ticket") {
+        Some((_, ticket)) => ticket.into_owned(),
+        None => others.first().copied().unwrap_or_default().to_owned(),
+    };
+    // A name that is not UTF-8 is refused as an empty one is.
+    let arena = arena.map(|Path(name)| name).unwrap_or_default();
+    let link = match link(&app, &arena, &ticket).await {
+        Err(refusal) if ours.is_empty() => return Err(refusal),
+        link => link,
+    };
+    let task = app.tasks.token();
+    let upgrade = upgrade
+        .protocols([RELAY_PROTOCOL.to_owned(), ticket])
+        .read_buffer_size(BUFFER_BYTES)
+        .write_buffer_size(BUFFER_BYTES)
+        .max_frame_size(socket::MAX_FRAME_BYTES)
+        .max_message_size(socket::MAX_FRAME_BYTES);
+    Ok(upgrade.on_upgrade(async move |socket| {
+        socket::converse(socket, link, &app).await;
+        drop((slot, task));
+    }))
+}
+
+async fn link(app: &App, arena: &str, ticket: &str) -> Result<Link, Refusal> {
+    let arena = arena.parse()?;
+    if ticket.is_empty() {
+        return Err(Code::NoTicket.because(
+            "This needs a ticket, as a subprotocol or in ?ticket=; get one from POST /api/v1/tickets.",
+        ));
+    }
+    let link = app.gateway.relay.link(&arena, ticket)?;
+    // So that the seat outlasts a crash. Without the disk, the match can still be played.
+    let _ = app.gateway.access.store_tickets().await;
+    Ok(link)
+}

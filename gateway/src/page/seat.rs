@@ -1,0 +1,91 @@
+//! A page's seats in arenas, and the lobbies that it is told about.
+
+use std::sync::Arc;
+
+use tagfrag_protocol::{Id, Lobby, Reply, SeatClaim};
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Mailbox, Session, refused};
+use crate::access::{Access, Action};
+use crate::refusal::Refusal;
+use crate::relay::{Claim, News};
+
+const MAX_SEATS: usize = 16;
+
+/// A seat, and the task that passes its news on.
+pub(super) struct ArenaSeat {
+    claim: Claim,
+    herald: AbortOnDropHandle<()>,
+}
+
+impl Session {
+    pub(super) async fn seat(&mut self, id: Id, wanted: &SeatClaim) -> Result<(), Refusal> {
+        self.check(Action::Seat)?;
+        let over = self.arena_seats.extract_if(|_, seat| seat.claim.is_over());
+        for (_, seat) in over.collect::<Vec<_>>() {
+            // Its refusal has to be out before its id can mean another seat.
+            let _ = seat.herald.await;
+        }
+        if let Some(seat) = self.arena_seats.get(&id) {
+            seat.claim.update(wanted);
+            return Ok(());
+        }
+        self.check_room(id, self.arena_seats.len(), MAX_SEATS, "seats")?;
+        let access = self.gateway.access.clone();
+        let (claim, ticket) = self.gateway.relay.claim(&self.caller, wanted)?;
+        if wanted.ticket.is_none()
+            && let Err(fault) = access.store_tickets().await
+        {
+            claim.give_up();
+            return Err(fault);
+        }
+        let peer = claim.peer();
+        self.mailbox.push(Reply::Seated { id, ticket, peer });
+        let herald = tokio::spawn(announce(claim.news(), access, id, self.mailbox()));
+        let herald = AbortOnDropHandle::new(herald);
+        self.arena_seats.insert(id, ArenaSeat { claim, herald });
+        Ok(())
+    }
+
+    pub(super) async fn give_up_seat(&mut self, id: Id) -> Result<(), Refusal> {
+        let Some(ArenaSeat { claim, herald }) = self.arena_seats.remove(&id) else {
+            return Ok(());
+        };
+        // First, so that the page is not told of the end that it asked for.
+        drop(herald);
+        claim.give_up();
+        self.gateway.access.store_tickets().await
+    }
+
+    /// Gives up every seat, since the page was left or reloaded and cannot come back for them.
+    /// It does not wait for the disk, because the socket's end may cut a wait short.
+    pub fn depart(&mut self) {
+        for (_, seat) in self.arena_seats.drain() {
+            seat.claim.give_up();
+        }
+        let access = self.gateway.access.clone();
+        tokio::spawn(async move { access.store_tickets().await });
+    }
+}
+
+async fn announce(
+    mut news: watch::Receiver<News>,
+    access: Arc<Access>,
+    id: Id,
+    mailbox: Arc<Mailbox>,
+) {
+    loop {
+        let latest = news.borrow_and_update().clone();
+        // A crash must not undo what a page has been told, but a failed disk stops no match.
+        let _ = access.store_tickets().await;
+        let lobby = match latest {
+            Ok(lobby) => Box::new(Lobby::clone(&lobby)),
+            Err(cause) => return mailbox.push(refused(id, &cause)),
+        };
+        mailbox.push(Reply::Lobby { id, lobby });
+        if news.changed().await.is_err() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Every arena that has a seat.
+
+use std::collections::HashMap;
+
+use super::ArenaName;
+use super::arena::Seat;
+use super::room::Room;
+use crate::access::Access;
+use crate::refusal::{Code, Refusal};
+use crate::secret::Digest;
+use crate::tickets::Pass;
+
+const MAX_ARENAS: usize = 512;
+/// All anonymous callers count as one.
+const MAX_ARENAS_PER_CALLER: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Rooms {
+    pub by_name: HashMap<ArenaName, Room>,
+    /// Once set, sockets close because the gateway stops, which must end no seat.
+    pub is_stopping: bool,
+}
+
+impl Rooms {
+    pub fn seat(&self, pass: &Pass) -> Option<&Seat> {
+        self.by_name.get(&pass.arena)?.arena.seat(pass.serial)
+    }
+
+    /// Adds the seat of a ticket. It is to be followed by [`Self::change`].
+    pub fn take(&mut self, pass: &Pass, seat: Seat, ticket: Digest) -> Result<(), Refusal> {
+        let is_callers = |room: &Room| {
+            let mut seats = room.arena.seats().iter();
+            seats.any(|seat| seat.owner == Some(pass.owner))
+        };
+        let room = self.by_name.get(&pass.arena);
+        let own = || self.by_name.values().filter(|each| is_callers(each));
+        if room.is_none() && self.by_name.len() >= MAX_ARENAS {
+            return Err(Code::TooManyArenas.because(format!(
+                "The gateway has {MAX_ARENAS} arenas; join one, or wait for one to empty."
+            )));
+        } else if !room.is_some_and(is_callers) && own().count() >= MAX_ARENAS_PER_CALLER {
+            return Err(Code::TooManyArenas.because(format!(
+                "One caller may be in {MAX_ARENAS_PER_CALLER} arenas; leave one first."
+            )));
+        }
+        // An empty arena refuses nobody, so none is left behind.
+        let room = self.by_name.entry(pass.arena.clone()).or_default();
+        room.arena.take(seat)?;
+        room.tickets.insert(pass.serial, ticket);
+        Ok(())
+    }
+
+    /// Changes a room, if there is one, and carries out what follows from that.
+    pub fn change<T>(
+        &mut self,
+        name: &ArenaName,
+        access: &Access,
+        change: impl FnOnce(&mut Room) -> T,
+    ) -> Option<T> {
+        let room = self.by_name.get_mut(name)?;
+        let outcome = change(room);
+        room.settle(access);
+        if room.arena.seats().is_empty() {
+            self.by_name.remove(name);
+        }
+        Some(outcome)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+
+    use tagfrag_protocol::ArenaRole;
+
+    use super::*;
+    use crate::access::Identity;
+
+    #[test]
+    fn no_caller_can_take_every_arena() {
+        let (mut rooms, mut serial) = (Rooms::default(), 1);
+        let mut take = |user, arena: usize| {
+            serial += 1;
+            let pass = Pass {
+                arena: arena.to_string().parse().unwrap(),
+                role: ArenaRole::Join,
+                serial,
+                owner: Identity::User(user),
+                user: None,
+            };
+            let seat = Seat::held(&pass, Default::default(), Instant::now());
+            rooms.take(&pass, seat, [0; 32]).map_err(|no| no.detail)
+        };
+        (0..MAX_ARENAS_PER_CALLER).for_each(|arena| take(1, arena).unwrap());
+        assert!(take(1, MAX_ARENAS).unwrap_err().starts_with("One caller"));
+        take(1, 0).unwrap();
+        (MAX_ARENAS_PER_CALLER..MAX_ARENAS).for_each(|arena| take(2, arena).unwrap());
+        assert!(take(3, MAX_ARENAS).unwrap_err().starts_with("The gateway"));
+        take(3, 0).unwrap();
+    }
+}
