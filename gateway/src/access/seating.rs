@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tagfrag_protocol::ArenaRole;
 
-use super::{Access, Action, Caller};
+use super::{Access, Caller};
 use crate::refusal::{Code, Refusal};
 use crate::relay::ArenaName;
 use crate::secret::{Digest, Secret};
@@ -85,8 +85,7 @@ impl Access {
     }
 
     /// Ends a ticket for whoever bears it, and returns what it was for.
-    pub(crate) fn revoke_ticket(&self, digest: &Digest) -> Result<Option<Scope>, Refusal> {
-        self.check(&self.anonymous(), Action::Load)?;
-        Ok(self.tickets.lock().revoke(digest))
+    pub(crate) fn revoke_ticket(&self, digest: &Digest) -> Option<Scope> {
+        self.tickets.lock().revoke(digest)
     }
 }

@@ -58,8 +58,8 @@ impl Session {
         self.gateway.access.store_tickets().await
     }
 
-    /// Gives up every seat, since the page was left or reloaded and cannot come back for them.
-    /// It does not wait for the disk, because the socket's end may cut a wait short.
+    /// Gives up every seat, since the page was left or reloaded and cannot come back for them. It
+    /// does not wait for the disk, because the socket's end may cut a wait short.
     pub fn depart(&mut self) {
         for (_, seat) in self.arena_seats.drain() {
             seat.claim.give_up();

@@ -132,7 +132,7 @@ impl Relay {
 
     /// Ends a ticket of any scope and its seat, and returns once a restart would bring back neither.
     pub async fn revoke(&self, ticket: &str) -> Result<(), Refusal> {
-        if let Some(Scope::Arena(pass)) = self.access.revoke_ticket(&secret::digest(ticket))? {
+        if let Some(Scope::Arena(pass)) = self.access.revoke_ticket(&secret::digest(ticket)) {
             self.end(&pass);
         }
         self.access.store_tickets().await

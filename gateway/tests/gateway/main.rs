@@ -9,6 +9,7 @@ mod lifecycle;
 mod ownership;
 mod pages;
 mod players;
+mod relay;
 mod rights;
 mod roles;
 mod saves;

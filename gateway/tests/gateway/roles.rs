@@ -43,8 +43,13 @@ const ROUTES: &[(&str, &str, u16)] = &[
     (
         "player",
         r#"POST /api/v1/tickets {"scope":"arena","arena":"a","role":"host"}"#,
-        400,
+        200,
     ),
+    // The ticket is the authority on these two, and the requests have none.
+    ("none", "DELETE /api/v1/tickets", 403),
+    ("none", "GET /system/doom-relay/a", 400),
+    ("none", "GET /system/doom-relay/", 200),
+    ("none", "GET /system/doom-relay", 200),
     ("player", "GET /api/v1/saves", 200),
     (
         "player",
@@ -115,6 +120,12 @@ const MESSAGES: &[(&str, &str, &str)] = &[
     ("none", r#"{"close":{"id":7}}"#, ""),
     ("player", r#"{"linger":{"id":9}}"#, ""),
     ("none", r#"{"saves":{"id":10}}"#, "saves"),
+    // Last, since lobbies follow it.
+    (
+        "player",
+        r#"{"seat":{"id":11,"claim":{"arena":"a","role":"join","player":"","started":false}}}"#,
+        "seated",
+    ),
 ];
 
 fn try_everything(client: &Client, role: &str, alarm: &str) {

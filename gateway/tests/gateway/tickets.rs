@@ -50,7 +50,7 @@ fn a_ticket_from_the_api_lasts_until_the_time_it_states() {
         assert_says(&refusal.detail, "POST /api/v1/tickets");
     }
     let ask = |scope| server.post("/api/v1/tickets", json!({ "scope": scope }));
-    ask("arena").assert_problem(400, "unsupported", "`wads`");
+    ask("arena").assert_problem(400, "bad_request", "`arena`");
     ask("all").assert_problem(400, "bad_request", "`wads`");
 }
 

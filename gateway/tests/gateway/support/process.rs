@@ -74,6 +74,8 @@ impl Site {
             "ANONYMOUS_ROLE",
             "ALLOW_HOST",
             "SAVE_QUOTA_MIB",
+            "UDP_ARENA",
+            "UDP_ALLOW",
         ] {
             command.env_remove(format!("TAGFRAG_{name}"));
         }

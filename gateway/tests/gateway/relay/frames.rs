@@ -1,0 +1,114 @@
+//! What the relay passes on, and what it drops.
+
+use serde_json::json;
+use tagfrag_protocol::RELAY_PROTOCOL;
+use tungstenite::Message;
+
+use super::wire::{Wire, frame, hang_up};
+use crate::support::Gateway;
+
+const LARGEST_PAYLOAD: usize = (64 << 10) - 8;
+
+#[test]
+fn frames_reach_their_seat_and_faulty_ones_nobody() {
+    let gateway = Gateway::start();
+    let [mut one, mut host, mut two] = ["join", "host", "join"].map(|role| gateway.wire(role));
+    assert_eq!([one.peer, host.peer], [2, 1]);
+    let foreign = gateway.pass("b", "join");
+    let mut stranger = Wire::dial(&gateway, "b", &[&foreign.ticket]).unwrap();
+    stranger.peer = foreign.peer;
+    stranger.send(1, b"from another arena");
+    for (to, payload) in [(0, vec![]), (1, vec![7; LARGEST_PAYLOAD])] {
+        one.send(to, &payload);
+        assert_eq!(host.receive(), (one.peer, payload));
+    }
+    for faulty in [
+        Message::binary(vec![1, 0, 0, 0, 2, 0, 0]),
+        Message::text("\x01\0\0\0\x02\0\0\0text"),
+        frame(one.peer, one.peer, b"to itself"),
+        frame(99, one.peer, b"to nobody"),
+        frame(1, two.peer, b"from another"),
+    ] {
+        one.socket.send(faulty).unwrap();
+    }
+    one.assert_reaches(&mut host);
+    host.send(0, b"to itself");
+    host.assert_reaches(&mut one);
+    host.assert_reaches(&mut two);
+    two.assert_reaches(&mut host);
+}
+
+#[test]
+fn the_status_counts_open_sockets_under_any_spelling_of_a_name() {
+    let gateway = Gateway::start();
+    let (host, joiner) = (gateway.pass("Süd 1", "host"), gateway.pass("SÜD 1", "join"));
+    assert_eq!(gateway.arenas(), json!([]));
+    let address = format!("s%C3%BCd%201?ticket={}", host.ticket);
+    let mut host = Wire::dial(&gateway, &address, &[]).unwrap();
+    let offers = [RELAY_PROTOCOL, &joiner.ticket];
+    let mut joiner = Wire::dial(&gateway, "S%C3%9CD%201", &offers).unwrap();
+    let status = |server, peers| json!([{ "arena": "Süd 1", "server": server, "peers": peers }]);
+    assert_eq!(
+        gateway.get("/system/doom-relay").ok(),
+        json!({ "arenas": status(true, 2), "count": 1 })
+    );
+    hang_up(&mut host.socket, 1000);
+    assert_eq!(gateway.arenas(), status(false, 1));
+    hang_up(&mut joiner.socket, 1001);
+    assert_eq!(gateway.arenas(), json!([]));
+    Wire::dial(&gateway, &address, &[]).unwrap();
+}
+
+#[test]
+fn a_held_seat_gets_no_frames_and_a_newer_socket_supersedes() {
+    let gateway = Gateway::start();
+    let (mut host, mut witness) = (gateway.wire("host"), gateway.wire("join"));
+    let pass = gateway.pass("a", "join");
+    drop(Wire::open(&gateway, &pass));
+    gateway.await_peers(2);
+    host.send(pass.peer, b"lost");
+    host.assert_reaches(&mut witness);
+    let mut old = Wire::open(&gateway, &pass);
+    host.assert_reaches(&mut old);
+    let mut new = Wire::open(&gateway, &pass);
+    old.assert_refused("superseded");
+    while old.socket.read().is_ok() {}
+    host.assert_reaches(&mut new);
+    new.assert_reaches(&mut host);
+}
+
+#[test]
+fn a_frame_too_large_and_a_flood_close_only_their_socket() {
+    let gateway = Gateway::start();
+    let mut host = gateway.wire("host");
+    let mut large = gateway.wire("join");
+    large.send(1, &[0; LARGEST_PAYLOAD + 1]);
+    large.assert_refused("frame_too_large");
+    let mut flood = gateway.wire("join");
+    let full = frame(99, flood.peer, &[0; LARGEST_PAYLOAD]);
+    while gateway.arenas()[0]["peers"] == 2 {
+        (0..16).for_each(|_| _ = flood.socket.send(full.clone()));
+    }
+    flood.assert_refused("rate_exceeded");
+    gateway.wire("join").assert_reaches(&mut host);
+}
+
+#[test]
+fn a_stalled_reader_loses_frames_and_holds_up_nobody() {
+    // Within the rate's burst, and more than the system's buffers take.
+    const SENT: usize = 240;
+    let gateway = Gateway::start();
+    let [mut host, mut stalled, mut other] = ["host", "join", "join"].map(|r| gateway.wire(r));
+    for _ in 0..SENT {
+        host.send(stalled.peer, &[0; LARGEST_PAYLOAD]);
+        host.assert_reaches(&mut other);
+        // Shows that it is alive, although it reads no pings.
+        stalled.assert_reaches(&mut host);
+    }
+    let mut kept = 0;
+    while stalled.receive().1 != b"end" {
+        kept += 1;
+        host.send(stalled.peer, b"end");
+    }
+    assert!(kept < SENT * 3 / 4, "{kept} frames were kept");
+}

@@ -1,0 +1,105 @@
+//! Arenas, through the relay's sockets and the page socket.
+
+mod frames;
+mod lobby;
+mod refusals;
+mod restart;
+mod udp;
+mod wire;
+
+use serde_json::{Value, json};
+use tagfrag_protocol::{Lobby, Reply};
+
+use self::wire::Wire;
+use crate::support::{Client, Page, assert_says, eventually};
+
+/// Where each test plays, unless it says otherwise.
+const ARENA: &str = "a";
+
+/// A ticket, and the id that goes with it.
+struct Pass {
+    ticket: String,
+    peer: u32,
+}
+
+fn terms(players: u8, file: &str) -> Value {
+    json!({
+        "game": "doom", "engine": "e", "files": [{ "name": file, "sha256": file }],
+        "iwad": "", "pwads": [], "players": players, "rules": "coop",
+    })
+}
+
+/// A request for the seat with id 1. The members of `more` go into its claim.
+fn claim(role: &str, more: Value) -> Value {
+    let mut claim = json!({ "arena": ARENA, "role": role, "player": "", "started": false });
+    for (name, value) in more.as_object().unwrap() {
+        claim[name] = value.clone();
+    }
+    json!({ "seat": { "id": 1, "claim": claim } })
+}
+
+/// A new page, with the seat that it claimed.
+#[track_caller]
+fn sit(client: &Client, role: &str, more: Value) -> (Page, Pass) {
+    let mut page = Page::open(client);
+    match page.ask(claim(role, more)) {
+        Reply::Seated { ticket, peer, .. } => (page, Pass { ticket, peer }),
+        other => panic!("expected a seat, got {other:?}"),
+    }
+}
+
+impl Client {
+    #[track_caller]
+    fn pass(&self, arena: &str, role: &str) -> Pass {
+        let wish = json!({ "scope": "arena", "arena": arena, "role": role });
+        let answer = self.post("/api/v1/tickets", wish).ok();
+        Pass {
+            ticket: answer["ticket"].as_str().unwrap().to_owned(),
+            peer: answer["peerId"].as_u64().unwrap() as u32,
+        }
+    }
+
+    /// A socket in a seat that has no page.
+    #[track_caller]
+    fn wire(&self, role: &str) -> Wire {
+        Wire::open(self, &self.pass(ARENA, role))
+    }
+
+    fn arenas(&self) -> Value {
+        self.get("/system/doom-relay/").ok()["arenas"].take()
+    }
+
+    #[track_caller]
+    fn await_peers(&self, count: u32) {
+        let has_them = || (self.arenas()[0]["peers"] == count).then_some(());
+        eventually("the number of peers", has_them);
+    }
+}
+
+impl Page {
+    /// Reads on until the lobby is as `wanted`.
+    #[track_caller]
+    fn lobby(&mut self, wanted: impl Fn(&Lobby) -> bool) -> Lobby {
+        loop {
+            match self.reply() {
+                Reply::Lobby { lobby, .. } if wanted(&lobby) => return *lobby,
+                Reply::Lobby { .. } => {}
+                other => panic!("expected a lobby, got {other:?}"),
+            }
+        }
+    }
+
+    #[track_caller]
+    fn assert_unseated(&mut self, expected: &str, words: &str) {
+        loop {
+            match self.reply() {
+                Reply::Lobby { .. } => {}
+                Reply::Refused { id, code, message } => {
+                    assert_eq!((id, code.as_str()), (1, expected));
+                    return assert_says(&message, words);
+                }
+                other => panic!("expected {expected}, got {other:?}"),
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! A player's end of the relay's socket.
+
+use std::net::TcpStream;
+
+use serde_json::Value;
+use tagfrag_protocol::{RELAY_PATH, RELAY_PROTOCOL, RELAY_REFUSED};
+use tungstenite::protocol::CloseFrame;
+use tungstenite::{ClientRequestBuilder, Error, HandshakeError, Message, WebSocket};
+
+use super::{ARENA, Pass};
+use crate::support::{Client, PATIENCE};
+
+pub struct Wire {
+    pub socket: WebSocket<TcpStream>,
+    pub peer: u32,
+}
+
+pub fn frame(to: u32, from: u32, payload: &[u8]) -> Message {
+    Message::binary([&to.to_le_bytes(), &from.to_le_bytes(), payload].concat())
+}
+
+/// Sends a close frame, and waits for the gateway to end the connection.
+pub fn hang_up(socket: &mut WebSocket<TcpStream>, code: u16) {
+    let (code, reason) = (code.into(), "".into());
+    socket.close(Some(CloseFrame { code, reason })).unwrap();
+    while socket.read().is_ok() {}
+}
+
+impl Wire {
+    /// Connects as another site's page. A refused upgrade gives its problem document.
+    pub fn dial(client: &Client, rest: &str, protocols: &[&str]) -> Result<Self, Value> {
+        let stream = TcpStream::connect(client.address).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_nodelay(true).unwrap();
+        let url = format!("ws://{}/{RELAY_PATH}{rest}", client.address);
+        let mut request = ClientRequestBuilder::new(url.parse().unwrap())
+            .with_header("origin", "http://elsewhere.example");
+        for protocol in protocols {
+            request = request.with_sub_protocol(*protocol);
+        }
+        match tungstenite::client(request, stream) {
+            Ok((socket, answer)) => {
+                let chosen = answer.headers().get("sec-websocket-protocol");
+                let chosen = chosen.map(|name| name.to_str().unwrap());
+                assert_eq!(chosen, protocols.first().copied());
+                Ok(Self { socket, peer: 0 })
+            }
+            Err(HandshakeError::Failure(Error::Http(answer))) => {
+                Err(serde_json::from_slice(answer.body().as_ref().unwrap()).unwrap())
+            }
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    pub(super) fn open(client: &Client, pass: &Pass) -> Self {
+        let mut wire = Self::dial(client, ARENA, &[RELAY_PROTOCOL, &pass.ticket]).unwrap();
+        wire.peer = pass.peer;
+        wire
+    }
+
+    pub fn send(&mut self, to: u32, payload: &[u8]) {
+        self.socket.send(frame(to, self.peer, payload)).unwrap();
+    }
+
+    /// The next frame's sender and payload.
+    #[track_caller]
+    pub fn receive(&mut self) -> (u32, Vec<u8>) {
+        loop {
+            match self.socket.read().unwrap() {
+                Message::Binary(frame) => {
+                    let (from, payload) = frame.split_first_chunk().unwrap();
+                    return (u32::from_le_bytes(*from), payload.to_vec());
+                }
+                Message::Ping(_) => {}
+                other => panic!("expected a frame, got {other:?}"),
+            }
+        }
+    }
+
+    /// Shows that a frame gets to `other`, and that nothing was ahead of it.
+    #[track_caller]
+    pub fn assert_reaches(&mut self, other: &mut Self) {
+        self.send(other.peer, b"probe");
+        assert_eq!(other.receive(), (self.peer, b"probe".to_vec()));
+    }
+
+    pub fn closed(&mut self) -> (u16, String) {
+        loop {
+            if let Message::Close(Some(frame)) = self.socket.read().unwrap() {
+                return (frame.code.into(), frame.reason.to_string());
+            }
+        }
+    }
+
+    #[track_caller]
+    pub fn assert_refused(&mut self, code: &str) {
+        let (status, reason) = self.closed();
+        let is_whole = reason.starts_with(&format!("{code}: ")) && reason.ends_with('.');
+        assert!(status == RELAY_REFUSED && is_whole, "{status} {reason}");
+    }
+}
