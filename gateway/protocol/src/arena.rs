@@ -51,6 +51,9 @@ pub struct Terms {
     pub iwad: String,
     /// The `pwads` to wish for.
     pub pwads: Vec<String>,
+    /// The `warp` to wish for, since an add-on that cannot start there is left out.
+    #[serde(default)]
+    pub warp: Option<(u8, u8)>,
     /// How many players the match starts with.
     pub players: u8,
     /// `deathmatch`, `coop` or `altdeath`.
@@ -155,6 +158,7 @@ mod tests {
             files: files.iter().map(file).collect(),
             iwad: String::new(),
             pwads: Vec::new(),
+            warp: None,
             players: 2,
             rules: "coop".into(),
         }

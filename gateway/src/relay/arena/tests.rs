@@ -16,6 +16,7 @@ struct Rig {
 
 fn terms(game: &str, players: u8) -> Option<Terms> {
     Some(Terms {
+        warp: None,
         game: game.into(),
         engine: String::new(),
         files: Vec::new(),
