@@ -13,6 +13,9 @@
 // The machine's clock, which stands still during a step.
 TF_IMPORT("host", "clock_ms") int32_t TF_HostClock(void);
 
+// Takes its reading for the step that begins.
+void TF_ReadClock(void);
+
 typedef struct
 {
     int32_t down;  // 1 for a press, 0 for a release

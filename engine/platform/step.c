@@ -71,6 +71,7 @@ __attribute__((noinline)) static void RunEngine(void)
 // pointer back above the suspended engine's frames.
 TF_EXPORT("tf_step") tf_yield_t TF_Step(void)
 {
+    TF_ReadClock();
     if (suspended)
     {
         StartRewind(&saved_stack);

@@ -5,6 +5,9 @@
 
 #include "host.h"
 
+// The network code asks for the time hundreds of times a step.
+static int step_ms;
+
 // Time that the engine has spent in I_SleepInPlace.
 static int skipped_ms;
 
@@ -12,9 +15,14 @@ void I_InitTimer(void)
 {
 }
 
+void TF_ReadClock(void)
+{
+    step_ms = TF_HostClock();
+}
+
 int I_GetTimeMS(void)
 {
-    return TF_HostClock() + skipped_ms;
+    return step_ms + skipped_ms;
 }
 
 int I_GetTime(void)
