@@ -1,7 +1,9 @@
 //! The machine's back end on wasmtime, for games that no browser shows.
 
+use std::sync::{Arc, OnceLock};
+
 use tagfrag_engine::{Devices, Game, Import, Launch, Machine, Memory, Module, Stop};
-use wasmtime::{Caller, Extern, Func, Instance, Store, Val};
+use wasmtime::{Caller, Func, FuncType, Instance, Store, TypedFunc, Val};
 
 use crate::assets;
 
@@ -32,7 +34,21 @@ pub struct Headless {
     store: Store<Devices>,
     instance: Instance,
     memory: wasmtime::Memory,
+    /// Those that have been called. Finding one and checking its type costs more than most calls.
+    exports: Vec<(&'static str, Export)>,
 }
+
+/// An export, by the number of its arguments and results.
+enum Export {
+    Action(TypedFunc<(), ()>),
+    Getter(TypedFunc<(), i32>),
+    Setter(TypedFunc<i32, ()>),
+    Unary(TypedFunc<i32, i32>),
+    Binary(TypedFunc<(i32, i32), i32>),
+}
+
+/// An instance's memory, which its imports need before it exists.
+type LateMemory = Arc<OnceLock<wasmtime::Memory>>;
 
 fn unloadable(game: Game, cause: impl std::fmt::Display) -> LoadError {
     LoadError::Module {
@@ -60,6 +76,7 @@ impl Engine {
     /// If the module wants an import that the machine lacks, or does not start.
     pub fn start(&self, launch: Launch) -> Result<Machine<Headless>, LoadError> {
         let mut store = Store::new(self.module.engine(), Devices::new(launch));
+        let late_memory = LateMemory::default();
         let mut imports = Vec::new();
         for wanted in self.module.imports() {
             let known = Import::named(wanted.module(), wanted.name());
@@ -69,36 +86,82 @@ impl Engine {
                     format!("it imports {}", wanted.name()),
                 ));
             };
-            let function = move |caller: Caller<Devices>, given: &[Val], results: &mut [Val]| {
-                results.fill(Val::I32(call_import(import, caller, given)?));
-                Ok(())
-            };
-            imports.push(Func::new(&mut store, signature, function).into());
+            imports.push(define(&mut store, import, signature, late_memory.clone()).into());
         }
 
         let instance = Instance::new(&mut store, &self.module, &imports);
         let instance = instance.map_err(|error| unloadable(self.game, error))?;
         let memory = instance.get_memory(&mut store, "memory");
+        let memory = memory.ok_or_else(|| unloadable(self.game, "it has no memory"))?;
         Ok(Machine::new(Headless {
-            memory: memory.ok_or_else(|| unloadable(self.game, "it has no memory"))?,
+            memory: *late_memory.get_or_init(|| memory),
             store,
             instance,
+            exports: Vec::new(),
         })?)
     }
 }
 
-fn call_import(
+fn define(
+    store: &mut Store<Devices>,
     import: Import,
-    mut caller: Caller<Devices>,
-    given: &[Val],
-) -> wasmtime::Result<i32> {
-    let Some(Extern::Memory(memory)) = caller.get_export("memory") else {
-        wasmtime::bail!("the module has no memory");
+    signature: FuncType,
+    memory: LateMemory,
+) -> Func {
+    let call = move |mut caller: Caller<Devices>, arguments: &[i64]| {
+        let Some(memory) = memory.get() else {
+            wasmtime::bail!("the module called an import before it was ready");
+        };
+        let (mut bytes, devices) = memory.data_and_store_mut(&mut caller);
+        Ok(import.call(devices, &mut bytes, arguments))
     };
-    let widen = |value: &Val| value.i64().or(value.i32().map(i64::from));
-    let arguments: Vec<i64> = given.iter().filter_map(widen).collect();
-    let (mut bytes, devices) = memory.data_and_store_mut(&mut caller);
-    Ok(import.call(devices, &mut bytes, &arguments))
+
+    // Keys and packets are polled many times a tic, and a typed function is far cheaper to call.
+    let takes_words = signature.params().all(|kind| kind.is_i32());
+    let counts = (signature.params().len(), signature.results().len());
+    match (takes_words, counts) {
+        (true, (1, 1)) => Func::wrap(store, move |caller: Caller<Devices>, a: i32| {
+            call(caller, &[a.into()])
+        }),
+        (true, (3, 1)) => Func::wrap(
+            store,
+            move |caller: Caller<Devices>, a: i32, b: i32, c: i32| {
+                call(caller, &[a.into(), b.into(), c.into()])
+            },
+        ),
+        _ => Func::new(store, signature, move |caller, given, results| {
+            let widen = |value: &Val| value.i64().or(value.i32().map(i64::from));
+            let arguments: Vec<i64> = given.iter().filter_map(widen).collect();
+            results.fill(Val::I32(call(caller, &arguments)?));
+            Ok(())
+        }),
+    }
+}
+
+impl Export {
+    fn new(function: Func, store: &Store<Devices>) -> wasmtime::Result<Self> {
+        let signature = function.ty(store);
+        Ok(
+            match (signature.params().len(), signature.results().len()) {
+                (0, 0) => Self::Action(function.typed(store)?),
+                (0, _) => Self::Getter(function.typed(store)?),
+                (1, 0) => Self::Setter(function.typed(store)?),
+                (1, _) => Self::Unary(function.typed(store)?),
+                _ => Self::Binary(function.typed(store)?),
+            },
+        )
+    }
+
+    fn call(&self, store: &mut Store<Devices>, arguments: &[i32]) -> wasmtime::Result<i32> {
+        match (self, arguments) {
+            (Self::Action(function), []) => function.call(store, ()).map(|()| 0),
+            (Self::Getter(function), []) => function.call(store, ()),
+            (Self::Setter(function), &[a]) => function.call(store, a).map(|()| 0),
+            (Self::Unary(function), &[a]) => function.call(store, a),
+            (Self::Binary(function), &[a, b]) => function.call(store, (a, b)),
+            _ => wasmtime::bail!("an export was given the wrong number of arguments"),
+        }
+    }
 }
 
 impl Headless {
@@ -110,13 +173,19 @@ impl Headless {
 
 impl Module for Headless {
     fn call(&mut self, export: &'static str, arguments: &[i32]) -> Result<i32, String> {
-        let function = self.instance.get_func(&mut self.store, export);
-        let function = function.ok_or_else(|| format!("it does not export {export}"))?;
-        let arguments: Vec<Val> = arguments.iter().copied().map(Val::I32).collect();
-        let mut results = vec![Val::I32(0); function.ty(&self.store).results().len()];
-        let called = function.call(&mut self.store, &arguments, &mut results);
-        called.map_err(|trap| trap.root_cause().to_string())?;
-        Ok(results.first().and_then(Val::i32).unwrap_or(0))
+        let describe = |error: wasmtime::Error| error.root_cause().to_string();
+        let index = match self.exports.iter().position(|known| known.0 == export) {
+            Some(index) => index,
+            None => {
+                let function = self.instance.get_func(&mut self.store, export);
+                let function = function.ok_or_else(|| format!("it does not export {export}"))?;
+                let typed = Export::new(function, &self.store).map_err(describe)?;
+                self.exports.push((export, typed));
+                self.exports.len() - 1
+            }
+        };
+        let function = &self.exports[index].1;
+        function.call(&mut self.store, arguments).map_err(describe)
     }
 
     fn with_memory<R>(&mut self, action: impl FnOnce(&mut dyn Memory) -> R) -> R {
