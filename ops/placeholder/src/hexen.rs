@@ -46,6 +46,16 @@ const PANELS: [(&str, usize, usize); 9] = [
 ];
 
 pub fn fill(wad: &mut Wad, source: &Source) {
+    add_shared(wad, source, &WARPS, "SKY1", "alphSwitchListFull");
+    // The engine looks for a lump of this name to tell the full game from the demo.
+    wad.add("SKY1", icon("SKY1"));
+}
+
+pub fn fill_demo(wad: &mut Wad, source: &Source) {
+    add_shared(wad, source, &WARPS[..4], "SKY2", "alphSwitchListDemo");
+}
+
+fn add_shared(wad: &mut Wad, source: &Source, warps: &[u8], sky: &str, switch_list: &str) {
     raven::add_shared(wad, "HEXEN", "INTERPIC FINALE1 FINALE2 FINALE3");
     add_interface(wad, source);
     wad.add("FOGMAP", colours::light_levels());
@@ -63,13 +73,11 @@ pub fn fill(wad: &mut Wad, source: &Source) {
     // Skill, episode and map, then for each of eight seats whether it is taken and its class.
     let demo = [vec![2, 1, 1, 1], vec![0; 15], demo_walk()].concat();
     wad.add_each("DEMO1 DEMO2 DEMO3", |_| demo.clone());
-    add_maps(wad);
+    add_maps(wad, warps);
 
-    let switches = source.names("p_switch.c", "alphSwitchListFull");
-    scenery::add_textures(wad, Game::Hexen, &format!("SKY1 {switches}"));
+    let switches = source.names("p_switch.c", switch_list);
+    scenery::add_textures(wad, Game::Hexen, &format!("{sky} {switches}"));
     scenery::add_flats(wad, "F_SKY F_022 F_033 X_001 X_005 X_009");
-    // The engine looks for a lump of this name to tell the full game from the demo.
-    wad.add("SKY1", icon("SKY1"));
 }
 
 fn add_interface(wad: &mut Wad, source: &Source) {
@@ -105,10 +113,10 @@ fn add_interface(wad: &mut Wad, source: &Source) {
     }
 }
 
-fn add_maps(wad: &mut Wad) {
+fn add_maps(wad: &mut Wad, warps: &[u8]) {
     let (mut map_info, mut sound_info) = (String::new(), String::new());
-    for (map, warp) in (1..).zip(WARPS) {
-        let next = map % WARPS.len() as u8 + 1;
+    for (map, warp) in (1..).zip(warps) {
+        let next = map % warps.len() as u8 + 1;
         PLAN.add_map(wad, &format!("MAP{map:02}"), map, next);
         map_info += &format!("map {map} \"ROOM {map}\"\nwarptrans {warp}\ncluster 1\n\n");
         sound_info += &format!("$MAP {map} HEXEN\n");

@@ -46,6 +46,18 @@ pub fn iwad(game: Game) -> Vec<u8> {
         Game::Hexen => hexen::fill,
         Game::Strife => strife::fill,
     };
+    assemble(game, fill)
+}
+
+/// An IWAD that Hexen's engine takes for the four-level demo.
+///
+/// # Panics
+/// If the engine's source is not in the cache and cannot be fetched.
+pub fn hexen_demo() -> Vec<u8> {
+    assemble(Game::Hexen, hexen::fill_demo)
+}
+
+fn assemble(game: Game, fill: fn(&mut Wad, &Source)) -> Vec<u8> {
     let mut wad = Wad::default();
     wad.add("PLAYPAL", colours::palettes());
     wad.add("COLORMAP", colours::light_levels());
