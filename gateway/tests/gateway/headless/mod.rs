@@ -3,6 +3,7 @@
 mod controls;
 mod determinism;
 mod native;
+mod net;
 mod other_games;
 mod pause;
 mod real_data;

@@ -1,8 +1,9 @@
 //! The native Chocolate Doom family, from the folder that `TAGFRAG_NATIVE_GAMES` names.
 
 use std::fs::File;
+use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use tagfrag_engine::{Game, GameFile};
 use tempfile::TempDir;
@@ -26,7 +27,14 @@ pub struct Native {
 }
 
 /// Keeps a failing test from leaving a game behind.
-struct Running(Child);
+pub struct Running(Child);
+
+impl Running {
+    /// `None` until it has ended.
+    pub fn status(&mut self) -> Option<ExitStatus> {
+        self.0.try_wait().unwrap()
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {
@@ -43,10 +51,6 @@ impl Native {
             home: tempfile::tempdir().unwrap(),
         };
         native.put(&iwad.name, &iwad.bytes);
-        native.put("keyboard.c", include_bytes!("keyboard.c"));
-        let mut cc = Command::new("cc");
-        cc.args("-Wall -Wextra -Werror -shared -fPIC keyboard.c -o keyboard.so".split(' '));
-        assert!(cc.current_dir(&native.home).status().unwrap().success());
         native
     }
 
@@ -60,43 +64,65 @@ impl Native {
         std::fs::write(path, bytes).unwrap();
     }
 
+    /// What the game has printed.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&std::fs::read(self.path("log")).unwrap()).into()
+    }
+
     /// Runs the game until it has acted on all of `keys`.
     pub fn play(&self, arguments: &str, keys: &[Key]) {
+        let keys: Vec<_> = keys.iter().map(|&key| (key as u8).to_string()).collect();
+        let mut command = self.command(include_bytes!("keyboard.c"), arguments);
+        let mut running = start(command.env("TAGFRAG_KEYS", keys.join(" ")));
+        let status = eventually("the native game's end", || running.status());
+        assert!(status.success(), "{command:?}: {status}\n{}", self.log());
+    }
+
+    /// Starts the game as a joiner that presses nothing, and reaches nothing but `host`.
+    pub fn join(&self, host: SocketAddr, arguments: &str) -> Running {
+        let arguments = format!("-connect {host} {arguments}");
+        start(&mut self.command(include_bytes!("resolver.c"), &arguments))
+    }
+
+    /// The game with no display or sound, and with `preload`'s C in place of its libraries' own.
+    fn command(&self, preload: &[u8], arguments: &str) -> Command {
         let folder = std::env::var_os("TAGFRAG_NATIVE_GAMES").expect(
             "Set TAGFRAG_NATIVE_GAMES to the folder of chocolate-doom, \
              or pass `--skip native_games`.",
         );
         let program = PathBuf::from(folder).join(format!("chocolate-{}", self.game.info().id));
-        let keys: Vec<_> = keys.iter().map(|&key| (key as u8).to_string()).collect();
         let log = File::create(self.path("log")).unwrap();
         self.put(
             "game.cfg",
             b"graphical_startup 0\nvanilla_savegame_limit 0\n",
         );
+        self.put("preload.c", preload);
+        let mut cc = Command::new("cc");
+        cc.args("-Wall -Wextra -Werror -shared -fPIC preload.c -o preload.so".split(' '));
+        assert!(cc.current_dir(&self.home).status().unwrap().success());
 
-        let mut command = Command::new(&program);
+        let mut command = Command::new(program);
         command
             .current_dir(&self.home)
             .env_clear()
             .env("HOME", self.home.path())
-            .env("LD_PRELOAD", self.path("keyboard.so"))
+            .env("LD_PRELOAD", self.path("preload.so"))
             .env("SDL_VIDEODRIVER", "dummy")
             .env("SDL_AUDIODRIVER", "dummy")
             // SDL would otherwise look for the desktop's message bus.
             .env("DBUS_SESSION_BUS_ADDRESS", "disabled:")
-            .env("TAGFRAG_KEYS", keys.join(" "))
             .args(["-iwad", &self.iwad])
             .args("-config game.cfg -extraconfig game.cfg".split(' '))
             .args("-nogui -nosound -nograph -noblit -window".split(' '))
-            .args(arguments.split(' '))
+            .args(arguments.split_whitespace())
             .stdin(Stdio::null())
             .stdout(log.try_clone().unwrap())
             .stderr(log);
-        let child = command.spawn();
-        let mut running = Running(child.unwrap_or_else(|error| panic!("{program:?}: {error}")));
-        let status = eventually("the native game's end", || running.0.try_wait().unwrap());
-        let log = std::fs::read(self.path("log")).unwrap();
-        let log = String::from_utf8_lossy(&log);
-        assert!(status.success(), "{program:?}: {status}\n{log}");
+        command
     }
+}
+
+fn start(command: &mut Command) -> Running {
+    let child = command.spawn();
+    Running(child.unwrap_or_else(|error| panic!("{command:?}: {error}")))
 }
