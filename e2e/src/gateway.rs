@@ -143,6 +143,16 @@ impl Gateway {
         format!("http://127.0.0.1:{}/api/v1/{route}", self.port)
     }
 
+    /// What it has said on standard error since its last start.
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+
+    pub fn download(&self, route: &str) -> Vec<u8> {
+        let answer = ureq::get(format!("http://127.0.0.1:{}{route}", self.port)).call();
+        answer.unwrap().into_body().read_to_vec().unwrap()
+    }
+
     pub fn get(&self, route: &str, query: &[(&str, &str)]) -> Value {
         let request = ureq::get(self.url(route)).query_pairs(query.iter().copied());
         serde_json::from_reader(request.call().unwrap().into_body().into_reader()).unwrap()

@@ -55,6 +55,12 @@ impl Proxy {
         }
     }
 
+    /// The same, but nobody is told.
+    pub fn unplug(&self) {
+        self.link.down.store(true, SeqCst);
+        self.forget();
+    }
+
     pub fn mend(&self) {
         self.link.down.store(false, SeqCst);
     }

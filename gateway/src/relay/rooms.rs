@@ -45,6 +45,7 @@ impl Rooms {
         }
         // An empty arena refuses nobody, so none is left behind.
         let room = self.by_name.entry(pass.arena.clone()).or_default();
+        room.arena.make_room(std::time::Instant::now());
         room.arena.take(seat)?;
         room.tickets.insert(pass.serial, ticket);
         Ok(())

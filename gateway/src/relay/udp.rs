@@ -126,6 +126,7 @@ impl Bridge {
             if room.arena.host().is_none() || room.arena.seat(peer).is_some() {
                 return None;
             }
+            room.arena.make_room(now);
             room.arena.take(Seat::native(peer, name, now)).ok()?;
             Some(self.relay.attach(room, &self.arena, peer, peer))
         })??;

@@ -6,12 +6,14 @@ use tagfrag_e2e::Proxy;
 
 use super::*;
 
-/// Ann hosts. Bob is behind a proxy.
-async fn two_panels(gateway: &Gateway) -> (Tab, Tab, Proxy) {
-    let (proxy, ann) = (Proxy::to(gateway), seated(gateway, "host", "Ann", "").await);
+const ANN_HOSTS: [&str; 2] = ["host", "join"];
+
+/// Bob is behind a proxy.
+async fn two_panels(gateway: &Gateway, [anns, bobs]: [&str; 2]) -> (Tab, Tab, Proxy) {
+    let (proxy, ann) = (Proxy::to(gateway), seated(gateway, anns, "Ann", "").await);
     let bob = Tab::open(gateway, "/empty").await;
     bob.visit_port(proxy.port, "/empty").await;
-    bob.add(&seat("join", "Bob", "")).await;
+    bob.add(&seat(bobs, "Bob", "")).await;
     for tab in [&ann, &bob] {
         tab.expect_refused_connections();
         plays_on(tab).await;
@@ -33,7 +35,7 @@ async fn both_play_on(ann: Tab, bob: Tab) {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_socket_that_breaks_or_falls_silent_reconnects_in_place() {
     let gateway = Gateway::with_empty_page();
-    let (ann, bob, proxy) = two_panels(&gateway).await;
+    let (ann, bob, proxy) = two_panels(&gateway, ANN_HOSTS).await;
     proxy.sever();
     bob.until_prop("output.netStatus", "reconnecting").await;
     ann.until_shown("Link starved: no word from Bob").await;
@@ -53,7 +55,7 @@ async fn a_socket_that_breaks_or_falls_silent_reconnects_in_place() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_seat_is_held_only_so_long_and_the_host_plays_on() {
     let gateway = Gateway::with_empty_page();
-    let (ann, bob, proxy) = two_panels(&gateway).await;
+    let (ann, bob, proxy) = two_panels(&gateway, ANN_HOSTS).await;
     proxy.sever();
     until_event(&ann, 12).await;
     ann.until_prop("output.netPlayers", 1).await;
@@ -69,7 +71,7 @@ async fn a_seat_is_held_only_so_long_and_the_host_plays_on() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_match_survives_the_gateways_restart_and_its_crash() {
     let mut gateway = Gateway::with_empty_page();
-    let (ann, bob, _proxy) = two_panels(&gateway).await;
+    let (ann, bob, _proxy) = two_panels(&gateway, ANN_HOSTS).await;
     for (signal, words) in [
         (Signal::TERM, "Gateway restarting"),
         (Signal::KILL, "Reconnecting to the relay"),
@@ -91,7 +93,7 @@ async fn a_match_survives_the_gateways_restart_and_its_crash() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_hidden_or_busy_page_stalls_nobody() {
     let gateway = Gateway::with_empty_page();
-    let (ann, bob, _proxy) = two_panels(&gateway).await;
+    let (ann, bob, _proxy) = two_panels(&gateway, ANN_HOSTS).await;
     // Harsher than a hidden tab: the host's page gets no timer, frame or message at all.
     let context = ann.page.context().unwrap();
     let debugger = context.new_cdp_session(&ann.page).await.unwrap();
@@ -108,4 +110,36 @@ async fn a_hidden_or_busy_page_stalls_nobody() {
         .unwrap();
     ann.run("probe.game.hidden = false").await;
     both_play_on(ann, bob).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn when_the_hosts_cable_is_pulled_all_meet_again_in_the_lobby() {
+    let gateway = Gateway::with_empty_page();
+    let (ann, bob, proxy) = two_panels(&gateway, ["join", "host"]).await;
+    proxy.unplug();
+    until_event(&ann, 13).await;
+    ann.until_shown("waiting for a host").await;
+    // The gateway has closed its ends by now, so it resets what the panel still thinks open.
+    proxy.sever();
+    proxy.mend();
+    bob.until("probe.events.filter(({ code }) => code === 10).length === 2")
+        .await;
+    plays_on(&ann).await;
+    bob.close().await;
+    ann.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn after_a_long_outage_a_new_match_starts_by_itself() {
+    let mut gateway = Gateway::with_empty_page();
+    let (ann, bob, _proxy) = two_panels(&gateway, ANN_HOSTS).await;
+    gateway.stop(Signal::KILL);
+    for tab in [&ann, &bob] {
+        tab.until_prop("output.state", "error").await;
+    }
+    gateway.start_again();
+    plays_on(&ann).await;
+    plays_on(&bob).await;
+    bob.close().await;
+    ann.close().await;
 }

@@ -35,7 +35,13 @@ async fn the_lobby_lists_its_seats_and_those_who_do_not_fit_are_told_why() {
         "a.deh where this seat has b.deh",
     )
     .await;
-    refused(&tab, "join", &format!("arena={}", "x".repeat(300)), "name").await;
+    refused(
+        &tab,
+        "join",
+        &format!("arena={}", "x".repeat(300)),
+        "Name the",
+    )
+    .await;
 
     let markup = "player='<i>Bob</i>' publish-telemetry=false multiplayer=join sound=false";
     tab.add(&game(markup, "")).await;

@@ -15,6 +15,7 @@ async fn play(game: Game) {
     let bob = Tab::open(&gateway, "/arena/join/Bob/line%203?player-class=mage").await;
     bob.until_shown("Arena line 3: waiting for a host.").await;
     gateway.until(&tag("Bob", "InLobby"), true).await;
+    assert_eq!(gateway.read(&tag("Bob", "Health")), json!(null));
 
     let route = format!("/arena/host/Ann/line%203/{id}?map=2&deathmatch=altdeath");
     let ann = Tab::open(&gateway, &route).await;

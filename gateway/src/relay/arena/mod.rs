@@ -5,7 +5,7 @@ mod seat;
 mod tests;
 
 use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tagfrag_engine::Game;
 use tagfrag_protocol::{Departure, Lobby, Terms};
@@ -14,6 +14,7 @@ use self::seat::HOLD;
 pub use self::seat::Seat;
 use crate::refusal::{Code, Refusal};
 
+const QUIET: Duration = Duration::from_secs(3);
 const MAX_SEATS: u8 = 8;
 const MAX_DEPARTURES: usize = 32;
 
@@ -97,6 +98,18 @@ impl Arena {
         }
         self.restore(seat);
         Ok(())
+    }
+
+    /// Frees the seat of a player over UDP who has gone quiet in a full lobby. A native game says
+    /// something every second, and one that is started again comes from another port.
+    pub fn make_room(&mut self, now: Instant) {
+        let is_gone = |seat: &&Seat| {
+            seat.is_native() && seat.deadline.is_some_and(|end| end + QUIET <= now + HOLD)
+        };
+        let gone = self.seats.iter().find(is_gone).map(|seat| seat.serial);
+        if let Some(serial) = gone.filter(|_| self.vacancies() <= 0 && !self.has_started()) {
+            self.end(serial, given_up());
+        }
     }
 
     /// Adds a seat without asking, since it was taken before a restart.

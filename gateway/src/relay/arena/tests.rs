@@ -131,6 +131,19 @@ fn a_native_player_may_come_late_and_leaves_by_silence_or_with_the_host() {
 }
 
 #[test]
+fn a_native_player_who_has_gone_quiet_in_the_lobby_makes_room() {
+    let mut rig = Rig::with([HOST]);
+    rig.claim(HOST, terms("doom", 2), false);
+    let native = Seat::native(FIRST_UDP_PEER, String::new(), rig.now);
+    rig.arena.take(native).unwrap();
+    for outcome in [Err(Code::ArenaFull), Ok(())] {
+        rig.wait(QUIET / 2);
+        rig.arena.make_room(rig.now);
+        assert_eq!(rig.take(2), outcome);
+    }
+}
+
+#[test]
 fn the_hosts_terms_end_misfits_and_then_the_latest() {
     let mut rig = Rig::with(2..9);
     assert_eq!(rig.take(9), Err(Code::ArenaFull));

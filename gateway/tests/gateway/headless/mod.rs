@@ -2,7 +2,6 @@
 
 mod controls;
 mod determinism;
-mod native;
 mod net;
 mod other_games;
 mod pause;

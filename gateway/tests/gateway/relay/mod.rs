@@ -25,7 +25,7 @@ struct Pass {
 fn terms(players: u8, file: &str) -> Value {
     json!({
         "game": "doom", "engine": "e", "files": [{ "name": file, "sha256": file }],
-        "iwad": "", "pwads": [], "players": players, "rules": "coop",
+        "iwad": "", "pwads": [], "warp": null, "players": players, "rules": "coop",
     })
 }
 

@@ -4,6 +4,7 @@ use tagfrag_dom::describe;
 use tagfrag_engine::props::{Config, Output, Prop, State, Value};
 use tagfrag_engine::{Netgame, Stat};
 
+use super::arena::RETRIES_AFTER_A_BREAK;
 use super::bindings::Binding;
 use super::data::wish;
 use super::run::Run;
@@ -131,6 +132,9 @@ impl Game {
             Phase::Waiting | Phase::Loading(_) | Phase::Offering | Phase::Lobby => {}
             _ => mount.speaker.close(),
         }
+        if matches!(phase, Phase::Unreachable(_)) {
+            mount.seat_retries = RETRIES_AFTER_A_BREAK;
+        }
         let was_failed = matches!(mount.phase, Phase::Failed(_) | Phase::Unreachable(_));
         if let Some(run) = &mut mount.run {
             run.has_played |= phase.is_playing();
@@ -201,6 +205,9 @@ impl Game {
     }
 
     pub(super) fn end(&mut self, phase: Phase, event: GameEvent, message: &str) {
+        if matches!(event, GameEvent::Fatal) && self.seat().is_some() {
+            self.output(Output::NetError, message);
+        }
         self.output(Output::Message, message);
         self.enter(phase);
         self.request(RUNNING, Value::Bool(false));

@@ -28,6 +28,8 @@ pub struct Mount {
     pub ticket: Option<Ticket>,
     pub telemetry: Telemetry,
     pub saves: Saves,
+    /// How often a refused seat is still to be asked for.
+    pub seat_retries: u32,
     pub bindings: Vec<Binding>,
     pub last_binding_id: BindingId,
     /// Whether the page has had its chance to add the element's children.
@@ -72,6 +74,7 @@ impl Game {
             ticket: None,
             telemetry: Telemetry::new(),
             saves: Saves::new(&self.handle),
+            seat_retries: 0,
             bindings: Vec::new(),
             last_binding_id: 0,
             assembled: false,

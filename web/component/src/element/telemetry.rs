@@ -66,12 +66,19 @@ impl Game {
         let Some(mount) = self.mount.as_ref().filter(|m| m.telemetry.joined) else {
             return;
         };
+        // A lobby has no health to report, and an alarm would take a zero for one.
+        let is_known = |stat: &&Stat| {
+            use Stat::*;
+            mount.phase != Phase::Lobby
+                || matches!(stat, InLevel | InLobby | Netgame | NetPlayers | Paused)
+        };
         let value = |stat| match stat {
             Stat::Paused => Value::Bool(mount.phase == Phase::Paused),
             _ => convert::to_tag(self.props.get(Prop::Stat(stat))),
         };
         if let Some((_, channel)) = &mount.telemetry.player {
-            let values = stats.iter().map(|&s| (s.name().into(), value(s))).collect();
+            let values = stats.iter().filter(is_known);
+            let values = values.map(|&s| (s.name().into(), value(s))).collect();
             channel.send(|id| Request::Stats { id, values });
         }
     }

@@ -13,7 +13,7 @@ use crate::messages::{FromWorker, RelayAccess, RelayState};
 const RETRY_MS: f64 = 400.0;
 /// A socket that has not opened, or has brought nothing that was expected, is replaced after this.
 const PATIENCE_MS: f64 = 3000.0;
-/// By then the seat has gone, unless the gateway was down, and the engine gives up soon after.
+/// By then the seat has gone, unless the gateway was down.
 const GIVE_UP_MS: f64 = SEAT_HOLD_MS as f64 + 5000.0;
 /// Frames are dropped while this much is waiting; the game sends again what matters.
 const MAX_BUFFERED_BYTES: u32 = 64 << 10;
@@ -21,8 +21,8 @@ const MAX_BUFFERED_BYTES: u32 = 64 << 10;
 pub enum RelayEvent {
     Opened,
     Frame(Vec<u8>),
-    /// With the sentence of a refusal.
-    Closed(Option<String>),
+    /// With the code and the sentence of a refusal.
+    Closed(Option<(String, String)>),
 }
 
 struct Socket {
@@ -47,6 +47,8 @@ pub struct Relay {
     active_ms: f64,
     /// When a socket was last open.
     open_ms: f64,
+    /// Until when an attempt that was given up may still reach the gateway.
+    stray_until_ms: f64,
 }
 
 impl Relay {
@@ -59,6 +61,7 @@ impl Relay {
             state: RelayState::Connecting,
             active_ms: now,
             open_ms: now,
+            stray_until_ms: 0.0,
         };
         relay.connect(now);
         relay
@@ -66,6 +69,9 @@ impl Relay {
 
     pub fn connect(&mut self, now: f64) {
         self.active_ms = now;
+        if self.socket.as_ref().is_some_and(|socket| !socket.is_open()) {
+            self.stray_until_ms = now + GIVE_UP_MS;
+        }
         self.replaced = self.socket.take().filter(Socket::is_open);
         self.replaced
             .iter_mut()
@@ -86,9 +92,9 @@ impl Relay {
         };
         let on_close = move |event: CloseEvent| {
             let reason = event.reason();
-            let sentence = reason.split_once(": ").map_or(&*reason, |parts| parts.1);
+            let (code, sentence) = reason.split_once(": ").unwrap_or(("", &reason));
             closed(RelayEvent::Closed(
-                (event.code() == RELAY_REFUSED).then(|| sentence.into()),
+                (event.code() == RELAY_REFUSED).then(|| (code.into(), sentence.into())),
             ));
         };
         let listeners = vec![
@@ -111,7 +117,11 @@ impl Relay {
             RelayEvent::Closed(refusal) => {
                 self.socket = None;
                 match refusal {
-                    Some(sentence) => self.enter(RelayState::Refused(sentence.clone())),
+                    // An attempt that was given up may still arrive, and displace a later one.
+                    Some((code, _)) if code == "superseded" && now < self.stray_until_ms => {
+                        self.note_break();
+                    }
+                    Some((_, sentence)) => self.enter(RelayState::Refused(sentence.clone())),
                     None => self.note_break(),
                 }
             }

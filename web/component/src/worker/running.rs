@@ -108,8 +108,10 @@ impl Running {
         self.next_tic_ms += TIC_MS;
 
         self.play.set_time(now);
-        let tic = self.play.tic()?;
+        let tic = self.play.tic();
         let net_changed = (self.netgame.as_mut()).is_some_and(|n| n.after_tic(&mut self.play, now));
+        // Only now, since an engine that quits has farewells to send.
+        let tic = tic?;
         let machine = self.play.machine();
         for line in machine.take_lines() {
             post(&FromWorker::Line(line));

@@ -88,10 +88,10 @@ fn a_link_too_slow_for_the_game_is_starved_until_it_is_faster() {
 }
 
 #[test]
-fn a_joiner_gives_its_host_up_only_after_twenty_five_seconds() {
+fn a_joiner_gives_its_host_up_only_after_the_gateway_would_have() {
     let mut arena = Arena::playing(Game::Heretic, 2, CLEAN);
     arena.seats.remove(&HOST_PEER);
-    arena.run(25 * A_SECOND);
+    arena.run(55 * A_SECOND);
     assert_eq!(arena.healths(), [Starved]);
     arena.run_until(10, |arena| arena.healths() == [Disconnected]);
 }

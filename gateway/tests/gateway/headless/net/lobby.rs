@@ -243,7 +243,7 @@ fn a_joiner_whose_host_is_lost_in_the_lobby_says_so() {
     arena.seats.remove(&3);
     arena.run(A_SECOND);
     arena.seats.remove(&HOST_PEER);
-    arena.run(25 * A_SECOND);
+    arena.run(55 * A_SECOND);
     assert_fails(
         &mut arena,
         10,

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tagfrag_engine::{Control, Game, GameData, GameFile, Input, Rules, Stat, Stop};
+use tagfrag_native::Native;
 
 use super::arena::hosting;
 use super::bot::Bot;
-use crate::headless::native::Native;
 use crate::headless::rig::{A_SECOND, Rig, settings, shareware};
 use crate::support::{PATIENCE, eventually};
 

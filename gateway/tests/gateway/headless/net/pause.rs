@@ -131,7 +131,7 @@ fn a_holder_that_leaves_or_times_out_takes_its_hold_along() {
     arena.pause(3, true);
     arena.run(A_SECOND);
     arena.seats.remove(&3);
-    assert_frozen(&mut arena, &[3], 21);
+    assert_frozen(&mut arena, &[3], 51);
     assert_resumes(&mut arena);
     assert_eq!(arena.stats(Stat::NetPlayers), [2, 2]);
 }

@@ -2,9 +2,9 @@
 
 use tagfrag_engine::Game;
 use tagfrag_engine::saves::Save;
+use tagfrag_native::{Key, Native};
 
 use super::file_names;
-use crate::headless::native::{Key, Native};
 use crate::headless::rig::{Rig, data};
 
 /// Has the native game load `save` from its first slot, and save again in its second.

@@ -109,6 +109,9 @@ impl Game {
     fn return_to_lobby(&mut self, event: GameEvent, why: &str) {
         self.tell(event, why);
         self.restart();
+        if let Some(mount) = &mut self.mount {
+            mount.seat_retries = super::RETRIES_AFTER_A_BREAK;
+        }
         self.output(Output::NetError, why);
     }
 

@@ -6,11 +6,12 @@ mod board;
 mod course;
 
 use js_sys::encode_uri_component;
-use tagfrag_dom::is_link_down;
+use tagfrag_dom::{Timer, is_link_down};
 use tagfrag_engine::props::{Config, Output};
 use tagfrag_engine::{NetReport, Netgame};
 use tagfrag_protocol::{
-    ArenaRole, FileHash, HOST_PEER, Lobby, Plan, RELAY_PATH, Reply, Request, SeatClaim, Terms, Wish,
+    ArenaRole, FileHash, HOST_PEER, Lobby, Plan, RELAY_PATH, Reply, Request, SEAT_HOLD_MS,
+    SeatClaim, Terms, Wish,
 };
 use web_sys::Url;
 
@@ -22,10 +23,17 @@ use super::{Game, GameEvent};
 use crate::link::Channel;
 use crate::messages::{FromWorker, RelayAccess, RelayState};
 
+/// The refusals that the seats of a broken match can cause, for as long as they are held.
+const PASSING_REFUSALS: [&str; 3] = ["host_taken", "match_started", "arena_full"];
+const RETRY_MS: u32 = 1000;
+/// How often a component whose match broke asks again: until those seats must have gone.
+pub const RETRIES_AFTER_A_BREAK: u32 = 2 * SEAT_HOLD_MS / RETRY_MS;
+
 /// Dropping it gives the seat up.
 pub struct Seat {
     claim: SeatClaim,
     channel: Channel,
+    retry: Timer,
     /// Through which the gateway announces that it stops.
     linger: Option<Channel>,
     is_gateway_stopping: bool,
@@ -44,9 +52,13 @@ impl Seat {
         let before = self.claim.clone();
         change(&mut self.claim);
         if self.claim != before {
-            let claim = Box::new(self.claim.clone());
-            self.channel.amend(Request::Seat { id: 0, claim });
+            self.send_claim();
         }
+    }
+
+    fn send_claim(&self) {
+        let claim = Box::new(self.claim.clone());
+        self.channel.amend(Request::Seat { id: 0, claim });
     }
 
     fn is_host(&self) -> bool {
@@ -82,7 +94,10 @@ impl Game {
             id: 0,
             claim: Box::new(claim.clone()),
         };
+        let handle = self.handle.clone();
+        let claim_again = |game: &mut Self| game.seat().iter().for_each(|seat| seat.send_claim());
         run.seat = Some(Seat {
+            retry: Timer::new(move || handle.update(claim_again)),
             claim,
             channel: Channel::open(&mount.gateway, request, on_reply),
             linger: None,
@@ -107,9 +122,22 @@ impl Game {
     }
 
     fn hear_seat(&mut self, reply: Reply) {
-        let Some(seat) = self.seat() else { return };
+        let Some(mount) = &mut self.mount else { return };
+        let Some(seat) = mount.run.as_mut().and_then(|run| run.seat.as_mut()) else {
+            return;
+        };
         match reply {
+            Reply::Refused { code, message, .. }
+                if seat.peer.is_none()
+                    && mount.seat_retries > 0
+                    && PASSING_REFUSALS.contains(&&*code) =>
+            {
+                mount.seat_retries -= 1;
+                seat.retry.after(RETRY_MS.into());
+                self.output(Output::NetError, &message);
+            }
             Reply::Seated { ticket, peer, .. } => {
+                mount.seat_retries = 0;
                 seat.amend(|claim| claim.ticket = Some(ticket));
                 if seat.peer.replace(peer).is_none() {
                     self.enter(Phase::Lobby);
@@ -132,7 +160,6 @@ impl Game {
         if self.seat().is_some_and(|seat| seat.peer.is_some()) {
             self.announce(GameEvent::Disconnected, &why);
         }
-        self.output(Output::NetError, &why);
         self.hear_worker(failure(why));
     }
 

@@ -1,14 +1,18 @@
 //! The native Chocolate Doom family, from the folder that `TAGFRAG_NATIVE_GAMES` names.
 
+#![expect(missing_docs, reason = "test helpers, which their names describe")]
+
 use std::fs::File;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
 use tagfrag_engine::{Game, GameFile};
 use tempfile::TempDir;
 
-use crate::support::eventually;
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Keys by their USB scan codes, which are SDL's too.
 #[derive(Clone, Copy)]
@@ -74,7 +78,14 @@ impl Native {
         let keys: Vec<_> = keys.iter().map(|&key| (key as u8).to_string()).collect();
         let mut command = self.command(include_bytes!("keyboard.c"), arguments);
         let mut running = start(command.env("TAGFRAG_KEYS", keys.join(" ")));
-        let status = eventually("the native game's end", || running.status());
+        let started = Instant::now();
+        let status = loop {
+            assert!(started.elapsed() < PATIENCE, "no end: {}", self.log());
+            match running.status() {
+                Some(status) => break status,
+                None => std::thread::sleep(Duration::from_millis(10)),
+            }
+        };
         assert!(status.success(), "{command:?}: {status}\n{}", self.log());
     }
 
