@@ -44,4 +44,10 @@ pub struct Alarm {
     pub acked: bool,
     /// When it became active, in epoch milliseconds.
     pub active_at: i64,
+    /// Who acknowledged it, as the journal names them.
+    pub acked_by: Option<String>,
+    /// When, in epoch milliseconds.
+    pub acked_at: Option<i64>,
+    /// Until when its alarm is shelved. A shelved alarm stays listed, so that it can be brought back.
+    pub shelved_until: Option<i64>,
 }

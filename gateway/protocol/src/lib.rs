@@ -6,7 +6,9 @@
 
 mod alarm;
 mod arena;
+mod bucket;
 mod data;
+mod journal;
 mod message;
 mod quality;
 mod saves;
@@ -17,7 +19,9 @@ pub use arena::{
     ArenaRole, Departure, FileHash, HOST_PEER, Lobby, Occupant, RELAY_PATH, RELAY_PROTOCOL,
     RELAY_REFUSED, SEAT_HOLD_MS, SeatClaim, Terms,
 };
+pub use bucket::Bucket;
 pub use data::{Plan, PlannedFile, TICKET_HEADER, Wish};
+pub use journal::{Event, EventKind};
 pub use message::{Id, Reply, Request, Sample, Source};
 pub use quality::Quality;
 pub use saves::{BUNDLE_TYPE, Owner, SAVES_PATH, SaveInfo, Slot};

@@ -32,6 +32,13 @@ pub enum Request {
     Write { id: Id, path: String, value: Value },
     /// Acknowledges alarms by their ids. The answer is `Done` or `Refused`.
     Acknowledge { id: Id, alarms: Vec<String> },
+    /// Shelves the alarms of these activations, or with 0 `seconds` brings them back. The answer is
+    /// `Done` or `Refused`.
+    Shelve {
+        id: Id,
+        alarms: Vec<String>,
+        seconds: u32,
+    },
     /// Asks which files a game is to load. The answer is `Plan` or `Refused`.
     Plan { id: Id, wish: Wish },
     /// Claims a player's folder until `Close`. An empty `player` asks for the default name.
@@ -73,6 +80,7 @@ impl Request {
             Self::Subscribe { id, .. }
             | Self::Write { id, .. }
             | Self::Acknowledge { id, .. }
+            | Self::Shelve { id, .. }
             | Self::Plan { id, .. }
             | Self::Join { id, .. }
             | Self::Stats { id, .. }
