@@ -123,6 +123,7 @@ impl Session {
             Request::Acknowledge { id, alarms } => {
                 self.done(id, self.gateway.acknowledge(&self.caller, &alarms).await?)
             }
+            Request::Shelve { .. } => Err(Code::BadRequest.because("Alarms cannot be shelved.")),
             Request::Plan { id, wish } => self.plan(id, wish),
             Request::Join {
                 id,

@@ -35,6 +35,9 @@ impl Store {
                         active: each.active,
                         acked: each.acked,
                         active_at: each.active_at,
+                        acked_by: None,
+                        acked_at: None,
+                        shelved_until: None,
                     },
                 }));
             }
