@@ -66,7 +66,8 @@ impl Gateway {
         saves: Saves,
     ) -> Self {
         let ids = ActivationIds::new(fastrand::u32(..).into());
-        let mut store = Store::new(ids, historian.recorder());
+        let recorder = historian.recorder();
+        let mut store = Store::new(ids, move |path, sample| recorder.sample(path, sample));
         let change = Change {
             define: project.tags,
             ..Change::default()
@@ -197,7 +198,7 @@ impl Gateway {
         let found = self.historian.query(query).await.map_err(|error| {
             Code::HistorianUnavailable.because(format!("History cannot be read: {error}."))
         })?;
-        let series = found.into_iter().zip(paths);
+        let series = found.found.into_iter().zip(paths);
         series
             .map(|(series, path)| {
                 series.map_or_else(|| self.unrecorded(path, missing_is_empty), Ok)

@@ -80,6 +80,8 @@ enum Failure {
     #[error(transparent)]
     Database(#[from] OpenError),
     #[error(transparent)]
+    Remote(#[from] crate::historian::RemoteError),
+    #[error(transparent)]
     Account(#[from] AccountError),
     #[error("Cannot read the password ({0}); pipe it to standard input as one line of UTF-8.")]
     PasswordInput(std::io::Error),

@@ -29,6 +29,7 @@ pub(super) fn run(settings: &Settings) -> Result<(), Failure> {
 async fn serve(settings: &Settings) -> Result<(), Failure> {
     let stop = stop_signal().map_err(Failure::System)?;
     let project = Project::load(settings.project.as_deref())?;
+    let remote = settings.remote()?;
     let data = DataFolder::claim(settings.data_dir.as_deref())?;
     let wads = wads::open(&data.path)?;
     // Bound before the historian opens, so that a start that fails leaves no mark in history.
@@ -44,7 +45,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     let policy = settings.policy(project.anonymous_role, project.rights.clone());
     let access = Access::open(policy, &accounts, clock::now)?;
     let saves = Saves::open(&data.saves(), settings.save_quota_mib)?;
-    let historian = Historian::open(&data.history(), &name, project.retention)?;
+    let historian = Historian::open(&data.history(), &name, project.retention, remote)?;
 
     let (folder, role) = (data.path.display(), access.anonymous().role());
     tracing::info!("Gateway {name} keeps its data in {folder}. The anonymous role is {role}.");

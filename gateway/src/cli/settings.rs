@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::udp::UdpSettings;
 use crate::access::{HostName, Policy, Rights, Role, Site};
+use crate::historian::{Remote, RemoteError};
 use crate::saves::DEFAULT_QUOTA_MIB;
 
 const MAX_NAME_CHARACTERS: usize = 128;
@@ -27,6 +28,16 @@ pub(super) struct Settings {
     /// What labels this gateway's history [default: the host's name]
     #[arg(long, env = "TAGFRAG_GATEWAY_NAME", value_name = "NAME", value_parser = name)]
     gateway_name: Option<String>,
+
+    /// A TimescaleDB or PostgreSQL database to forward history to, as
+    /// postgresql://user@host/database; the password may come from PGPASSWORD
+    #[arg(long, env = "TAGFRAG_HISTORIAN_URL", value_name = "URL")]
+    #[arg(hide_env_values = true)]
+    historian_url: Option<Confidential>,
+
+    /// A file that holds that database's password
+    #[arg(long, env = "TAGFRAG_HISTORIAN_PASSWORD_FILE", value_name = "FILE")]
+    historian_password_file: Option<PathBuf>,
 
     /// The role of callers with no credential [default: the project's, but at most viewer when
     /// listening beyond loopback or with --allow-host]
@@ -51,7 +62,40 @@ pub(super) struct Settings {
     pub udp: UdpSettings,
 }
 
+/// Text that may hold a password. Any is accepted, because clap quotes what it refuses.
+#[derive(Clone)]
+struct Confidential(String);
+
+impl From<String> for Confidential {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl std::fmt::Debug for Confidential {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("(hidden)")
+    }
+}
+
 impl Settings {
+    /// The database to forward history to. An empty URL, as a service file may leave it, is none.
+    pub(super) fn remote(&self) -> Result<Option<Remote>, RemoteError> {
+        let Some(url) = self.historian_url.as_ref().filter(|url| !url.0.is_empty()) else {
+            return Ok(None);
+        };
+        let password = match &self.historian_password_file {
+            None => std::env::var("PGPASSWORD").ok(),
+            Some(file) => {
+                let text = std::fs::read_to_string(file);
+                let text = text.map_err(|error| RemoteError::PasswordFile(file.clone(), error))?;
+                let line = text.trim_start_matches('\u{feff}').lines().next();
+                line.map(str::to_owned)
+            }
+        };
+        Remote::new(&url.0, password.as_deref()).map(Some)
+    }
+
     pub(super) fn gateway_name(&self) -> String {
         let host = || gethostname::gethostname().to_string_lossy().into_owned();
         self.gateway_name.clone().unwrap_or_else(host)
@@ -107,6 +151,8 @@ mod tests {
                 data_dir: None,
                 project: None,
                 gateway_name: None,
+                historian_url: None,
+                historian_password_file: None,
                 anonymous_role: None,
                 allow_host: Vec::new(),
                 save_quota_mib: DEFAULT_QUOTA_MIB,

@@ -1,31 +1,53 @@
-//! The embedded historian: SQLite, written by a thread of its own.
+//! History and the journal: an embedded store, which forwards to TimescaleDB if there is one.
 //!
 //! Invariants:
 //! - Recording never blocks the tag store. Samples wait in a bounded queue, and stay there while
-//!   the database refuses them.
+//!   the disk refuses them.
 //! - When [`Historian::stored`] succeeds, everything queued before the call has reached the disk.
 //! - Time that was not recorded is a gap: a sample with no value and bad quality. That covers a
-//!   stop, a crash and an overflowing queue.
+//!   stop, a crash, an overflowing queue and a full buffer.
+//! - Nothing that the gateway does waits for the remote database, except a query, for a bounded
+//!   time.
 
-mod database;
+mod buckets;
+mod cell;
+mod embedded;
+mod error;
+mod journal;
 mod query;
 mod queue;
+mod reader;
+mod recorder;
+mod remote;
 mod retention;
-#[cfg(test)]
-mod tests;
+mod rollup;
+mod series;
+mod status;
 mod writer;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tagfrag_protocol::Sample;
 use tokio::sync::Semaphore;
 
-use self::database::Database;
-pub use self::query::{Cursor, Query, Series};
+pub use self::buckets::{BucketSeries, MAX_BUCKETS};
+use self::embedded::{Embedded, Snapshot};
+pub use self::error::HistorianError;
+use self::error::Result;
+pub use self::journal::{Entry, JournalQuery, MAX_EVENTS};
+pub use self::query::{Query, Series};
 use self::queue::Queue;
+pub use self::reader::Answer;
+use self::reader::Reader;
+pub use self::recorder::{Recorder, Together};
+pub use self::remote::{Remote, RemoteError};
 pub use self::retention::Retention;
+pub use self::series::Cursor;
+use self::status::Shared;
+pub use self::status::Status;
+use self::writer::Writer;
+use crate::clock;
 use crate::database::OpenError;
 use crate::tags::TagPath;
 
@@ -34,60 +56,63 @@ const MAX_RUNNING_QUERIES: usize = 4;
 /// The longest that a caller waits for the disk.
 const STORE_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Why the historian could not store or read.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum HistorianError {
-    /// SQLite refused.
-    #[error("the history database failed ({0}); check the data folder's disk and permissions")]
-    Database(Arc<rusqlite::Error>),
-    /// The disk did not answer in time, or the gateway is stopping.
-    #[error("the historian did not answer within {STORE_TIMEOUT:?}; check the data folder's disk")]
-    Unresponsive,
-    /// The queue was full.
-    #[error("the historian's queue overflowed; record fewer changes or use a faster disk")]
-    Overflow,
-}
-
-impl From<rusqlite::Error> for HistorianError {
-    fn from(error: rusqlite::Error) -> Self {
-        Self::Database(Arc::new(error))
-    }
-}
-
 /// A point in the historian's life, taken before a change whose storage is to be confirmed.
 #[derive(Clone, Copy, Debug)]
 pub struct Mark {
     dropped: u64,
 }
 
-/// The handle to the historian's thread and database.
+/// The handle to the historian's threads and stores.
 pub struct Historian {
-    file: PathBuf,
     queue: Arc<Queue>,
-    readers: Arc<Semaphore>,
+    shared: Arc<Shared>,
+    reader: Arc<Reader>,
+    turns: Arc<Semaphore>,
 }
 
 impl Historian {
-    /// Opens or creates the database, marks the gap since the last run, and starts the thread.
-    pub fn open(file: &Path, gateway: &str, retention: Retention) -> Result<Self, OpenError> {
-        let database = Database::open(file, gateway)?;
-        let queue = Arc::new(Queue::default());
-        let for_writer = queue.clone();
-        std::thread::Builder::new()
-            .name("historian".into())
-            .spawn(move || writer::run(database, &for_writer, retention))
-            .map_err(OpenError::Thread)?;
-        Ok(Self {
-            file: file.to_owned(),
-            queue,
-            readers: Arc::new(Semaphore::new(MAX_RUNNING_QUERIES)),
-        })
+    /// Opens or creates the embedded store, marks the gap since the last run, and starts the
+    /// threads. It does not wait for `remote`, which may be down.
+    pub fn open(
+        file: &Path,
+        gateway: &str,
+        retention: Retention,
+        remote: Option<Remote>,
+    ) -> Result<Self, OpenError> {
+        let store = Embedded::open(file, gateway, remote.is_some(), clock::now())?;
+        let shared = Arc::new(Shared::default());
+        {
+            let mut board = shared.board.lock();
+            board.retention = retention;
+            board.status.store = status::EMBEDDED;
+            board.status.configured = remote.is_some();
+        }
+        let historian = Self {
+            queue: Arc::default(),
+            reader: Arc::new(Reader {
+                file: file.to_owned(),
+            }),
+            shared,
+            turns: Arc::new(Semaphore::new(MAX_RUNNING_QUERIES)),
+        };
+        let writer = Writer::new(store, historian.queue.clone(), historian.shared.clone());
+        spawn("historian", move || writer.run())?;
+        Ok(historian)
     }
 
-    /// What the tag store calls with each sample.
-    pub fn recorder(&self) -> impl Fn(&TagPath, &Sample) + Send + use<> {
-        let queue = self.queue.clone();
-        move |path, sample| queue.push(path, sample)
+    /// What takes samples, events and retained state.
+    pub fn recorder(&self) -> Recorder {
+        Recorder(self.queue.clone())
+    }
+
+    /// Changes how much is kept.
+    pub fn set_retention(&self, retention: Retention) {
+        self.shared.board.lock().retention = retention;
+    }
+
+    /// The retained state that is on the disk, by key.
+    pub fn kept(&self) -> Result<Vec<(String, String)>, HistorianError> {
+        Snapshot::open(&self.reader.file)?.kept()
     }
 
     /// The present point, for [`stored`](Self::stored).
@@ -96,39 +121,80 @@ impl Historian {
         Mark { dropped }
     }
 
-    /// Waits until every sample recorded since `since` is on the disk.
+    /// Waits until everything recorded since `since` is on the disk.
     pub async fn stored(&self, since: Mark) -> Result<(), HistorianError> {
         self.flush(false).await?;
         let complete = self.queue.dropped() == since.dropped;
         complete.then_some(()).ok_or(HistorianError::Overflow)
     }
 
-    /// Why the latest attempt to store failed, if it did.
+    /// Why the latest attempt to store on the disk failed, if it did.
     pub fn fault(&self) -> Option<HistorianError> {
         self.queue.fault()
     }
 
-    /// One series for each of the query's paths, or `None` where nothing was ever recorded.
-    pub async fn query(&self, query: Query) -> Result<Vec<Option<Series>>, HistorianError> {
-        let turn = self.readers.clone().acquire_owned().await;
-        // What is on the disk is worth reading even while no more can be added to it.
-        if self.fault().is_none() {
-            let _ = self.flush(false).await;
-        }
-        let file = self.file.clone();
-        let reading = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            query.run(&database::open_reader(&file)?)
-        });
-        Ok(reading.await.map_err(|_| HistorianError::Unresponsive)??)
+    /// How forwarding is going. It does no I/O.
+    pub fn status(&self) -> Status {
+        self.shared.board.lock().status.clone()
     }
 
-    /// Stores what is queued, ends every series with a gap and stops the thread.
+    /// One series for each of the query's paths, or `None` where nothing was ever recorded.
+    pub async fn query(&self, query: Query) -> Result<Answer<Vec<Option<Series>>>, HistorianError> {
+        self.read(move |reader| {
+            reader.series(&query.paths, query.from, |path, source| {
+                query.run(path, source)
+            })
+        })
+        .await
+    }
+
+    /// For each path, the time from `from` and before `to` in `count` buckets: at most
+    /// [`MAX_BUCKETS`], and at most one a millisecond. `None` where nothing was ever recorded.
+    pub async fn buckets(
+        &self,
+        paths: Vec<TagPath>,
+        from: i64,
+        to: i64,
+        count: usize,
+    ) -> Result<Answer<Vec<Option<BucketSeries>>>, HistorianError> {
+        self.read(move |reader| {
+            let grid = buckets::Grid::new(from, to, count, clock::now());
+            reader.series(&paths, from, |path, source| {
+                let buckets = grid.run(source)?;
+                Ok(BucketSeries { path, buckets })
+            })
+        })
+        .await
+    }
+
+    /// Events of the alarm journal or of the audit trail, newest first.
+    pub async fn journal(&self, query: JournalQuery) -> Result<Answer<Vec<Entry>>, HistorianError> {
+        self.read(move |reader| reader.journal(&query)).await
+    }
+
+    /// Stores what is queued, ends every series with a gap and stops the threads.
     pub async fn close(&self) -> Result<(), HistorianError> {
         self.flush(true).await
     }
 
-    async fn flush(&self, and_close: bool) -> Result<(), HistorianError> {
+    async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Reader) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let turn = self.turns.clone().acquire_owned().await;
+        // What is on the disk is worth reading even while no more can be added to it.
+        if self.fault().is_none() {
+            let _ = self.flush(false).await;
+        }
+        let reader = self.reader.clone();
+        let reading = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work(&reader)
+        });
+        reading.await.map_err(|_| HistorianError::Unresponsive)?
+    }
+
+    async fn flush(&self, and_close: bool) -> Result<()> {
         match tokio::time::timeout(STORE_TIMEOUT, self.queue.request(and_close)).await {
             Ok(Ok(result)) => result,
             _ => Err(HistorianError::Unresponsive),
@@ -139,5 +205,11 @@ impl Historian {
 impl Drop for Historian {
     fn drop(&mut self) {
         self.queue.request(true);
+        self.shared.board.lock().stopping = true;
     }
+}
+
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), OpenError> {
+    let thread = std::thread::Builder::new().name(name.into());
+    thread.spawn(work).map(drop).map_err(OpenError::Thread)
 }

@@ -1,78 +1,144 @@
 //! What passes between the gateway and the historian's thread.
+//!
+//! Invariant: samples and events are bounded in bytes. Retained state is bounded by its keys, and
+//! is never dropped.
 
 use std::collections::HashMap;
 use std::mem::take;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use tagfrag_protocol::{Quality, Sample, Value};
+use tagfrag_protocol::{Event, Quality, Sample, Value};
 use tokio::sync::oneshot;
 
 use super::HistorianError;
 use crate::tags::TagPath;
 
 pub(super) const MAX_BYTES: usize = 16 << 20;
-/// What a queued sample is taken to cost, apart from its text.
+/// Events may use this much more, so that a flood of samples does not cost the journal.
+const EVENT_RESERVE: usize = 8 << 20;
+/// A flood is stored from this size on, without waiting for the interval.
+const EAGER_BYTES: usize = MAX_BYTES / 8;
+/// What a queued sample is taken to cost, apart from its text. An event costs three times that.
 pub(super) const ROW_BYTES: usize = 128;
 
-pub(super) type Row = (TagPath, Sample);
 type Outcome = Result<(), HistorianError>;
+
+/// What goes into one commit.
+#[derive(Default)]
+pub(super) struct Batch {
+    pub samples: Vec<(TagPath, Sample)>,
+    pub events: Vec<Event>,
+    pub kept: HashMap<String, Option<String>>,
+    pub ages: HashMap<TagPath, Option<i64>>,
+    /// The samples and events that found the queue full.
+    pub dropped: i64,
+    bytes: usize,
+    /// For each tag that found the queue full: when that first happened, and its newest sample.
+    overflow: HashMap<TagPath, (i64, Sample)>,
+}
 
 #[derive(Default)]
 pub(super) struct Queue {
     state: Mutex<State>,
     requested: Condvar,
+    sealed: Condvar,
 }
 
 #[derive(Default)]
 struct State {
-    rows: Vec<Row>,
-    bytes: usize,
-    /// For each tag that found the queue full: when that first happened, and its newest sample.
-    overflow: HashMap<TagPath, (i64, Sample)>,
+    batch: Batch,
+    /// How many changes are half recorded.
+    changes: usize,
+    /// The thread waits for those to end; the last of them puts the batch in `sealed`.
+    wanted: bool,
+    sealed: Option<Batch>,
     dropped: u64,
     waiters: Vec<oneshot::Sender<Outcome>>,
     closing: bool,
     fault: Option<HistorianError>,
 }
 
+impl Batch {
+    pub(super) fn is_empty(&self) -> bool {
+        self.bytes == 0 && self.kept.is_empty() && self.ages.is_empty()
+    }
+}
+
+fn text_bytes(value: &Value) -> usize {
+    match value {
+        Value::Text(text) => text.len(),
+        _ => 0,
+    }
+}
+
 impl Queue {
-    pub(super) fn push(&self, path: &TagPath, sample: &Sample) {
-        let mut state = self.state.lock();
-        if state.bytes >= MAX_BYTES {
-            state.dropped += 1;
-            let earlier = state.overflow.get(path);
+    pub(super) fn push_sample(&self, path: &TagPath, sample: Sample) {
+        let State { batch, dropped, .. } = &mut *self.state.lock();
+        if batch.bytes >= MAX_BYTES {
+            *dropped += 1;
+            let earlier = batch.overflow.get(path);
+            batch.dropped += i64::from(earlier.is_some());
             let since = earlier.map_or(sample.timestamp, |&(since, _)| since);
-            state.overflow.insert(path.clone(), (since, sample.clone()));
+            batch.overflow.insert(path.clone(), (since, sample));
             return;
         }
-        state.bytes += match &sample.value {
-            Value::Text(text) => ROW_BYTES + text.len(),
-            _ => ROW_BYTES,
-        };
-        state.rows.push((path.clone(), sample.clone()));
+        batch.bytes += ROW_BYTES + text_bytes(&sample.value);
+        batch.samples.push((path.clone(), sample));
+        if batch.bytes >= EAGER_BYTES {
+            self.requested.notify_one();
+        }
+    }
+
+    pub(super) fn push_event(&self, event: Event) {
+        let State { batch, dropped, .. } = &mut *self.state.lock();
+        if batch.bytes >= MAX_BYTES + EVENT_RESERVE {
+            *dropped += 1;
+            batch.dropped += 1;
+            return;
+        }
+        batch.bytes += 3 * ROW_BYTES + text_bytes(&event.value) + text_bytes(&event.previous);
+        batch.events.push(event);
+    }
+
+    pub(super) fn edit<T>(&self, edit: impl FnOnce(&mut Batch) -> T) {
+        edit(&mut self.state.lock().batch);
+    }
+
+    pub(super) fn begin_change(&self) {
+        self.state.lock().changes += 1;
+    }
+
+    pub(super) fn end_change(&self) {
+        let mut state = self.state.lock();
+        state.changes -= 1;
+        if state.changes == 0 && take(&mut state.wanted) {
+            state.sealed = Some(take(&mut state.batch));
+            self.sealed.notify_one();
+        }
     }
 
     /// Empties the queue. A tag that overflowed gives a gap and then its newest sample.
-    pub(super) fn take_rows(&self) -> Vec<Row> {
+    pub(super) fn take(&self) -> Batch {
         let mut state = self.state.lock();
-        state.bytes = 0;
-        let mut rows = take(&mut state.rows);
-        let overflow = take(&mut state.overflow);
+        state.wanted = state.changes > 0;
+        self.sealed.wait_while(&mut state, |state| state.wanted);
+        let sealed = state.sealed.take();
+        let mut batch = sealed.unwrap_or_else(|| take(&mut state.batch));
         drop(state);
-        if !overflow.is_empty() {
-            let tags = overflow.len();
+        if !batch.overflow.is_empty() {
+            let tags = batch.overflow.len();
             tracing::warn!("The historian's queue overflowed; {tags} tags have a gap.");
         }
-        for (path, (timestamp, newest)) in overflow {
+        for (path, (timestamp, newest)) in take(&mut batch.overflow) {
             let gap = Sample {
                 value: Value::Null,
                 quality: Quality::BAD_STALE,
                 timestamp,
             };
-            rows.extend([(path.clone(), gap), (path, newest)]);
+            batch.samples.extend([(path.clone(), gap), (path, newest)]);
         }
-        rows
+        batch
     }
 
     /// Asks for everything queued so far to be stored now.
@@ -90,7 +156,7 @@ impl Queue {
     /// Waits up to `patience` for a request. Returns those who wait, and whether to close.
     pub(super) fn wait(&self, patience: Duration) -> (Vec<oneshot::Sender<Outcome>>, bool) {
         let mut state = self.state.lock();
-        if state.waiters.is_empty() {
+        if state.waiters.is_empty() && state.batch.bytes < EAGER_BYTES {
             self.requested.wait_for(&mut state, patience);
         }
         (take(&mut state.waiters), state.closing)

@@ -1,78 +1,55 @@
-//! Keeps the database within its age and its size.
+//! How much history is kept.
 
-use rusqlite::{Connection, OptionalExtension, params};
-use tagfrag_protocol::Quality;
+use std::collections::HashMap;
 
-/// Pruning goes in steps of this many samples, so that recording never waits long for it.
-const STEP: i64 = 20_000;
+use super::series::MAX_TIME;
+
+pub(super) const DAY: i64 = 24 * 60 * 60 * 1000;
+/// Pruning goes in steps of this many rows, so that recording never waits long for it.
+pub(super) const STEP: i64 = 10_000;
 
 /// How much history is kept. Whichever limit is reached first applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Retention {
-    /// The age past which samples go, in milliseconds.
+    /// The age past which samples go, in milliseconds, unless their tag has its own.
     pub max_age: i64,
-    /// The size past which the oldest samples go.
+    /// The size past which the embedded store's oldest rows go.
     pub max_bytes: i64,
+    /// The age past which events go, in milliseconds.
+    pub journal_age: i64,
 }
 
 impl Default for Retention {
     fn default() -> Self {
         Self {
-            max_age: 30 * 24 * 60 * 60 * 1000,
+            max_age: 30 * DAY,
             max_bytes: 1 << 30,
+            journal_age: 365 * DAY,
         }
     }
 }
 
-impl Retention {
-    /// Removes one step of old samples, and says whether there may be more. Each tag keeps the
-    /// sample that was in force at the cutoff, or a steady value would vanish from its trend.
-    pub(super) fn prune(self, connection: &mut Connection, now: i64) -> rusqlite::Result<bool> {
-        let transaction = connection.transaction()?;
-        let by_age = now.saturating_sub(self.max_age);
-        let by_size = self.cutoff_for_size(&transaction)?;
-        let cutoff = by_size.map_or(by_age, |by_size| by_size.max(by_age));
-        let removed = transaction.execute(
-            "DELETE FROM samples WHERE seq IN (
-                 SELECT old.seq FROM tags CROSS JOIN samples AS old
-                 WHERE old.tag_id = tags.id AND old.time <= ?1 AND old.seq != (
-                     SELECT seq FROM samples WHERE tag_id = tags.id AND time <= ?1
-                     ORDER BY time DESC, seq DESC LIMIT 1
-                 )
-                 ORDER BY tags.id, old.time LIMIT ?2
-             )",
-            [cutoff, STEP],
-        )?;
-        // A tag of which only an old gap remains is gone for good, as most players' tags are.
-        let gaps = [Quality::BAD_NOT_CONNECTED.0, Quality::BAD_NOT_FOUND.0];
-        let mut forget = transaction.prepare(
-            "DELETE FROM tags WHERE NOT EXISTS (
-                 SELECT 1 FROM samples
-                 WHERE tag_id = tags.id AND (time > ?1 OR quality NOT IN (?2, ?3))
-             ) RETURNING id",
-        )?;
-        let gone = forget.query_map(params![cutoff, gaps[0], gaps[1]], |row| row.get(0))?;
-        for id in gone.collect::<Result<Vec<i64>, _>>()? {
-            transaction.execute("DELETE FROM samples WHERE tag_id = ?1", [id])?;
+/// The times up to which history has expired. One set serves a pass over both stores.
+#[derive(Debug)]
+pub(super) struct Cutoffs {
+    pub samples: i64,
+    pub journal: i64,
+    /// By key, for the tags that have their own retention.
+    pub tags: HashMap<String, i64>,
+}
+
+impl Cutoffs {
+    pub(super) fn new(retention: Retention, ages: Vec<(String, i64)>, now: i64) -> Self {
+        let cutoff = |age: i64| now - age.clamp(0, MAX_TIME);
+        let tags = ages.into_iter().map(|(key, age)| (key, cutoff(age)));
+        Self {
+            samples: cutoff(retention.max_age),
+            journal: cutoff(retention.journal_age),
+            tags: tags.collect(),
         }
-        drop(forget);
-        transaction.commit()?;
-        Ok(removed as i64 == STEP || (by_size.is_some() && removed > 0))
     }
 
-    /// The time up to which samples must go, if the database is too large.
-    fn cutoff_for_size(self, connection: &Connection) -> rusqlite::Result<Option<i64>> {
-        let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
-        let used = (pragma("page_count")? - pragma("freelist_count")?) * pragma("page_size")?;
-        if used <= self.max_bytes {
-            return Ok(None);
-        }
-        // A tenth at most, so that a step does not empty a small database. The offset also passes
-        // the one old sample that each tag may keep.
-        let oldest = "SELECT time FROM samples ORDER BY seq LIMIT 1 OFFSET
-                          (SELECT count(*) / 10 FROM (SELECT 1 FROM samples LIMIT ?1 * 10))
-                          + (SELECT count(*) FROM tags)";
-        let time = connection.query_row(oldest, [STEP], |row| row.get(0));
-        time.optional()
+    pub(super) fn of(&self, key: &str) -> i64 {
+        self.tags.get(key).copied().unwrap_or(self.samples)
     }
 }

@@ -1,96 +1,163 @@
-//! The historian's thread.
+//! The thread that writes the embedded store.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::queue::{Queue, Row};
-use super::{Database, HistorianError, Retention};
+use super::embedded::{Embedded, Pass};
+use super::error::Result;
+use super::queue::{Batch, Queue};
+use super::retention::Retention;
+use super::status::Shared;
 use crate::clock;
 
 /// How long telemetry may wait, so that many samples share one sync of the disk.
 const BATCH_INTERVAL: Duration = Duration::from_millis(250);
 /// How often an idle gateway notes that it is alive. More often would wear flash for little gain.
 const ALIVE_INTERVAL: Duration = Duration::from_secs(5);
-const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
-/// A flood is pruned by volume, before the interval is up.
-const PRUNE_EVERY_ROWS: usize = 10_000;
+const PASS_INTERVAL: Duration = Duration::from_secs(60);
+/// A pass follows a start or a change of retention by this long, so that it sees the project's
+/// retention and its tags' together.
+const SETTLE: Duration = Duration::from_secs(1);
 
-struct Writer<'a> {
-    database: Database,
-    queue: &'a Queue,
+pub(super) struct Writer {
+    store: Embedded,
+    queue: Arc<Queue>,
+    shared: Arc<Shared>,
     /// Taken from the queue and not stored yet.
-    held: Vec<Row>,
+    held: Batch,
     committed_at: Instant,
-    prune_at: Instant,
-    rows_since_prune: usize,
+    retention: Retention,
+    pass: Option<Pass>,
+    pass_at: Instant,
+    prune_failed: bool,
 }
 
-pub(super) fn run(database: Database, queue: &Queue, retention: Retention) {
-    let mut writer = Writer {
-        database,
-        queue,
-        held: Vec::new(),
-        committed_at: Instant::now(),
-        prune_at: Instant::now(),
-        rows_since_prune: 0,
-    };
-    loop {
-        let (waiters, closing) = queue.wait(BATCH_INTERVAL);
-        let answer = |result: rusqlite::Result<()>| {
-            let result = result.map_err(HistorianError::from);
-            report(queue, &result);
+impl Writer {
+    pub(super) fn new(store: Embedded, queue: Arc<Queue>, shared: Arc<Shared>) -> Self {
+        let retention = shared.board.lock().retention;
+        let writer = Self {
+            store,
+            queue,
+            shared,
+            held: Batch::default(),
+            committed_at: Instant::now(),
+            retention,
+            pass: None,
+            pass_at: Instant::now() + SETTLE,
+            prune_failed: false,
+        };
+        writer.publish();
+        writer
+    }
+
+    pub(super) fn run(mut self) {
+        let mut patience = BATCH_INTERVAL;
+        loop {
+            let (waiters, closing) = self.queue.wait(patience);
+            let mut result = self.store();
+            if closing {
+                result = result.and_then(|()| self.store.close(clock::now()));
+            }
+            self.publish();
+            self.report(&result);
             for waiter in waiters {
                 let _ = waiter.send(result.clone());
             }
-        };
-        let stored = writer.store();
-        if closing {
-            return answer(stored.and_then(|()| writer.database.close(clock::now())));
+            if closing {
+                return;
+            }
+            let more = self.prune();
+            patience = if more { Duration::ZERO } else { BATCH_INTERVAL };
         }
-        answer(stored);
-        writer.prune(retention);
     }
-}
 
-/// Logs a fault when it begins and when it ends, not at every attempt.
-fn report(queue: &Queue, result: &Result<(), HistorianError>) {
-    match (queue.set_fault(result.clone().err()), result) {
-        (None, Err(error)) => tracing::error!("History is held in memory because {error}."),
-        (Some(_), Ok(())) => tracing::info!("History is being stored again."),
-        _ => {}
+    /// Logs a fault when it begins and when it ends, not at every attempt.
+    fn report(&self, result: &Result<()>) {
+        match (self.queue.set_fault(result.clone().err()), result) {
+            (None, Err(error)) => tracing::error!("History is held in memory because {error}."),
+            (Some(_), Ok(())) => tracing::info!("History is being stored again."),
+            _ => {}
+        }
     }
-}
 
-impl Writer<'_> {
-    fn store(&mut self) -> rusqlite::Result<()> {
+    fn publish(&self) {
+        let books = self.store.books();
+        let mut board = self.shared.board.lock();
+        board.last_seq = books.last_seq;
+        board.status.dropped = books.dropped as u64;
+        if board.status.configured {
+            board.status.backlog = books.backlog.max(0) as u64;
+            board.status.buffer_percent = books.buffer_percent(board.retention.max_bytes);
+        }
+    }
+
+    fn store(&mut self) -> Result<()> {
+        let board = self.shared.board.lock();
+        let (forwarded, foreign_to) = (board.forwarded, board.foreign_to);
+        drop(board);
+        self.store.follow(forwarded, foreign_to)?;
         // Rows that failed go first and alone: the queue's limit must hold while the disk is bad.
         if !self.held.is_empty() {
             self.commit()?;
         }
-        self.held = self.queue.take_rows();
+        self.held = self.queue.take();
         if self.held.is_empty() && self.committed_at.elapsed() < ALIVE_INTERVAL {
             return Ok(());
         }
         self.commit()
     }
 
-    fn commit(&mut self) -> rusqlite::Result<()> {
-        self.database.append(&self.held, clock::now())?;
-        self.rows_since_prune += self.held.len();
-        self.held.clear();
+    fn commit(&mut self) -> Result<()> {
+        if self.store.append(&self.held, clock::now())? {
+            self.reschedule();
+        }
+        self.held = Batch::default();
         self.committed_at = Instant::now();
         Ok(())
     }
 
-    fn prune(&mut self, retention: Retention) {
-        if Instant::now() < self.prune_at && self.rows_since_prune < PRUNE_EVERY_ROWS {
-            return;
-        }
-        let step = retention.prune(self.database.connection(), clock::now());
-        let more = step.unwrap_or_else(|error| {
+    /// Abandons a pass whose cutoffs are out of date.
+    fn reschedule(&mut self) {
+        self.pass = None;
+        self.shared.board.lock().cutoffs = None;
+        self.pass_at = self.pass_at.min(Instant::now() + SETTLE);
+    }
+
+    /// Takes one step, and says whether there is more to remove.
+    fn prune(&mut self) -> bool {
+        let step = self.try_prune();
+        if let (Err(error), false) = (&step, self.prune_failed) {
             tracing::warn!("Old history could not be removed: {error}.");
-            false
-        });
-        self.rows_since_prune = 0;
-        self.prune_at = Instant::now() + if more { Duration::ZERO } else { PRUNE_INTERVAL };
+        }
+        self.prune_failed = step.is_err();
+        step.unwrap_or(false)
+    }
+
+    fn try_prune(&mut self) -> Result<bool> {
+        let retention = self.shared.board.lock().retention;
+        if std::mem::replace(&mut self.retention, retention) != retention {
+            self.reschedule();
+        }
+        if self.store.books().used_bytes > retention.max_bytes {
+            let sent = self.shared.sent.lock();
+            if self
+                .store
+                .shrink(retention.max_bytes, *sent, clock::now())?
+            {
+                return Ok(true);
+            }
+        }
+        if self.pass.is_none() && Instant::now() >= self.pass_at {
+            self.pass_at = Instant::now() + PASS_INTERVAL;
+            let pass = self.store.begin_pass(retention, clock::now())?;
+            self.shared.board.lock().cutoffs = Some(pass.cutoffs.clone());
+            self.pass = Some(pass);
+        }
+        if let Some(mut pass) = self.pass.take()
+            && self.store.expire(&mut pass, clock::now())?
+        {
+            self.pass = Some(pass);
+        }
+        Ok(self.pass.is_some())
     }
 }

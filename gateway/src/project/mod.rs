@@ -113,5 +113,6 @@ fn retention(raw: schema::History, faults: &mut Faults) -> Retention {
     Retention {
         max_age: max_age.unwrap_or(default.max_age),
         max_bytes: megabytes.map_or(default.max_bytes, |megabytes| megabytes << 20),
+        ..default
     }
 }

@@ -27,7 +27,12 @@ impl Embedded {
     pub fn start(site: &Site, flags: access::Site, assets: &'static [Asset], now: i64) -> Self {
         std::fs::create_dir_all(site.path("data")).unwrap();
         let project = Project::load(None).unwrap();
-        let historian = Historian::open(&site.path("data/history.db"), "test", project.retention);
+        let historian = Historian::open(
+            &site.path("data/history.db"),
+            "test",
+            project.retention,
+            None,
+        );
         let time = Arc::new(AtomicI64::new(now));
         let shared = time.clone();
         let clock = move || shared.load(Ordering::SeqCst);

@@ -1,0 +1,131 @@
+//! The summary of consecutive samples, of which rollups and buckets are made.
+//!
+//! Invariant: a cell describes only the time from its first sample to its last, so it never
+//! depends on its neighbours, and a late sample disturbs one cell of each level.
+
+use super::error::Result;
+use super::series::{Cursor, PAGE, Record, Source};
+
+/// The width of each level's cells, in milliseconds. Each divides the next.
+pub(super) const WIDTHS: [i64; 5] = [1000, 10_000, 100_000, 1_000_000, 10_000_000];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Cell {
+    pub first_time: i64,
+    pub last_time: i64,
+    pub count: i64,
+    pub min_seq: i64,
+    pub max_seq: i64,
+    pub average: Average,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    /// The last sample, if that is a good number.
+    pub last: Option<f64>,
+}
+
+/// A mean and its weight. A sum of value times time would overflow where a mean cannot.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Average {
+    pub mean: f64,
+    /// The milliseconds in which a good number was in force.
+    pub good: i64,
+}
+
+impl Average {
+    pub(super) fn add(&mut self, value: Option<f64>, time: i64) {
+        if let Some(value) = value.filter(|_| time > 0) {
+            let total = (self.good + time) as f64;
+            let mean = self.mean * (self.good as f64 / total) + value * (time as f64 / total);
+            self.mean = mean.clamp(self.mean.min(value), self.mean.max(value));
+            self.good += time;
+        }
+    }
+}
+
+impl Cell {
+    pub(super) fn of(record: &Record) -> Self {
+        let (Cursor { time, seq }, number) = (record.at, record.number());
+        Self {
+            first_time: time,
+            last_time: time,
+            count: 1,
+            min_seq: seq,
+            max_seq: seq,
+            average: Average::default(),
+            min: number,
+            max: number,
+            last: number,
+        }
+    }
+
+    /// Whether all of its samples are sure to come before all of `other`'s.
+    pub(super) fn precedes(&self, other: &Self) -> bool {
+        (self.last_time, self.max_seq) < (other.first_time, other.min_seq)
+    }
+
+    /// Adds samples that come after its own.
+    pub(super) fn then(mut self, next: Self) -> Self {
+        let average = &mut self.average;
+        average.add(self.last, next.first_time - self.last_time);
+        average.add(Some(next.average.mean), next.average.good);
+        Self {
+            last_time: next.last_time,
+            count: self.count + next.count,
+            min_seq: self.min_seq.min(next.min_seq),
+            max_seq: self.max_seq.max(next.max_seq),
+            min: either(self.min, next.min, f64::min),
+            max: either(self.max, next.max, f64::max),
+            last: next.last,
+            ..self
+        }
+    }
+}
+
+pub(super) fn either(a: Option<f64>, b: Option<f64>, pick: fn(f64, f64) -> f64) -> Option<f64> {
+    a.into_iter().chain(b).reduce(pick)
+}
+
+/// The start of the cell of `level` that holds `time`.
+pub(super) fn floor(level: usize, time: i64) -> i64 {
+    time - time.rem_euclid(WIDTHS[level])
+}
+
+/// Visits, in order, cells that hold exactly the samples from `from` and before `to`: the widest
+/// that fit among the lowest `levels` levels, and single samples where none does.
+pub(super) fn cover(
+    source: &dyn Source,
+    levels: usize,
+    (from, to): (i64, i64),
+    visit: &mut dyn FnMut(Cell),
+) -> Result<()> {
+    if from >= to {
+        return Ok(());
+    }
+    let Some(level) = levels.checked_sub(1) else {
+        let mut after = Cursor::start_of(from);
+        loop {
+            let page = source.samples(after, to - 1, PAGE)?;
+            page.iter().map(Cell::of).for_each(&mut *visit);
+            match page.get(PAGE - 1) {
+                Some(last) => after = last.at,
+                None => return Ok(()),
+            }
+        }
+    };
+    let (start, end) = (floor(level, from + WIDTHS[level] - 1), floor(level, to));
+    if start >= end {
+        return cover(source, level, (from, to), visit);
+    }
+    cover(source, level, (from, start), visit)?;
+    let cells = source.cells(level, start, end)?;
+    cells.into_iter().for_each(&mut *visit);
+    cover(source, level, (end, to), visit)
+}
+
+/// Works one cell out from the level below it.
+pub(super) fn rebuild(source: &dyn Source, level: usize, start: i64) -> Result<Option<Cell>> {
+    let mut whole: Option<Cell> = None;
+    let mut add = |cell| whole = Some(whole.map_or(cell, |whole| whole.then(cell)));
+    cover(source, level, (start, start + WIDTHS[level]), &mut add)?;
+    Ok(whole)
+}

@@ -1,0 +1,153 @@
+//! The embedded store as the forwarder sees it.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use rusqlite::{Connection, params};
+
+use super::read::{line, tagged_samples};
+use super::{BUSY_TIMEOUT, MIGRATIONS};
+use crate::database::{self, OpenError};
+use crate::historian::error::Result;
+use crate::historian::journal::{COLUMNS, Line};
+use crate::historian::series::{Cursor, Record};
+
+const MAX_SAMPLES: i64 = 50_000;
+const MAX_EVENTS: usize = 5000;
+/// How many refused rows are kept, and how many characters of each.
+const MAX_REJECTED: i64 = 1000;
+const MAX_REJECTED_TEXT: i64 = 1000;
+
+/// The rows that one start of the gateway numbered.
+pub(in crate::historian) struct Run {
+    pub id: String,
+    pub first_seq: i64,
+    pub last_seq: i64,
+}
+
+pub(in crate::historian) enum Outgoing {
+    /// With the embedded store's id of its tag.
+    Sample(i64, Record),
+    Event(Box<Line>),
+}
+
+/// Consecutive rows of one run.
+pub(in crate::historian) struct Parcel {
+    pub rows: Vec<Outgoing>,
+    /// The key and the path of each tag.
+    pub tags: HashMap<i64, (String, String)>,
+    /// There is no other row up to this `seq`.
+    pub last_seq: i64,
+}
+
+pub(in crate::historian) struct Outbox(Connection);
+
+impl Outgoing {
+    pub(in crate::historian) fn at(&self) -> Cursor {
+        match self {
+            Self::Sample(_, record) => record.at,
+            Self::Event(line) => line.at,
+        }
+    }
+}
+
+pub(super) fn runs(connection: &Connection) -> Result<Vec<Run>> {
+    let select = "SELECT id, first_seq, last_seq FROM runs ORDER BY first_seq";
+    let mut select = connection.prepare_cached(select)?;
+    let runs = select.query_map([], |row| {
+        Ok(Run {
+            id: row.get(0)?,
+            first_seq: row.get(1)?,
+            last_seq: row.get(2)?,
+        })
+    })?;
+    Ok(runs.collect::<Result<_, _>>()?)
+}
+
+impl Outbox {
+    pub(in crate::historian) fn open(file: &Path) -> Result<Self, OpenError> {
+        database::open(file, MIGRATIONS, 5 * BUSY_TIMEOUT).map(Self)
+    }
+
+    pub(in crate::historian) fn runs(&self) -> Result<Vec<Run>> {
+        runs(&self.0)
+    }
+
+    /// The first rows after the `seq` `after`, up to `to`.
+    pub(in crate::historian) fn parcel(&mut self, after: i64, to: i64) -> Result<Parcel> {
+        let behaviour = rusqlite::TransactionBehavior::Deferred;
+        let snapshot = self.0.transaction_with_behavior(behaviour)?;
+        let mut select = snapshot.prepare_cached(&format!(
+            "SELECT time, seq, {COLUMNS} FROM journal WHERE seq > ?1 AND seq <= ?2 ORDER BY seq"
+        ))?;
+        let lines = select.query_map([after, to], line)?.take(MAX_EVENTS);
+        let lines: Vec<_> = lines.collect::<Result<_, _>>()?;
+        let mut last_seq = lines.get(MAX_EVENTS - 1).map_or(to, |line| line.at.seq);
+        let samples = tagged_samples(&snapshot, (after, last_seq), MAX_SAMPLES)?;
+        if let Some((_, last)) = samples.last()
+            && !tagged_samples(&snapshot, (last.at.seq, last_seq), 1)?.is_empty()
+        {
+            last_seq = last.at.seq;
+        }
+        let mut names = snapshot.prepare_cached("SELECT key, path FROM tags WHERE id = ?1")?;
+        let (mut rows, mut tags) = (Vec::with_capacity(samples.len()), HashMap::new());
+        for (tag, record) in samples {
+            if let std::collections::hash_map::Entry::Vacant(unnamed) = tags.entry(tag) {
+                unnamed.insert(names.query_row([tag], |row| row.try_into())?);
+            }
+            rows.push(Outgoing::Sample(tag, record));
+        }
+        let lines = lines.into_iter().filter(|line| line.at.seq <= last_seq);
+        rows.extend(lines.map(Box::new).map(Outgoing::Event));
+        rows.sort_by_key(|row| row.at().seq);
+        Ok(Parcel {
+            rows,
+            tags,
+            last_seq,
+        })
+    }
+
+    /// Keeps the rows at these indices of `parcel`, each with its reason. Doing it twice is
+    /// harmless.
+    pub(in crate::historian) fn set_aside(
+        &mut self,
+        parcel: &Parcel,
+        refused: &[(usize, String)],
+    ) -> Result<()> {
+        let transaction = self.0.transaction()?;
+        for (index, reason) in refused {
+            let row = &parcel.rows[*index];
+            let (path, content) = match row {
+                Outgoing::Sample(tag, Record { value, quality, .. }) => (
+                    parcel.tags[tag].1.as_str(),
+                    serde_json::json!({ "value": value, "quality": quality }),
+                ),
+                Outgoing::Event(line) => (line.source(), serde_json::json!(line.columns)),
+            };
+            let (Cursor { time, seq }, content) = (row.at(), content.to_string());
+            let added = transaction.execute(
+                "INSERT OR IGNORE INTO rejected
+                 VALUES (?1, ?2, ?3, substr(?4, 1, ?6), substr(?5, 1, ?6))",
+                params![seq, time, path, content, reason, MAX_REJECTED_TEXT],
+            )?;
+            transaction.execute(
+                "UPDATE gateway SET rejected = rejected + ?1",
+                [added as i64],
+            )?;
+        }
+        transaction.execute(
+            "DELETE FROM rejected
+             WHERE seq <= (SELECT seq FROM rejected ORDER BY seq DESC LIMIT 1 OFFSET ?1)",
+            [MAX_REJECTED],
+        )?;
+        Ok(transaction.commit()?)
+    }
+
+    /// How many rows were ever set aside.
+    pub(in crate::historian) fn rejected(&self) -> Result<u64> {
+        let count = |row: &rusqlite::Row| row.get::<_, i64>(0);
+        Ok(self
+            .0
+            .query_row("SELECT rejected FROM gateway", [], count)? as u64)
+    }
+}

@@ -1,0 +1,121 @@
+//! The alarm journal and the audit trail: what is asked of them, and an event's stored form.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tagfrag_protocol::{Event, Value};
+
+use super::series::Cursor;
+
+/// The most events in one answer.
+pub const MAX_EVENTS: usize = 10_000;
+/// The columns of a [`Line`] in both stores, after `time` and `seq`.
+pub(super) const COLUMNS: &str =
+    "kind, source, name, activation, priority, username, value, previous";
+
+/// A request for events, newest first.
+#[derive(Clone, Copy, Debug)]
+pub struct JournalQuery {
+    /// The first moment, included.
+    pub from: i64,
+    /// The last moment, included.
+    pub to: i64,
+    /// The audit trail, rather than the alarms.
+    pub writes: bool,
+    /// The most events, up to [`MAX_EVENTS`].
+    pub limit: usize,
+    /// The cursor of the last event of an earlier answer.
+    pub before: Option<Cursor>,
+}
+
+/// An event and its place in the journal.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    /// What to give as `before` to read on from here.
+    pub cursor: Cursor,
+    /// What happened.
+    pub event: Event,
+}
+
+/// An event as a row of text.
+#[derive(Clone, Debug)]
+pub(super) struct Line {
+    pub at: Cursor,
+    pub columns: [Option<String>; 8],
+}
+
+impl JournalQuery {
+    /// The place that every event of the answer comes before.
+    pub(super) fn end(&self) -> Cursor {
+        let (time, seq) = (self.to, i64::MAX);
+        let end = Cursor { time, seq };
+        self.before.map_or(end, |before| before.min(end))
+    }
+
+    pub(super) fn count(&self) -> i64 {
+        self.limit.min(MAX_EVENTS) as i64
+    }
+
+    /// The answer, from the newest lines of each store.
+    pub(super) fn entries(&self, mut lines: Vec<Line>) -> Vec<Entry> {
+        lines.sort_by_key(|line| std::cmp::Reverse(line.at));
+        lines.truncate(self.count() as usize);
+        lines.into_iter().filter_map(Line::entry).collect()
+    }
+}
+
+impl Line {
+    pub(super) fn new(seq: i64, event: &Event) -> Self {
+        let columns = [
+            word(event.kind),
+            Some(event.source.clone()),
+            event.name.clone(),
+            event.id.clone(),
+            event.priority.and_then(word),
+            event.user.clone(),
+            serde_json::to_string(&event.value).ok(),
+            serde_json::to_string(&event.previous).ok(),
+        ];
+        let time = event.time;
+        let at = Cursor { time, seq };
+        Self { at, columns }
+    }
+
+    pub(super) fn source(&self) -> &str {
+        self.columns[1].as_deref().unwrap_or_default()
+    }
+
+    /// `None` for a kind of event that only a newer gateway knows.
+    fn entry(self) -> Option<Entry> {
+        let [kind, source, name, id, priority, user, value, previous] = self.columns;
+        let event = Event {
+            time: self.at.time,
+            kind: from_word(kind?)?,
+            source: source?,
+            name,
+            id,
+            priority: priority.and_then(from_word),
+            user,
+            value: from_json(&value?),
+            previous: from_json(&previous?),
+        };
+        let cursor = self.at;
+        Some(Entry { cursor, event })
+    }
+}
+
+/// A variant's name on the wire.
+fn word(variant: impl Serialize) -> Option<String> {
+    Some(serde_json::to_value(variant).ok()?.as_str()?.to_owned())
+}
+
+fn from_word<T: DeserializeOwned>(word: String) -> Option<T> {
+    serde_json::from_value(word.into()).ok()
+}
+
+fn from_json(text: &str) -> Value {
+    match serde_json::from_str(text).unwrap_or_default() {
+        // serde_json may be out in the last digit, and the standard library is not.
+        Value::Float(near) => Value::Float(text.parse().unwrap_or(near)),
+        exact => exact,
+    }
+}

@@ -1,0 +1,144 @@
+//! Where the remote database is.
+//!
+//! Invariant: the password reaches no `Display`, `Debug` or error, and so neither does the URL.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use percent_encoding::percent_decode_str;
+use tokio_postgres::Config;
+use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::tls::{self, Check};
+
+/// A database to forward history to.
+#[derive(Clone)]
+pub struct Remote {
+    pub(super) config: Config,
+    pub(super) tls: MakeRustlsConnect,
+}
+
+/// Why the database's settings cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum RemoteError {
+    /// The URL is malformed.
+    #[error(
+        "--historian-url {0}; write it as postgresql://user@host:5432/database?sslmode=require, \
+         and percent-encode any special character in a password."
+    )]
+    Url(&'static str),
+    /// The root certificates cannot be had.
+    #[error("Cannot use the root certificates in {0} ({1}); give sslrootcert a PEM file.")]
+    Roots(String, String),
+    /// The password's file cannot be read.
+    #[error("Cannot read {0} ({1}); give --historian-password-file a file with one line of text.")]
+    PasswordFile(PathBuf, std::io::Error),
+}
+
+impl Remote {
+    /// Reads a `postgresql://` URL. `password` is used if the URL has none.
+    pub fn new(url: &str, password: Option<&str>) -> Result<Self, RemoteError> {
+        if !url.starts_with("postgresql://") && !url.starts_with("postgres://") {
+            return Err(RemoteError::Url("does not begin with postgresql://"));
+        }
+        let (base, query) = url.split_once('?').unwrap_or((url, ""));
+        // The driver would take part of such a password for the host, which is shown.
+        if base.matches('@').count() > 1 {
+            return Err(RemoteError::Url("has more than one @"));
+        }
+        let (mut mode, mut roots, mut others) = ("prefer", None, Vec::new());
+        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            match pair.split_once('=') {
+                Some(("sslmode", value)) => mode = value,
+                Some(("sslrootcert", file)) => roots = Some(percent_decode_str(file)),
+                _ => others.push(pair),
+            }
+        }
+        let roots = roots.map(|file| file.decode_utf8_lossy());
+        let (mode, check) = match mode {
+            "disable" => (SslMode::Disable, Check::Nothing),
+            "prefer" => (SslMode::Prefer, Check::Nothing),
+            "require" if roots.is_none() => (SslMode::Require, Check::Nothing),
+            "require" | "verify-ca" => (SslMode::Require, Check::Issuer),
+            "verify-full" => (SslMode::Require, Check::IssuerAndName),
+            _ => {
+                return Err(RemoteError::Url(
+                    "has an sslmode other than disable, prefer, require, verify-ca or verify-full",
+                ));
+            }
+        };
+        // The driver's message is left out, because it can quote the URL.
+        let parsed = format!("{base}?{}", others.join("&")).parse::<Config>();
+        let mut config =
+            parsed.map_err(|_| RemoteError::Url("has a bad port or an unknown parameter"))?;
+        if config.get_hosts().is_empty() {
+            return Err(RemoteError::Url("names no host"));
+        }
+        if let (None, Some(password)) = (config.get_password(), password) {
+            config.password(password);
+        }
+        if config.get_application_name().is_none() {
+            config.application_name("tagfrag");
+        }
+        config.ssl_mode(mode);
+        config.keepalives_idle(Duration::from_secs(15));
+        config.tcp_user_timeout(Duration::from_secs(30));
+        let tls = tls::connector(check, roots.as_deref())?;
+        Ok(Self { config, tls })
+    }
+}
+
+impl fmt::Display for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.config.get_hosts()[0] {
+            Host::Tcp(name) => write!(f, "{name}")?,
+            #[cfg(unix)]
+            Host::Unix(folder) => write!(f, "{}", folder.display())?,
+        }
+        write!(f, ":{}", self.config.get_ports().first().unwrap_or(&5432))
+    }
+}
+
+impl fmt::Debug for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Remote({self})")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Remote;
+
+    #[test]
+    fn a_bad_url_is_explained_without_its_password() {
+        for (url, words) in [
+            ("mysql://u:hunter2@db/x", "does not begin"),
+            ("postgresql://u:a@hunter2@db/x", "more than one @"),
+            ("postgresql://u:hunter2@db:port/x", "bad port"),
+            ("postgresql://u@db/x?hunter2=1", "unknown parameter"),
+            ("postgresql://u:hunter2@db/x?sslmode=on", "verify-full"),
+            ("postgresql://u:hunter2@/x", "no host"),
+            ("postgres://db?sslmode=require&sslrootcert=absent", "PEM"),
+        ] {
+            let error = Remote::new(url, None).unwrap_err().to_string();
+            assert!(
+                error.contains(words) && !error.contains("hunter2"),
+                "{error}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_urls_password_comes_first_and_is_never_shown() {
+        for (url, expected) in [
+            ("postgres://u:a%40b@db/x", "a@b"),
+            ("postgres://u@db/x", "c"),
+        ] {
+            let remote = Remote::new(url, Some("c")).unwrap();
+            assert_eq!(remote.config.get_password(), Some(expected.as_bytes()));
+            assert_eq!(format!("{remote:?}"), "Remote(db:5432)");
+        }
+    }
+}

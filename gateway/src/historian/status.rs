@@ -1,0 +1,55 @@
+//! What the historian's threads tell each other and the gateway.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::retention::{Cutoffs, Retention};
+
+/// The historian's health.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Status {
+    /// `embedded`, `TimescaleDB` or `PostgreSQL`. A database is `embedded` until it first answers.
+    pub store: &'static str,
+    /// Whether there is a database to forward to.
+    pub configured: bool,
+    /// Whether forwarding works at present.
+    pub linked: bool,
+    /// The samples and events that are on the disk and not yet in the database.
+    pub backlog: u64,
+    /// The backlog's share of the embedded store's limit, from 0 to 100.
+    pub buffer_percent: f64,
+    /// The rows that the database has refused, since the data folder was made.
+    pub rejected: u64,
+    /// The rows lost to a full queue or a full buffer, since the data folder was made.
+    pub dropped: u64,
+    /// Why forwarding does not work, or empty.
+    pub last_error: String,
+}
+
+pub(super) const EMBEDDED: &str = "embedded";
+
+#[derive(Default)]
+pub(super) struct Shared {
+    /// Never held during I/O.
+    pub board: Mutex<Board>,
+    /// The highest `seq` that has been read for forwarding, and so may be in the database. It is
+    /// held while rows are read or dropped, so that the gap of a drop cannot be missed.
+    pub sent: Mutex<i64>,
+}
+
+#[derive(Default)]
+pub(super) struct Board {
+    pub status: Status,
+    pub retention: Retention,
+    /// From the writer: the highest `seq` on the disk.
+    pub last_seq: i64,
+    /// From the writer: a pass of retention that the database has yet to follow.
+    pub cutoffs: Option<Arc<Cutoffs>>,
+    /// From the forwarder: the database has everything up to this `seq`.
+    pub forwarded: Option<i64>,
+    /// From the forwarder: up to this time the database has history that this file never had.
+    pub foreign_to: Option<i64>,
+    /// The forwarder is to end.
+    pub stopping: bool,
+}
