@@ -13,7 +13,9 @@ mod buckets;
 mod cell;
 mod embedded;
 mod error;
+mod forwarder;
 mod journal;
+mod merged;
 mod query;
 mod queue;
 mod reader;
@@ -27,7 +29,7 @@ mod writer;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 
@@ -35,6 +37,7 @@ pub use self::buckets::{BucketSeries, MAX_BUCKETS};
 use self::embedded::{Embedded, Snapshot};
 pub use self::error::HistorianError;
 use self::error::Result;
+use self::forwarder::Forwarder;
 pub use self::journal::{Entry, JournalQuery, MAX_EVENTS};
 pub use self::query::{Query, Series};
 use self::queue::Queue;
@@ -55,6 +58,8 @@ use crate::tags::TagPath;
 const MAX_RUNNING_QUERIES: usize = 4;
 /// The longest that a caller waits for the disk.
 const STORE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The longest that a stop waits for the backlog to be forwarded.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A point in the historian's life, taken before a change whose storage is to be confirmed.
 #[derive(Clone, Copy, Debug)]
@@ -89,14 +94,21 @@ impl Historian {
         }
         let historian = Self {
             queue: Arc::default(),
-            reader: Arc::new(Reader {
-                file: file.to_owned(),
-            }),
+            reader: Arc::new(Reader::new(
+                file.to_owned(),
+                gateway,
+                remote.clone(),
+                shared.clone(),
+            )),
             shared,
             turns: Arc::new(Semaphore::new(MAX_RUNNING_QUERIES)),
         };
         let writer = Writer::new(store, historian.queue.clone(), historian.shared.clone());
         spawn("historian", move || writer.run())?;
+        if let Some(remote) = remote {
+            let forwarder = Forwarder::open(file, gateway, remote, historian.shared.clone())?;
+            spawn("forwarder", move || forwarder.run())?;
+        }
         Ok(historian)
     }
 
@@ -174,7 +186,14 @@ impl Historian {
 
     /// Stores what is queued, ends every series with a gap and stops the threads.
     pub async fn close(&self) -> Result<(), HistorianError> {
-        self.flush(true).await
+        self.flush(true).await?;
+        // A courtesy to those who read the database: what is left goes at the next start.
+        let deadline = Instant::now() + DRAIN_TIMEOUT;
+        while self.shared.board.lock().is_draining() && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        self.shared.board.lock().stopping = true;
+        Ok(())
     }
 
     async fn read<T: Send + 'static>(

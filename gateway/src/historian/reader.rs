@@ -1,13 +1,28 @@
-//! Puts a question to the stores.
+//! Puts a question to the database and its backlog, or else to the embedded store alone.
+//!
+//! Invariants:
+//! - The embedded store's snapshot is taken first, so it has whatever the database's lacks.
+//! - No failure of the database fails a query.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::embedded::Snapshot;
 use super::error::Result;
 use super::journal::{Entry, JournalQuery};
+use super::merged::Merged;
+use super::remote::{Link, Remote};
 use super::series::Source;
-use super::status::EMBEDDED;
+use super::status::{EMBEDDED, Shared};
 use crate::tags::TagPath;
+
+/// The longest that a query waits for one answer from the database.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// How long the database is left alone after it has kept a query waiting.
+const REST: Duration = Duration::from_secs(5);
 
 /// What a query found, and how far to trust it.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,35 +38,145 @@ pub struct Answer<T> {
 
 pub(super) struct Reader {
     pub file: PathBuf,
+    gateway: String,
+    remote: Option<Remote>,
+    shared: Arc<Shared>,
+    /// At most one for each query that may run at once.
+    idle: Mutex<Vec<Link>>,
+    rest_until: Mutex<Instant>,
 }
 
+/// The database, and the `seq` up to which it has the embedded store's rows.
+type Database<'a> = Option<(&'a Link, i64)>;
+
 impl Reader {
+    pub(super) fn new(
+        file: PathBuf,
+        gateway: &str,
+        remote: Option<Remote>,
+        shared: Arc<Shared>,
+    ) -> Self {
+        Self {
+            file,
+            gateway: gateway.to_owned(),
+            remote,
+            shared,
+            idle: Mutex::default(),
+            rest_until: Mutex::new(Instant::now()),
+        }
+    }
+
+    /// Calls `run` with the recorded path and the series of each of `paths` that has one.
     pub(super) fn series<T>(
         &self,
         paths: &[TagPath],
-        _from: i64,
+        from: i64,
         run: impl Fn(String, &dyn Source) -> Result<T>,
     ) -> Result<Answer<Vec<Option<T>>>> {
-        let local = Snapshot::open(&self.file)?;
-        let one = |path| {
-            local
-                .find(path)?
-                .map(|(path, series)| run(path, &series))
-                .transpose()
+        let one = |path, local: &Snapshot, database: Database| {
+            let own = local.find(path)?;
+            let Some((link, forwarded)) = database else {
+                return own.map(|(path, series)| run(path, &series)).transpose();
+            };
+            let backlog = own.as_ref().map(|(_, series)| series.above(forwarded));
+            match (link.find(path)?, backlog.transpose()?.flatten()) {
+                (Some((path, stored)), None) => run(path, &stored).map(Some),
+                (Some((path, ref stored)), Some(ref backlog)) => run(
+                    path,
+                    &Merged {
+                        stored,
+                        backlog,
+                        forwarded,
+                    },
+                )
+                .map(Some),
+                (None, _) => own.map(|(path, series)| run(path, &series)).transpose(),
+            }
         };
-        Ok(Answer {
-            found: paths.iter().map(one).collect::<Result<_>>()?,
-            source: EMBEDDED,
-            complete: true,
+        self.ask(paths, from, |local, database| {
+            paths
+                .iter()
+                .map(|path| one(path, local, database))
+                .collect()
         })
     }
 
     pub(super) fn journal(&self, query: &JournalQuery) -> Result<Answer<Vec<Entry>>> {
-        let found = query.entries(Snapshot::open(&self.file)?.journal(query, 0)?);
-        Ok(Answer {
-            found,
-            source: EMBEDDED,
-            complete: true,
+        self.ask(&[], query.from, |local, database| {
+            let mut lines = local.journal(query, database.map_or(0, |(_, seq)| seq))?;
+            if let Some((link, _)) = database {
+                lines.extend(link.journal(query)?);
+            }
+            Ok(query.entries(lines))
         })
+    }
+
+    fn ask<T>(
+        &self,
+        paths: &[TagPath],
+        from: i64,
+        question: impl Fn(&Snapshot, Database) -> Result<T>,
+    ) -> Result<Answer<T>> {
+        let local = Snapshot::open(&self.file)?;
+        let board = self.shared.board.lock();
+        let (linked, source, foreign_to) =
+            (board.status.linked, board.status.store, board.foreign_to);
+        drop(board);
+        let began = Instant::now();
+        if let Some(remote) = &self.remote
+            && linked
+            && began >= *self.rest_until.lock()
+        {
+            match self.ask_database(remote, &local, &question) {
+                Ok(found) => {
+                    return Ok(Answer {
+                        found,
+                        source,
+                        complete: true,
+                    });
+                }
+                Err(error) => tracing::warn!("A query read the embedded store, because {error}."),
+            }
+            if began.elapsed() >= PATIENCE {
+                *self.rest_until.lock() = Instant::now() + REST;
+            }
+        }
+        Ok(Answer {
+            found: question(&local, None)?,
+            source: EMBEDDED,
+            complete: self.remote.is_none()
+                || (foreign_to < Some(from) && local.covers(paths, from)?),
+        })
+    }
+
+    fn ask_database<T>(
+        &self,
+        remote: &Remote,
+        local: &Snapshot,
+        question: impl Fn(&Snapshot, Database) -> Result<T>,
+    ) -> Result<T> {
+        let link = self.begin(remote)?;
+        let forwarded = link.progress(&local.runs()?)?.forwarded;
+        let found = question(local, Some((&link, forwarded)))?;
+        if link.run("COMMIT").is_ok() {
+            self.idle.lock().push(link);
+        }
+        Ok(found)
+    }
+
+    /// A link with a snapshot begun on it.
+    fn begin(&self, remote: &Remote) -> Result<Link> {
+        let begin = |link: Link| {
+            link.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                .map(|()| link)
+        };
+        let (idle, began) = (self.idle.lock().pop(), Instant::now());
+        match idle.map(begin) {
+            // It was closed while it lay idle, perhaps by a restart that is long over.
+            Some(Err(_)) if began.elapsed() < PATIENCE => self.idle.lock().clear(),
+            Some(outcome) => return outcome,
+            None => {}
+        }
+        begin(Link::open(remote, &self.gateway, PATIENCE)?)
     }
 }

@@ -46,10 +46,19 @@ pub(super) struct Board {
     pub last_seq: i64,
     /// From the writer: a pass of retention that the database has yet to follow.
     pub cutoffs: Option<Arc<Cutoffs>>,
+    /// From the writer: retention has changed, so any pass under way is to be abandoned.
+    pub cutoffs_outdated: bool,
     /// From the forwarder: the database has everything up to this `seq`.
     pub forwarded: Option<i64>,
     /// From the forwarder: up to this time the database has history that this file never had.
     pub foreign_to: Option<i64>,
     /// The forwarder is to end.
     pub stopping: bool,
+}
+
+impl Board {
+    /// Whether rows are waiting for a database that is taking them.
+    pub(super) fn is_draining(&self) -> bool {
+        self.status.linked && self.forwarded < Some(self.last_seq)
+    }
 }

@@ -119,7 +119,8 @@ impl Writer {
     /// Abandons a pass whose cutoffs are out of date.
     fn reschedule(&mut self) {
         self.pass = None;
-        self.shared.board.lock().cutoffs = None;
+        let mut board = self.shared.board.lock();
+        (board.cutoffs, board.cutoffs_outdated) = (None, true);
         self.pass_at = self.pass_at.min(Instant::now() + SETTLE);
     }
 

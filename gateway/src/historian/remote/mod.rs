@@ -1,6 +1,22 @@
 //! The remote database: TimescaleDB, or plain PostgreSQL.
+//!
+//! Invariants:
+//! - A gateway writes only its own rows, and only while it holds the lock on its name.
+//! - Times cross the wire as binary UTC, so the session's time zone has no effect.
 
 mod address;
+mod link;
+mod prune;
+mod read;
+mod rollups;
+mod schema;
+mod time;
 mod tls;
+mod write;
 
 pub use self::address::{Remote, RemoteError};
+pub(super) use self::link::Link;
+pub(super) use self::prune::Expiry;
+pub(super) use self::read::Stored;
+pub(super) use self::schema::prepare;
+pub(super) use self::write::deliver;

@@ -47,6 +47,7 @@ pub(super) fn connector(
             return Err(failed("there are none".into()));
         }
     }
+    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
     let provider = crypto::ring::default_provider();
     let verifier = Verifier {
         check,

@@ -1,0 +1,203 @@
+//! The thread that forwards the embedded store to the remote database.
+//!
+//! Invariants:
+//! - The database alone says how far it has got, and is asked at each round. So a lost answer, a
+//!   restored backup and an empty replacement all need no special handling.
+//! - A refused row is on our disk before the database's progress passes it.
+//! - Any failure ends the connection, and a new one is tried for as long as the gateway runs.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::embedded::{self, Outbox};
+use super::error::{HistorianError, Result};
+use super::remote::{self, Expiry, Link, Remote};
+use super::status::{Board, Shared};
+use crate::database::OpenError;
+
+/// The longest wait for one answer. It doubles after each that was in vain, so that a link that is
+/// merely slow gets its parcel through in the end.
+const PATIENCE: (Duration, Duration) = (Duration::from_secs(10), Duration::from_secs(160));
+const BACKOFF: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
+/// How often an idle link is tested.
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// How often to look for new rows, which also gathers a trickle into fewer transactions.
+const TICK: Duration = Duration::from_millis(50);
+/// The share of a round that retention may take.
+const EXPIRY_TIME: Duration = Duration::from_millis(200);
+
+pub(super) struct Forwarder {
+    outbox: Outbox,
+    gateway: String,
+    remote: Remote,
+    shared: Arc<Shared>,
+    expiry: Option<Expiry>,
+    patience: Duration,
+    backoff: Duration,
+}
+
+impl Forwarder {
+    pub(super) fn open(
+        file: &Path,
+        gateway: &str,
+        remote: Remote,
+        shared: Arc<Shared>,
+    ) -> Result<Self, OpenError> {
+        let outbox = Outbox::open(file)?;
+        let rejected = outbox
+            .rejected()
+            .map_err(|error| embedded::explain(file, error))?;
+        shared.board.lock().status.rejected = rejected;
+        Ok(Self {
+            outbox,
+            gateway: gateway.to_owned(),
+            remote,
+            shared,
+            expiry: None,
+            patience: PATIENCE.0,
+            backoff: BACKOFF.0,
+        })
+    }
+
+    pub(super) fn run(mut self) {
+        let mut pause = Duration::ZERO;
+        while self.wait(pause, |_| false) {
+            if let Err(error) = self.session() {
+                self.report(&error);
+            }
+            pause = self.backoff;
+            self.backoff = (self.backoff * 2).min(BACKOFF.1);
+        }
+    }
+
+    /// Forwards over one connection, until that fails or the gateway stops.
+    fn session(&mut self) -> Result<()> {
+        let link = Link::open(&self.remote, &self.gateway, self.patience)?;
+        let store = remote::prepare(&link)?;
+        self.shared.board.lock().status.store = store;
+        loop {
+            let began = Instant::now();
+            let round = self.round(&link);
+            if round.is_err() && began.elapsed() >= self.patience {
+                self.patience = (self.patience * 2).min(PATIENCE.1);
+            }
+            let more = round?;
+            self.announce(store);
+            self.backoff = BACKOFF.0;
+            let more = self.expire(&link)? || more;
+            let pause = if more { Duration::ZERO } else { HEARTBEAT };
+            if !self.wait(pause, Board::is_draining) {
+                return Ok(());
+            }
+            // A session's patience is fixed, so it takes a new one to be quick to notice again.
+            if !more && self.patience > PATIENCE.0 {
+                self.patience = PATIENCE.0;
+                return Ok(());
+            }
+        }
+    }
+
+    /// Forwards one parcel, and says whether more were waiting.
+    fn round(&mut self, link: &Link) -> Result<bool> {
+        link.begin()?;
+        let runs = self.outbox.runs()?;
+        let progress = link.progress(&runs)?;
+        let mut board = self.shared.board.lock();
+        (board.forwarded, board.foreign_to) = (Some(progress.forwarded), progress.foreign_to);
+        drop(board);
+        let Some(run) = progress.next else {
+            return link.run("COMMIT").map(|()| false);
+        };
+        let mut sent = self.shared.sent.lock();
+        let parcel = self.outbox.parcel(progress.forwarded, run.last_seq)?;
+        *sent = parcel.last_seq;
+        drop(sent);
+        let receipt = remote::deliver(link, run, &parcel)?;
+        if let Some((_, reason)) = receipt.refused.first() {
+            self.outbox.set_aside(&parcel, &receipt.refused)?;
+            let rejected = self.outbox.rejected()?;
+            let before = std::mem::replace(&mut self.shared.board.lock().status.rejected, rejected);
+            // Ever more rarely, since a constraint may refuse every sample of a busy tag.
+            if before.checked_ilog2() != rejected.checked_ilog2() {
+                tracing::warn!(
+                    "The database has refused {rejected} rows ({reason}); the latest are in the \
+                     table `rejected` of history.db."
+                );
+            }
+        }
+        link.run("COMMIT")?;
+        self.shared.board.lock().forwarded = Some(receipt.seq);
+        Ok(runs.last().is_some_and(|last| receipt.seq < last.last_seq))
+    }
+
+    /// Spends a little time on retention, and says whether there is more. Its failure does not
+    /// hold up forwarding.
+    fn expire(&mut self, link: &Link) -> Result<bool> {
+        let mut board = self.shared.board.lock();
+        if std::mem::take(&mut board.cutoffs_outdated) {
+            self.expiry = None;
+        }
+        let expiry = self.expiry.take();
+        let Some(mut expiry) = expiry.or_else(|| board.cutoffs.take().map(Expiry::new)) else {
+            return Ok(false);
+        };
+        drop(board);
+        link.begin()?;
+        let began = Instant::now();
+        let mut step = expiry.step(link);
+        while matches!(step, Ok(true)) && began.elapsed() < EXPIRY_TIME {
+            step = expiry.step(link);
+        }
+        match step {
+            Ok(more) => {
+                link.run("COMMIT")?;
+                self.expiry = more.then_some(expiry);
+            }
+            Err(error) => {
+                link.run("ROLLBACK")?;
+                tracing::warn!("Old history could not be removed, because {error}.");
+            }
+        }
+        Ok(self.expiry.is_some())
+    }
+
+    fn announce(&self, store: &str) {
+        let mut board = self.shared.board.lock();
+        board.status.last_error.clear();
+        let was_linked = std::mem::replace(&mut board.status.linked, true);
+        drop(board);
+        match (was_linked, store, &self.remote) {
+            (true, ..) => {}
+            (_, "PostgreSQL", at) => {
+                tracing::info!("History goes to plain PostgreSQL at {at}, without TimescaleDB.");
+            }
+            (_, _, at) => tracing::info!("History goes to {store} at {at}."),
+        }
+    }
+
+    /// Logs a fault when it begins or changes, not at every attempt.
+    fn report(&self, error: &HistorianError) {
+        let text = format!("History for {} is buffered, because {error}.", self.remote);
+        let mut board = self.shared.board.lock();
+        board.status.linked = false;
+        let earlier = std::mem::replace(&mut board.status.last_error, text.clone());
+        drop(board);
+        if earlier != text {
+            tracing::warn!("{text}");
+        }
+    }
+
+    /// Waits up to `limit` for `ready`. Says whether to go on.
+    fn wait(&self, limit: Duration, ready: fn(&Board) -> bool) -> bool {
+        let deadline = Instant::now() + limit;
+        while Instant::now() < deadline {
+            std::thread::sleep(TICK);
+            let board = self.shared.board.lock();
+            if board.stopping || ready(&board) {
+                break;
+            }
+        }
+        !self.shared.board.lock().stopping
+    }
+}

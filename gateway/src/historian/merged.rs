@@ -1,0 +1,48 @@
+//! A series of which the database has one part and the backlog the rest.
+//!
+//! Invariant: the two parts are divided by one `seq`, read in the same snapshot as the database's
+//! rows, so each sample is in exactly one.
+
+use std::collections::BTreeMap;
+
+use super::cell::{self, Cell};
+use super::error::Result;
+use super::series::{Cursor, Record, Source};
+
+pub(super) struct Merged<'a> {
+    pub stored: &'a dyn Source,
+    /// Its cells may also count samples up to `forwarded`.
+    pub backlog: &'a dyn Source,
+    pub forwarded: i64,
+}
+
+impl Source for Merged<'_> {
+    fn before(&self, time: i64) -> Result<Option<Record>> {
+        let both = [self.stored.before(time)?, self.backlog.before(time)?];
+        Ok(both.into_iter().flatten().max_by_key(|record| record.at))
+    }
+
+    fn samples(&self, after: Cursor, to: i64, limit: usize) -> Result<Vec<Record>> {
+        let mut both = self.stored.samples(after, to, limit)?;
+        both.extend(self.backlog.samples(after, to, limit)?);
+        both.sort_by_key(|record| record.at);
+        both.truncate(limit);
+        Ok(both)
+    }
+
+    fn cells(&self, level: usize, from: i64, to: i64) -> Result<Vec<Cell>> {
+        let keyed = |cell: Cell| (cell::floor(level, cell.first_time), cell);
+        let stored = self.stored.cells(level, from, to)?.into_iter();
+        let mut cells: BTreeMap<_, _> = stored.map(keyed).collect();
+        for (start, waiting) in self.backlog.cells(level, from, to)?.into_iter().map(keyed) {
+            let pure = waiting.min_seq > self.forwarded;
+            let both = match cells.get(&start) {
+                None if pure => Some(waiting),
+                Some(stored) if pure && stored.precedes(&waiting) => Some(stored.then(waiting)),
+                _ => cell::rebuild(self, level, start)?,
+            };
+            cells.extend(both.map(|cell| (start, cell)));
+        }
+        Ok(cells.into_values().collect())
+    }
+}

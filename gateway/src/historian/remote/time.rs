@@ -1,0 +1,51 @@
+//! Epoch milliseconds as PostgreSQL's `timestamptz`.
+
+use std::error::Error;
+
+use bytes::{BufMut, BytesMut};
+use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, accepts, to_sql_checked};
+
+/// The start of 2000, from which PostgreSQL counts microseconds.
+const EPOCH: i64 = 946_684_800_000;
+/// The years 4714 BC to 294276, in milliseconds from then. The end is excluded.
+const RANGE: std::ops::Range<i64> = -211_813_488_000_000..9_223_371_331_200_000;
+/// Past the range, and not the code for infinity.
+const TOO_LATE: i64 = i64::MAX - 1;
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+/// As a parameter, one outside the range is an infinity, which compares as it should.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Time(pub i64);
+
+impl Time {
+    fn micros(self) -> Option<i64> {
+        let since = self.0.saturating_sub(EPOCH);
+        RANGE.contains(&since).then(|| since * 1000)
+    }
+
+    /// For a row. One outside the range stays so, for the server to refuse.
+    pub(super) fn stored(self) -> i64 {
+        self.micros().unwrap_or(TOO_LATE)
+    }
+}
+
+impl ToSql for Time {
+    fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Failure> {
+        let infinity = if self.0 < 0 { i64::MIN } else { i64::MAX };
+        out.put_i64(self.micros().unwrap_or(infinity));
+        Ok(IsNull::No)
+    }
+
+    accepts!(TIMESTAMPTZ);
+    to_sql_checked!();
+}
+
+impl FromSql<'_> for Time {
+    fn from_sql(_: &Type, raw: &[u8]) -> Result<Self, Failure> {
+        let micros = i64::from_be_bytes(raw.try_into()?);
+        Ok(Self(micros.div_euclid(1000) + EPOCH))
+    }
+
+    accepts!(TIMESTAMPTZ);
+}
