@@ -38,7 +38,16 @@ impl Caller {
         login.map(|login| login.name.as_str())
     }
 
-    /// The caller's role.
+    /// How the journal names the caller.
+    pub fn signature(&self) -> String {
+        match &self.credential {
+            Some(login) if login.user.is_some() => login.name.clone(),
+            Some(token) => format!("token:{}", token.name),
+            None => "anonymous".to_owned(),
+        }
+    }
+
+    /// The caller's role when they were identified.
     pub fn role(&self) -> Role {
         self.role
     }

@@ -10,7 +10,7 @@ impl Access {
     pub fn anonymous(&self) -> Caller {
         Caller {
             credential: None,
-            role: self.policy.anonymous,
+            role: self.policy.read().anonymous,
         }
     }
 

@@ -18,7 +18,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use tagfrag_protocol::Alarm;
 
 pub use self::caller::{Caller, Identity};
@@ -62,6 +62,8 @@ pub enum Action<'a> {
     Write(&'a TagPath),
     /// Acknowledge an alarm on this tag.
     Acknowledge(&'a TagPath),
+    /// Shelve an alarm on this tag, or bring it back.
+    Shelve(&'a TagPath),
 }
 
 impl Action<'_> {
@@ -77,7 +79,7 @@ impl Action<'_> {
             | Self::Linger => Role::Player,
             Self::Read(path) => rights.read(path),
             Self::Write(path) => rights.write(path),
-            Self::Acknowledge(path) => rights.acknowledge(path),
+            Self::Acknowledge(path) | Self::Shelve(path) => rights.acknowledge(path),
         }
     }
 }
@@ -97,13 +99,14 @@ impl fmt::Display for Action<'_> {
             Self::Ticket => write!(f, "Getting a ticket"),
             Self::Write(path) => write!(f, "Writing {path}"),
             Self::Acknowledge(path) => write!(f, "Acknowledging an alarm on {path}"),
+            Self::Shelve(path) => write!(f, "Shelving an alarm on {path}"),
         }
     }
 }
 
 /// The gateway's policy, with the accounts and tickets that it is applied to.
 pub struct Access {
-    policy: Policy,
+    policy: RwLock<Policy>,
     /// For look-ups by key. They never wait for a writer, so every request can afford one, and what
     /// a command changes holds at once.
     reader: Mutex<Accounts>,
@@ -126,7 +129,7 @@ impl Access {
         let mut writer = Accounts::open(file)?;
         let tickets = tickets::load(writer.connection(), clock()).map_err(explain)?;
         Ok(Self {
-            policy,
+            policy: RwLock::new(policy),
             label: writer.label().map_err(explain)?,
             reader: Mutex::new(Accounts::open(file)?),
             writer: Mutex::new(writer),
@@ -134,6 +137,12 @@ impl Access {
             gate: login::Gate::new(),
             clock: Box::new(clock),
         })
+    }
+
+    /// Takes an edited project's anonymous role and rights, under the same flags.
+    pub fn reload(&self, anonymous: Role, rights: Rights) {
+        let mut policy = self.policy.write();
+        *policy = Policy::new(anonymous, rights, policy.site.clone());
     }
 
     fn now(&self) -> i64 {
@@ -157,14 +166,14 @@ impl Access {
     }
 
     /// Why the caller, being anonymous, has a lower role than the project asked for, if so.
-    pub fn notice(&self, caller: &Caller) -> Option<&str> {
-        let notice = self.policy.notice.as_deref();
+    pub fn notice(&self, caller: &Caller) -> Option<String> {
+        let notice = self.policy.read().notice.clone();
         notice.filter(|_| caller.identity() == Identity::Anonymous)
     }
 
     /// Refuses a `Host` header that names somebody else.
     pub fn check_host(&self, header: &str) -> Result<(), Refusal> {
-        hosts::check(&self.policy.hosts, header)
+        hosts::check(&self.policy.read().site.hosts, header)
     }
 
     /// Those of `alarms` whose tags the caller may read.
@@ -176,14 +185,23 @@ impl Access {
 
     /// Refuses `action` unless the caller's role grants it, and a token's prefixes take in its tag.
     pub fn check(&self, caller: &Caller, action: Action) -> Result<(), Refusal> {
-        if let Action::Read(path) | Action::Write(path) | Action::Acknowledge(path) = action
+        if let Action::Read(path)
+        | Action::Write(path)
+        | Action::Acknowledge(path)
+        | Action::Shelve(path) = action
             && !caller.reaches(path)
         {
             return Err(Code::Forbidden.because(format!(
                 "{action} is outside this token's prefixes; use a token whose --prefix covers it."
             )));
         }
-        let (needed, held) = (action.least_role(&self.policy.rights), caller.role);
+        let policy = self.policy.read();
+        let needed = action.least_role(&policy.rights);
+        // An open socket's caller may be older than the project in force.
+        let held = match caller.identity() {
+            Identity::Anonymous => policy.anonymous,
+            _ => caller.role,
+        };
         if held >= needed {
             return Ok(());
         }

@@ -56,7 +56,7 @@ impl Access {
             return refuse(format!("There is no user named {name}; check the name."));
         };
         let (name, account) = (user.name, self.user_account(user.id));
-        let needed = Action::KeepSaves.least_role(&self.policy.rights);
+        let needed = Action::KeepSaves.least_role(&self.policy.read().rights);
         if account == sender.account {
             refuse(format!("You are {name}; name a colleague to hand over to."))
         } else if user.role < needed {

@@ -1,4 +1,4 @@
-//! What the project and the flags allow, fixed at start.
+//! What the project and the flags allow.
 
 use super::{HostName, Rights, Role};
 
@@ -19,7 +19,7 @@ pub struct Policy {
     pub(super) anonymous: Role,
     pub(super) notice: Option<String>,
     pub(super) rights: Rights,
-    pub(super) hosts: Vec<HostName>,
+    pub(super) site: Site,
 }
 
 impl Policy {
@@ -55,7 +55,7 @@ impl Policy {
             anonymous,
             notice,
             rights,
-            hosts: site.hosts,
+            site,
         }
     }
 

@@ -2,19 +2,25 @@
 
 use std::cmp::Ordering;
 
-use serde::Deserialize;
-use tagfrag_protocol::{Priority, Value};
+use serde::{Deserialize, Serialize};
+use tagfrag_protocol::{Priority, Quality, Value};
 
-/// How the value is held against the setpoint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+/// What makes an alarm active.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Mode {
-    /// Active while they are equal.
+    /// The value equals the setpoint.
     Equal,
-    /// Active while the value is greater.
+    /// The value is greater than the setpoint.
     Above,
-    /// Active while the value is less.
+    /// The value is less than the setpoint.
     Below,
+    /// The value is in the range, its ends included.
+    Inside,
+    /// The value is beyond either end of the range.
+    Outside,
+    /// The quality is Bad or Error.
+    BadQuality,
 }
 
 /// Who acknowledges an activation.
@@ -39,27 +45,86 @@ pub struct AlarmDefinition {
     pub priority: Priority,
     /// When it is active.
     pub mode: Mode,
-    /// A value of the tag's own type.
-    pub setpoint: Value,
+    /// The range's lower end, of the tag's own type. A setpoint is both ends.
+    pub low: Value,
+    /// The range's upper end.
+    pub high: Value,
+    /// How far past its limit the value must come back to clear it.
+    pub deadband: f64,
+    /// How long the condition must hold to activate it, in milliseconds.
+    pub active_delay: i64,
+    /// How long the condition must be over to clear it, in milliseconds.
+    pub clear_delay: i64,
     /// Who acknowledges it.
     pub ack: AckMode,
+    /// A disabled alarm is checked with the project, and never runs.
+    pub enabled: bool,
 }
 
 impl AlarmDefinition {
-    /// Whether the condition holds, or `None` if `value` cannot say.
-    pub(super) fn holds(&self, value: &Value) -> Option<bool> {
-        let order = match (value, &self.setpoint) {
-            (Value::Bool(value), Value::Bool(setpoint)) => value.cmp(setpoint),
-            (Value::Int(value), Value::Int(setpoint)) => value.cmp(setpoint),
-            (Value::Float(value), Value::Float(setpoint)) => value.partial_cmp(setpoint)?,
-            (Value::Text(value), Value::Text(setpoint)) => value.cmp(setpoint),
-            _ => return None,
-        };
-        let wanted = match self.mode {
-            Mode::Equal => Ordering::Equal,
-            Mode::Above => Ordering::Greater,
-            Mode::Below => Ordering::Less,
-        };
-        Some(order == wanted)
+    /// An enabled alarm with no deadband and no delays, which an operator acknowledges.
+    pub fn new(name: &str, priority: Priority, mode: Mode, setpoint: Value) -> Self {
+        Self {
+            name: name.to_owned(),
+            priority,
+            mode,
+            low: setpoint.clone(),
+            high: setpoint,
+            deadband: 0.0,
+            active_delay: 0,
+            clear_delay: 0,
+            ack: AckMode::Manual,
+            enabled: true,
+        }
+    }
+
+    /// Whether `other` is this alarm, perhaps tuned, so that it takes over the state.
+    pub fn is_same_alarm(&self, other: &Self) -> bool {
+        self.name == other.name && self.mode == other.mode
+    }
+
+    /// Whether this reading calls for an activation.
+    pub(super) fn starts(&self, value: &Value, quality: Quality) -> bool {
+        match self.mode {
+            Mode::BadQuality => is_bad(quality),
+            _ => quality.is_good() && self.holds(value, 0.0) == Some(true),
+        }
+    }
+
+    /// Whether this reading calls for the end of one.
+    pub(super) fn ends(&self, value: &Value, quality: Quality) -> bool {
+        !is_bad(quality) && self.holds(value, self.deadband) == Some(false)
+    }
+
+    /// Whether `value` is in the alarm's region, widened by `margin`, or `None` if it cannot say.
+    fn holds(&self, value: &Value, margin: f64) -> Option<bool> {
+        let low = |offset| compare(value, &self.low, offset);
+        let high = |offset| compare(value, &self.high, offset);
+        Some(match self.mode {
+            Mode::Equal | Mode::Inside => low(-margin)?.is_ge() && high(margin)?.is_le(),
+            Mode::Above => high(-margin)?.is_gt(),
+            Mode::Below => low(margin)?.is_lt(),
+            Mode::Outside => low(margin)?.is_lt() || high(-margin)?.is_gt(),
+            Mode::BadQuality => return (*value != Value::Null).then_some(false),
+        })
+    }
+}
+
+fn is_bad(quality: Quality) -> bool {
+    let uncertain = Quality::UNCERTAIN_LAST_KNOWN_VALUE;
+    uncertain.worst(quality) != uncertain
+}
+
+/// How `value` stands to `limit + offset`.
+fn compare(value: &Value, limit: &Value, offset: f64) -> Option<Ordering> {
+    match (value, limit) {
+        (Value::Bool(value), Value::Bool(limit)) => Some(value.cmp(limit)),
+        (Value::Text(value), Value::Text(limit)) => Some(value.cmp(limit)),
+        // Subtracted first, since a float cannot tell large neighbours apart.
+        (Value::Int(value), Value::Int(limit)) => {
+            ((i128::from(*value) - i128::from(*limit)) as f64).partial_cmp(&offset)
+        }
+        (Value::Float(value), Value::Float(limit)) => value.partial_cmp(&(limit + offset)),
+        _ => None,
     }
 }

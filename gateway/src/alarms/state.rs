@@ -1,58 +1,55 @@
-//! The activations of one alarm.
+//! One alarm's state machine.
 
-use tagfrag_protocol::{Quality, Sample};
+use tagfrag_protocol::{EventKind, Quality, Sample, Value};
 
-use super::{AckMode, AlarmDefinition};
+use super::{AckMode, Activation, ActivationIds, AlarmDefinition, Memory, Shelf};
 
 /// Past this many, a chattering alarm forgets its oldest cleared activation.
-const MAX_ACTIVATIONS: usize = 16;
+pub(super) const MAX_ACTIVATIONS: usize = 16;
 
-/// Hands out ids that no other activation has had.
-#[derive(Debug)]
-pub struct ActivationIds {
-    run: u64,
-    count: u64,
-}
-
-impl ActivationIds {
-    /// `run` must differ from one start of the gateway to the next, so that an id kept by a page
-    /// across a restart names nothing.
-    pub fn new(run: u64) -> Self {
-        Self { run, count: 0 }
-    }
-
-    fn next(&mut self) -> String {
-        self.count += 1;
-        format!("{:x}-{}", self.run, self.count)
-    }
-}
-
-/// One occasion on which an alarm's condition held.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Activation {
-    /// Names this occasion alone.
+/// Something that an alarm did, for the journal.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transition {
+    /// What it did.
+    pub kind: EventKind,
+    /// To which activation.
     pub id: String,
-    /// Whether the condition still holds.
-    pub active: bool,
-    /// Whether it has been acknowledged.
-    pub acked: bool,
-    /// When it began, in epoch milliseconds.
-    pub active_at: i64,
+    /// At whose request, if anybody's.
+    pub user: Option<String>,
+    /// The tag's value, or the end of a shelving.
+    pub value: Value,
 }
 
-/// An alarm with the activations that are still active or unacknowledged, oldest first.
+/// What the machine is lent for one event.
+pub struct Step<'a> {
+    /// The time.
+    pub now: i64,
+    /// The source of new activations' ids.
+    pub ids: &'a mut ActivationIds,
+    /// Where it reports what it did.
+    pub transitions: Vec<Transition>,
+}
+
+/// An alarm with its activations, its shelf and its running delay.
 #[derive(Debug)]
 pub struct AlarmState {
     definition: AlarmDefinition,
-    activations: Vec<Activation>,
+    memory: Memory,
+    value: Value,
+    quality: Quality,
+    /// Since when the readings have called, without a break, for it to activate or to clear.
+    waiting_since: Option<i64>,
 }
 
 impl AlarmState {
-    /// The alarm in its normal state.
-    pub fn new(definition: AlarmDefinition) -> Self {
+    /// The alarm as `memory` has it, before its tag's first reading.
+    pub fn new(definition: AlarmDefinition, memory: Memory) -> Self {
         Self {
             definition,
-            activations: Vec::new(),
+            memory,
+            value: Value::Null,
+            quality: Quality::UNCERTAIN_INITIAL_VALUE,
+            waiting_since: None,
         }
     }
 
@@ -61,126 +58,159 @@ impl AlarmState {
         &self.definition
     }
 
+    /// Changes its settings. They are applied to the next sample, and a running delay runs on.
+    pub fn redefine(&mut self, definition: AlarmDefinition) {
+        self.definition = definition;
+    }
+
     /// What an operator has to see.
-    pub fn activations(&self) -> &[Activation] {
-        &self.activations
+    pub fn memory(&self) -> &Memory {
+        &self.memory
     }
 
-    /// Takes the tag's new sample, and says whether the alarm moved.
-    pub fn observe(&mut self, sample: &Sample, ids: &mut ActivationIds) -> bool {
-        let uncertain = Quality::UNCERTAIN_LAST_KNOWN_VALUE;
-        let usable = uncertain.worst(sample.quality) == uncertain;
-        let current = self.activations.last_mut().filter(|last| last.active);
-        match (self.definition.holds(&sample.value), current) {
-            (Some(true), None) if sample.quality.is_good() => {
-                if self.activations.len() == MAX_ACTIVATIONS {
-                    self.activations.remove(0);
-                }
-                self.activations.push(Activation {
-                    id: ids.next(),
-                    active: true,
-                    acked: self.definition.ack == AckMode::Unused,
-                    active_at: sample.timestamp,
-                });
-            }
-            (Some(false), Some(current)) if usable => {
-                current.active = false;
-                current.acked |= self.definition.ack == AckMode::Auto;
-                self.forget_finished();
-            }
-            _ => return false,
-        }
-        true
+    /// When [`advance`](Self::advance) next has something to do.
+    pub fn deadline(&self) -> Option<i64> {
+        let shelf = self.memory.shelf.as_ref().map(|shelf| shelf.until);
+        shelf.into_iter().chain(self.delay_ends()).min()
     }
 
-    /// Acknowledges the activation with this id, and says whether the alarm moved.
-    pub fn acknowledge(&mut self, id: &str) -> bool {
-        let mut waiting = self.activations.iter_mut().filter(|each| !each.acked);
-        let Some(activation) = waiting.find(|each| each.id == id) else {
-            return false;
+    fn delay_ends(&self) -> Option<i64> {
+        let delay = match self.memory.is_active() {
+            true => self.definition.clear_delay,
+            false => self.definition.active_delay,
         };
-        activation.acked = true;
-        self.forget_finished();
-        true
+        Some(self.waiting_since? + delay)
     }
 
-    fn forget_finished(&mut self) {
-        self.activations.retain(|each| each.active || !each.acked);
+    /// Takes the tag's new sample.
+    pub fn observe(&mut self, sample: &Sample, step: &mut Step) {
+        // A delay that ran out just before this sample counts, however late the gateway woke.
+        if self.delay_ends().is_some_and(|end| end <= step.now) {
+            self.evaluate(step);
+        }
+        (self.value, self.quality) = (sample.value.clone(), sample.quality);
+        self.advance(step);
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use tagfrag_protocol::{Priority, Value};
+    /// Lets time pass.
+    pub fn advance(&mut self, step: &mut Step) {
+        let shelf = self.memory.shelf.as_ref();
+        if shelf.is_some_and(|shelf| shelf.until <= step.now) {
+            self.unshelve(None, step);
+        }
+        self.evaluate(step);
+    }
 
-    use super::AckMode::{Auto, Manual, Unused};
-    use super::*;
-    use crate::alarms::Mode;
+    /// Keeps what is left of a delay or a shelving, when the clock has been set.
+    pub fn shift(&mut self, milliseconds: i64) {
+        let until = self.memory.shelf.as_mut().map(|shelf| &mut shelf.until);
+        for time in until.into_iter().chain(&mut self.waiting_since) {
+            *time += milliseconds;
+        }
+    }
 
-    /// Plays `events` on an alarm above 10. An event is a value, with `?` for uncertain or `!` for
-    /// bad quality, or `ackN`. Each activation comes back as its number and its state.
-    fn play(ack: AckMode, events: &str) -> Vec<String> {
-        let mut ids = ActivationIds::new(0);
-        let mut alarm = AlarmState::new(AlarmDefinition {
-            name: "Hot".into(),
-            priority: Priority::High,
-            mode: Mode::Above,
-            setpoint: Value::Int(10),
-            ack,
-        });
-        for event in events.split_whitespace() {
-            let before = alarm.activations().to_vec();
-            let moved = if let Some(number) = event.strip_prefix("ack") {
-                alarm.acknowledge(&format!("0-{number}"))
+    /// Acknowledges the activation with this id, if it waits for that.
+    pub fn acknowledge(&mut self, id: &str, user: Option<&str>, step: &mut Step) {
+        let mut activations = self.memory.activations.iter_mut();
+        if let Some(activation) = activations.find(|each| each.id == id && !each.acked) {
+            activation.acked = true;
+            activation.acked_by = user.map(str::to_owned);
+            activation.acked_at = Some(step.now);
+            self.report(EventKind::Ack, id, user, step);
+            self.memory.forget_finished();
+        }
+    }
+
+    /// Shelves the alarm, if it has an activation with this id. For no time at all, brings it back.
+    pub fn shelve(&mut self, id: &str, milliseconds: i64, user: &str, step: &mut Step) {
+        if !self.memory.activations.iter().any(|each| each.id == id) {
+            return;
+        }
+        let (id, until) = (id.to_owned(), step.now + milliseconds);
+        if milliseconds == 0 {
+            self.unshelve(Some(user), step);
+        } else if self.memory.shelf.as_ref().map(|shelf| shelf.until) != Some(until) {
+            step.transitions.push(Transition {
+                kind: EventKind::Shelve,
+                id: id.clone(),
+                user: Some(user.to_owned()),
+                value: Value::Int(until),
+            });
+            self.memory.shelf = Some(Shelf { id, until });
+            self.memory.forget_finished();
+        }
+        self.evaluate(step);
+    }
+
+    /// Ends the active activation, if there is one, whatever the readings say.
+    pub fn clear(&mut self, step: &mut Step) {
+        let Some(current) = self.memory.activations.last_mut().filter(|l| l.active) else {
+            return;
+        };
+        current.active = false;
+        let id = current.id.clone();
+        self.report(EventKind::Clear, &id, None, step);
+        if self.definition.ack == AckMode::Auto {
+            self.acknowledge(&id, None, step);
+        }
+        self.memory.forget_finished();
+    }
+
+    /// Leaves nothing open in the journal and nothing listed, since the alarm is going away.
+    pub fn retire(&mut self, step: &mut Step) {
+        self.clear(step);
+        self.unshelve(None, step);
+        self.memory = Memory::default();
+    }
+
+    fn unshelve(&mut self, user: Option<&str>, step: &mut Step) {
+        if let Some(shelf) = self.memory.shelf.take() {
+            self.report(EventKind::Unshelve, &shelf.id, user, step);
+            self.memory.forget_finished();
+        }
+    }
+
+    fn evaluate(&mut self, step: &mut Step) {
+        let is_active = self.memory.is_active();
+        let is_called_for = if is_active {
+            self.definition.ends(&self.value, self.quality)
+        } else {
+            self.memory.shelf.is_none() && self.definition.starts(&self.value, self.quality)
+        };
+        self.waiting_since = is_called_for.then(|| self.waiting_since.unwrap_or(step.now));
+        if self.delay_ends().is_some_and(|end| end <= step.now) {
+            self.waiting_since = None;
+            if is_active {
+                self.clear(step);
             } else {
-                let sample = Sample {
-                    value: serde_json::from_str(event.trim_end_matches(['?', '!'])).unwrap(),
-                    quality: match event.chars().last() {
-                        Some('?') => Quality::UNCERTAIN_INITIAL_VALUE,
-                        Some('!') => Quality::BAD_STALE,
-                        _ => Quality::GOOD,
-                    },
-                    timestamp: 0,
-                };
-                alarm.observe(&sample, &mut ids)
-            };
-            assert_eq!(moved, before != alarm.activations(), "{event} in {events}");
-        }
-        let show = |each: &Activation| {
-            let state = if each.active { "active" } else { "clear" };
-            let acked = if each.acked { " acked" } else { "" };
-            format!("{} {state}{acked}", &each.id[2..])
-        };
-        alarm.activations().iter().map(show).collect()
-    }
-
-    #[test]
-    fn events_lead_to_their_states() {
-        for (ack, events, expected) in [
-            (Manual, "10", ""),
-            (Manual, "11 12", "1 active"),
-            (Manual, "11 ack1 ack1", "1 active acked"),
-            (Manual, "11 ack1 0", ""),
-            (Manual, "11 0", "1 clear"),
-            (Manual, "11 0 ack1", ""),
-            (Manual, "11 0 11", "1 clear, 2 active"),
-            (Manual, "11 0 11 ack1 ack1", "2 active"),
-            (Manual, "11? 11! null?", ""),
-            (Manual, "11 0! null?", "1 active"),
-            (Manual, "11 0?", "1 clear"),
-            (Auto, "11", "1 active"),
-            (Auto, "11 0", ""),
-            (Unused, "11", "1 active acked"),
-            (Unused, "11 0", ""),
-        ] {
-            assert_eq!(play(ack, events).join(", "), expected, "{ack:?}: {events}");
+                self.activate(step);
+            }
         }
     }
 
-    #[test]
-    fn a_chattering_alarm_keeps_its_newest_activations() {
-        let kept = play(Manual, &"0 11 ".repeat(20));
-        assert_eq!(kept.len(), MAX_ACTIVATIONS);
-        assert_eq!([&kept[0], &kept[15]], ["5 clear", "20 active"]);
+    fn activate(&mut self, step: &mut Step) {
+        let id = step.ids.next();
+        self.report(EventKind::Active, &id, None, step);
+        let activations = &mut self.memory.activations;
+        if activations.len() >= MAX_ACTIVATIONS {
+            activations.remove(0);
+        }
+        activations.push(Activation {
+            id,
+            active: true,
+            acked: self.definition.ack == AckMode::Unused,
+            active_at: step.now,
+            acked_by: None,
+            acked_at: None,
+        });
+    }
+
+    fn report(&self, kind: EventKind, id: &str, user: Option<&str>, step: &mut Step) {
+        step.transitions.push(Transition {
+            kind,
+            id: id.to_owned(),
+            user: user.map(str::to_owned),
+            value: self.value.clone(),
+        });
     }
 }

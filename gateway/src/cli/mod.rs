@@ -75,6 +75,8 @@ enum Failure {
     Udp(std::net::SocketAddr, std::io::Error),
     #[error(transparent)]
     Project(#[from] ProjectError),
+    #[error("Cannot read the alarms and values that the last run kept: {0}.")]
+    Unrestored(crate::historian::HistorianError),
     #[error(transparent)]
     DataFolder(#[from] data_folder::DataFolderError),
     #[error(transparent)]
@@ -119,7 +121,7 @@ pub fn run() -> ExitCode {
 
 fn check(folder: &Path) -> Result<(), Failure> {
     let project = Project::load(Some(folder))?;
-    let mirrored = project.template.map(|t| t.tags).unwrap_or_default();
+    let mirrored = project.players.template.map(|t| t.tags).unwrap_or_default();
     let all = project.tags.iter().chain(&mirrored);
     say(&format!(
         "The project is sound. Routes: {}, views: {}, tags: {}, tags per player: {}, alarms: {}, \

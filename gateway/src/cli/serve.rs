@@ -12,7 +12,7 @@ use crate::access::Access;
 use crate::accounts::{Accounts, FIRST_USER};
 use crate::gateway::Gateway;
 use crate::historian::Historian;
-use crate::project::Project;
+use crate::project::{Project, Watcher};
 use crate::saves::Saves;
 use crate::{assets, clock, http};
 
@@ -28,6 +28,7 @@ pub(super) fn run(settings: &Settings) -> Result<(), Failure> {
 
 async fn serve(settings: &Settings) -> Result<(), Failure> {
     let stop = stop_signal().map_err(Failure::System)?;
+    let watcher = settings.project.as_deref().map(Watcher::new);
     let project = Project::load(settings.project.as_deref())?;
     let remote = settings.remote()?;
     let data = DataFolder::claim(settings.data_dir.as_deref())?;
@@ -53,12 +54,16 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
         tracing::warn!("{notice}");
     }
     announce_first_user(&accounts)?;
-    let gateway = Arc::new(Gateway::new(project, access, historian, wads, saves));
+    let gateway = Gateway::new(project, access, historian, wads, saves);
+    let gateway = Arc::new(gateway.map_err(Failure::Unrestored)?);
     udp.serve(&gateway.relay);
     say(&format!("listening on http://{address}"));
 
     tokio::spawn(gateway.clone().keep_up());
     tokio::spawn(gateway.relay.clone().keep_up());
+    if let Some(watcher) = watcher {
+        tokio::spawn(gateway.clone().follow(watcher));
+    }
     let stop = async {
         stop.await;
         gateway.linger.announce_stop().await;
@@ -69,7 +74,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     if let Err(fault) = gateway.access.save_tickets() {
         tracing::warn!("{fault}");
     }
-    gateway.historian.close().await.map_err(Failure::Unsaved)?;
+    gateway.close().await.map_err(Failure::Unsaved)?;
     tracing::info!("Stopped.");
     Ok(())
 }

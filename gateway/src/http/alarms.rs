@@ -38,3 +38,19 @@ pub(super) async fn acknowledge(
     let outcomes = app.gateway.acknowledge(&caller, &ids).await?;
     Ok(outcomes::respond("id", &ids, &outcomes))
 }
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `ids` and `seconds`")]
+pub(super) struct Shelving {
+    ids: Vec<String>,
+    seconds: u32,
+}
+
+pub(super) async fn shelve(
+    State(app): State<App>,
+    caller: Caller,
+    Body(Shelving { ids, seconds }): Body<Shelving>,
+) -> Result<Response, Refusal> {
+    let outcomes = app.gateway.shelve(&caller, &ids, seconds).await?;
+    Ok(outcomes::respond("id", &ids, &outcomes))
+}

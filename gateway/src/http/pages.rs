@@ -1,16 +1,16 @@
 //! What a browser loads: the project's routes and views, and the embedded assets.
 
-use axum::Router;
+use std::sync::Arc;
+
 use axum::extract::rejection::PathRejection;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::get;
 
 use super::{App, files};
 use crate::access::{Action, Caller};
-use crate::gateway::Gateway;
+use crate::gateway::Loaded;
 use crate::project::{ANY, Route};
 use crate::refusal::{Code, Refusal, quote};
 
@@ -19,6 +19,7 @@ type Answer = Result<Response, Refusal>;
 /// The parts of a request for a file, once the caller has been allowed to load it.
 pub(super) struct Load {
     app: App,
+    project: Arc<Loaded>,
     uri: Uri,
     headers: HeaderMap,
 }
@@ -31,6 +32,7 @@ impl FromRequestParts<App> for Load {
         app.gateway.access.check(&caller, Action::Load)?;
         Ok(Self {
             app: app.clone(),
+            project: app.gateway.project(),
             uri: parts.uri.clone(),
             headers: parts.headers.clone(),
         })
@@ -39,7 +41,7 @@ impl FromRequestParts<App> for Load {
 
 impl Load {
     fn view(&self, name: &str) -> Answer {
-        let view = self.app.gateway.views.get(name);
+        let view = self.project.views.get(name);
         let view = view.ok_or_else(|| self.not_found())?;
         Ok(files::view(name, view, &self.base(), &self.headers))
     }
@@ -66,26 +68,6 @@ impl Load {
     }
 }
 
-/// The routes that the project declares.
-pub(super) fn routes(gateway: &Gateway) -> Router<App> {
-    let mut router = Router::new();
-    for (url, route) in gateway.routes.clone() {
-        let handler = move |load: Load| async move {
-            match &route {
-                Route::View(name) => load.view(name),
-                Route::Redirect(target) => Ok(load.redirect(target)),
-            }
-        };
-        let part = |(place, part)| match part {
-            ANY => format!("{{part{place}}}"),
-            _ => String::from(part),
-        };
-        let pattern: Vec<_> = url.split('/').enumerate().map(part).collect();
-        router = router.route(&pattern.join("/"), get(handler));
-    }
-    router
-}
-
 pub(super) async fn asset(load: Load, name: Result<Path<String>, PathRejection>) -> Answer {
     let Path(name) = name.map_err(|_| load.not_found())?;
     let asset = load.app.assets.iter().find(|asset| asset.name == name);
@@ -104,21 +86,29 @@ pub(super) async fn favicon(load: Load) -> Response {
     icon.unwrap_or_else(|_| StatusCode::NO_CONTENT.into_response())
 }
 
-/// A view's relative URLs would break below a stray slash, so that is redirected, not served.
-pub(super) async fn elsewhere(load: Load) -> Answer {
-    match load.uri.path().strip_suffix('/') {
-        Some(url)
-            if load
-                .app
-                .gateway
-                .routes
-                .keys()
-                .any(|route| matches(route, url)) =>
-        {
-            Ok(load.redirect(url))
+/// The project's routes. They are looked up for each request, since an edit may change them.
+pub(super) async fn routed(method: Method, load: Load) -> Answer {
+    let url = load.uri.path();
+    match find(&load.project, url) {
+        Some(_) if method != Method::GET && method != Method::HEAD => {
+            let allow = [(header::ALLOW, "GET,HEAD")];
+            Ok((allow, super::wrong_method(method).await).into_response())
         }
-        _ => Err(load.not_found()),
+        Some(Route::View(name)) => load.view(name),
+        Some(Route::Redirect(target)) => Ok(load.redirect(target)),
+        // A view's relative URLs would break below a stray slash, so that is redirected.
+        None => match url.strip_suffix('/') {
+            Some(url) if find(&load.project, url).is_some() => Ok(load.redirect(url)),
+            _ => Err(load.not_found()),
+        },
     }
+}
+
+/// Of the routes that match, the one that names the earliest part itself.
+fn find<'a>(project: &'a Loaded, url: &str) -> Option<&'a Route> {
+    let wildcards = |route: &str| route.split('/').map(|part| part == ANY).collect::<Vec<_>>();
+    let routes = project.routes.iter().filter(|(each, _)| matches(each, url));
+    Some(routes.min_by_key(|(each, _)| wildcards(each))?.1)
 }
 
 fn matches(route: &str, url: &str) -> bool {

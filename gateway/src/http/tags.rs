@@ -68,13 +68,13 @@ pub(super) async fn read(
     }
     check_count(paths.len(), MAX_PATHS, "paths")?;
     let mut references = Vec::new();
+    let (plant, now) = gateway.plant();
     for path in paths {
         let reference: Reference = path.parse()?;
         let action = Action::Read(&reference.path);
         gateway.access.check(&caller, action)?;
         references.push(reference);
     }
-    let (plant, now) = gateway.plant();
     let entry = |reference| Entry::read(&plant.store, reference, now);
     let tags = references.iter().map(entry).collect();
     Ok(Json(Listing { tags, next: None }))

@@ -3,6 +3,7 @@
 mod linger;
 mod mailbox;
 mod plan;
+mod player;
 mod saves;
 mod seat;
 mod subscribe;
@@ -10,19 +11,19 @@ mod subscribe;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use tagfrag_protocol::{Id, Reply, Request, Value};
+use tagfrag_protocol::{Id, Reply, Request};
 use tokio_util::task::AbortOnDropHandle;
 
 pub use self::mailbox::{Mailbox, Overflow};
 use crate::access::{Action, Caller, Hold};
 use crate::gateway::{Gateway, Outcomes, Plant};
-use crate::players::{Claim, Roster, Seat};
+use crate::players::Seat;
 use crate::refusal::{Code, Refusal};
 use crate::tags::Subscription;
 use crate::tickets::Scope;
 
-const MAX_PLAYERS: usize = 16;
 const MAX_TICKETS: usize = 16;
 
 /// What a page has open. Dropping it ends the subscriptions, takes the players offline and starts
@@ -44,6 +45,7 @@ pub struct Session {
 impl Session {
     /// A conversation with `caller`, who may yet present a token in `Hello`.
     pub fn new(gateway: Arc<Gateway>, caller: Caller) -> Self {
+        gateway.open_pages.fetch_add(1, Ordering::Relaxed);
         Self {
             gateway,
             caller,
@@ -123,7 +125,14 @@ impl Session {
             Request::Acknowledge { id, alarms } => {
                 self.done(id, self.gateway.acknowledge(&self.caller, &alarms).await?)
             }
-            Request::Shelve { .. } => Err(Code::BadRequest.because("Alarms cannot be shelved.")),
+            Request::Shelve {
+                id,
+                alarms,
+                seconds,
+            } => self.done(
+                id,
+                self.gateway.shelve(&self.caller, &alarms, seconds).await?,
+            ),
             Request::Plan { id, wish } => self.plan(id, wish),
             Request::Join {
                 id,
@@ -160,7 +169,7 @@ impl Session {
         let notice = access.notice(&self.caller);
         self.mailbox.push(Reply::Welcome {
             role: self.caller.role().to_string(),
-            notice: notice.map(str::to_owned),
+            notice,
         });
         Ok(())
     }
@@ -189,24 +198,6 @@ impl Session {
         }
     }
 
-    fn join(&mut self, id: Id, player: &str, game: &str, secret: &str) -> Result<(), Refusal> {
-        self.check(Action::Play)?;
-        self.check_room(id, self.seats.len(), MAX_PLAYERS, "players")?;
-        let claim = Claim {
-            player,
-            game,
-            secret,
-            by: self.caller.identity(),
-            roster: &Roster::new(self.gateway.access.users()?),
-        };
-        let (mut plant, now) = self.gateway.plant();
-        let Plant { store, players } = &mut *plant;
-        let (seat, player) = players.join(store, claim, now)?;
-        self.seats.insert(id, seat);
-        self.mailbox.push(Reply::Joined { id, player });
-        Ok(())
-    }
-
     async fn hold_ticket(&mut self, id: Id) -> Result<(), Refusal> {
         self.check_room(id, self.tickets.len(), MAX_TICKETS, "tickets")?;
         let access = &self.gateway.access;
@@ -217,23 +208,11 @@ impl Session {
         Ok(())
     }
 
-    fn report(&self, id: Id, stats: Vec<(String, Value)>) -> Result<(), Refusal> {
-        self.check(Action::Play)?;
-        let seat = self.seats.get(&id).ok_or_else(|| {
-            Code::NotJoined.because(format!(
-                "No player has the id {id} here; send `join` first."
-            ))
-        })?;
-        let (mut plant, now) = self.gateway.plant();
-        let Plant { store, players } = &mut *plant;
-        players.report(store, seat, stats, now)
-    }
-
     fn close(&mut self, id: Id) {
         self.save_lists.remove(&id);
         self.lingers.remove(&id);
         let (mut plant, now) = self.gateway.plant();
-        let Plant { store, players } = &mut *plant;
+        let Plant { store, players, .. } = &mut *plant;
         if let Some(subscription) = self.subscriptions.remove(&id) {
             store.unsubscribe(subscription);
         }
@@ -253,6 +232,7 @@ fn refused(id: Id, refusal: &Refusal) -> Reply {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        self.gateway.open_pages.fetch_sub(1, Ordering::Relaxed);
         let ids = self.subscriptions.keys().chain(self.seats.keys());
         for id in ids.copied().collect::<Vec<_>>() {
             self.close(id);

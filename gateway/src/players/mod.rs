@@ -6,9 +6,11 @@
 //!   the caller who first gave it.
 //! - A user's name goes to nobody else while that user exists.
 
+mod choose;
 mod name;
 mod provider;
 mod roster;
+mod settings;
 mod template;
 
 use std::collections::HashMap;
@@ -16,15 +18,14 @@ use std::collections::HashMap;
 use tagfrag_engine::Game;
 use tagfrag_protocol::Value;
 
-pub use self::provider::PROVIDER;
 use self::provider::PlayerTags;
+pub use self::provider::{PROVIDER, definitions};
 pub use self::roster::Roster;
+pub use self::settings::Settings;
 pub use self::template::{MIRROR, PLAYER, Template, appears_with_a_player, holds_players_tags};
 use crate::access::Identity;
 use crate::refusal::{Code, Refusal, quote};
 use crate::tags::{Change, Store, TagPath, fold_case};
-
-const MAX_SECRET_BYTES: usize = 128;
 
 /// The right to feed one folder, until it is given up or taken back by the same component.
 #[derive(Debug)]
@@ -71,24 +72,47 @@ struct Holder {
 
 /// Every player's folder.
 pub struct Players {
-    template: Option<Template>,
-    max_folders: usize,
-    anonymous_expiry: i64,
+    settings: Settings,
     /// By name, with the case folded.
     folders: HashMap<String, Folder>,
     turns: u64,
 }
 
 impl Players {
-    /// No players yet. A folder that is no user's is kept offline for `anonymous_expiry` ms.
-    pub fn new(template: Option<Template>, max_folders: usize, anonymous_expiry: i64) -> Self {
+    /// No players yet.
+    pub fn new(settings: Settings) -> Self {
         Self {
-            template,
-            max_folders,
-            anonymous_expiry,
+            settings,
             folders: HashMap::new(),
             turns: 0,
         }
+    }
+
+    /// What the project in force says.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Takes new settings, and adds what they mean for the present folders to `change`.
+    pub fn reload(&mut self, settings: Settings, change: &mut Change) {
+        for folder in self.folders.values_mut() {
+            // The project's check has rehearsed the longest name.
+            if let Ok(tags) = settings.tags(&folder.name) {
+                let paths = tags.iter().map(|tag| tag.path.clone()).collect();
+                let old = std::mem::replace(&mut folder.paths, paths);
+                change
+                    .remove
+                    .extend(old.into_iter().filter(|path| !folder.paths.contains(path)));
+                change.define.extend(tags);
+            }
+        }
+        self.settings = settings;
+    }
+
+    /// How many players are online.
+    pub fn online(&self) -> usize {
+        let folders = self.folders.values();
+        folders.filter(|folder| folder.left_at.is_none()).count()
     }
 
     /// Brings a player online, and returns the seat and the folder's name.
@@ -151,7 +175,7 @@ impl Players {
 
     /// Removes the folders that are no user's and have been offline for too long.
     pub fn expire(&mut self, store: &mut Store, roster: &Roster, now: i64) {
-        let cutoff = now.saturating_sub(self.anonymous_expiry);
+        let cutoff = now.saturating_sub(self.settings.anonymous_expiry);
         let expired = self.folders.extract_if(|_, folder| {
             folder.left_at.is_some_and(|at| at <= cutoff) && !roster.has(folder.holder.identity)
         });
@@ -172,56 +196,6 @@ impl Players {
         folder.filter(|folder| folder.turn == seat.turn)
     }
 
-    /// The folder that this component had, or else the first form of its name that is free.
-    fn choose(&self, claim: Claim) -> Result<(String, Holder), Refusal> {
-        let Claim {
-            player,
-            secret,
-            by,
-            roster,
-            ..
-        } = claim;
-        if secret.len() > MAX_SECRET_BYTES {
-            let detail = format!("`session` is too long; use at most {MAX_SECRET_BYTES} bytes.");
-            return Err(Code::TooLarge.because(detail));
-        }
-        let wanted = name::escape(player)?;
-        let is_barred = |name: &str| {
-            roster
-                .named(&fold_case(name))
-                .is_some_and(|owner| owner != by)
-        };
-        let own = |Folder { name, holder, .. }: &&Folder| {
-            let same = holder.identity == by && holder.secret == secret && holder.wanted == wanted;
-            same && !secret.is_empty() && !is_barred(name)
-        };
-        if let Some(folder) = self.folders.values().find(own) {
-            return Ok((folder.name.clone(), folder.holder.clone()));
-        }
-        let label = format!("{:08x}", fastrand::u32(..));
-        let base = match (wanted.as_str(), roster.name_of(by)) {
-            ("", Some(user)) => user.to_owned(),
-            ("", None) => format!("anonymous-{label}"),
-            (wanted, _) => wanted.to_owned(),
-        };
-        let is_online = |name: &str| {
-            let folder = self.folders.get(&fold_case(name));
-            folder.is_some_and(|folder| folder.left_at.is_none())
-        };
-        let (mut name, mut suffix) = (base.clone(), 1);
-        while is_online(&name) || is_barred(&name) {
-            suffix += 1;
-            name = format!("{base}-{suffix}");
-        }
-        let holder = Holder {
-            identity: by,
-            wanted,
-            secret: secret.to_owned(),
-            label,
-        };
-        Ok((name, holder))
-    }
-
     fn create(
         &mut self,
         name: String,
@@ -229,11 +203,8 @@ impl Players {
         roster: &Roster,
         change: &mut Change,
     ) -> Result<Folder, Refusal> {
-        let (tags, mut definitions) = PlayerTags::new(&name)?;
-        if let Some(template) = &self.template {
-            definitions.extend(template.instantiate(&name)?);
-        }
-        if self.folders.len() >= self.max_folders {
+        let (tags, definitions) = (PlayerTags::new(&name)?, self.settings.tags(&name)?);
+        if self.folders.len() >= self.settings.max_folders {
             change.remove = self.evict(roster)?;
         }
         let paths = definitions.iter().map(|tag| tag.path.clone()).collect();
@@ -263,7 +234,7 @@ impl Players {
             Code::Full.because(format!(
                 "All {} player folders are online; close a game, or raise max_folders under \
                  [players] in the project.",
-                self.max_folders
+                self.settings.max_folders
             ))
         })
     }

@@ -46,6 +46,19 @@ fn data_type(stat: Stat) -> DataType {
     }
 }
 
+/// The tags in `player`'s folder, as they are before the project adds to them.
+pub fn definitions(player: &str) -> Result<Vec<TagDefinition>, PathError> {
+    let folder = root()?.join(player)?;
+    let define = |(name, data_type)| {
+        Ok(TagDefinition::new(
+            folder.join(name)?,
+            data_type,
+            Origin::Provider,
+        ))
+    };
+    tags().map(define).collect()
+}
+
 /// The paths of one player's tags.
 #[derive(Debug)]
 pub(super) struct PlayerTags {
@@ -57,29 +70,18 @@ pub(super) struct PlayerTags {
 }
 
 impl PlayerTags {
-    /// The paths in `player`'s folder, and the tags that are to be defined at them.
-    pub(super) fn new(player: &str) -> Result<(Self, Vec<TagDefinition>), PathError> {
-        let folder = root()?.join(player)?;
-        let define = |(name, data_type)| {
-            Ok(TagDefinition {
-                path: folder.join(name)?,
-                data_type,
-                origin: Origin::Provider,
-                history: false,
-                alarms: Vec::new(),
-            })
-        };
-        let definitions: Vec<_> = tags().map(define).collect::<Result<_, PathError>>()?;
+    /// The paths in `player`'s folder.
+    pub(super) fn new(player: &str) -> Result<Self, PathError> {
+        let definitions = definitions(player)?;
         let (stats, own) = definitions.split_at(Stat::ALL.len());
         let [game, online, session, last_seen] = std::array::from_fn(|n| own[n].path.clone());
-        let paths = Self {
+        Ok(Self {
             stats: stats.iter().map(|stat| stat.path.clone()).collect(),
             game,
             online,
             session,
             last_seen,
-        };
-        Ok((paths, definitions))
+        })
     }
 
     /// Online, with no stats yet: those of an earlier game would be taken for this one's.

@@ -7,7 +7,11 @@ use tagfrag_protocol::Quality;
 use super::{Faults, schema};
 use crate::alarms::ActivationIds;
 use crate::players::{MIRROR, PLAYER, Template, appears_with_a_player};
+use crate::system;
 use crate::tags::{Change, Property, Store, TagDefinition, TagPath};
+
+/// The most expression tags in a row, each reading the one before.
+const MAX_CHAIN: usize = 256;
 
 /// A tag with the entry that it came from.
 pub(super) struct Declared {
@@ -22,11 +26,13 @@ pub(super) fn check(
     faults: &mut Faults,
 ) {
     let known = index(own.iter().chain(mirrored), faults);
+    let system = system::tags();
     let first_unknown = |tag: &TagDefinition| {
         let mut inputs = tag.inputs().iter().map(|input| &input.path);
         inputs.position(|path| {
             let declared = known.contains_key(path.key()) && !path.has_provider(MIRROR);
-            !declared && !appears_with_a_player(path, template)
+            let is_system = system.iter().any(|tag| tag.path == *path);
+            !declared && !is_system && !appears_with_a_player(path, template)
         })
     };
     let mut resolved: Vec<_> = own.iter().map(|each| (each, each.tag.clone())).collect();
@@ -51,6 +57,60 @@ pub(super) fn check(
         }
     }
     check_cycles(own.iter().chain(mirrored), faults);
+    check_chains(&known, template, faults);
+}
+
+/// Peels the expression tags off level by level, and blames the first level past the limit.
+fn check_chains(
+    known: &HashMap<&str, &Declared>,
+    template: Option<&Template>,
+    faults: &mut Faults,
+) {
+    let expression_at = |path: &TagPath| {
+        let inside = template.and_then(|template| path.below(&template.folder)?.split_once('/'));
+        let mirrored = inside.map(|(_, name)| format!("[{MIRROR}]{name}"));
+        let (key, each) = known.get_key_value(mirrored.as_deref().unwrap_or(path.key()))?;
+        each.raw.expression.as_ref().map(|_| *key)
+    };
+    let mut readers: HashMap<&str, Vec<&str>> = HashMap::new();
+    let mut waiting = HashMap::new();
+    for (&key, each) in known
+        .iter()
+        .filter(|(_, each)| each.raw.expression.is_some())
+    {
+        let count = waiting.entry(key).or_insert(0);
+        for input in each
+            .tag
+            .inputs()
+            .iter()
+            .filter_map(|input| expression_at(&input.path))
+        {
+            readers.entry(input).or_default().push(key);
+            *count += 1;
+        }
+    }
+    let mut level: Vec<_> = waiting
+        .keys()
+        .copied()
+        .filter(|key| waiting[key] == 0)
+        .collect();
+    for _ in 0..MAX_CHAIN {
+        let next = level.iter().filter_map(|key| readers.get(key)).flatten();
+        let is_ready = |key: &&str| {
+            waiting.get_mut(*key).is_some_and(|count| {
+                *count -= 1;
+                *count == 0
+            })
+        };
+        level = next.copied().filter(is_ready).collect();
+    }
+    for at in level
+        .iter()
+        .filter_map(|key| known[key].raw.expression.as_ref())
+    {
+        let cause = format!("Over {MAX_CHAIN} expression tags in a row lead here; merge some.");
+        faults.add(at, cause);
+    }
 }
 
 fn unknown_input(path: &TagPath) -> String {
@@ -90,7 +150,7 @@ fn index<'a>(
 
 /// Lets a store find the cycles, so that the check and the running gateway cannot disagree.
 fn check_cycles<'a>(all: impl Iterator<Item = &'a Declared> + Clone, faults: &mut Faults) {
-    let mut store = Store::new(ActivationIds::new(0), |_, _| {});
+    let mut store = Store::new(ActivationIds::new(0), ());
     let change = Change {
         define: all.clone().map(|each| each.tag.clone()).collect(),
         ..Change::default()

@@ -1,7 +1,10 @@
 //! A project: a folder with `project.toml` and its views, read and checked as a whole.
 
+mod alarms;
 mod fault;
 mod graph;
+mod history;
+mod overlays;
 mod rights;
 mod routes;
 mod schema;
@@ -10,6 +13,7 @@ mod tags;
 mod tests;
 mod text;
 mod views;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -20,9 +24,10 @@ use self::fault::Faults;
 pub use self::fault::ProjectError;
 pub use self::routes::{ANY, Route};
 pub use self::views::{View, Views};
+pub use self::watch::{POLL_INTERVAL, Watcher};
 use crate::access::{Rights, Role};
 use crate::historian::Retention;
-use crate::players::Template;
+use crate::players;
 use crate::tags::TagDefinition;
 
 const FILE: &str = "project.toml";
@@ -46,12 +51,10 @@ pub struct Project {
     pub views: Views,
     /// The tags that exist from the start.
     pub tags: Vec<TagDefinition>,
-    /// The tags that are made for each player.
-    pub template: Option<Template>,
-    /// How many players' folders are kept.
-    pub max_player_folders: usize,
-    /// How long a folder that is no user's is kept offline, in milliseconds.
-    pub anonymous_expiry: i64,
+    /// The `[System]` tags, with the history and alarms that it gives them.
+    pub system: Vec<TagDefinition>,
+    /// What each player gets.
+    pub players: players::Settings,
     /// How much history is kept.
     pub retention: Retention,
 }
@@ -97,9 +100,13 @@ impl Project {
             routes: routes::build(&raw.routes, &views, &mut faults),
             views,
             tags,
-            template,
-            max_player_folders: folders.unwrap_or(DEFAULT_PLAYER_FOLDERS) as usize,
-            anonymous_expiry: expiry.unwrap_or(DEFAULT_ANONYMOUS_EXPIRY_MS),
+            system: overlays::system_tags(&raw.system.tags, &mut faults),
+            players: players::Settings {
+                template,
+                overlays: overlays::for_players(&raw.players.tags, &mut faults),
+                max_folders: folders.unwrap_or(DEFAULT_PLAYER_FOLDERS) as usize,
+                anonymous_expiry: expiry.unwrap_or(DEFAULT_ANONYMOUS_EXPIRY_MS),
+            },
             retention: retention(raw.history, &mut faults),
         };
         faults.into_result(project)
@@ -113,6 +120,8 @@ fn retention(raw: schema::History, faults: &mut Faults) -> Retention {
     Retention {
         max_age: max_age.unwrap_or(default.max_age),
         max_bytes: megabytes.map_or(default.max_bytes, |megabytes| megabytes << 20),
-        ..default
+        journal_age: faults
+            .duration("journal_retention", raw.journal_retention)
+            .unwrap_or(default.journal_age),
     }
 }

@@ -16,7 +16,8 @@ pub(super) fn build(
     faults: &mut Faults,
 ) -> Rights {
     let mut known = HashSet::new();
-    for key in tags.iter().map(|tag| tag.path.key()) {
+    let system = crate::system::tags();
+    for key in tags.iter().chain(&system).map(|tag| tag.path.key()) {
         known.insert(key);
         known.extend(key.match_indices('/').map(|(end, _)| &key[..end]));
     }

@@ -1,6 +1,8 @@
 //! The shape of `project.toml`. What is checked later keeps its place in the file.
 
-use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use tagfrag_protocol::{Priority, Value};
 use toml::Spanned;
 
@@ -16,6 +18,7 @@ pub(super) struct File {
     pub routes: Vec<Route>,
     pub tags: Vec<Tag>,
     pub players: Players,
+    pub system: System,
 }
 
 #[derive(Default, Deserialize)]
@@ -38,6 +41,7 @@ pub(super) struct Folder {
 #[serde(deny_unknown_fields, expecting = "a table under [history]")]
 pub(super) struct History {
     pub retention: Option<Spanned<String>>,
+    pub journal_retention: Option<Spanned<String>>,
     pub max_size_mb: Option<Spanned<i64>>,
 }
 
@@ -58,10 +62,64 @@ pub(super) struct Tag {
     pub value: Option<Spanned<Value>>,
     pub expression: Option<Spanned<String>>,
     pub writable: Option<Spanned<bool>>,
-    #[serde(default)]
-    pub history: bool,
+    pub retain: Option<Spanned<bool>>,
+    pub history: Option<TagHistory>,
     #[serde(default)]
     pub alarms: Vec<Alarm>,
+}
+
+pub(super) enum TagHistory {
+    Switch(bool),
+    Tuned(Box<Sampling>),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Sampling {
+    pub deadband: Option<Spanned<f64>>,
+    pub min_interval: Option<Spanned<String>>,
+    pub max_interval: Option<Spanned<String>>,
+    pub retention: Option<Spanned<String>>,
+}
+
+// Written out because an untagged enum loses the places in the file, and the names of wrong keys.
+impl<'de> Deserialize<'de> for TagHistory {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(SwitchOrTable)
+    }
+}
+
+struct SwitchOrTable;
+
+impl<'de> Visitor<'de> for SwitchOrTable {
+    type Value = TagHistory;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("true, false or a table such as { deadband = 0.5 }")
+    }
+
+    fn visit_bool<E>(self, is_on: bool) -> Result<TagHistory, E> {
+        Ok(TagHistory::Switch(is_on))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<TagHistory, A::Error> {
+        Deserialize::deserialize(MapAccessDeserializer::new(map)).map(TagHistory::Tuned)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with a `path` pattern")]
+pub(super) struct Overlay {
+    pub path: Spanned<String>,
+    pub history: Option<TagHistory>,
+    #[serde(default)]
+    pub alarms: Vec<Alarm>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table under [system]")]
+pub(super) struct System {
+    pub tags: Vec<Overlay>,
 }
 
 #[derive(Deserialize)]
@@ -70,7 +128,13 @@ pub(super) struct Alarm {
     pub name: Spanned<String>,
     pub priority: Priority,
     pub mode: Spanned<Mode>,
-    pub setpoint: Spanned<Value>,
+    pub setpoint: Option<Spanned<Value>>,
+    pub low: Option<Spanned<Value>>,
+    pub high: Option<Spanned<Value>>,
+    pub deadband: Option<Spanned<f64>>,
+    pub active_delay: Option<Spanned<String>>,
+    pub clear_delay: Option<Spanned<String>>,
+    pub enabled: Option<bool>,
     #[serde(default)]
     pub ack: AckMode,
 }
@@ -81,6 +145,8 @@ pub(super) struct Players {
     pub max_folders: Option<Spanned<i64>>,
     pub anonymous_expiry: Option<Spanned<String>>,
     pub template: Option<Template>,
+    #[serde(default)]
+    pub tags: Vec<Overlay>,
 }
 
 #[derive(Deserialize)]

@@ -4,15 +4,13 @@ use tagfrag_protocol::Value;
 use toml::Spanned;
 
 use super::graph::{self, Declared};
-use super::{Faults, schema};
-use crate::alarms::{AlarmDefinition, Mode};
+use super::{Faults, alarms, history, schema};
 use crate::players::{MIRROR, PLAYER, PROVIDER, Template};
 use crate::refusal::quote;
+use crate::system;
 use crate::tags::{DataType, Origin, TagDefinition, TagPath};
 
-const RESERVED_PROVIDERS: [&str; 4] = [PROVIDER, "System", PLAYER, MIRROR];
-const MAX_ALARMS: usize = 16;
-const MAX_ALARM_NAME: usize = 128;
+const RESERVED_PROVIDERS: [&str; 4] = [PROVIDER, system::PROVIDER, PLAYER, MIRROR];
 
 pub(super) fn build(
     tags: Vec<schema::Tag>,
@@ -63,12 +61,18 @@ fn declare_all(
         let path = faults.check(&raw.path, parse_path(raw.path.get_ref()));
         // A tag with a bad value or expression still exists, so that its readers are not blamed.
         let origin = origin(&raw, faults).unwrap_or(Origin::Provider);
-        let alarms = alarms(&raw, faults);
+        let alarms = alarms::build(&raw.alarms, raw.path.get_ref(), raw.data_type, faults);
+        let history = raw.history.as_ref();
+        let history = history.map(|history| history::build(history, raw.data_type, faults));
+        let (history, sampling) = history.unwrap_or_default();
+        let retain = retain(&raw, faults);
         let tag = TagDefinition {
             path: path?,
             data_type: raw.data_type,
             origin,
-            history: raw.history,
+            history,
+            sampling,
+            retain,
             alarms,
         };
         Some(Declared { tag, raw })
@@ -79,7 +83,7 @@ fn declare_all(
 fn origin(raw: &schema::Tag, faults: &mut Faults) -> Option<Origin> {
     let Some(expression) = &raw.expression else {
         let initial = match &raw.value {
-            Some(value) => typed(raw, value, faults)?,
+            Some(value) => typed(raw.path.get_ref(), raw.data_type, value, faults)?,
             None => Value::Null,
         };
         let writable = raw.writable.as_ref().is_none_or(|flag| *flag.get_ref());
@@ -98,43 +102,26 @@ fn origin(raw: &schema::Tag, faults: &mut Faults) -> Option<Origin> {
     parsed.map(Origin::Expression)
 }
 
-fn typed(raw: &schema::Tag, value: &Spanned<Value>, faults: &mut Faults) -> Option<Value> {
-    let path = quote(raw.path.get_ref());
-    let coerced = raw.data_type.coerce(value.get_ref().clone());
-    faults.check(value, coerced.map_err(|error| format!("{path} {error}.")))
+fn retain(raw: &schema::Tag, faults: &mut Faults) -> bool {
+    let Some(retain) = raw.retain.as_ref().filter(|flag| *flag.get_ref()) else {
+        return false;
+    };
+    if raw.expression.is_some() || raw.writable.as_ref().is_some_and(|flag| !flag.get_ref()) {
+        faults.add(
+            retain,
+            "Only a writable memory tag has a value to keep; remove `retain`.",
+        );
+    }
+    true
 }
 
-fn alarms(raw: &schema::Tag, faults: &mut Faults) -> Vec<AlarmDefinition> {
-    if let Some(extra) = raw.alarms.get(MAX_ALARMS) {
-        let cause = format!("A tag may have {MAX_ALARMS} alarms; move the rest to another.");
-        faults.add(&extra.name, cause);
-    }
-    let mut alarms: Vec<AlarmDefinition> = Vec::new();
-    for alarm in raw.alarms.iter().take(MAX_ALARMS) {
-        let (name, mode) = (alarm.name.get_ref().trim(), *alarm.mode.get_ref());
-        if !(1..=MAX_ALARM_NAME).contains(&name.chars().count()) {
-            let cause = format!("Give the alarm a name of 1 to {MAX_ALARM_NAME} characters.");
-            faults.add(&alarm.name, cause);
-        } else if alarms.iter().any(|other| other.name == name) {
-            faults.add(
-                &alarm.name,
-                "The tag has two alarms of this name; rename one.",
-            );
-        }
-        if mode != Mode::Equal && matches!(raw.data_type, DataType::Boolean | DataType::String) {
-            faults.add(
-                &alarm.mode,
-                "Only numbers are above or below; use \"equal\".",
-            );
-        }
-        let setpoint = typed(raw, &alarm.setpoint, faults);
-        alarms.push(AlarmDefinition {
-            name: name.to_owned(),
-            priority: alarm.priority,
-            mode,
-            setpoint: setpoint.unwrap_or_default(),
-            ack: alarm.ack,
-        });
-    }
-    alarms
+/// `value` as the type of the tag at `path`.
+pub(super) fn typed(
+    path: &str,
+    data_type: DataType,
+    value: &Spanned<Value>,
+    faults: &mut Faults,
+) -> Option<Value> {
+    let (path, coerced) = (quote(path), data_type.coerce(value.get_ref().clone()));
+    faults.check(value, coerced.map_err(|error| format!("{path} {error}.")))
 }

@@ -74,6 +74,65 @@ fn faults_in_tags_give_their_line_and_cause() {
 }
 
 #[test]
+fn faults_in_alarms_and_history_give_their_line_and_cause() {
+    for (keys, words) in [
+        ("mode = 'above'", "needs `setpoint`"),
+        ("mode = 'inside', low = 1", "needs `high`"),
+        ("mode = 'bad_quality', setpoint = 1", "no `setpoint`"),
+        ("mode = 'bad_quality', deadband = 1", "no `deadband`"),
+        ("mode = 'inside', low = 2, high = 1", "swap"),
+        ("mode = 'outside', low = 1, high = 4, deadband = 2", "never"),
+        ("mode = 'above', setpoint = 1, deadband = -1", "from 0 up"),
+        ("mode = 'bad_quality', active_delay = '5'", "`active_delay`"),
+        ("mode = 'bad_quality', clear_delay = '8d'", "7 days"),
+    ] {
+        let alarm = format!("alarms = [{{ name = 'A', priority = 'Low', {keys} }}]");
+        check(&tag("[t]A", &alarm), 4, words);
+    }
+    for (rest, words) in [
+        ("history = 'yes'", "true, false or a table"),
+        ("history = { dedband = 1 }", "`dedband`"),
+        ("history = { deadband = nan }", "finite"),
+        ("history.max_interval = '1ms'", "at least 100ms"),
+        ("history = { retention = '0d' }", "`retention`"),
+        ("retain = true\nexpression = '1'", "remove `retain`"),
+    ] {
+        check(&tag("[t]A", rest), 4, words);
+    }
+    check("[history]\njournal_retention = '1'", 2, "length of time");
+}
+
+#[test]
+fn a_pattern_must_match_something_and_say_something() {
+    let alarm = "alarms = [{ name = 'A', priority = 'Low', mode = 'below', setpoint = 1 }]";
+    for (table, path, rest, line, words) in [
+        ("players", "[Doom]Players/*/Helth", alarm, 2, "no tag"),
+        ("players", "[Doom]Players/*", alarm, 2, "no tag"),
+        ("players", "[System]Pages", alarm, 2, "no tag"),
+        ("players", "[Doom]Players/B*/Ammo", alarm, 2, "whole name"),
+        ("players", "[Doom]Players/*/Ammo", "", 2, "sets nothing"),
+        ("players", "[Doom]Players/*/*", alarm, 3, "Only numbers"),
+        ("system", "[System]Historian", alarm, 2, "no tag"),
+    ] {
+        let text = format!("[[{table}.tags]]\npath = '{path}'\n{rest}");
+        check(&text, line, words);
+    }
+}
+
+#[test]
+fn a_chain_of_expression_tags_has_a_limit() {
+    let link = |n: usize| {
+        tag(
+            &format!("[t]T{n}"),
+            &format!("expression = '{{[t]T{}}}'", n - 1),
+        )
+    };
+    let chain = |length| tag("[t]T0", "") + &(1..=length).map(link).collect::<String>();
+    parse(&chain(256)).unwrap();
+    check(&chain(300), 258 * 4, "Over 256 expression tags");
+}
+
+#[test]
 fn faults_in_the_template_give_their_line_and_cause() {
     check(&template("A", "{[player]Helth}"), 3, "reads [player]Helth");
     check(&template("A", "{[mirror]B}"), 3, "reads [mirror]B");
@@ -123,7 +182,12 @@ fn every_fault_is_reported_in_one_run_and_only_where_it_lies() {
 fn expressions_may_read_players_who_have_not_joined() {
     let sum = "expression = '{[Doom]Players/Bob/Ammo} + {[t]Players/Bob/A}'";
     let project = parse(&(template("A", "{[player]Kills}") + &tag("[t]B", sum))).unwrap();
-    let made = project.template.unwrap().instantiate("O'Neil").unwrap();
+    let made = project
+        .players
+        .template
+        .unwrap()
+        .instantiate("O'Neil")
+        .unwrap();
     assert_eq!(made[0].path.as_str(), "[t]Players/O'Neil/A");
     let input = made[0].inputs()[0].to_string();
     assert_eq!(input, "[Doom]Players/O'Neil/Kills");

@@ -1,6 +1,6 @@
 //! The files in a project's `views` folder.
 //!
-//! They are all read at start. A request only ever looks a name up in that table, so no name can
+//! They are all read with the project. A request only ever looks a name up in that table, so no name can
 //! reach the file system.
 
 use std::collections::BTreeMap;
@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::ProjectError;
 
-const FOLDER: &str = "views";
+pub(super) const FOLDER: &str = "views";
 const MAX_FILES: usize = 2000;
 const MAX_TOTAL_BYTES: u64 = 64 << 20;
 const MAX_DEPTH: usize = 8;

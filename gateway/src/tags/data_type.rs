@@ -62,6 +62,11 @@ impl DataType {
         })
     }
 
+    /// Whether its values have an order and a distance.
+    pub fn is_numeric(self) -> bool {
+        !matches!(self, Self::Boolean | Self::String)
+    }
+
     fn takes(self) -> String {
         match self {
             Self::Boolean => "a boolean (true, false, 1 or 0)".into(),

@@ -2,7 +2,7 @@
 
 use tagfrag_protocol::Value;
 
-use super::{DataType, Expression, Reference, TagPath};
+use super::{DataType, Expression, Reference, Sampling, TagPath};
 use crate::alarms::AlarmDefinition;
 
 /// Where a tag's value comes from.
@@ -30,13 +30,30 @@ pub struct TagDefinition {
     pub data_type: DataType,
     /// Where its value comes from.
     pub origin: Origin,
-    /// Whether each change goes to the historian.
+    /// Whether its changes go to the historian.
     pub history: bool,
+    /// Which of them do, if so.
+    pub sampling: Sampling,
+    /// Whether what was last written survives a restart.
+    pub retain: bool,
     /// The alarms that watch it.
     pub alarms: Vec<AlarmDefinition>,
 }
 
 impl TagDefinition {
+    /// A tag with no history and no alarms.
+    pub fn new(path: TagPath, data_type: DataType, origin: Origin) -> Self {
+        Self {
+            path,
+            data_type,
+            origin,
+            history: false,
+            sampling: Sampling::default(),
+            retain: false,
+            alarms: Vec::new(),
+        }
+    }
+
     /// What its value is computed from.
     pub fn inputs(&self) -> &[Reference] {
         match &self.origin {

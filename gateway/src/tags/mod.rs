@@ -3,13 +3,19 @@
 mod data_type;
 mod definition;
 mod expression;
+mod overlay;
 mod path;
 mod reference;
+mod sampling;
 mod store;
 
 pub use data_type::{DataType, MAX_TEXT_BYTES, ValueError};
 pub use definition::{Origin, TagDefinition};
 pub use expression::{Expression, ExpressionError};
+pub use overlay::{Overlay, Pattern};
 pub use path::{PathError, TagPath, fold_case, is_name_character};
 pub use reference::{Property, Reference};
-pub use store::{Change, ListedAlarm, Reading, Store, Subscription, Tag, WriteError};
+pub use sampling::Sampling;
+pub use store::{
+    Archive, Change, Entry, ListedAlarm, Reading, Response, Store, Subscription, Tag, WriteError,
+};

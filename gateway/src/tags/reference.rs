@@ -19,14 +19,17 @@ pub enum Property {
     AlarmActiveUnackCount,
     /// How many activations of its alarms, active or clear, wait for an acknowledgement.
     AlarmUnackCount,
+    /// How many of its alarms are shelved. The other counts leave those out.
+    AlarmShelvedCount,
 }
 
-const PROPERTIES: [(&str, Property); 5] = [
+const PROPERTIES: [(&str, Property); 6] = [
     ("Value", Property::Value),
     ("Quality", Property::Quality),
     ("AlarmActiveCount", Property::AlarmActiveCount),
     ("AlarmActiveUnackCount", Property::AlarmActiveUnackCount),
     ("AlarmUnackCount", Property::AlarmUnackCount),
+    ("AlarmShelvedCount", Property::AlarmShelvedCount),
 ];
 
 /// `[provider]folder/tag.Property`.

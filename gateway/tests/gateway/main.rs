@@ -1,6 +1,7 @@
 //! The gateway as its users meet it: the real binary, over real sockets.
 
 mod access;
+mod alarm_settings;
 mod alarms;
 mod embedding;
 mod headless;
@@ -10,11 +11,15 @@ mod ownership;
 mod pages;
 mod players;
 mod relay;
+mod reload;
+mod restart;
 mod rights;
 mod roles;
+mod sampling;
 mod saves;
 mod socket;
 mod support;
+mod system;
 mod tags;
 mod tickets;
 mod users;

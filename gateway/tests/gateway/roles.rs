@@ -68,6 +68,11 @@ const ROUTES: &[(&str, &str, u16)] = &[
         r#"POST /api/v1/alarms/ack {"ids":["ALARM"]}"#,
         200,
     ),
+    (
+        "operator",
+        r#"POST /api/v1/alarms/shelve {"ids":["ALARM"],"seconds":600}"#,
+        200,
+    ),
 ];
 
 /// It ends the credential that the table needs, so it is tried last.
@@ -84,6 +89,11 @@ const MESSAGES: &[(&str, &str, &str)] = &[
     (
         "operator",
         r#"{"acknowledge":{"id":2,"alarms":["ALARM"]}}"#,
+        "done",
+    ),
+    (
+        "operator",
+        r#"{"shelve":{"id":12,"alarms":["ALARM"],"seconds":0}}"#,
         "done",
     ),
     (

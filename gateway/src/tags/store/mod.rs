@@ -5,22 +5,30 @@
 //!   any subscriber hears. Each expression is evaluated at most once per change.
 //! - Subscribers hear of every change, in order, during the call that made it. They must not block.
 //! - A value that is not null has its tag's type.
+//! - All that a change leaves to be stored reaches the [`Archive`] in one call.
 
 mod alarms;
+mod archive;
+mod define;
 mod dependents;
+mod kept;
+#[cfg(test)]
+mod kept_tests;
 mod read;
 mod settle;
 mod tag;
 #[cfg(test)]
 mod tests;
+mod timers;
 mod watch;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 
-use tagfrag_protocol::{Quality, Sample, Value};
+use tagfrag_protocol::{Event, EventKind, Quality, Value};
 
-pub use self::alarms::ListedAlarm;
+pub use self::alarms::{ListedAlarm, Response};
+pub use self::archive::{Archive, Entry};
 use self::dependents::Dependents;
 pub use self::read::Reading;
 pub use self::tag::Tag;
@@ -29,8 +37,6 @@ use self::watch::Watches;
 use super::{Origin, TagDefinition, TagPath, ValueError, fold_case};
 use crate::alarms::ActivationIds;
 use crate::refusal::{Code, Refusal};
-
-type Recorder = Box<dyn Fn(&TagPath, &Sample) + Send>;
 
 /// Every tag, with its alarms and its subscribers.
 pub struct Store {
@@ -41,7 +47,13 @@ pub struct Store {
     /// The tags that have an alarm to list.
     alarming: BTreeSet<TagPath>,
     activation_ids: ActivationIds,
-    recorder: Recorder,
+    /// Stand-ins that hold the alarms from before a restart, until their tags appear.
+    absent: BTreeMap<TagPath, Tag>,
+    /// The retained values from before a restart, by key, until their tags appear.
+    restored: HashMap<String, Value>,
+    /// The next deadline of each tag that has one.
+    deadlines: BTreeSet<(i64, TagPath)>,
+    archive: Box<dyn Archive>,
 }
 
 /// Edits that take effect together.
@@ -49,7 +61,7 @@ pub struct Store {
 pub struct Change {
     /// Tags to remove.
     pub remove: Vec<TagPath>,
-    /// Tags to add, or to replace.
+    /// Tags to add. One that replaces another keeps what it can of its value, alarms and history.
     pub define: Vec<TagDefinition>,
     /// New values, each already of its tag's type.
     pub set: Vec<(TagPath, Value, Quality)>,
@@ -81,15 +93,18 @@ impl From<WriteError> for Refusal {
 }
 
 impl Store {
-    /// An empty store, which gives `recorder` each sample of a tag with history.
-    pub fn new(ids: ActivationIds, recorder: impl Fn(&TagPath, &Sample) + Send + 'static) -> Self {
+    /// An empty store.
+    pub fn new(ids: ActivationIds, archive: impl Archive + 'static) -> Self {
         Self {
             tags: BTreeMap::new(),
             dependents: Dependents::default(),
             watches: Watches::default(),
             alarming: BTreeSet::new(),
             activation_ids: ids,
-            recorder: Box::new(recorder),
+            absent: BTreeMap::new(),
+            restored: HashMap::new(),
+            deadlines: BTreeSet::new(),
+            archive: Box::new(archive),
         }
     }
 
@@ -109,53 +124,55 @@ impl Store {
         onwards.map_while(move |(path, tag)| path.key().starts_with(&prefix).then_some(tag))
     }
 
-    /// Carries out an operator's write, and says whether it reached any tag with history.
-    pub fn write(&mut self, path: &TagPath, value: Value, now: i64) -> Result<bool, WriteError> {
+    /// Carries out and audits an operator's write. Says whether it touched history, a retained value
+    /// or an alarm, so that its answer has to wait for the disk.
+    pub fn write(
+        &mut self,
+        path: &TagPath,
+        value: Value,
+        user: &str,
+        now: i64,
+    ) -> Result<bool, WriteError> {
         let tag = self.get(path);
-        let definition = tag
-            .ok_or_else(|| WriteError::NotFound(path.clone()))?
-            .definition();
-        let path = definition.path.clone();
+        let tag = tag.ok_or_else(|| WriteError::NotFound(path.clone()))?;
+        let definition = tag.definition();
+        let (path, is_retained) = (definition.path.clone(), definition.retain);
         if !matches!(definition.origin, Origin::Memory { writable: true, .. }) {
             return Err(WriteError::ReadOnly(path));
         }
         let value = definition.data_type.coerce(value);
         let value = value.map_err(|error| WriteError::Value(path.clone(), error))?;
-        let change = Change {
-            set: vec![(path, value, Quality::GOOD)],
-            ..Change::default()
-        };
-        Ok(self.apply(change, now))
+        let mut work = settle::Work::default();
+        work.entries.push(Entry::Event(Event {
+            time: now,
+            kind: EventKind::Write,
+            source: path.to_string(),
+            name: None,
+            id: None,
+            priority: None,
+            user: Some(user.to_owned()),
+            value: value.clone(),
+            previous: tag.reading.sample.value.clone(),
+        }));
+        if is_retained {
+            work.entries.push(kept::value(&path, Some(&value)));
+        }
+        work.set(path, Reading::new(value, Quality::GOOD, now));
+        Ok(self.settle(work, now) || is_retained)
     }
 
-    /// Makes a change, and says whether it reached any tag with history.
-    pub fn apply(&mut self, change: Change, now: i64) -> bool {
+    /// Makes a change.
+    pub fn apply(&mut self, change: Change, now: i64) {
         let mut work = settle::Work::default();
         for path in change.remove {
             self.remove(&path, now, &mut work);
         }
         for definition in change.define {
-            let path = definition.path.clone();
-            self.remove(&path, now, &mut work);
-            self.dependents.add(definition.inputs(), &path);
-            self.tags.insert(path, Tag::new(definition, now));
+            self.define(definition, now, &mut work);
         }
         for (path, value, quality) in change.set {
-            work.roots.insert(path.clone());
-            work.values.insert(path, Reading::new(value, quality, now));
+            work.set(path, Reading::new(value, quality, now));
         }
-        self.settle(work, now)
-    }
-
-    fn remove(&mut self, path: &TagPath, now: i64, work: &mut settle::Work) {
-        work.roots.insert(path.clone());
-        let Some(tag) = self.tags.remove(path) else {
-            return;
-        };
-        self.dependents.remove(tag.definition().inputs(), path);
-        work.alarms_moved |= self.alarming.remove(path);
-        if tag.definition().history {
-            (self.recorder)(path, &Reading::missing(path, now).sample);
-        }
+        self.settle(work, now);
     }
 }

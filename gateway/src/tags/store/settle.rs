@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use tagfrag_protocol::{Quality, Value};
+use tagfrag_protocol::{Quality, Sample, Value};
 
-use super::{Reading, Store};
+use super::{Entry, Reading, Store};
 use crate::tags::{Origin, TagPath};
 
 /// A change that is on its way through the store.
@@ -13,13 +13,28 @@ pub(super) struct Work {
     /// The paths that it touched directly.
     pub(super) roots: BTreeSet<TagPath>,
     /// The readings that some of those are to take.
-    pub(super) values: HashMap<TagPath, Reading>,
+    values: HashMap<TagPath, Reading>,
     pub(super) alarms_moved: bool,
+    /// What it leaves to be stored.
+    pub(super) entries: Vec<Entry>,
+}
+
+impl Work {
+    pub(super) fn set(&mut self, path: TagPath, reading: Reading) {
+        self.roots.insert(path.clone());
+        self.values.insert(path, reading);
+    }
+
+    pub(super) fn record<const N: usize>(&mut self, path: &TagPath, samples: [Option<Sample>; N]) {
+        let entry = |sample| Entry::Sample(path.clone(), sample);
+        self.entries
+            .extend(samples.into_iter().flatten().map(entry));
+    }
 }
 
 impl Store {
     /// Updates each affected tag after all of its inputs, then tells the subscribers. Says whether
-    /// any affected tag has history.
+    /// an alarm moved or any affected tag has history.
     pub(super) fn settle(&mut self, mut work: Work, now: i64) -> bool {
         let mut waiting = self.count_affected_inputs(&work.roots);
         let affected: Vec<TagPath> = waiting.keys().cloned().collect();
@@ -29,7 +44,7 @@ impl Store {
             waiting.remove(&path);
             let given = work.values.remove(&path);
             if let Some(reading) = self.next_reading(&path, given, now) {
-                work.alarms_moved |= self.update(&path, reading);
+                self.update(&path, reading, now, &mut work);
             }
             for dependent in self.dependents.of(&path) {
                 if let Some(count) = waiting.get_mut(dependent) {
@@ -43,11 +58,14 @@ impl Store {
             let cycle = self.cycle_behind(path, &waiting).join(" -> ");
             let problem = format!("These tags depend on themselves: {cycle}; break the cycle.");
             let reading = Reading::failed(Quality::ERROR_CYCLE_DETECTED, problem, now);
-            self.update(path, reading);
+            self.update(path, reading, now, &mut work);
+        }
+        if !work.entries.is_empty() {
+            self.archive.store(work.entries);
         }
         self.notify(&affected, work.alarms_moved, now);
         let mut tags = affected.iter().filter_map(|path| self.get(path));
-        tags.any(|tag| tag.definition().history)
+        work.alarms_moved || tags.any(|tag| tag.definition().history)
     }
 
     /// Everything downstream of `roots`, with how many of its inputs are also downstream.
@@ -86,27 +104,23 @@ impl Store {
         Some(reading)
     }
 
-    /// Gives a tag its reading, and says whether any of its alarms moved.
-    fn update(&mut self, path: &TagPath, reading: Reading) -> bool {
+    /// Gives a reading to a tag, its history and its alarms.
+    fn update(&mut self, path: &TagPath, reading: Reading, now: i64, work: &mut Work) {
         let Some(tag) = self.tags.get_mut(path) else {
-            return false;
+            return;
         };
-        if !std::mem::take(&mut tag.is_new) && !reading.differs(&tag.reading) {
-            return false;
+        let is_new = std::mem::take(&mut tag.is_new);
+        if reading.differs(&tag.reading) {
+            tag.reading = reading;
+        } else if !is_new {
+            return;
         }
-        if tag.definition().history {
-            (self.recorder)(&tag.definition().path, &reading.sample);
+        let sample = tag.reading.sample.clone();
+        if let Some(sampling) = tag.sampling() {
+            let samples = tag.sampler.offer(&sample, &sampling, now);
+            work.record(&tag.definition().path, samples);
         }
-        let mut moved = false;
-        for alarm in &mut tag.alarms {
-            moved |= alarm.observe(&reading.sample, &mut self.activation_ids);
-        }
-        let timestamp = reading.sample.timestamp;
-        tag.reading = reading;
-        if moved {
-            self.note_alarms_moved(path, timestamp);
-        }
-        moved
+        self.move_alarms(path, now, work, |alarm, step| alarm.observe(&sample, step));
     }
 
     /// Follows inputs among the `stuck` tags until one comes round again.

@@ -4,7 +4,8 @@ use tagfrag_protocol::{Quality, Value};
 
 use super::Reading;
 use crate::alarms::{Activation, AlarmState};
-use crate::tags::{Origin, Property, TagDefinition};
+use crate::tags::sampling::Sampler;
+use crate::tags::{Origin, Property, Sampling, TagDefinition};
 
 /// A tag with its present value and the state of its alarms.
 #[derive(Debug)]
@@ -15,6 +16,9 @@ pub struct Tag {
     pub(super) is_new: bool,
     pub(super) alarms: Vec<AlarmState>,
     pub(super) alarms_moved_at: i64,
+    pub(super) sampler: Sampler,
+    /// Its entry in the store's deadlines.
+    pub(super) deadline: Option<i64>,
 }
 
 impl Tag {
@@ -25,11 +29,12 @@ impl Tag {
             }
             _ => Reading::new(Value::Null, Quality::UNCERTAIN_INITIAL_VALUE, now),
         };
-        let alarms = definition.alarms.iter().cloned().map(AlarmState::new);
         Self {
             reading,
             is_new: true,
-            alarms: alarms.collect(),
+            alarms: Vec::new(),
+            sampler: Sampler::default(),
+            deadline: None,
             alarms_moved_at: now,
             definition,
         }
@@ -43,9 +48,16 @@ impl Tag {
     /// The present state of one property.
     pub fn read(&self, property: Property) -> Reading {
         let sample = &self.reading.sample;
+        let memories = || self.alarms.iter().map(AlarmState::memory);
+        let number =
+            |n: usize| Reading::new(Value::Int(n as i64), Quality::GOOD, self.alarms_moved_at);
         let count = |counts: fn(&&Activation) -> bool| {
-            let count = Value::Int(self.activations().filter(counts).count() as i64);
-            Reading::new(count, Quality::GOOD, self.alarms_moved_at)
+            let loud = memories().filter(|each| each.shelf.is_none());
+            number(
+                loud.flat_map(|each| &each.activations)
+                    .filter(counts)
+                    .count(),
+            )
         };
         match property {
             Property::Value => self.reading.clone(),
@@ -56,10 +68,17 @@ impl Tag {
             Property::AlarmActiveCount => count(|each| each.active),
             Property::AlarmActiveUnackCount => count(|each| each.active && !each.acked),
             Property::AlarmUnackCount => count(|each| !each.acked),
+            Property::AlarmShelvedCount => number(memories().flat_map(|each| &each.shelf).count()),
         }
     }
 
-    pub(super) fn activations(&self) -> impl Iterator<Item = &Activation> {
-        self.alarms.iter().flat_map(AlarmState::activations)
+    /// How it is recorded, if it keeps history.
+    pub(super) fn sampling(&self) -> Option<Sampling> {
+        let mut sampling = self.definition.sampling;
+        // Only operators change a memory tag, and a write that was answered is in history.
+        if matches!(self.definition.origin, Origin::Memory { .. }) {
+            (sampling.deadband, sampling.min_interval) = (0.0, 0);
+        }
+        self.definition.history.then_some(sampling)
     }
 }

@@ -17,13 +17,7 @@ fn define(store: &mut Store, tags: &[&str]) {
                 (*text, Origin::Memory { initial, writable })
             }
         };
-        TagDefinition {
-            path: path(name),
-            data_type: DataType::Integer,
-            origin,
-            history: false,
-            alarms: Vec::new(),
-        }
+        TagDefinition::new(path(name), DataType::Integer, origin)
     };
     let change = Change {
         define: tags.iter().map(definition).collect(),
@@ -33,7 +27,7 @@ fn define(store: &mut Store, tags: &[&str]) {
 }
 
 fn store(tags: &[&str]) -> Store {
-    let mut store = Store::new(ActivationIds::new(0), |_, _| {});
+    let mut store = Store::new(ActivationIds::new(0), ());
     define(&mut store, tags);
     store
 }
@@ -56,7 +50,9 @@ fn a_lopsided_diamond_never_glitches() {
     let (_difference, difference) = watch(&mut store, "{[t]D}");
     let (_sum, sum) = watch(&mut store, "{[t]Z} + {[t]C}");
     for value in [5, 5, 9] {
-        store.write(&path("z"), Value::Int(value), 1).unwrap();
+        store
+            .write(&path("z"), Value::Int(value), "ann", 1)
+            .unwrap();
     }
     assert_eq!(drain(&difference), "Int(0)@192");
     assert_eq!(drain(&sum), "Int(2)@192 Int(10)@192 Int(18)@192");
@@ -102,7 +98,9 @@ fn a_failed_evaluation_recovers() {
     let mut store = store(&["A", "B=6 / {[t]A}"]);
     let (_subscription, heard) = watch(&mut store, "{[t]B}");
     for divisor in [0, 4, 3] {
-        store.write(&path("A"), Value::Int(divisor), 1).unwrap();
+        store
+            .write(&path("A"), Value::Int(divisor), "ann", 1)
+            .unwrap();
     }
     assert_eq!(drain(&heard), "Int(6)@192 Null@770 Null@770 Int(2)@192");
 }
@@ -134,12 +132,12 @@ fn equal_expressions_are_shared_and_freed_with_the_last_subscriber() {
     let (second, staying) = watch(&mut store, "{[t]A} + 1");
     assert_eq!(store.watch_count(), 1);
     store.unsubscribe(first);
-    store.write(&path("A"), Value::Int(2), 1).unwrap();
+    store.write(&path("A"), Value::Int(2), "ann", 1).unwrap();
     assert_eq!(drain(&gone), "Int(2)@192");
     assert_eq!(drain(&staying), "Int(2)@192 Int(3)@192");
     store.unsubscribe(second);
     assert_eq!(store.watch_count(), 0);
-    store.write(&path("A"), Value::Int(3), 2).unwrap();
+    store.write(&path("A"), Value::Int(3), "ann", 2).unwrap();
 }
 
 #[test]

@@ -7,6 +7,7 @@ use super::{Dependents, ListedAlarm, Reading, Store};
 use crate::tags::{Expression, TagPath};
 
 type Listener<T> = Box<dyn Fn(&T) + Send>;
+type Permit = Box<dyn Fn() -> bool + Send>;
 
 /// To be handed back to [`Store::unsubscribe`].
 #[derive(Debug)]
@@ -29,6 +30,8 @@ pub(super) struct Watches {
     by_key: HashMap<Arc<str>, Watch>,
     dependents: Dependents<Arc<str>>,
     alarm_listeners: BTreeMap<u64, Listener<[ListedAlarm]>>,
+    /// What says whether a subscription may go on, by its number, with its key.
+    permits: HashMap<u64, (Option<Arc<str>>, Permit)>,
     count: u64,
 }
 
@@ -77,9 +80,36 @@ impl Store {
         subscription
     }
 
+    /// Lets `subscription` last only while `permit` agrees at each review.
+    pub fn guard(
+        &mut self,
+        subscription: &Subscription,
+        permit: impl Fn() -> bool + Send + 'static,
+    ) {
+        let Subscription { number, key } = subscription;
+        let permits = &mut self.watches.permits;
+        permits.insert(*number, (key.clone(), Box::new(permit)));
+    }
+
+    /// Whether a guarded subscription has passed every review.
+    pub fn is_permitted(&self, subscription: &Subscription) -> bool {
+        self.watches.permits.contains_key(&subscription.number)
+    }
+
+    /// Ends the subscriptions that have lost their permit, and sends the list of alarms again, since
+    /// its listeners may now see more or less of it.
+    pub fn review_subscriptions(&mut self) {
+        let lost = self.watches.permits.extract_if(|_, (_, permit)| !permit());
+        for (number, (key, _)) in lost.collect::<Vec<_>>() {
+            self.unsubscribe(Subscription { number, key });
+        }
+        self.tell_alarms();
+    }
+
     /// Ends a subscription, and frees its expression if it was the last.
     pub fn unsubscribe(&mut self, Subscription { number, key }: Subscription) {
         let watches = &mut self.watches;
+        watches.permits.remove(&number);
         let Some(key) = key else {
             watches.alarm_listeners.remove(&number);
             return;
@@ -110,8 +140,14 @@ impl Store {
                 watch.last = reading;
             }
         }
+        if alarms_moved {
+            self.tell_alarms();
+        }
+    }
+
+    fn tell_alarms(&self) {
         let listeners = &self.watches.alarm_listeners;
-        if alarms_moved && !listeners.is_empty() {
+        if !listeners.is_empty() {
             let alarms = self.alarms();
             listeners.values().for_each(|tell| tell(&alarms));
         }

@@ -40,13 +40,8 @@ impl Embedded {
         let access = Access::open(policy, &site.path("data/accounts.db"), clock).unwrap();
         let wads = Wads::open(&site.path("data"), assets).unwrap();
         let saves = Saves::open(&site.path("data/saves.db"), DEFAULT_QUOTA_MIB).unwrap();
-        let gateway = Arc::new(Gateway::new(
-            project,
-            access,
-            historian.unwrap(),
-            wads,
-            saves,
-        ));
+        let gateway =
+            Arc::new(Gateway::new(project, access, historian.unwrap(), wads, saves).unwrap());
         let runtime = Runtime::new().unwrap();
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0");
         let listener = runtime.block_on(listener).unwrap();

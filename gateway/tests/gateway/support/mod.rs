@@ -1,6 +1,7 @@
 //! A gateway process, and clients for it.
 
 mod accounts;
+mod alarms;
 mod client;
 mod embedded;
 mod page;

@@ -1,0 +1,131 @@
+//! An alarm as the manual describes it, with countdowns where the machine has deadlines.
+
+use tagfrag_protocol::EventKind;
+
+use super::state::MAX_ACTIVATIONS;
+use super::{AckMode, AlarmDefinition, Mode};
+
+pub(super) enum Event {
+    Read(Option<i64>, u16),
+    Acknowledge(usize),
+    Shelve(usize, i64),
+}
+
+pub(super) struct Model {
+    settings: AlarmDefinition,
+    limits: (i64, i64),
+    reading: (Option<i64>, u16),
+    /// Whether each activation there ever was is acknowledged, or `None` once it was pushed out.
+    acked: Vec<Option<bool>>,
+    active: bool,
+    countdown: Option<i64>,
+    /// The activation, and the time that is left.
+    shelf: Option<(usize, i64)>,
+    /// What happened, to which activation, and whether an operator did it.
+    pub journal: Vec<(EventKind, usize, bool)>,
+}
+
+impl Model {
+    pub fn new(settings: &AlarmDefinition, low: i64, high: i64) -> Self {
+        Self {
+            settings: settings.clone(),
+            limits: (low, high),
+            reading: (None, 258),
+            acked: Vec::new(),
+            active: false,
+            countdown: None,
+            shelf: None,
+            journal: Vec::new(),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.acked.len()
+    }
+
+    /// Each as its number, whether it is active, and whether it is acknowledged.
+    pub fn listed(&self) -> Vec<(usize, bool, bool)> {
+        let all = (1..).zip(&self.acked);
+        let all =
+            all.filter_map(|(n, acked)| Some((n, self.active && n == self.count(), (*acked)?)));
+        let holds_shelf = |n| self.shelf.is_some_and(|(holder, _)| holder == n);
+        all.filter(|&(n, active, acked)| active || !acked || holds_shelf(n))
+            .collect()
+    }
+
+    pub fn tick(&mut self) {
+        self.countdown = self.countdown.map(|left| left - 1);
+        self.shelf = self.shelf.map(|(holder, left)| (holder, left - 1));
+        if let Some((holder, _)) = self.shelf.take_if(|(_, left)| *left == 0) {
+            self.journal.push((EventKind::Unshelve, holder, false));
+        }
+        self.scan();
+    }
+
+    pub fn take(&mut self, event: Event) {
+        let listed = self.listed();
+        let find = |n| listed.iter().find(|each| each.0 == n);
+        match event {
+            Event::Read(value, quality) => self.reading = (value, quality),
+            Event::Acknowledge(n) if find(n).is_some_and(|each| !each.2) => {
+                self.acked[n - 1] = Some(true);
+                self.journal.push((EventKind::Ack, n, true));
+            }
+            Event::Shelve(n, 0) if find(n).is_some() => {
+                let ended = self.shelf.take();
+                self.journal
+                    .extend(ended.map(|(holder, _)| (EventKind::Unshelve, holder, true)));
+            }
+            Event::Shelve(n, length)
+                if find(n).is_some() && self.shelf.is_none_or(|s| s.1 != length) =>
+            {
+                self.shelf = Some((n, length));
+                self.journal.push((EventKind::Shelve, n, true));
+            }
+            _ => {}
+        }
+        self.scan();
+    }
+
+    /// Whether the reading asks for an activation, and whether it asks for a clear.
+    fn verdict(&self) -> (bool, bool) {
+        let ((low, high), band) = (self.limits, self.settings.deadband as i64);
+        let (is_good, is_bad) = (self.reading.1 == 192, self.reading.1 >= 512);
+        let (on, off) = match (self.settings.mode, self.reading.0) {
+            (Mode::BadQuality, value) => return (is_bad, !is_bad && value.is_some()),
+            (_, None) => (false, false),
+            (Mode::Equal, Some(v)) => (v == low, (v - low).abs() > band),
+            (Mode::Above, Some(v)) => (v > low, v <= low - band),
+            (Mode::Below, Some(v)) => (v < low, v >= low + band),
+            (Mode::Inside, Some(v)) => (low <= v && v <= high, v < low - band || v > high + band),
+            (Mode::Outside, Some(v)) => (v < low || v > high, low + band <= v && v <= high - band),
+        };
+        (on && is_good, off && !is_bad)
+    }
+
+    fn scan(&mut self) {
+        let delay = match (self.active, self.verdict()) {
+            (false, (true, _)) if self.shelf.is_none() => Some(self.settings.active_delay),
+            (true, (_, true)) => Some(self.settings.clear_delay),
+            _ => None,
+        };
+        self.countdown = delay.map(|delay| self.countdown.unwrap_or(delay));
+        if self.countdown.take_if(|left| *left == 0).is_none() {
+            return;
+        }
+        let (last, listed) = (self.count(), self.listed());
+        self.active = !self.active;
+        if self.active {
+            if listed.len() == MAX_ACTIVATIONS {
+                self.acked[listed[0].0 - 1] = None;
+            }
+            self.acked.push(Some(self.settings.ack == AckMode::Unused));
+            self.journal.push((EventKind::Active, last + 1, false));
+            return;
+        }
+        self.journal.push((EventKind::Clear, last, false));
+        if self.settings.ack == AckMode::Auto && self.acked[last - 1].replace(true) == Some(false) {
+            self.journal.push((EventKind::Ack, last, false));
+        }
+    }
+}

@@ -1,0 +1,119 @@
+use tagfrag_protocol::{Priority, Quality, Sample, Value};
+
+use super::model::{Event, Model};
+use super::*;
+
+const MODES: [Mode; 6] = [
+    Mode::Equal,
+    Mode::Above,
+    Mode::Below,
+    Mode::Inside,
+    Mode::Outside,
+    Mode::BadQuality,
+];
+
+fn definition(random: &mut fastrand::Rng, number: fn(i64) -> Value) -> (AlarmDefinition, Model) {
+    let mode = random.choice(MODES).unwrap();
+    let is_range = matches!(mode, Mode::Inside | Mode::Outside);
+    let (low, high) = if is_range { (3, 8) } else { (5, 5) };
+    let definition = AlarmDefinition {
+        high: number(high),
+        deadband: random.u8(0..3).into(),
+        active_delay: random.choice([0, 0, 2, 5]).unwrap(),
+        clear_delay: random.choice([0, 0, 1, 4]).unwrap(),
+        ack: random
+            .choice([AckMode::Manual, AckMode::Auto, AckMode::Unused])
+            .unwrap(),
+        ..AlarmDefinition::new("A", Priority::Low, mode, number(low))
+    };
+    let model = Model::new(&definition, low, high);
+    (definition, model)
+}
+
+/// The model looks at every millisecond. The machine is woken only at the deadlines that it gives,
+/// and lives by a wall clock that is set now and then.
+#[test]
+fn the_machine_does_what_a_simple_model_does() {
+    for seed in 0..600 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let number: fn(i64) -> Value = if random.bool() {
+            Value::Int
+        } else {
+            |n| Value::Float(n as f64)
+        };
+        let (definition, mut model) = definition(&mut random, number);
+        let mut alarm = AlarmState::new(definition, Memory::default());
+        let mut step = Step {
+            now: 0,
+            ids: &mut ActivationIds::new(0),
+            transitions: Vec::new(),
+        };
+        // A neglected alarm reaches its limit of activations.
+        let choices = if seed % 4 == 0 { 7 } else { 10 };
+        for time in 0..400 {
+            step.now += 1;
+            if alarm.deadline().is_some_and(|due| due <= step.now) {
+                alarm.advance(&mut step);
+            }
+            model.tick();
+            let target = model.count().saturating_sub(random.usize(0..3));
+            let id = format!("0-{target}");
+            match random.u8(0..choices) {
+                0..=3 => {
+                    let value = Some(random.i64(0..12)).filter(|_| random.u8(0..12) > 0);
+                    let code = random.choice([192, 192, 192, 192, 257, 516, 770]).unwrap();
+                    let sample = Sample {
+                        value: value.map_or(Value::Null, number),
+                        quality: Quality(code),
+                        timestamp: 0,
+                    };
+                    alarm.observe(&sample, &mut step);
+                    model.take(Event::Read(value, code));
+                }
+                4 => {
+                    let jump = random.i64(-100_000..100_000);
+                    alarm.shift(jump);
+                    step.now += jump;
+                }
+                7 | 8 => {
+                    alarm.acknowledge(&id, Some("ann"), &mut step);
+                    model.take(Event::Acknowledge(target));
+                }
+                9 => {
+                    let length = random.choice([0, 3, 11]).unwrap();
+                    alarm.shelve(&id, length, "ann", &mut step);
+                    model.take(Event::Shelve(target, length));
+                }
+                _ => {}
+            }
+            let number = |id: &str| id[2..].parse::<usize>().unwrap();
+            let journal = step.transitions.drain(..);
+            let journal: Vec<_> = journal
+                .map(|each| (each.kind, number(&each.id), each.user.is_some()))
+                .collect();
+            assert_eq!(
+                journal,
+                std::mem::take(&mut model.journal),
+                "seed {seed} at {time}"
+            );
+            let listed = alarm.memory().activations.iter();
+            let listed: Vec<_> = listed
+                .map(|each| (number(&each.id), each.active, each.acked))
+                .collect();
+            assert_eq!(listed, model.listed(), "seed {seed} at {time}");
+            assert!(alarm.deadline().is_none_or(|due| due > step.now));
+        }
+    }
+}
+
+#[test]
+fn large_integers_and_decimal_deadbands_compare_as_written() {
+    let above = |limit| AlarmDefinition::new("A", Priority::Low, Mode::Above, limit);
+    assert!(above(Value::Int(i64::MAX - 1)).starts(&Value::Int(i64::MAX), Quality::GOOD));
+    let hot = AlarmDefinition {
+        deadband: 0.1,
+        ..above(Value::Float(80.0))
+    };
+    assert!(hot.ends(&Value::Float(79.9), Quality::GOOD));
+    assert!(!hot.ends(&Value::Float(79.95), Quality::GOOD));
+}

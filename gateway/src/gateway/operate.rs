@@ -1,0 +1,123 @@
+//! What operators do: write tags, and acknowledge and shelve alarms.
+
+use std::collections::HashMap;
+
+use tagfrag_protocol::Value;
+
+use super::Gateway;
+use crate::access::{Action, Caller};
+use crate::historian::Mark;
+use crate::refusal::{Code, Refusal, check_count, quote};
+use crate::tags::Response;
+
+/// The most writes or alarm ids in one request.
+const MAX_BATCH: usize = 1000;
+const MAX_SHELVE_SECONDS: u32 = 7 * 24 * 3600;
+
+/// What became of each item of a request, in the request's order.
+pub type Outcomes = Vec<Result<(), Refusal>>;
+
+impl Gateway {
+    /// Makes each write in turn. Returns once any history, retained value or alarm that they
+    /// touched is on the disk.
+    pub async fn write(
+        &self,
+        caller: &Caller,
+        writes: Vec<(&str, Value)>,
+    ) -> Result<Outcomes, Refusal> {
+        check_count(writes.len(), MAX_BATCH, "writes")?;
+        let (mark, user) = (self.historian.mark(), caller.signature());
+        let write = |(path, value): (&str, Value)| {
+            let path = path.parse()?;
+            let (mut plant, now) = self.plant();
+            self.access.check(caller, Action::Write(&path))?;
+            Ok(plant.store.write(&path, value, &user, now)?)
+        };
+        let results = writes.into_iter().map(write).collect();
+        Ok(self.confirm(mark, results).await)
+    }
+
+    /// Acknowledges the activations with these ids as one change, and returns once it is stored.
+    pub async fn acknowledge(&self, caller: &Caller, ids: &[String]) -> Result<Outcomes, Refusal> {
+        self.respond(caller, ids, Response::Acknowledge).await
+    }
+
+    /// Shelves the alarms of these activations, or with 0 `seconds` brings them back, as one change.
+    /// Returns once it is stored.
+    pub async fn shelve(
+        &self,
+        caller: &Caller,
+        ids: &[String],
+        seconds: u32,
+    ) -> Result<Outcomes, Refusal> {
+        if seconds > MAX_SHELVE_SECONDS {
+            return Err(Code::BadValue.because(format!(
+                "An alarm may be shelved for {MAX_SHELVE_SECONDS} seconds (7 days); shorten \
+                 `seconds`, or set `enabled = false` on it in the project."
+            )));
+        }
+        let response = Response::Shelve(i64::from(seconds) * 1000);
+        self.respond(caller, ids, response).await
+    }
+
+    async fn respond(
+        &self,
+        caller: &Caller,
+        ids: &[String],
+        response: Response,
+    ) -> Result<Outcomes, Refusal> {
+        self.access.check(caller, Action::Browse)?;
+        check_count(ids.len(), MAX_BATCH, "alarm ids")?;
+        let mark = self.historian.mark();
+        let results = self.respond_now(caller, ids, response);
+        Ok(self.confirm(mark, results).await)
+    }
+
+    fn respond_now(
+        &self,
+        caller: &Caller,
+        ids: &[String],
+        response: Response,
+    ) -> Vec<Result<bool, Refusal>> {
+        let (mut plant, now) = self.plant();
+        let listed = plant.store.alarms();
+        let sources = listed
+            .iter()
+            .map(|each| (each.alarm.id.as_str(), &each.source));
+        let sources: HashMap<_, _> = sources.collect();
+        let permit = |id| {
+            let (&id, &source) = sources.get_key_value(id).ok_or_else(|| no_alarm(id))?;
+            let action = match response {
+                Response::Acknowledge => Action::Acknowledge(source),
+                Response::Shelve(_) => Action::Shelve(source),
+            };
+            self.access.check(caller, action)?;
+            Ok((source, id))
+        };
+        let permits: Vec<Result<_, Refusal>> = ids.iter().map(String::as_str).map(permit).collect();
+        let permitted: Vec<_> = permits.iter().flatten().copied().collect();
+        let user = caller.signature();
+        plant.store.respond(&permitted, response, &user, now);
+        let outcome = |permit: Result<_, _>| permit.map(|_| true);
+        permits.into_iter().map(outcome).collect()
+    }
+
+    /// Waits for the disk if any of `results` says that it must.
+    async fn confirm(&self, mark: Mark, results: Vec<Result<bool, Refusal>>) -> Outcomes {
+        let mut stored = Ok(());
+        if results.contains(&Ok(true)) {
+            stored = self.historian.stored(mark).await.map_err(|error| {
+                Code::NotStored.because(format!("It took effect, but is not stored: {error}."))
+            });
+        }
+        let outcome = |result: Result<_, _>| if result? { stored.clone() } else { Ok(()) };
+        results.into_iter().map(outcome).collect()
+    }
+}
+
+fn no_alarm(id: &str) -> Refusal {
+    Code::AlarmNotFound.because(format!(
+        "No listed alarm has the id {}; it may have finished, so read the list again.",
+        quote(id)
+    ))
+}

@@ -1,0 +1,133 @@
+//! The tag store's link to the real clock and the real disk.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::MutexGuard;
+use tokio::sync::Notify;
+
+use super::Gateway;
+use crate::alarms::ActivationIds;
+use crate::clock;
+use crate::historian::{Historian, HistorianError, Recorder};
+use crate::players::{Players, Settings};
+use crate::tags::{Archive, Entry, Store};
+
+/// A smaller difference between the two clocks is drift, and adds up until it counts.
+const LEAST_STEP_MS: i64 = 100;
+/// How long an active alarm from before a restart waits for its player, before it clears.
+const ABSENCE_GRACE: Duration = Duration::from_secs(60);
+
+/// Everything that changes together, under one lock.
+pub struct Plant {
+    /// The tags and their alarms.
+    pub store: Store,
+    /// The players' folders in that store.
+    pub players: Players,
+    started: Instant,
+    /// What the wall clock, as it is now set, would have shown at `started`.
+    epoch: i64,
+}
+
+struct Disk {
+    recorder: Recorder,
+    alarm_clock: Arc<Notify>,
+}
+
+impl Archive for Disk {
+    fn store(&self, entries: Vec<Entry>) {
+        // A crash must not part an event from the state that it led to.
+        let _one_commit = self.recorder.together();
+        for entry in entries {
+            match entry {
+                Entry::Sample(path, sample) => self.recorder.sample(&path, &sample),
+                Entry::Event(event) => self.recorder.event(event),
+                Entry::Keep(key, value) => self.recorder.keep(key, value),
+                Entry::Retention(path, age) => self.recorder.retain(&path, age),
+            }
+        }
+    }
+
+    fn wake(&self) {
+        self.alarm_clock.notify_one();
+    }
+}
+
+impl Plant {
+    /// No tags yet, but all that the last run kept for them.
+    pub(super) fn restore(
+        historian: &Historian,
+        alarm_clock: Arc<Notify>,
+    ) -> Result<Self, HistorianError> {
+        let disk = Disk {
+            recorder: historian.recorder(),
+            alarm_clock,
+        };
+        let mut store = Store::new(ActivationIds::new(fastrand::u32(..).into()), disk);
+        for (key, json) in historian.kept()? {
+            if !store.restore(&key, &json, clock::now()) {
+                tracing::warn!("The state kept as {key} cannot be read, so it starts afresh.");
+                historian.recorder().keep(key, None);
+            }
+        }
+        Ok(Self {
+            store,
+            players: Players::new(Settings::default()),
+            started: Instant::now(),
+            epoch: clock::now(),
+        })
+    }
+
+    /// The time. If the wall clock has been set since the last call, the store hears of it first.
+    fn now(&mut self) -> i64 {
+        let now = clock::now();
+        let step = now - self.started.elapsed().as_millis() as i64 - self.epoch;
+        if step.abs() >= LEAST_STEP_MS {
+            self.epoch += step;
+            self.store.shift(step, now);
+        }
+        now
+    }
+
+    /// Treats the alarms of players who have not come back since the start as those of players who
+    /// left then.
+    pub(super) fn review_absent_alarms(&mut self, now: i64) {
+        let (settings, away) = (self.players.settings(), self.started.elapsed());
+        let has_expired = away.as_millis() as i64 >= settings.anonymous_expiry;
+        let expected = |path: &_| settings.tag_at(path).filter(|_| !has_expired);
+        self.store
+            .review_absent(expected, away >= ABSENCE_GRACE, now);
+    }
+}
+
+impl Gateway {
+    /// Locks the plant and then reads the clock, so that changes are stamped in their order. The
+    /// lock is never held across an await.
+    pub fn plant(&self) -> (MutexGuard<'_, Plant>, i64) {
+        let mut plant = self.plant.lock();
+        let now = plant.now();
+        (plant, now)
+    }
+
+    /// Wakes the store at each of its deadlines.
+    pub(super) async fn keep_time(&self) {
+        loop {
+            let wait = {
+                let (mut plant, now) = self.plant();
+                plant.store.advance(now);
+                plant.store.deadline().map(|deadline| deadline - now)
+            };
+            let wait = wait.map_or(Duration::MAX, |ms| Duration::from_millis(ms.max(1) as u64));
+            let _ = tokio::time::timeout(wait, self.alarm_clock.notified()).await;
+        }
+    }
+
+    /// Stores what history holds back, and closes the historian.
+    pub async fn close(&self) -> Result<(), HistorianError> {
+        {
+            let (mut plant, now) = self.plant();
+            plant.store.release_held(now);
+        }
+        self.historian.close().await
+    }
+}

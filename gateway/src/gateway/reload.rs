@@ -1,0 +1,92 @@
+//! Puts a project into force, at the start and whenever its files change.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use super::Gateway;
+use crate::project::{POLL_INTERVAL, Project, ProjectError, Route, Views, Watcher};
+use crate::system;
+use crate::tags::{Change, TagPath};
+
+/// What the rest of the gateway needs of the project in force.
+#[derive(Default)]
+pub struct Loaded {
+    /// Its URLs.
+    pub routes: BTreeMap<String, Route>,
+    /// Its files.
+    pub views: Views,
+    /// The tags that it declares.
+    tags: HashSet<TagPath>,
+}
+
+impl Gateway {
+    /// The project in force.
+    pub fn project(&self) -> Arc<Loaded> {
+        self.project.lock().clone()
+    }
+
+    /// Replaces the project in force, as one change.
+    pub(super) fn load(&self, project: Project) {
+        let mut set = self.health();
+        let loaded = Arc::new(Loaded {
+            routes: project.routes,
+            views: project.views,
+            tags: project.tags.iter().map(|tag| tag.path.clone()).collect(),
+        });
+        let (mut plant, now) = self.plant();
+        // Rights come first, so that no new value reaches a page that may no longer read it.
+        self.access.reload(project.anonymous_role, project.rights);
+        plant.store.review_subscriptions();
+
+        let old = std::mem::replace(&mut *self.project.lock(), loaded.clone());
+        set.extend(system::loaded(now));
+        let mut change = Change {
+            remove: old.tags.difference(&loaded.tags).cloned().collect(),
+            define: project.tags.into_iter().chain(project.system).collect(),
+            set,
+        };
+        plant.players.reload(project.players, &mut change);
+        // A path may pass between the project and the template.
+        let defined: HashSet<_> = change.define.iter().map(|tag| &tag.path).collect();
+        change.remove.retain(|path| !defined.contains(path));
+        plant.store.apply(change, now);
+        plant.review_absent_alarms(now);
+        self.historian.set_retention(project.retention);
+    }
+
+    /// Takes up each edit that `watcher` finds, for as long as it is polled.
+    pub async fn follow(self: Arc<Self>, mut watcher: Watcher) {
+        loop {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            let gateway = self.clone();
+            let round = tokio::task::spawn_blocking(move || {
+                if let Some(edit) = watcher.poll() {
+                    gateway.take_edit(edit);
+                }
+                watcher
+            });
+            match round.await {
+                Ok(back) => watcher = back,
+                Err(_) => return,
+            }
+        }
+    }
+
+    fn take_edit(&self, edit: Result<Project, ProjectError>) {
+        match edit {
+            Ok(project) => {
+                self.load(project);
+                let anonymous = self.access.anonymous();
+                let role = anonymous.role();
+                tracing::info!("The project was reloaded. The anonymous role is {role}.");
+                if let Some(notice) = self.access.notice(&anonymous) {
+                    tracing::warn!("{notice}");
+                }
+            }
+            Err(error) => {
+                tracing::error!("The edit was refused, and the project runs as before.\n{error}");
+                self.publish(system::refused(&error));
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The gateway's own recurring work.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use super::{Gateway, Plant};
+use crate::players::Roster;
+use crate::refusal::Refusal;
+use crate::system::{self, Health, Values};
+use crate::tags::Change;
+
+const TIDY_INTERVAL: Duration = Duration::from_secs(1);
+const HEALTH_INTERVAL: Duration = Duration::from_millis(500);
+
+impl Gateway {
+    /// Runs the timers, feeds the `[System]` tags and clears away what has expired, for as long as
+    /// it is polled.
+    pub async fn keep_up(self: Arc<Self>) {
+        tokio::join!(self.keep_time(), self.keep_reporting(), self.keep_tidy());
+    }
+
+    async fn keep_reporting(&self) {
+        loop {
+            tokio::time::sleep(HEALTH_INTERVAL).await;
+            self.publish(self.health());
+        }
+    }
+
+    pub(super) fn health(&self) -> Values {
+        let players = self.plant().0.players.online();
+        system::health(Health {
+            historian: self.historian.status(),
+            pages: self.open_pages.load(Ordering::Relaxed),
+            players,
+            arenas: self.relay.status().len(),
+        })
+    }
+
+    pub(super) fn publish(&self, set: Values) {
+        let change = Change {
+            set,
+            ..Change::default()
+        };
+        let (mut plant, now) = self.plant();
+        plant.store.apply(change, now);
+    }
+
+    async fn keep_tidy(self: &Arc<Self>) {
+        let mut last_fault = None;
+        loop {
+            tokio::time::sleep(TIDY_INTERVAL).await;
+            let gateway = self.clone();
+            let round = tokio::task::spawn_blocking(move || gateway.tidy()).await;
+            let fault = round.ok().and_then(Result::err);
+            if let Some(fault) = fault.as_ref().filter(|_| fault != last_fault) {
+                tracing::warn!("{fault}");
+            }
+            last_fault = fault;
+        }
+    }
+
+    /// Clears away expired tickets, players' folders and saves whose owner is gone.
+    fn tidy(&self) -> Result<(), Refusal> {
+        let roster = Roster::new(self.access.users()?);
+        {
+            let (mut plant, now) = self.plant();
+            plant.review_absent_alarms(now);
+            let Plant { store, players, .. } = &mut *plant;
+            players.expire(store, &roster, now);
+        }
+        let tickets = self.access.save_tickets();
+        tickets.and(self.saves.sweep(&self.access))
+    }
+}

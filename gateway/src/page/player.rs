@@ -1,0 +1,49 @@
+//! The players' folders that a page feeds.
+
+use tagfrag_protocol::{Id, Reply, Value};
+
+use super::Session;
+use crate::access::Action;
+use crate::gateway::Plant;
+use crate::players::{Claim, Roster};
+use crate::refusal::{Code, Refusal};
+
+const MAX_PLAYERS: usize = 16;
+
+impl Session {
+    pub(super) fn join(
+        &mut self,
+        id: Id,
+        player: &str,
+        game: &str,
+        secret: &str,
+    ) -> Result<(), Refusal> {
+        self.check(Action::Play)?;
+        self.check_room(id, self.seats.len(), MAX_PLAYERS, "players")?;
+        let claim = Claim {
+            player,
+            game,
+            secret,
+            by: self.caller.identity(),
+            roster: &Roster::new(self.gateway.access.users()?),
+        };
+        let (mut plant, now) = self.gateway.plant();
+        let Plant { store, players, .. } = &mut *plant;
+        let (seat, player) = players.join(store, claim, now)?;
+        self.seats.insert(id, seat);
+        self.mailbox.push(Reply::Joined { id, player });
+        Ok(())
+    }
+
+    pub(super) fn report(&self, id: Id, stats: Vec<(String, Value)>) -> Result<(), Refusal> {
+        self.check(Action::Play)?;
+        let seat = self.seats.get(&id).ok_or_else(|| {
+            Code::NotJoined.because(format!(
+                "No player has the id {id} here; send `join` first."
+            ))
+        })?;
+        let (mut plant, now) = self.gateway.plant();
+        let Plant { store, players, .. } = &mut *plant;
+        players.report(store, seat, stats, now)
+    }
+}

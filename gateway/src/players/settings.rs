@@ -1,0 +1,42 @@
+//! What the project says about players' folders.
+
+use super::{Template, provider};
+use crate::tags::{Overlay, PathError, TagDefinition, TagPath};
+
+/// The project's `[players]`.
+#[derive(Debug, Default)]
+pub struct Settings {
+    /// The tags that are made for each player.
+    pub template: Option<Template>,
+    /// History and alarms for the players' own tags.
+    pub overlays: Vec<Overlay>,
+    /// How many folders are kept.
+    pub max_folders: usize,
+    /// How long a folder that is no user's is kept offline, in milliseconds.
+    pub anonymous_expiry: i64,
+}
+
+impl Settings {
+    /// Every tag that `player` brings.
+    pub(super) fn tags(&self, player: &str) -> Result<Vec<TagDefinition>, PathError> {
+        let mut tags = provider::definitions(player)?;
+        for tag in &mut tags {
+            self.overlays.iter().for_each(|each| each.apply(tag));
+        }
+        if let Some(template) = &self.template {
+            tags.extend(template.instantiate(player)?);
+        }
+        Ok(tags)
+    }
+
+    /// The tag that a player would bring at `path`, if any.
+    pub fn tag_at(&self, path: &TagPath) -> Option<TagDefinition> {
+        if let Some(tag) = self.template.as_ref().and_then(|each| each.tag_at(path)) {
+            return tag.ok();
+        }
+        let tags = provider::definitions(path.names().split('/').nth(1)?).ok()?;
+        let mut tag = tags.into_iter().find(|tag| tag.path == *path)?;
+        self.overlays.iter().for_each(|each| each.apply(&mut tag));
+        Some(tag)
+    }
+}

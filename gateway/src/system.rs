@@ -1,0 +1,140 @@
+//! The `[System]` provider: the gateway's own health, as read-only tags.
+
+use tagfrag_protocol::{Priority, Quality, Value};
+
+use crate::alarms::{AckMode, AlarmDefinition, Mode};
+use crate::historian::Status;
+use crate::tags::{DataType, MAX_TEXT_BYTES, Origin, TagDefinition, TagPath};
+
+/// The provider's name.
+pub const PROVIDER: &str = "System";
+
+const STORE: &str = "Historian/Store";
+const CONNECTED: &str = "Historian/Connected";
+const BACKLOG: &str = "Historian/Backlog";
+const BUFFER_PERCENT: &str = "Historian/BufferPercent";
+const REJECTED: &str = "Historian/Rejected";
+const DROPPED: &str = "Historian/Dropped";
+const HISTORIAN_ERROR: &str = "Historian/LastError";
+const PAGES: &str = "Pages";
+const PLAYERS: &str = "Players";
+const ARENAS: &str = "Arenas";
+const PROJECT_OK: &str = "Project/Ok";
+const PROJECT_ERROR: &str = "Project/LastError";
+const LOADED_AT: &str = "Project/LoadedAt";
+
+const TAGS: [(&str, DataType); 13] = [
+    (STORE, DataType::String),
+    (CONNECTED, DataType::Boolean),
+    (BACKLOG, DataType::Integer),
+    (BUFFER_PERCENT, DataType::Integer),
+    (REJECTED, DataType::Integer),
+    (DROPPED, DataType::Integer),
+    (HISTORIAN_ERROR, DataType::String),
+    (PAGES, DataType::Integer),
+    (PLAYERS, DataType::Integer),
+    (ARENAS, DataType::Integer),
+    (PROJECT_OK, DataType::Boolean),
+    (PROJECT_ERROR, DataType::String),
+    (LOADED_AT, DataType::DateTime),
+];
+
+/// New values for some of the tags.
+pub type Values = Vec<(TagPath, Value, Quality)>;
+
+/// What is measured at intervals.
+pub struct Health {
+    /// The historian's account of itself.
+    pub historian: Status,
+    /// How many page sockets are open.
+    pub pages: usize,
+    /// How many players are online.
+    pub players: usize,
+    /// How many arenas have a seat.
+    pub arenas: usize,
+}
+
+fn path(name: &str) -> Option<TagPath> {
+    format!("[{PROVIDER}]{name}").parse().ok()
+}
+
+/// Every tag, with its built-in alarm.
+pub fn tags() -> Vec<TagDefinition> {
+    let define = |(name, data_type)| {
+        Some(TagDefinition {
+            alarms: alarm(name).into_iter().collect(),
+            ..TagDefinition::new(path(name)?, data_type, Origin::Provider)
+        })
+    };
+    TAGS.into_iter().filter_map(define).collect()
+}
+
+fn alarm(tag: &str) -> Option<AlarmDefinition> {
+    let when_false =
+        |name, priority| AlarmDefinition::new(name, priority, Mode::Equal, Value::Bool(false));
+    let (name, limit) = ("History buffer nearly full", Value::Int(79));
+    Some(match tag {
+        BUFFER_PERCENT => AlarmDefinition {
+            deadband: 5.0,
+            ..AlarmDefinition::new(name, Priority::High, Mode::Above, limit)
+        },
+        CONNECTED => AlarmDefinition {
+            active_delay: 30_000,
+            ..when_false("History database away", Priority::Medium)
+        },
+        PROJECT_OK => AlarmDefinition {
+            ack: AckMode::Auto,
+            ..when_false("Project edit refused", Priority::Low)
+        },
+        _ => return None,
+    })
+}
+
+fn values<const N: usize>(values: [(&str, Value); N]) -> Values {
+    let good = |(name, value)| Some((path(name)?, value, Quality::GOOD));
+    values.into_iter().filter_map(good).collect()
+}
+
+fn count(number: impl TryInto<i64>) -> Value {
+    Value::Int(number.try_into().unwrap_or(i64::MAX))
+}
+
+fn text(text: impl ToString) -> Value {
+    let mut text = text.to_string();
+    text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
+    Value::Text(text)
+}
+
+/// The values of the tags that are measured.
+pub fn health(health: Health) -> Values {
+    let status = health.historian;
+    values([
+        (STORE, text(status.store)),
+        (CONNECTED, Value::Bool(status.linked || !status.configured)),
+        (BACKLOG, count(status.backlog)),
+        (BUFFER_PERCENT, Value::Int(status.buffer_percent as i64)),
+        (REJECTED, count(status.rejected)),
+        (DROPPED, count(status.dropped)),
+        (HISTORIAN_ERROR, text(status.last_error)),
+        (PAGES, count(health.pages)),
+        (PLAYERS, count(health.players)),
+        (ARENAS, count(health.arenas)),
+    ])
+}
+
+/// A project was put into force.
+pub fn loaded(now: i64) -> Values {
+    values([
+        (PROJECT_OK, Value::Bool(true)),
+        (PROJECT_ERROR, text("")),
+        (LOADED_AT, Value::Int(now)),
+    ])
+}
+
+/// An edit of the project was refused.
+pub fn refused(error: impl ToString) -> Values {
+    values([
+        (PROJECT_OK, Value::Bool(false)),
+        (PROJECT_ERROR, text(error)),
+    ])
+}

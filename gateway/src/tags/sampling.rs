@@ -1,0 +1,149 @@
+//! Which of a tag's changes become samples in history.
+
+use tagfrag_protocol::{Sample, Value};
+
+/// A tag's history settings. The default records every change. Times are in milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sampling {
+    /// A number must move further than this from the last sample.
+    pub deadband: f64,
+    /// A change that comes sooner after the last sample is held back until then.
+    pub min_interval: i64,
+    /// A good value is recorded again after this long.
+    pub max_interval: Option<i64>,
+    /// How long its samples are kept, if not as long as the rest.
+    pub retention: Option<i64>,
+}
+
+/// What one tag has recorded, and what it holds back.
+#[derive(Debug, Default)]
+pub(super) struct Sampler {
+    /// The last sample, and when it was recorded.
+    last: Option<(Sample, i64)>,
+    held: Option<Sample>,
+}
+
+impl Sampler {
+    /// Takes the tag's new sample, and gives what to record now.
+    pub(super) fn offer(
+        &mut self,
+        sample: &Sample,
+        sampling: &Sampling,
+        now: i64,
+    ) -> [Option<Sample>; 2] {
+        let Some((last, recorded_at)) = &self.last else {
+            return [None, Some(self.record(restamped(sample, now), now))];
+        };
+        if last.quality != sample.quality {
+            // The last value before an outage is the one that people look for.
+            return [self.held.take(), Some(self.record(sample.clone(), now))];
+        }
+        let is_due = sampling.min_interval == 0 || now >= recorded_at + sampling.min_interval;
+        self.held = is_past(&last.value, &sample.value, sampling.deadband).then(|| sample.clone());
+        [None, is_due.then(|| self.release(now)).flatten()]
+    }
+
+    /// When [`advance`](Self::advance) next has a sample.
+    pub(super) fn deadline(&self, sampling: &Sampling) -> Option<i64> {
+        let (last, recorded_at) = self.last.as_ref()?;
+        let interval = match self.held {
+            Some(_) => sampling.min_interval,
+            None => sampling.max_interval.filter(|_| last.quality.is_good())?,
+        };
+        Some(recorded_at + interval)
+    }
+
+    /// Lets time pass for a tag whose sample is `present`.
+    pub(super) fn advance(
+        &mut self,
+        present: &Sample,
+        sampling: &Sampling,
+        now: i64,
+    ) -> Option<Sample> {
+        self.deadline(sampling).filter(|due| *due <= now)?;
+        let held = self.release(now);
+        held.or_else(|| Some(self.record(restamped(present, now), now)))
+    }
+
+    /// Gives up what was held back, with the time at which it happened.
+    pub(super) fn release(&mut self, now: i64) -> Option<Sample> {
+        let held = self.held.take()?;
+        Some(self.record(held, now))
+    }
+
+    /// Keeps what is left of an interval, when the clock has been set.
+    pub(super) fn shift(&mut self, milliseconds: i64) {
+        if let Some((_, recorded_at)) = &mut self.last {
+            *recorded_at += milliseconds;
+        }
+    }
+
+    fn record(&mut self, sample: Sample, now: i64) -> Sample {
+        self.last = Some((sample.clone(), now));
+        sample
+    }
+}
+
+fn restamped(sample: &Sample, timestamp: i64) -> Sample {
+    Sample {
+        timestamp,
+        ..sample.clone()
+    }
+}
+
+fn is_past(last: &Value, value: &Value, deadband: f64) -> bool {
+    match (last, value) {
+        (Value::Int(last), Value::Int(value)) => last.abs_diff(*value) as f64 > deadband,
+        (Value::Float(last), Value::Float(value)) => (last - value).abs() > deadband,
+        _ => last != value,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tagfrag_protocol::Quality;
+
+    use super::*;
+
+    /// One event a millisecond: a value, `!` for bad quality, or `.` for nothing. Each sample comes
+    /// back as `value@time`.
+    fn play(deadband: f64, min_interval: i64, max_interval: Option<i64>, events: &str) -> String {
+        let sampling = Sampling {
+            deadband,
+            min_interval,
+            max_interval,
+            retention: None,
+        };
+        let (mut sampler, mut recorded, mut present) = (Sampler::default(), Vec::new(), None);
+        for (now, event) in (0..).zip(events.split(' ')) {
+            if event != "." {
+                let (value, quality) = match event.parse() {
+                    Ok(number) => (Value::Int(number), Quality::GOOD),
+                    Err(_) => (Value::Null, Quality::BAD_STALE),
+                };
+                let sample = present.insert(Sample {
+                    value,
+                    quality,
+                    timestamp: now,
+                });
+                recorded.extend(sampler.offer(sample, &sampling, now));
+            }
+            recorded.push(sampler.advance(present.as_ref().unwrap(), &sampling, now));
+        }
+        let show = |each: &Sample| format!("{}@{}", serde_json::json!(each.value), each.timestamp);
+        let shown: Vec<_> = recorded.iter().flatten().map(show).collect();
+        shown.join(" ")
+    }
+
+    #[test]
+    fn settings_choose_the_samples() {
+        assert_eq!(play(0.0, 0, None, "1 2 2 3"), "1@0 2@1 3@3");
+        assert_eq!(play(2.0, 0, None, "0 1 2 3 1 0"), "0@0 3@3 0@5");
+        assert_eq!(play(9.0, 9, None, "0 ! 1"), "0@0 null@1 1@2");
+        assert_eq!(play(0.0, 4, None, "0 1 2 . . 3"), "0@0 2@2");
+        assert_eq!(play(0.0, 4, None, "0 1 0 . . 3"), "0@0 3@5");
+        assert_eq!(play(0.0, 9, None, "0 1 !"), "0@0 1@1 null@2");
+        assert_eq!(play(5.0, 0, Some(2), "0 1 . . ."), "0@0 1@2 1@4");
+        assert_eq!(play(0.0, 0, Some(2), "! . . ."), "null@0");
+    }
+}

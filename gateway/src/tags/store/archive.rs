@@ -1,0 +1,32 @@
+//! What the store hands to the world outside it.
+
+use tagfrag_protocol::{Event, Sample};
+
+use crate::tags::TagPath;
+
+/// One thing to be stored.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Entry {
+    /// A sample for history.
+    Sample(TagPath, Sample),
+    /// An entry for the journal.
+    Event(Event),
+    /// State for the next start, or with `None` the end of it.
+    Keep(String, Option<String>),
+    /// How long a tag's samples are kept, or `None` for as long as the rest.
+    Retention(TagPath, Option<i64>),
+}
+
+/// The store's disk and alarm clock. Neither call may block.
+pub trait Archive: Send {
+    /// Takes all that one change left to be stored.
+    fn store(&self, entries: Vec<Entry>);
+    /// Hears that [`Store::deadline`](super::Store::deadline) has come nearer.
+    fn wake(&self);
+}
+
+/// For a store that is only a rehearsal.
+impl Archive for () {
+    fn store(&self, _: Vec<Entry>) {}
+    fn wake(&self) {}
+}

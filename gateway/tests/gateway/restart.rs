@@ -1,0 +1,98 @@
+//! What a stop and a crash leave of alarms and retained values.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{Gateway, Page, RUNNING, Site};
+
+const PROJECT: &str = "
+    access.anonymous_role = 'operator'
+
+    [[tags]]
+    path = '[t]Plain'
+    type = 'boolean'
+    value = false
+
+    [[tags]]
+    path = '[t]Kept'
+    type = 'float'
+    value = 0
+    retain = true
+    alarms = [
+      { name = 'High', priority = 'High', mode = 'above', setpoint = 1 },
+      { name = 'Low', priority = 'Low', mode = 'above', setpoint = 2 },
+    ]";
+
+#[test]
+fn values_acknowledgements_and_shelves_survive_and_add_nothing_to_the_journal() {
+    for signal in [Signal::TERM, Signal::KILL] {
+        let gateway = Site::with_project(PROJECT).serve(&[]);
+        gateway.write("[t]Plain", true);
+        gateway.write("[t]Kept", 2.5);
+        let alarms = gateway.alarms();
+        gateway.acknowledge(&alarms[0]["id"]).ok();
+        gateway.shelve(&alarms[1]["id"], 3600).ok();
+        let before = (gateway.alarms(), gateway.site.journal());
+
+        let gateway = gateway.restart(signal).restart(signal);
+        assert_eq!(gateway.read("[t]Kept"), json!([2.5, 192]));
+        assert_eq!(gateway.read("[t]Plain"), json!([false, 192]));
+        // Changing nothing, this only waits for the disk.
+        gateway.acknowledge(&alarms[0]["id"]).ok();
+        assert_eq!((gateway.alarms(), gateway.site.journal()), before);
+    }
+}
+
+#[test]
+fn an_alarm_whose_tag_starts_healthy_clears_and_still_wants_its_acknowledgement() {
+    let gateway = Gateway::start();
+    gateway.write(RUNNING, false);
+    let id = gateway.alarms()[0]["id"].take();
+    let gateway = gateway.restart(Signal::KILL);
+    assert!(gateway.active_alarms().is_empty());
+    gateway.acknowledge(&id).ok();
+    assert!(gateway.alarms().is_empty());
+    assert_eq!(
+        gateway.site.journal(),
+        "write by anonymous, active, clear, ack by anonymous"
+    );
+}
+
+#[test]
+fn a_players_alarm_is_listed_until_the_player_takes_it_back() {
+    let die = |gateway: &Gateway| {
+        let mut page = Page::open(gateway);
+        page.join(1, "Bob", "secret");
+        page.report(1, json!({ "inLevel": true, "dead": true }));
+        page
+    };
+    let gateway = Gateway::start();
+    let _page = die(&gateway);
+    gateway.acknowledge(&gateway.alarms()[0]["id"]).ok();
+    let before = gateway.alarms();
+    let gateway = gateway.restart(Signal::KILL);
+    assert_eq!(gateway.alarms(), before);
+    let mut page = die(&gateway);
+    assert_eq!(gateway.alarms(), before);
+    page.report(1, json!({ "dead": false }));
+    assert!(gateway.alarms().is_empty());
+}
+
+#[test]
+fn what_no_longer_fits_the_project_is_let_go() {
+    let gateway = Site::with_project(PROJECT).serve(&[]);
+    gateway.write("[t]Kept", 2.5);
+    let site = gateway.site.clone();
+    gateway.stop(Signal::KILL);
+    let retyped = "access.anonymous_role = 'operator'
+        tags = [{ path = '[t]Kept', type = 'integer', value = 7, retain = true }]";
+    site.put("project/project.toml", retyped);
+    let gateway = site.serve(&[]);
+    assert_eq!(gateway.read("[t]Kept"), json!([7, 192]));
+    assert!(gateway.alarms().is_empty());
+    gateway.restart(Signal::TERM).stop(Signal::TERM);
+    assert_eq!(
+        site.journal(),
+        "write by anonymous, active, active, clear, clear"
+    );
+}
