@@ -17,6 +17,13 @@ pub fn tarball_files(bytes: &[u8]) -> io::Result<Vec<(PathBuf, Vec<u8>)>> {
     Ok(files)
 }
 
+/// Unpacks a `.tar.xz` into `folder`.
+pub fn unpack_xz(mut bytes: &[u8], folder: &Path) -> io::Result<()> {
+    let mut tar = Vec::new();
+    lzma_rs::xz_decompress(&mut bytes, &mut tar).map_err(io::Error::other)?;
+    tar::Archive::new(&tar[..]).unpack(folder)
+}
+
 /// The WADs in a `.deb` or a `.zip`, by their file names.
 pub fn wads(archive: &Path, bytes: &[u8]) -> io::Result<Vec<(String, Vec<u8>)>> {
     let mut wads = Vec::new();

@@ -91,6 +91,16 @@ pub fn test(cache: &Cache, arguments: &[String]) -> Result<()> {
             tests.args(["--skip", "native_games"]);
         }
     }
+    #[cfg(unix)]
+    match crate::timescale::Installation::obtain(cache) {
+        Err(absent @ (Error::MissingTool { .. } | Error::NotOffered { .. })) => {
+            announce(format_args!(
+                "Leaving out the timescale tests, so nothing checks history in a database. {absent}"
+            ));
+            tests.args(["--skip", "timescale"]);
+        }
+        built => _ = built?,
+    }
     process::run_for_its_output("Running the tests", &mut tests)
 }
 
@@ -236,21 +246,8 @@ fn native_games() -> Result<Option<PathBuf>> {
 fn system_program(program: &str) -> Result<Option<PathBuf>> {
     let game = Path::new(DEBIAN_GAMES).join(program);
     let find = || which(program).or_else(|| game.is_file().then(|| game.clone()));
-    let is_root = process::output(Command::new("id").arg("-u")).is_some_and(|id| id == "0");
-    if find().is_none() && is_root && which("apt-get").is_some() {
-        let step = format!("Installing {program}");
-        let apt = || {
-            let mut apt = Command::new("apt-get");
-            apt.args(["--quiet", "--yes"])
-                .env("DEBIAN_FRONTEND", "noninteractive");
-            apt
-        };
-        // One unreachable third-party source fails the update, though the rest is usable.
-        let _ = run(&step, apt().arg("update"));
-        run_unannounced(
-            &step,
-            apt().args(["install", "--no-install-recommends", program]),
-        )?;
+    if find().is_none() {
+        tools::apt_install(&format!("Installing {program}"), &[program])?;
     }
     Ok(find())
 }

@@ -67,6 +67,15 @@ const FREEDOOM: &[Pin] = &[
     },
 ];
 
+/// The release in `TIMESCALE`.
+pub const TIMESCALE_VERSION: &str = "2.19.3";
+
+const TIMESCALE: &[Pin] = &[Pin {
+    host: Host::DebianMirror,
+    path: "pool/main/t/timescaledb/timescaledb_2.19.3+dfsg.orig.tar.xz",
+    sha256: Some("09fd11191768c220b071f61a108df9bd1df5522fbe4e7c2229f30f69b195454a"),
+}];
+
 /// Fetches inputs into a cache.
 pub struct Inputs<'a> {
     cache: &'a Cache,
@@ -98,6 +107,13 @@ impl<'a> Inputs<'a> {
                 SOURCE_DIGEST,
             )
         })
+    }
+
+    /// Unpacks TimescaleDB's source below `folder`, and returns its top folder.
+    pub fn unpack_timescale(&self, folder: &Path) -> Result<PathBuf> {
+        let (path, bytes) = self.obtain(TIMESCALE)?;
+        archive::unpack_xz(&bytes, folder).map_err(unreadable(&path))?;
+        Ok(folder.join(format!("timescaledb-{TIMESCALE_VERSION}")))
     }
 
     /// Doom's shareware episode.

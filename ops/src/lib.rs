@@ -13,6 +13,8 @@ mod error;
 pub mod freedoom;
 pub mod inputs;
 pub mod process;
+#[cfg(unix)]
+pub mod timescale;
 mod tools;
 mod web;
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use tagfrag_ops::process::{cargo, not_started, run};
+use tagfrag_ops::timescale::demo;
 use tagfrag_ops::{Cache, Error, Result, announce, assets, checks, freedoom, target_dir};
 
 fn main() -> ExitCode {
@@ -26,12 +27,17 @@ fn perform(task: &str, arguments: &[String]) -> Result<()> {
             announce(format_args!("Built {}", build(&cache)?.display()));
             Ok(())
         }
-        ("run", flags) => {
+        ("run", arguments) => {
+            let (timescale, flags): (Vec<_>, Vec<_>) =
+                arguments.iter().cloned().partition(|flag| flag == demo::FLAG);
             let binary = build(&cache)?;
-            if let Err(error) = freedoom::install(&cache, &binary, flags) {
+            if let Err(error) = freedoom::install(&cache, &binary, &flags) {
                 announce(format_args!("Serving without Freedoom. {error}"));
             }
             let mut serve = Command::new(binary);
+            if !timescale.is_empty() {
+                demo::attach(&cache, &mut serve)?;
+            }
             // The gateway takes this process's place, so that signals reach it.
             let error = serve.arg("serve").args(flags).exec();
             Err(not_started(&serve, error))
@@ -49,7 +55,7 @@ fn perform(task: &str, arguments: &[String]) -> Result<()> {
             checks::test(&cache, filter)
         }
         _ => Err(Error::Build(
-            "Use ops/run [serve flags], ops/test [test name], ops/bench [name], ops/build or ops/task lint.".into(),
+            "Use ops/run [--timescale] [serve flags], ops/test [test name], ops/bench [name], ops/build or ops/task lint.".into(),
         )),
     }
 }

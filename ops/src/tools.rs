@@ -134,20 +134,39 @@ fn wasm_toolchain(cache: &Cache) -> Result<Option<PathBuf>> {
         return Ok(None);
     }
     let remedy = format!("run `rustup target add {WASM_TARGET}` or install micromamba");
-    let micromamba =
-        which("micromamba").ok_or_else(|| Error::missing("Rust's WebAssembly target", remedy))?;
-    let installed = cache.entry("rust-wasm", &packages, |folder| {
-        // It insists on making the folder itself.
-        std::fs::remove_dir(folder).map_err(Error::file(folder))?;
-        let mut create = Command::new(micromamba);
-        create.args([
-            "create",
-            "--yes",
-            "--override-channels",
-            "-c",
-            "conda-forge",
-        ]);
-        run(step, create.args(CONDA_RUST).arg("--prefix").arg(folder))
-    })?;
-    Ok(Some(installed))
+    which("micromamba").ok_or_else(|| Error::missing("Rust's WebAssembly target", remedy))?;
+    let install = |folder: &Path| conda_create(step, &CONDA_RUST, folder);
+    cache.entry("rust-wasm", &packages, install).map(Some)
+}
+
+/// Installs packages from conda-forge into an empty folder.
+pub fn conda_create(step: &str, packages: &[&str], folder: &Path) -> Result<()> {
+    // It insists on making the folder itself.
+    std::fs::remove_dir(folder).map_err(Error::file(folder))?;
+    let mut create = Command::new("micromamba");
+    create.args([
+        "create",
+        "--yes",
+        "--override-channels",
+        "-c",
+        "conda-forge",
+    ]);
+    run(step, create.args(packages).arg("--prefix").arg(folder))
+}
+
+/// Installs system packages for root on a system with APT, and does nothing for anybody else.
+pub fn apt_install(step: &str, packages: &[&str]) -> Result<()> {
+    if !process::is_root() || which("apt-get").is_none() {
+        return Ok(());
+    }
+    let apt = || {
+        let mut apt = Command::new("apt-get");
+        apt.args(["--quiet", "--yes"])
+            .env("DEBIAN_FRONTEND", "noninteractive");
+        apt
+    };
+    // One unreachable third-party source fails the update, though the rest is usable.
+    let _ = run(step, apt().arg("update"));
+    let install = ["install", "--no-install-recommends"];
+    process::run_unannounced(step, apt().args(install).args(packages))
 }
