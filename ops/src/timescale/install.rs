@@ -63,13 +63,12 @@ impl Installation {
         let reachable = account.cache(cache);
         let postgresql = PostgreSql::obtain(&reachable)?;
         let inputs = format!(
-            "{TIMESCALE_VERSION} {OPTIONS:?} {} {:?}",
+            "TimescaleDB {TIMESCALE_VERSION} {OPTIONS:?} {} {:?}",
             postgresql.version, postgresql.programs
         );
         let folder = reachable.entry("timescale", &inputs, |folder| {
             for flavour in [Flavour::Timescale, Flavour::Plain] {
-                let root = flavour.root(folder);
-                postgresql.mirror(&root).map_err(Error::file(&root))?;
+                postgresql.duplicate(&flavour.root(folder))?;
             }
             build(cache, &postgresql, folder)?;
             open_to_all(folder)?;
@@ -101,16 +100,17 @@ fn build(cache: &Cache, postgresql: &PostgreSql, folder: &Path) -> Result<()> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let folders = std::iter::once(postgresql.programs.clone()).chain(std::env::split_paths(&path));
     let path = std::env::join_paths(folders).unwrap_or(path);
+    let (pg_config, destination) = postgresql.destination(&Flavour::Timescale.root(folder));
     let cmake = |arguments: &[&str]| {
         let mut cmake = Command::new("cmake");
         cmake
             .args(arguments)
             .current_dir(&source)
             .env("PATH", &path);
-        cmake.env("DESTDIR", Flavour::Timescale.root(folder));
+        cmake.env("DESTDIR", &destination);
         cmake
     };
-    let pg_config = format!("-DPG_CONFIG={}/pg_config", postgresql.programs.display());
+    let pg_config = format!("-DPG_CONFIG={}", pg_config.display());
     let jobs = std::thread::available_parallelism().map_or(1, usize::from);
     quietly(&step, cmake(&["-S.", "-Bbuild", &pg_config]).args(OPTIONS))?;
     quietly(

@@ -22,6 +22,7 @@ pub struct PostgreSql {
     pub programs: PathBuf,
     libraries: PathBuf,
     shared: PathBuf,
+    is_conda: bool,
 }
 
 impl PostgreSql {
@@ -64,6 +65,7 @@ impl PostgreSql {
             programs: ask("--bindir")?.into(),
             libraries: ask("--pkglibdir")?.into(),
             shared: ask("--sharedir")?.into(),
+            is_conda: folder.with_file_name("conda-meta").exists(),
         };
         let headers = PathBuf::from(ask("--includedir-server")?);
         let whole = headers.join("postgres.h").exists() && found.programs.join("initdb").exists();
@@ -74,10 +76,27 @@ impl PostgreSql {
         self.version.split([' ', '.']).nth(1).unwrap_or_default()
     }
 
-    /// Lays this installation out again below `root`, as links and without any TimescaleDB, so
-    /// that one can be added while the original stays as it is. The server finds its libraries
-    /// relative to its own file, so that one is a copy.
-    pub fn mirror(&self, root: &Path) -> io::Result<()> {
+    /// Makes a second installation at `root`, without any TimescaleDB, so that one can be added
+    /// while the original stays as it is.
+    pub fn duplicate(&self, root: &Path) -> Result<()> {
+        fs::create_dir(root).map_err(Error::file(root))?;
+        match self.is_conda {
+            // Its server looks for libraries only where it was installed.
+            true => tools::conda_create("Copying PostgreSQL", &CONDA, root),
+            false => self.mirror(root).map_err(Error::file(root)),
+        }
+    }
+
+    /// The `pg_config` and the `DESTDIR` that put an extension into the duplicate at `root`.
+    pub fn destination(&self, root: &Path) -> (PathBuf, PathBuf) {
+        match self.is_conda {
+            true => (root.join("bin/pg_config"), PathBuf::new()),
+            false => (self.programs.join("pg_config"), root.into()),
+        }
+    }
+
+    /// All links, except the server, which finds its libraries relative to its own file.
+    fn mirror(&self, root: &Path) -> io::Result<()> {
         let extensions = self.shared.join("extension");
         fs::create_dir_all(below(root, &self.programs))?;
         fs::copy(self.programs.join("postgres"), self.server_below(root))?;
@@ -98,9 +117,12 @@ impl PostgreSql {
         Ok(())
     }
 
-    /// The server in the mirror at `root`.
+    /// The server in the duplicate at `root`.
     pub fn server_below(&self, root: &Path) -> PathBuf {
-        below(root, &self.programs).join("postgres")
+        match self.is_conda {
+            true => root.join("bin/postgres"),
+            false => below(root, &self.programs).join("postgres"),
+        }
     }
 }
 
