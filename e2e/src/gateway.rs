@@ -62,11 +62,15 @@ fn spawn(folder: &Path, port: u16, flags: &[&str]) -> (Child, u16) {
 impl Gateway {
     /// With the project that is embedded in it.
     pub fn start() -> Self {
-        Self::in_folder(tempfile::tempdir().unwrap())
+        Self::in_folder(tempfile::tempdir().unwrap(), &[])
     }
 
     /// With the same project and one more route, `/empty`.
     pub fn with_empty_page() -> Self {
+        Self::with_empty_page_and(&[])
+    }
+
+    pub fn with_empty_page_and(flags: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../verify-project");
         fs::create_dir(folder.path().join("views")).unwrap();
@@ -84,11 +88,11 @@ impl Gateway {
         let toml = fs::read_to_string(project.join("project.toml")).unwrap() + route;
         fs::write(folder.path().join("project.toml"), toml).unwrap();
         fs::write(folder.path().join("views/empty.html"), EMPTY_PAGE).unwrap();
-        Self::in_folder(folder)
+        Self::in_folder(folder, flags)
     }
 
-    fn in_folder(folder: TempDir) -> Self {
-        let (process, port) = spawn(folder.path(), 0, &[]);
+    fn in_folder(folder: TempDir, flags: &[&str]) -> Self {
+        let (process, port) = spawn(folder.path(), 0, flags);
         Self {
             port,
             folder,

@@ -25,4 +25,5 @@ pub mod secret;
 pub mod system;
 pub mod tags;
 pub mod tickets;
+pub mod trends;
 pub mod wads;

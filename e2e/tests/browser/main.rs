@@ -14,6 +14,7 @@ mod pause;
 mod real_data;
 mod saves;
 mod sound;
+mod timescale;
 mod users;
 mod wads;
 mod widgets;

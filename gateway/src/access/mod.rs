@@ -58,6 +58,8 @@ pub enum Action<'a> {
     KeepSaves,
     /// Delay the gateway's stop for a moment.
     Linger,
+    /// Read who wrote which tag.
+    Audit,
     /// Write a tag.
     Write(&'a TagPath),
     /// Acknowledge an alarm on this tag.
@@ -77,6 +79,7 @@ impl Action<'_> {
             | Self::UseWads
             | Self::KeepSaves
             | Self::Linger => Role::Player,
+            Self::Audit => Role::Admin,
             Self::Read(path) => rights.read(path),
             Self::Write(path) => rights.write(path),
             Self::Acknowledge(path) | Self::Shelve(path) => rights.acknowledge(path),
@@ -90,6 +93,7 @@ impl fmt::Display for Action<'_> {
             Self::Load => write!(f, "Loading a page"),
             Self::Browse => write!(f, "Reading tags and alarms"),
             Self::Read(path) => write!(f, "Reading {path}"),
+            Self::Audit => write!(f, "Reading the audit trail"),
             Self::ListWads => write!(f, "Listing the WADs"),
             Self::UseWads => write!(f, "Playing the operator's WADs"),
             Self::Play => write!(f, "Publishing a player"),

@@ -14,7 +14,8 @@ pub(super) async fn alive(State(app): State<App>, caller: Caller) -> Result<Json
     Ok(Json(json!({ "status": "ok" })))
 }
 
-/// It can also keep its promise to store history.
+/// It can also keep its promise to store history. A remote database that is away does not break
+/// that promise, since samples wait for it on this disk.
 pub(super) async fn ready(State(app): State<App>, caller: Caller) -> Result<Json<Value>, Refusal> {
     app.gateway.access.check(&caller, Action::Load)?;
     if let Some(fault) = app.gateway.historian.fault() {

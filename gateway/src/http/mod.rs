@@ -64,7 +64,9 @@ fn router(app: App) -> Router {
         .route("/api/v1/alarms", get(alarms::list))
         .route("/api/v1/alarms/ack", post(alarms::acknowledge))
         .route("/api/v1/alarms/shelve", post(alarms::shelve))
-        .route("/api/v1/history", get(history::read))
+        .route("/api/v1/history", get(history::series::read))
+        .route("/api/v1/alarms/journal", get(history::journal::alarms))
+        .route("/api/v1/audit", get(history::journal::audit))
         .route(&format!("/{SOCKET_PATH}"), get(socket::upgrade))
         .route("/api/v1/saves", get(saves::list))
         .route(

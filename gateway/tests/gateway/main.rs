@@ -3,6 +3,7 @@
 mod access;
 mod alarm_settings;
 mod alarms;
+mod durability;
 mod embedding;
 mod headless;
 mod history;

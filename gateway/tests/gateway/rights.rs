@@ -61,6 +61,8 @@ fn can_read(client: &Client, path: &str) -> bool {
     let ways = [
         client.get(&format!("/api/v1/tags?path={path}")).status != 403,
         client.history(path, "from=0").status != 403,
+        client.history(path, "from=0&buckets=1").status != 403,
+        client.history(path, "from=0&format=csv").status != 403,
         listed(client)
             .iter()
             .any(|each| each.eq_ignore_ascii_case(path)),
@@ -70,7 +72,7 @@ fn can_read(client: &Client, path: &str) -> bool {
             json!({ "expr": format!("if(true, 1, {{{path}.Quality}})") }),
         ),
     ];
-    assert_eq!(ways, [ways[0]; 5], "{path}");
+    assert_eq!(ways, [ways[0]; 7], "{path}");
     ways[0]
 }
 

@@ -39,6 +39,8 @@ const ROUTES: &[(&str, &str, u16)] = &[
     // No role stands in for a ticket.
     ("none", "GET /data/tagfrag/wads/doom2.wad", 403),
     ("viewer", "GET /api/v1/history?path=[t]A&from=0", 200),
+    ("viewer", "GET /api/v1/alarms/journal", 200),
+    ("admin", "GET /api/v1/audit", 200),
     ("player", r#"POST /api/v1/tickets {"scope":"wads"}"#, 200),
     (
         "player",

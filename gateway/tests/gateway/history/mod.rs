@@ -1,11 +1,43 @@
 //! The historian, through `/api/v1/history`.
 
+mod buckets;
+mod export;
+mod journal;
+mod timescale;
+
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{FIRE, Gateway, Page, RATE, RUNNING, eventually};
+use crate::support::{FIRE, Gateway, Page, RATE, RUNNING, Site, eventually};
 
 const AMMO: &str = "[default]Doom/Players/Player1/Ammo";
+const LEVEL: &str = "[t]Level";
+const NOTE: &str = "[t]Note";
+
+fn site() -> Site {
+    Site::with_project(
+        "access.anonymous_role = 'operator'
+        tags = [
+            { path = '[t]Level', type = 'float', value = 0.0, history = true },
+            { path = '[t]Note', type = 'string', value = '', history = true },
+        ]",
+    )
+}
+
+/// Returns the clock once it is past `time`.
+fn later_than(time: i64) -> i64 {
+    eventually("the clock", || {
+        Some(tagfrag::clock::now()).filter(|&now| now > time)
+    })
+}
+
+/// Writes a value that lasts for at least a millisecond, and returns its time.
+fn hold(gateway: &Gateway, path: &str, value: impl Into<serde_json::Value>) -> i64 {
+    gateway.write(path, value);
+    let time = gateway.tag(path)["timestamp"].as_i64().unwrap();
+    later_than(time);
+    time
+}
 
 #[test]
 fn an_acknowledged_write_survives_a_crash_which_shows_as_a_gap() {
@@ -35,18 +67,6 @@ fn a_players_history_outlives_the_gateway_and_the_tag() {
         [null, 522]
     ]);
     assert_eq!(gateway.trend(&AMMO.to_lowercase()), played);
-}
-
-#[test]
-fn telemetry_reaches_the_disk_unasked() {
-    let gateway = Gateway::start();
-    let mut page = Page::open(&gateway);
-    page.join(1, "Player1", "secret");
-    page.report(1, json!({ "ammo": 4321 }));
-    let database = gateway.site.database();
-    let find = "SELECT path FROM samples JOIN tags ON id = tag_id WHERE int_value = 4321";
-    let stored = || database.query_row(find, [], |row| row.get(0)).ok();
-    assert_eq!(eventually::<String>("the sample", stored), AMMO);
 }
 
 #[test]
@@ -117,8 +137,33 @@ fn what_cannot_be_answered_is_refused_with_its_own_code() {
         (RATE, "to=now", 400, "bad_time", "`from` is missing"),
         (RATE, "from=today", 400, "bad_time", "`today`"),
         (RATE, "from=-1m&to=-5m", 400, "bad_time", "is after"),
-        (RATE, "from=0&buckets=9", 400, "unsupported", "`buckets`"),
-        (RATE, "from=0&format=csv", 400, "unsupported", "`format`"),
+        (FIRE, "from=0&buckets=9", 409, "no_history", FIRE),
+        (FIRE, "from=0&format=csv", 409, "no_history", FIRE),
+        (FIRE, "from=0&buckets=9&format=csv", 409, "no_history", FIRE),
+        (
+            RATE,
+            "path=[t]B&from=0&format=csv",
+            404,
+            "tag_not_found",
+            "[t]B",
+        ),
+        (RATE, "from=0&buckets=0", 400, "bad_request", "1 to 10000"),
+        (RATE, "from=0&buckets=10001", 400, "bad_request", "1 to"),
+        (
+            RATE,
+            "from=0&buckets=9&limit=1",
+            400,
+            "bad_request",
+            "`limit`",
+        ),
+        (
+            RATE,
+            "from=0&format=csv&limit=1",
+            400,
+            "bad_request",
+            "`limit`",
+        ),
+        (RATE, "from=0&format=xml", 400, "unsupported", "json or csv"),
         (RATE, "from=0&after=x", 400, "bad_request", "`next`"),
         (RATE, "from=0&missing=x", 400, "bad_request", "`empty`"),
         (RATE, "from=0&from=1", 400, "bad_request", "repeated"),

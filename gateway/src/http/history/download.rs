@@ -1,0 +1,54 @@
+//! A CSV file of any length, read and sent one page at a time.
+
+use axum::body::Body;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+
+use super::sheet;
+use crate::refusal::{Code, Refusal};
+
+/// Where a file's rows come from.
+pub(super) trait Pages: Send + 'static {
+    /// The next rows, or `None` after the last.
+    fn next(&mut self) -> impl Future<Output = Result<Option<Vec<u8>>, Refusal>> + Send;
+}
+
+/// A file has no place to say that rows are missing, so then there is no file.
+pub(super) fn require_complete(complete: bool) -> Result<(), Refusal> {
+    complete.then_some(()).ok_or_else(|| {
+        Code::HistorianUnavailable.because(
+            "Part of this range is only in the historian's database, which cannot be reached; \
+             export it later, or leave out format=csv to get the rest.",
+        )
+    })
+}
+
+/// A failure on the first page is a refusal. After that the status has been sent, so the
+/// connection is closed without the body's last chunk, which clients report as a broken transfer.
+pub(super) async fn respond(
+    name: &'static str,
+    columns: &str,
+    mut pages: impl Pages,
+) -> Result<Response, Refusal> {
+    let mut first = sheet::head(columns);
+    first.extend(pages.next().await?.unwrap_or_default());
+    let rest = stream::try_unfold(pages, move |mut pages| async move {
+        match pages.next().await {
+            Ok(rows) => Ok(rows.map(|rows| (rows, pages))),
+            Err(refusal) => {
+                tracing::warn!("A download of {name} was broken off. {}", refusal.detail);
+                Err(std::io::Error::other(refusal.detail))
+            }
+        }
+    });
+    let headers = [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{name}\""),
+        ),
+    ];
+    let body = Body::from_stream(stream::iter([Ok(first)]).chain(rest));
+    Ok((headers, body).into_response())
+}

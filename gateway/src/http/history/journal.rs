@@ -1,0 +1,140 @@
+//! `/api/v1/alarms/journal` and `/api/v1/audit`.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::Uri;
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+use tagfrag_protocol::{Event, EventKind, Value};
+
+use super::download::{self, Pages, require_complete};
+use super::period::period;
+use super::sheet::{self, Cell};
+use super::wants_csv;
+use crate::access::{Action, Caller};
+use crate::gateway::Gateway;
+use crate::historian::JournalQuery;
+use crate::http::App;
+use crate::http::extract::Parameters;
+use crate::refusal::Refusal;
+
+const USUAL_PERIOD_MS: i64 = 30 * 24 * 60 * 60 * 1000;
+const USUAL_EVENTS: usize = 100;
+const MAX_EVENTS: usize = 1000;
+const PARAMETERS: [&str; 5] = ["from", "to", "limit", "before", "format"];
+
+const ALARM_COLUMNS: &str = "time (UTC),event,path,alarm,priority,id,user,value";
+const WRITE_COLUMNS: &str = "time (UTC),path,user,value,previous";
+
+pub(in crate::http) async fn alarms(
+    State(App { gateway, .. }): State<App>,
+    caller: Caller,
+    uri: Uri,
+) -> Result<Response, Refusal> {
+    gateway.access.check(&caller, Action::Browse)?;
+    respond(gateway, caller, &uri, false).await
+}
+
+pub(in crate::http) async fn audit(
+    State(App { gateway, .. }): State<App>,
+    caller: Caller,
+    uri: Uri,
+) -> Result<Response, Refusal> {
+    gateway.access.check(&caller, Action::Audit)?;
+    respond(gateway, caller, &uri, true).await
+}
+
+async fn respond(
+    gateway: Arc<Gateway>,
+    caller: Caller,
+    uri: &Uri,
+    writes: bool,
+) -> Result<Response, Refusal> {
+    let parameters = Parameters::new(uri, &PARAMETERS)?;
+    let csv = wants_csv(&parameters, ["limit", "before"])?;
+    let (from, to) = period(&parameters, Some(USUAL_PERIOD_MS))?;
+    let query = JournalQuery {
+        from,
+        to,
+        writes,
+        limit: match parameters.one("limit")? {
+            None if !csv => USUAL_EVENTS,
+            _ => parameters.limit(MAX_EVENTS)?,
+        },
+        before: parameters.one("before")?.map(str::parse).transpose()?,
+    };
+    if csv {
+        let (name, columns) = match writes {
+            true => ("audit.csv", WRITE_COLUMNS),
+            false => ("journal.csv", ALARM_COLUMNS),
+        };
+        let query = Some(query);
+        return download::respond(
+            name,
+            columns,
+            Export {
+                gateway,
+                caller,
+                query,
+            },
+        )
+        .await;
+    }
+    let (found, next) = gateway.journal(&caller, query).await?;
+    let mut answer =
+        json!({ "from": from, "to": to, "complete": found.complete, "events": found.items });
+    if let Some(next) = next {
+        answer["next"] = next.to_string().into();
+    }
+    Ok(Json(answer).into_response())
+}
+
+struct Export {
+    gateway: Arc<Gateway>,
+    caller: Caller,
+    /// For the next page, if there is one.
+    query: Option<JournalQuery>,
+}
+
+impl Pages for Export {
+    async fn next(&mut self) -> Result<Option<Vec<u8>>, Refusal> {
+        let Some(query) = self.query.take() else {
+            return Ok(None);
+        };
+        let (found, before) = self.gateway.journal(&self.caller, query).await?;
+        require_complete(found.complete)?;
+        self.query = before.map(|_| JournalQuery { before, ..query });
+        Ok(Some(match query.writes {
+            true => sheet::encode(found.items.iter().map(write_row)),
+            false => sheet::encode(found.items.iter().map(alarm_row)),
+        }))
+    }
+}
+
+fn alarm_row(event: &Event) -> [Cell; 8] {
+    [
+        Cell::time(event.time),
+        Cell::text(json!(event.kind).as_str().unwrap_or_default()),
+        Cell::text(&event.source),
+        Cell::text(event.name.as_deref().unwrap_or_default()),
+        Cell::text(event.priority.map_or("", |priority| priority.name())),
+        Cell::text(event.id.as_deref().unwrap_or_default()),
+        Cell::text(event.user.as_deref().unwrap_or_default()),
+        match (event.kind, &event.value) {
+            (EventKind::Shelve, Value::Int(end)) => Cell::time(*end),
+            (_, value) => Cell::value(value),
+        },
+    ]
+}
+
+fn write_row(event: &Event) -> [Cell; 5] {
+    [
+        Cell::time(event.time),
+        Cell::text(&event.source),
+        Cell::text(event.user.as_deref().unwrap_or_default()),
+        Cell::value(&event.value),
+        Cell::value(&event.previous),
+    ]
+}

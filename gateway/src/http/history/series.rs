@@ -1,0 +1,200 @@
+//! `/api/v1/history`.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::Uri;
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+
+use super::download::{self, Pages, require_complete};
+use super::period::period;
+use super::sheet::{self, Cell};
+use super::{refuse_paging, wants_csv};
+use crate::access::{Action, Caller};
+use crate::gateway::Gateway;
+use crate::historian::{MAX_BUCKETS, Query};
+use crate::http::App;
+use crate::http::extract::Parameters;
+use crate::refusal::{Code, Refusal, check_count};
+use crate::trends::Found;
+
+const MAX_PATHS: usize = 32;
+const MAX_POINTS: usize = 10_000;
+const PAGING: [&str; 2] = ["limit", "after"];
+const PARAMETERS: [&str; 8] = [
+    "path", "from", "to", "limit", "after", "missing", "format", "buckets",
+];
+
+const RAW_COLUMNS: &str = "time (UTC),path,value,quality";
+const BUCKET_COLUMNS: &str = "start (UTC),end (UTC),path,min,max,avg,last,count,good";
+
+/// What was asked for, and by whom.
+struct Request {
+    gateway: Arc<Gateway>,
+    caller: Caller,
+    query: Query,
+    buckets: Option<usize>,
+    missing_is_empty: bool,
+}
+
+#[derive(Serialize)]
+struct Answer<T> {
+    from: i64,
+    to: i64,
+    complete: bool,
+    series: Vec<T>,
+}
+
+pub(in crate::http) async fn read(
+    State(App { gateway, .. }): State<App>,
+    caller: Caller,
+    uri: Uri,
+) -> Result<Response, Refusal> {
+    gateway.access.check(&caller, Action::Browse)?;
+    let parameters = Parameters::new(&uri, &PARAMETERS)?;
+    let csv = wants_csv(&parameters, PAGING)?;
+    let request = Request {
+        gateway,
+        caller,
+        buckets: buckets(&parameters)?,
+        query: query(&parameters)?,
+        missing_is_empty: match parameters.one("missing")? {
+            None => false,
+            Some("empty") => true,
+            Some(_) => return Err(Code::BadRequest.because("`missing` can only be `empty`.")),
+        },
+    };
+    match csv {
+        true => request.csv().await,
+        false => request.json().await,
+    }
+}
+
+fn buckets(parameters: &Parameters) -> Result<Option<usize>, Refusal> {
+    let Some(text) = parameters.one("buckets")? else {
+        return Ok(None);
+    };
+    refuse_paging(parameters, PAGING, "buckets")?;
+    match text.parse() {
+        Ok(count @ 1..=MAX_BUCKETS) => Ok(Some(count)),
+        _ => {
+            Err(Code::BadRequest
+                .because(format!("Give `buckets` a number from 1 to {MAX_BUCKETS}.")))
+        }
+    }
+}
+
+fn query(parameters: &Parameters) -> Result<Query, Refusal> {
+    let paths = parameters.all("path");
+    check_count(paths.len(), MAX_PATHS, "`path` parameters")?;
+    let after = parameters.one("after")?.map(str::parse).transpose()?;
+    if after.is_some() && paths.len() > 1 {
+        return Err(Code::BadRequest.because("`after` continues one series; give one `path`."));
+    }
+    let (from, to) = period(parameters, None)?;
+    let paths = paths.into_iter().map(str::parse);
+    Ok(Query {
+        paths: paths.collect::<Result<_, _>>()?,
+        from,
+        to,
+        limit: parameters.limit(MAX_POINTS)?,
+        after,
+    })
+}
+
+impl Request {
+    async fn json(self) -> Result<Response, Refusal> {
+        let (gateway, caller, lenient) = (&self.gateway, &self.caller, self.missing_is_empty);
+        let query = self.query.clone();
+        Ok(match self.buckets {
+            Some(count) => self.answer(gateway.buckets(caller, query, count, lenient).await?),
+            None => self.answer(gateway.history(caller, query, lenient).await?),
+        })
+    }
+
+    fn answer(&self, found: Found<impl Serialize>) -> Response {
+        let answer = Answer {
+            from: self.query.from,
+            to: self.query.to,
+            complete: found.complete,
+            series: found.items,
+        };
+        Json(answer).into_response()
+    }
+
+    async fn csv(self) -> Result<Response, Refusal> {
+        // Whatever is wrong with any of the paths is said before the first one's rows go out.
+        let glance = Query {
+            limit: 1,
+            ..self.query.clone()
+        };
+        let found = self
+            .gateway
+            .history(&self.caller, glance, self.missing_is_empty);
+        require_complete(found.await?.complete)?;
+        let columns = self.buckets.map_or(RAW_COLUMNS, |_| BUCKET_COLUMNS);
+        download::respond("history.csv", columns, self).await
+    }
+
+    async fn raw_rows(&mut self, query: Query) -> Result<Vec<u8>, Refusal> {
+        let found = self
+            .gateway
+            .history(&self.caller, query, self.missing_is_empty);
+        let series = only(found.await?)?;
+        self.query.after = series.next;
+        Ok(sheet::encode(series.points.iter().map(
+            |(time, value, quality)| {
+                [
+                    Cell::time(*time),
+                    Cell::text(&series.path),
+                    Cell::value(value),
+                    Cell::whole(quality.0),
+                ]
+            },
+        )))
+    }
+
+    async fn bucket_rows(&self, query: Query, count: usize) -> Result<Vec<u8>, Refusal> {
+        let found = self
+            .gateway
+            .buckets(&self.caller, query, count, self.missing_is_empty);
+        let series = only(found.await?)?;
+        Ok(sheet::encode(series.buckets.iter().map(|bucket| {
+            [
+                Cell::time(bucket.start),
+                Cell::time(bucket.end),
+                Cell::text(&series.path),
+                Cell::number(bucket.min),
+                Cell::number(bucket.max),
+                Cell::number(bucket.avg),
+                Cell::number(bucket.last),
+                Cell::whole(bucket.count),
+                Cell::number(Some(bucket.good)),
+            ]
+        })))
+    }
+}
+
+/// One tag after another. A path leaves the query when its rows are done.
+impl Pages for Request {
+    async fn next(&mut self) -> Result<Option<Vec<u8>>, Refusal> {
+        let mut query = self.query.clone();
+        query.paths.truncate(1);
+        let rows = match self.buckets {
+            _ if query.paths.is_empty() => return Ok(None),
+            Some(count) => self.bucket_rows(query, count).await?,
+            None => self.raw_rows(query).await?,
+        };
+        if self.query.after.is_none() {
+            self.query.paths.remove(0);
+        }
+        Ok(Some(rows))
+    }
+}
+
+fn only<T>(mut found: Found<T>) -> Result<T, Refusal> {
+    require_complete(found.complete)?;
+    Ok(found.items.pop().expect("each path has a series"))
+}

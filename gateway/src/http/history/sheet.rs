@@ -1,0 +1,116 @@
+//! Rows of CSV that a spreadsheet reads as they are meant.
+
+use tagfrag_protocol::Value;
+
+const MONTHS: [&str; 12] = [
+    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+];
+
+/// One field of a row.
+pub(super) struct Cell(String);
+
+impl Cell {
+    /// In UTC, without the `T` and the `Z` that would make a spreadsheet take it for text.
+    pub(super) fn time(milliseconds: i64) -> Self {
+        Self(match jiff::Timestamp::from_millisecond(milliseconds) {
+            Ok(time) => time.strftime("%Y-%m-%d %H:%M:%S%.3f").to_string(),
+            Err(_) => milliseconds.to_string(),
+        })
+    }
+
+    /// With an apostrophe before it, unless no spreadsheet would take it for anything but text.
+    pub(super) fn text(text: &str) -> Self {
+        let lower = text.to_ascii_lowercase();
+        let is_plain = text.starts_with(|first: char| first.is_alphabetic() || first == '[');
+        let is_boolean = matches!(lower.trim_end(), "true" | "false");
+        let is_date = MONTHS.iter().any(|month| lower.starts_with(month))
+            && text.contains(|each: char| each.is_ascii_digit());
+        match text.is_empty() || (is_plain && !is_boolean && !is_date) {
+            true => Self(text.to_owned()),
+            false => Self(format!("'{text}")),
+        }
+    }
+
+    /// Empty where JSON has null.
+    pub(super) fn number(number: Option<f64>) -> Self {
+        let finite = number.filter(|number| number.is_finite());
+        Self(finite.map_or_else(String::new, |number| format!("{number:?}")))
+    }
+
+    pub(super) fn whole(number: impl Into<i128>) -> Self {
+        Self(number.into().to_string())
+    }
+
+    pub(super) fn value(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::text(""),
+            Value::Bool(value) => Self(value.to_string()),
+            Value::Int(value) => Self::whole(*value),
+            Value::Float(value) => Self::number(Some(*value)),
+            Value::Text(text) => Self::text(text),
+        }
+    }
+}
+
+/// The start of a file. Without the byte-order mark, Excel would not read it as UTF-8.
+pub(super) fn head(columns: &str) -> Vec<u8> {
+    format!("\u{FEFF}{columns}\r\n").into()
+}
+
+pub(super) fn encode<const N: usize>(rows: impl IntoIterator<Item = [Cell; N]>) -> Vec<u8> {
+    const SURE: &str = "rows of one length can be written to memory";
+    let mut builder = csv::WriterBuilder::new();
+    let mut writer = builder
+        .terminator(csv::Terminator::CRLF)
+        .from_writer(Vec::new());
+    for row in rows {
+        writer.write_record(row.map(|cell| cell.0)).expect(SURE);
+    }
+    writer.into_inner().expect(SURE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_marked_if_a_spreadsheet_could_take_it_for_something_else() {
+        for text in ["", "Pump 3", "E1M1", "Größe", "[t]A", "Marine down", "a=b"] {
+            assert_eq!(Cell::text(text).0, text);
+        }
+        for text in [
+            "=1+1",
+            "+1",
+            "-1",
+            "@A1",
+            "\t=1",
+            "\r=1",
+            " =1",
+            "＝1",
+            "007",
+            "1e5",
+            ".5",
+            "(1)",
+            "$5",
+            "1/2",
+            "12:30",
+            "2025-01-31",
+            "Mar 1",
+            "SEPT2",
+            "TRUE",
+            "false",
+            "#N/A",
+            "'a",
+        ] {
+            assert_eq!(Cell::text(text).0, format!("'{text}"));
+        }
+    }
+
+    #[test]
+    fn numbers_and_times_are_left_for_the_spreadsheet_to_parse() {
+        let values = [-2.5, 1e300, f64::NAN].map(|number| Cell::value(&Value::Float(number)));
+        assert_eq!(encode([values]), b"-2.5,1e300,\r\n");
+        let row = [Cell::time(1_738_310_400_000), Cell::value(&Value::Int(-3))];
+        assert_eq!(encode([row]), b"2025-01-31 08:00:00.000,-3\r\n");
+    }
+}

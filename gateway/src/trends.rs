@@ -1,0 +1,143 @@
+//! Reading the past on a caller's behalf: only what they may read, and never a silent nothing.
+
+use tagfrag_protocol::Event;
+
+use crate::access::{Action, Caller};
+use crate::gateway::Gateway;
+use crate::historian::{Answer, BucketSeries, Cursor, HistorianError, JournalQuery, Query, Series};
+use crate::refusal::{Code, Refusal};
+use crate::tags::{TagPath, WriteError};
+
+/// A page of the journal looks no further than this many reads of this many events, however few of
+/// them the caller may see.
+const JOURNAL_READS: usize = 10;
+const EVENTS_PER_READ: usize = 1000;
+
+/// What a query found.
+pub struct Found<T> {
+    /// A series for each path, or events.
+    pub items: Vec<T>,
+    /// False if more may be in a database that cannot be reached.
+    pub complete: bool,
+}
+
+impl Gateway {
+    /// The history of each of the query's tags, whether or not the tag still exists. One that has
+    /// never existed is refused, unless `missing_is_empty`.
+    pub async fn history(
+        &self,
+        caller: &Caller,
+        query: Query,
+        missing_is_empty: bool,
+    ) -> Result<Found<Series>, Refusal> {
+        let paths = self.readable(caller, &query)?;
+        let answer = self.historian.query(query).await.map_err(unreadable)?;
+        self.account_for(paths, answer, missing_is_empty, |path| Series {
+            path,
+            points: Vec::new(),
+            next: None,
+        })
+    }
+
+    /// The same, as `count` buckets over the query's range.
+    pub async fn buckets(
+        &self,
+        caller: &Caller,
+        query: Query,
+        count: usize,
+        missing_is_empty: bool,
+    ) -> Result<Found<BucketSeries>, Refusal> {
+        let paths = self.readable(caller, &query)?;
+        let answer = self
+            .historian
+            .buckets(query.paths, query.from, query.to, count);
+        let answer = answer.await.map_err(unreadable)?;
+        self.account_for(paths, answer, missing_is_empty, |path| BucketSeries {
+            path,
+            buckets: Vec::new(),
+        })
+    }
+
+    /// A page of the events whose tags the caller may read, and where to go on if there may be more.
+    pub async fn journal(
+        &self,
+        caller: &Caller,
+        mut query: JournalQuery,
+    ) -> Result<(Found<Event>, Option<Cursor>), Refusal> {
+        let may_read = |event: &Event| {
+            let path = event.source.parse();
+            path.is_ok_and(|path| self.access.check(caller, Action::Read(&path)).is_ok())
+        };
+        let mut found = Found {
+            items: Vec::new(),
+            complete: true,
+        };
+        // One more than fits, to learn whether the journal goes on.
+        let wanted = query.limit;
+        query.limit += 1;
+        for _ in 0..JOURNAL_READS {
+            let answer = self.historian.journal(query).await.map_err(unreadable)?;
+            found.complete &= answer.complete;
+            let exhausted = answer.found.len() < query.limit;
+            for entry in answer.found {
+                if may_read(&entry.event) {
+                    if found.items.len() == wanted {
+                        return Ok((found, query.before));
+                    }
+                    found.items.push(entry.event);
+                }
+                query.before = Some(entry.cursor);
+            }
+            if exhausted {
+                return Ok((found, None));
+            }
+            query.limit = EVENTS_PER_READ;
+        }
+        Ok((found, query.before))
+    }
+
+    fn readable(&self, caller: &Caller, query: &Query) -> Result<Vec<TagPath>, Refusal> {
+        for path in &query.paths {
+            self.access.check(caller, Action::Read(path))?;
+        }
+        Ok(query.paths.clone())
+    }
+
+    /// Gives each path that was never recorded an `empty` series, or says why it has none.
+    fn account_for<T>(
+        &self,
+        paths: Vec<TagPath>,
+        answer: Answer<Vec<Option<T>>>,
+        missing_is_empty: bool,
+        empty: impl Fn(String) -> T,
+    ) -> Result<Found<T>, Refusal> {
+        let complete = answer.complete;
+        // A tag that is unknown here may be known to the database that is away.
+        let missing_is_empty = missing_is_empty || !complete;
+        let series = answer.found.into_iter().zip(paths);
+        let items = series.map(|(series, path)| {
+            series.map_or_else(|| self.unrecorded(path, missing_is_empty).map(&empty), Ok)
+        });
+        let items = items.collect::<Result<_, _>>()?;
+        Ok(Found { items, complete })
+    }
+
+    /// The path to show on an empty series.
+    fn unrecorded(&self, path: TagPath, missing_is_empty: bool) -> Result<String, Refusal> {
+        let (plant, _) = self.plant();
+        match plant.store.get(&path).map(|tag| tag.definition()) {
+            None if missing_is_empty => Ok(path.to_string()),
+            None => Err(WriteError::NotFound(path).into()),
+            // Its first sample is still on its way to the disk.
+            Some(tag) if tag.history => Ok(tag.path.to_string()),
+            Some(tag) => Err(Code::NoHistory.because(format!(
+                "{} keeps no history; ask for a tag that has `history = true` in the project.",
+                tag.path
+            ))),
+        }
+    }
+}
+
+fn unreadable(error: HistorianError) -> Refusal {
+    Code::HistorianUnavailable.because(format!("History cannot be read: {error}."))
+}

@@ -1,0 +1,91 @@
+//! Numbered samples, and the check that a database holds exactly those that it should.
+
+use std::ops::RangeInclusive;
+
+use tagfrag_timescale::Database;
+use tagfrag_timescale::postgres::fallible_iterator::FallibleIterator;
+
+pub const BATCH: usize = 1000;
+
+/// Sample `n` goes to tag `n % 3`. They start with no number's value.
+pub const PROJECT: &str = "
+    access.anonymous_role = 'operator'
+    tags = [
+        { path = '[t]Count', type = 'integer', value = -1, history = true },
+        { path = '[t]Level', type = 'float', value = -1.0, history = true },
+        { path = '[t]Note', type = 'string', value = '-1', history = true },
+        { path = '[t]Done', type = 'boolean', value = false, history = true },
+    ]";
+
+const PATHS: [&str; 3] = ["[t]Count", "[t]Level", "[t]Note"];
+
+/// What became of a batch. Times are epoch milliseconds.
+pub enum Fate {
+    /// Between these two moments.
+    Acknowledged(RangeInclusive<i64>),
+    /// The gateway died instead of answering, so each sample may be stored or not.
+    CutOff { sent: i64 },
+}
+
+/// A value from which `n` can be read, and whose other digits depend on the seed.
+fn value(seed: u64, n: usize) -> String {
+    let noise = fastrand::Rng::with_seed(seed ^ n as u64).u32(..1_000_000);
+    match n % 3 {
+        0 => format!("1{n:08}{noise:06}"),
+        1 => format!("{n}.{noise:06}1"),
+        _ => format!("{n}.ü',{noise}"),
+    }
+}
+
+fn number(path: &str, value: &str) -> usize {
+    let digits = match path == PATHS[0] {
+        true => &value[1..9],
+        false => value.split('.').next().unwrap(),
+    };
+    digits.parse().unwrap()
+}
+
+/// The body that writes this batch.
+pub fn request(seed: u64, batch: usize) -> String {
+    let write = |n: usize| {
+        let (path, value) = (PATHS[n % 3], value(seed, n));
+        let quote = if n % 3 == 2 { "\"" } else { "" };
+        format!(r#"{{"path":"{path}","value":{quote}{value}{quote}}}"#)
+    };
+    let writes: Vec<_> = (batch * BATCH..(batch + 1) * BATCH).map(write).collect();
+    format!(r#"{{"writes":[{}]}}"#, writes.join(","))
+}
+
+/// Each acknowledged sample is there once, with its value, a time from its request, and in order.
+/// Nothing else is there, but for samples that were cut off, and none of those twice.
+pub fn audit(database: &Database, seed: u64, fates: &[Fate]) {
+    let query = "SELECT (extract(epoch FROM time) * 1000)::bigint, gateway, path,
+                     coalesce(text, value::text), seq
+                 FROM tagfrag.history WHERE quality = 192 AND path <> '[t]Done'";
+    let mut places = vec![None; fates.len() * BATCH];
+    let mut sql = database.sql();
+    let mut rows = sql.query_raw(query, [0; 0]).unwrap();
+    while let Some(row) = rows.next().unwrap() {
+        let (time, path, stored): (i64, &str, &str) = (row.get(0), row.get(2), row.get(3));
+        if stored == "-1" {
+            continue;
+        }
+        let n = number(path, stored);
+        assert_eq!(
+            (row.get(1), path, stored),
+            ("line1", PATHS[n % 3], &*value(seed, n))
+        );
+        let place = (time, row.get::<_, i64>(4));
+        assert_eq!(places[n].replace(place), None, "sample {n} is there twice");
+    }
+    for (n, place) in places.iter().enumerate() {
+        if let Fate::Acknowledged(span) = &fates[n / BATCH] {
+            let (time, _) = place.unwrap_or_else(|| panic!("sample {n} is lost"));
+            assert!(
+                span.contains(&time),
+                "sample {n} is at {time}, not {span:?}"
+            );
+        }
+    }
+    assert!(places.iter().flatten().is_sorted(), "the order has changed");
+}

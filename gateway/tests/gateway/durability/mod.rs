@@ -1,0 +1,45 @@
+//! What was acknowledged is in history, whatever is killed.
+
+mod ledger;
+mod timescale;
+mod writer;
+
+use rustix::process::Signal;
+use serde_json::json;
+use tagfrag_timescale::Database;
+
+use crate::support::{Gateway, Page, Site, eventually};
+
+pub fn serve(site: &Site, database: &Database) -> Gateway {
+    site.serve(&["--gateway-name=line1", "--historian-url", &database.url()])
+}
+
+/// Waits until the database has at least `count` good samples of `path`.
+pub fn until_stored(database: &Database, path: &str, count: usize) {
+    let mut sql = database.sql();
+    let query = "SELECT count(*) FROM tagfrag.history WHERE path = $1 AND quality = 192";
+    eventually("the samples to be forwarded", || {
+        // The gateway may not have made the view yet.
+        let found: i64 = sql.query_one(query, &[&path]).ok()?.get(0);
+        (found >= count as i64).then_some(())
+    });
+}
+
+#[test]
+fn telemetry_reaches_the_disk_unasked_and_outlives_a_crash() {
+    const AMMO: &str = "[default]Doom/Players/Player1/Ammo";
+    let gateway = Gateway::start();
+    let mut page = Page::open(&gateway);
+    page.join(1, "Player1", "secret");
+    let database = gateway.site.database();
+    let find = "SELECT 1 FROM samples WHERE int_value = 4321";
+    // The stream never pauses, so a batch that waited for quiet would never be written.
+    let mut ammo = 4321..;
+    eventually::<i64>("the first sample", || {
+        page.report(1, json!({ "ammo": ammo.next() }));
+        database.query_row(find, [], |row| row.get(0)).ok()
+    });
+    drop(database);
+    let gateway = gateway.restart(Signal::KILL);
+    assert_eq!(gateway.trend(AMMO)[1], json!([4321, 192]));
+}

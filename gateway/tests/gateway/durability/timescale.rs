@@ -1,0 +1,133 @@
+//! Store and forward to a real TimescaleDB, under `kill -9`.
+
+use std::time::Instant;
+
+use rustix::process::Signal;
+use serde_json::json;
+use tagfrag_timescale::Database;
+
+use super::ledger::{self, Fate, PROJECT};
+use super::writer::Writer;
+use super::{serve, until_stored};
+use crate::support::{Gateway, Site, eventually};
+
+const SAMPLES: usize = 1_000_000;
+/// Of each, and every other one is aimed at a forwarding transaction.
+const KILLS: usize = 12;
+
+/// Whether a transaction has written to a hypertable and has not been told to commit.
+const FORWARDING: &str = "
+    SELECT FROM pg_stat_activity a
+    JOIN pg_locks l ON l.pid = a.pid AND l.mode = 'RowExclusiveLock'
+    JOIN pg_class c ON c.oid = l.relation AND c.relname LIKE '\\_hyper\\_%'
+    WHERE a.backend_xid IS NOT NULL AND a.query NOT ILIKE 'commit%'";
+
+/// Returns with the gateway stopped in the middle of such a transaction.
+fn catch_forwarding(gateway: &Gateway, database: &Database) {
+    let mut sql = database.sql();
+    let mut is_forwarding = || !sql.query(FORWARDING, &[]).unwrap().is_empty();
+    eventually("a forwarding transaction", || {
+        is_forwarding().then_some(())?;
+        gateway.signal(Signal::STOP);
+        let caught = is_forwarding();
+        if !caught {
+            gateway.signal(Signal::CONT);
+        }
+        caught.then_some(())
+    });
+}
+
+/// Waits for a last sample. If forwarding keeps its order, all the others are there by then.
+fn catch_up(gateway: &Gateway, database: &Database) {
+    gateway.write("[t]Done", true);
+    let mut sql = database.sql();
+    let progress = "SELECT (SELECT sum(seq)::text FROM tagfrag.progress),
+        EXISTS (SELECT FROM tagfrag.history WHERE path = '[t]Done' AND value = 1)";
+    let mut newest: Option<String> = None;
+    // The patience is for a stall, not for the whole backlog.
+    while !eventually("forwarding to go on", || {
+        let row = sql.query_one(progress, &[]).ok()?;
+        let done: bool = row.get(1);
+        let moved = std::mem::replace(&mut newest, row.get(0)) != newest;
+        (done || moved).then_some(done)
+    }) {}
+}
+
+#[test]
+fn a_million_samples_outlive_two_dozen_kills() {
+    let seed = std::env::var("TAGFRAG_TEST_SEED").map_or(1993, |seed| seed.parse().unwrap());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let (site, began) = (Site::with_project(PROJECT), Instant::now());
+    let mut database = Database::start();
+    let mut gateway = serve(&site, &database);
+    let writer = Writer::start(&gateway, seed);
+
+    let mut plan: Vec<_> = (0..2 * KILLS).map(|n| (n < KILLS, n % 2 == 0)).collect();
+    random.shuffle(&mut plan);
+    let mut deaths = Vec::new();
+    for (round, &(of_gateway, aimed)) in plan.iter().enumerate() {
+        let share = SAMPLES.saturating_sub(writer.acknowledged()) / (plan.len() + 1 - round);
+        writer.advance(random.usize(share / 2..=share).max(1));
+        if round == KILLS {
+            database.freeze();
+            writer.advance(share / 2 + 1);
+            database.thaw();
+        }
+        if aimed {
+            catch_forwarding(&gateway, &database);
+        }
+        if of_gateway {
+            deaths.push(tagfrag::clock::now());
+            gateway.stop(Signal::KILL);
+            gateway = serve(&site, &database);
+            writer.turn_to(&gateway);
+        } else {
+            database.kill();
+            gateway.signal(Signal::CONT);
+            writer.advance(random.usize(1..=share / 4 + 1));
+            database.start_again();
+        }
+    }
+    writer.advance(SAMPLES.saturating_sub(writer.acknowledged()).max(1));
+    let (written, fates) = (began.elapsed(), writer.finish());
+    catch_up(&gateway, &database);
+    let forwarded = began.elapsed();
+    ledger::audit(&database, seed, &fates);
+
+    let cut_off = fates.iter().filter_map(|fate| match fate {
+        Fate::CutOff { sent } => Some(sent),
+        Fate::Acknowledged(_) => None,
+    });
+    let cut_off: Vec<_> = cut_off.collect();
+    // A request that was sent before the kill, and after the one before, was cut off by it.
+    let lives = std::iter::once(&0).chain(&deaths).zip(&deaths);
+    let was_writing = |(born, died): &(&i64, &i64)| cut_off.iter().any(|s| s > born && s < died);
+    let mid_write = lives.filter(was_writing).count();
+    let acknowledged = (fates.len() - cut_off.len()) * ledger::BATCH;
+    println!(
+        "Seed {seed}: {acknowledged} samples acknowledged after {written:.0?} and forwarded after \
+         {forwarded:.0?}; {mid_write} of {KILLS} gateways died with a request unanswered."
+    );
+    assert!(acknowledged >= SAMPLES);
+    assert!(mid_write >= KILLS / 3, "too few kills landed in a write");
+}
+
+#[test]
+fn the_gateway_starts_without_its_database_and_catches_up() {
+    let mut database = Database::start();
+    database.kill();
+    let site = Site::with_project(PROJECT);
+    let gateway = serve(&site, &database);
+    let writer = Writer::start(&gateway, 1);
+    writer.advance(20_000);
+    let fates = writer.finish();
+    gateway.get("/readyz").ok();
+    gateway.stop(Signal::KILL);
+
+    let gateway = serve(&site, &database);
+    assert_eq!(gateway.trend("[t]Done")[0], json!([false, 192]));
+    database.start_again();
+    catch_up(&gateway, &database);
+    ledger::audit(&database, 1, &fates);
+    until_stored(&database, "[t]Done", 3);
+}

@@ -1,0 +1,88 @@
+//! The routes, when some of history is only in a database that goes away.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use serde_json::json;
+use tagfrag_timescale::Database;
+
+use super::export::rows;
+use super::{LEVEL, NOTE, site};
+use crate::durability::{serve, until_stored};
+use crate::support::{Gateway, PATIENCE};
+
+const NOTES: usize = 1000;
+
+/// A gateway that has replaced another, whose notes are therefore only in the database.
+fn successor(database: &Database) -> Gateway {
+    let first = serve(&site(), database);
+    let notes: Vec<_> = (1..=NOTES)
+        .map(|n| (NOTE, json!(format!("{n:x>900}"))))
+        .collect();
+    first.put(&notes).ok();
+    until_stored(database, NOTE, NOTES + 1);
+    drop(first);
+    serve(&site(), database)
+}
+
+#[test]
+fn answers_say_that_they_are_partial_and_files_are_refused() {
+    let mut database = Database::start();
+    let gateway = successor(&database);
+    until_stored(&database, NOTE, NOTES + 2);
+    let routes = [
+        format!("/api/v1/history?path={NOTE}&from=-1h"),
+        format!("/api/v1/history?path={LEVEL}&from=-1h&buckets=5"),
+        "/api/v1/alarms/journal?from=-1h".into(),
+    ];
+    for route in &routes {
+        assert_eq!(gateway.get(route).ok()["complete"], true, "{route}");
+    }
+    let file = gateway.history(NOTE, "from=-1h&format=csv");
+    assert_eq!(
+        rows(&file).iter().filter(|row| row[2].len() == 900).count(),
+        NOTES
+    );
+
+    database.kill();
+    gateway.write(LEVEL, 5);
+    for route in &routes {
+        assert_eq!(gateway.get(route).ok()["complete"], false, "{route}");
+        let file = gateway.get(&format!("{route}&format=csv"));
+        file.assert_problem(503, "historian_unavailable", "export it later");
+    }
+    assert!(
+        gateway
+            .trend(LEVEL)
+            .as_array()
+            .unwrap()
+            .contains(&json!([5.0, 192]))
+    );
+    gateway.get("/readyz").ok();
+}
+
+#[test]
+fn a_failure_midway_breaks_the_transfer() {
+    let mut database = Database::start();
+    let gateway = successor(&database);
+    until_stored(&database, NOTE, NOTES + 2);
+    // Thirty megabytes, which is more than the sockets hold while nobody reads.
+    let paths = format!("path={NOTE}&").repeat(32);
+    let mut stream = TcpStream::connect(gateway.address).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    let head = "HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
+    write!(
+        stream,
+        "GET /api/v1/history?{paths}from=-1h&format=csv {head}"
+    )
+    .unwrap();
+    let mut status = [0; 12];
+    stream.read_exact(&mut status).unwrap();
+    assert_eq!(&status, b"HTTP/1.1 200");
+
+    database.kill();
+    let mut rest = Vec::new();
+    stream.read_to_end(&mut rest).unwrap();
+    assert!(!rest.ends_with(b"\r\n0\r\n\r\n"), "it ended as if whole");
+    assert!(gateway.site.log().contains("history.csv was broken off"));
+}
