@@ -22,6 +22,7 @@ pub mod refusal;
 pub mod relay;
 pub mod saves;
 pub mod secret;
+mod suggestion;
 pub mod system;
 pub mod tags;
 pub mod tickets;

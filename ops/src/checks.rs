@@ -156,7 +156,12 @@ fn lint_web(cache: &Cache) -> Result<()> {
     )?;
     run(
         "Linting HTML",
-        node_tool("html-validate").args(["verify-project", "web", "e2e"]),
+        node_tool("html-validate").args([
+            "verify-project",
+            "gateway/starter-project",
+            "web",
+            "e2e",
+        ]),
     )?;
 
     // The loaders import files that exist only once built; tsconfig.json looks for their types here.

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod data_folder;
+mod project;
 mod serve;
 mod settings;
 mod token;
@@ -9,7 +10,7 @@ mod user;
 mod wads;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -18,7 +19,7 @@ use self::settings::Settings;
 use crate::accounts::{AccountError, Accounts};
 use crate::database::OpenError;
 use crate::historian::HistorianError;
-use crate::project::{Project, ProjectError};
+use crate::project::ProjectError;
 
 /// An industrial gateway that puts Doom inside HMI views
 #[derive(Debug, Parser)]
@@ -34,6 +35,11 @@ enum Command {
     Serve(Settings),
     /// Look into the folder of game data
     Wads(InDataFolder<wads::Command>),
+    /// Write a starter project
+    Init {
+        /// The folder, which is made if need be
+        dir: PathBuf,
+    },
     /// Check a project without running it
     Check {
         /// The folder that holds project.toml
@@ -77,6 +83,10 @@ enum Failure {
     Project(#[from] ProjectError),
     #[error("Cannot read the alarms and values that the last run kept: {0}.")]
     Unrestored(crate::historian::HistorianError),
+    #[error("{0} exists, so nothing was written; choose another folder.")]
+    ProjectExists(PathBuf),
+    #[error("Cannot write {0} ({1}); choose a folder that you may write to.")]
+    Unwritten(PathBuf, std::io::Error),
     #[error(transparent)]
     DataFolder(#[from] data_folder::DataFolderError),
     #[error(transparent)]
@@ -106,7 +116,8 @@ pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Serve(settings) => serve::run(&settings),
         Command::Wads(command) => wads::run(&command),
-        Command::Check { project } => check(&project),
+        Command::Init { dir } => project::init(&dir),
+        Command::Check { project } => project::check(&project),
         Command::User(command) => command.run(user::run),
         Command::Token(command) => command.run(token::run),
     };
@@ -117,23 +128,6 @@ pub fn run() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-fn check(folder: &Path) -> Result<(), Failure> {
-    let project = Project::load(Some(folder))?;
-    let mirrored = project.players.template.map(|t| t.tags).unwrap_or_default();
-    let all = project.tags.iter().chain(&mirrored);
-    say(&format!(
-        "The project is sound. Routes: {}, views: {}, tags: {}, tags per player: {}, alarms: {}, \
-         anonymous role: {}.",
-        project.routes.len(),
-        project.views.count(),
-        project.tags.len(),
-        mirrored.len(),
-        all.map(|tag| tag.alarms.len()).sum::<usize>(),
-        project.anonymous_role,
-    ));
-    Ok(())
 }
 
 /// Prints a line. Unlike `println!`, it carries on if nobody is reading.

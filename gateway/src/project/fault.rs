@@ -90,7 +90,8 @@ impl<'a> Faults<'a> {
         let source = crate::refusal::quote(source.trim());
         let message = error.message().trim_end();
         let message = message.replace("expected i64", "expected a whole number");
-        let cause = format!("{message}, in {source}.");
+        let suggestion = crate::suggestion::for_serde(&message);
+        let cause = format!("{message}, in {source}.{suggestion}");
         one(self.file, line, &cause)
     }
 

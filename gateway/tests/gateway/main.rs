@@ -19,6 +19,7 @@ mod roles;
 mod sampling;
 mod saves;
 mod socket;
+mod starter;
 mod support;
 mod system;
 mod tags;

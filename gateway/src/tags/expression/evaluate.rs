@@ -2,7 +2,7 @@
 
 use tagfrag_protocol::Value;
 
-use super::operators::truth;
+use super::operators::{compare, truth};
 use super::{ExpressionError, Function, Link, Node, Operator};
 
 type Evaluated = Result<Value, ExpressionError>;
@@ -42,19 +42,41 @@ fn follow(left: Value, link: &Link, inputs: &[Value]) -> Evaluated {
     }
 }
 
+/// Only the arguments that decide the result are evaluated.
 fn call(column: usize, function: Function, arguments: &[Node], inputs: &[Value]) -> Evaluated {
     let located = |cause: super::Cause| cause.at(column);
-    let (eager, branches) = match function {
-        Function::If => arguments.split_at(1),
-        _ => (arguments, &[][..]),
-    };
-    let values = eager.iter().map(|argument| evaluate(argument, inputs));
-    let values = values.collect::<Result<Vec<_>, _>>()?;
-    if values.contains(&Value::Null) {
-        return Ok(Value::Null);
-    }
-    match (function.apply(&values).map_err(located)?, branches) {
-        (Value::Bool(true), [branch, _]) | (_, [_, branch]) => evaluate(branch, inputs),
-        (result, _) => Ok(result),
+    let value = |index: usize| evaluate(&arguments[index], inputs);
+    let mut values = (0..arguments.len()).map(value);
+    match function {
+        Function::Plain(apply) | Function::OfQuality(apply) => {
+            let values = values.collect::<Result<Vec<_>, _>>()?;
+            match values.contains(&Value::Null) {
+                true => Ok(Value::Null),
+                false => apply(&values).map_err(located),
+            }
+        }
+        Function::IsNull => Ok(Value::Bool(value(0)? == Value::Null)),
+        Function::Try => value(0).or_else(|_| value(1)),
+        Function::Coalesce => {
+            (values.find(|value| *value != Ok(Value::Null))).unwrap_or(Ok(Value::Null))
+        }
+        Function::If => match value(0)? {
+            Value::Null => Ok(Value::Null),
+            condition if truth(&condition).map_err(located)? => value(1),
+            _ => value(2),
+        },
+        Function::Case => {
+            let (given, otherwise) = (value(0)?, arguments.len() - 1);
+            if given == Value::Null {
+                return Ok(Value::Null);
+            }
+            for index in (1..otherwise).step_by(2) {
+                let option = value(index)?;
+                if option != Value::Null && compare(&given, &option).map_err(located)?.is_eq() {
+                    return value(index + 1);
+                }
+            }
+            value(otherwise)
+        }
     }
 }

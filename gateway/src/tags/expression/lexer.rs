@@ -7,8 +7,9 @@ use crate::refusal::quote;
 use crate::tags::Reference;
 
 /// Longest first, so that `<=` is not read as `<`.
-const SYMBOLS: [&str; 18] = [
-    "&&", "||", "==", "!=", "<=", ">=", "=", "<", ">", "!", "+", "-", "*", "/", "%", "(", ")", ",",
+const SYMBOLS: [&str; 24] = [
+    "&&", "||", "<<", ">>", "==", "!=", "<=", ">=", "=", "<", ">", "!", "+", "-", "*", "/", "%",
+    "(", ")", ",", "&", "|", "^", "~",
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,7 +50,14 @@ fn token(first: char, text: &str) -> Result<(Token, &str), Cause> {
         _ if first.is_alphabetic() => {
             let end = text.find(|c: char| !c.is_alphanumeric() && c != '_');
             let (name, rest) = text.split_at(end.unwrap_or(text.len()));
-            Ok((Token::Name(name.to_owned()), rest))
+            let token = match &*name.to_lowercase() {
+                "true" => Token::Literal(Value::Bool(true)),
+                "false" => Token::Literal(Value::Bool(false)),
+                "null" => Token::Literal(Value::Null),
+                "xor" => Token::Symbol("xor"),
+                _ => Token::Name(name.to_owned()),
+            };
+            Ok((token, rest))
         }
         _ => SYMBOLS
             .into_iter()
@@ -80,13 +88,17 @@ fn string(delimiter: char, text: &str) -> Result<(Token, &str), Cause> {
 
 fn number(text: &str) -> Result<(Token, &str), Cause> {
     let mut previous = ' ';
+    let is_hex = text.starts_with("0x") || text.starts_with("0X");
     let end = text.find(|character: char| {
-        let exponent_sign = matches!((previous, character), ('e' | 'E', '+' | '-'));
+        let exponent_sign = !is_hex && matches!((previous, character), ('e' | 'E', '+' | '-'));
         previous = character;
         !(character.is_ascii_alphanumeric() || character == '.' || exponent_sign)
     });
     let (digits, rest) = text.split_at(end.unwrap_or(text.len()));
-    let value = if digits.bytes().all(|byte| byte.is_ascii_digit()) {
+    let value = if is_hex {
+        let word = u64::from_str_radix(&digits[2..], 16).ok();
+        word.map(|word| Value::Int(word.cast_signed()))
+    } else if digits.bytes().all(|byte| byte.is_ascii_digit()) {
         digits.parse().ok().map(Value::Int)
     } else {
         let number = digits.parse::<f64>().ok();

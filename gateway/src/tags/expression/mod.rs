@@ -73,14 +73,16 @@ enum Cause {
     Path(PathError),
     #[error("expected {0}.")]
     Expected(&'static str),
-    #[error("{0} is not known; put tags in braces, text in quotes, or use one of {1}.")]
+    #[error("{0} is not known; put tags in braces and text in quotes.{1}")]
     UnknownName(String, String),
-    #[error("{0} takes {1}.")]
+    #[error("write this as {0}({1}).")]
     Arguments(&'static str, &'static str),
     #[error("this needs {0}, not {1}.")]
     Type(&'static str, String),
     #[error("division by zero; guard it with if().")]
     DivisionByZero,
+    #[error("the result is not a real number; guard it with if().")]
+    Undefined,
     #[error("the result is too large.")]
     Overflow,
 }

@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use tagfrag_protocol::Value;
 
 use super::Cause;
-use crate::tags::data_type::{MAX_TEXT_BYTES, describe};
+use super::functions::within;
+use crate::tags::data_type::{MAX_TEXT_BYTES, describe, whole};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operator {
@@ -22,12 +23,19 @@ pub(super) enum Operator {
     Multiply,
     Divide,
     Remainder,
+    Power,
+    BitAnd,
+    BitOr,
+    BitXor,
+    ShiftLeft,
+    ShiftRight,
 }
 
 impl Operator {
     pub(super) fn apply(self, left: &Value, right: &Value) -> Result<Value, Cause> {
         let is_text = |value| matches!(value, &Value::Text(_));
         let ordered = |test: fn(Ordering) -> bool| Ok(Value::Bool(test(compare(left, right)?)));
+        let places = || within(right, 63, "a shift of 0 to 63 places");
         match self {
             Self::Or => Ok(Value::Bool(truth(left)? || truth(right)?)),
             Self::And => Ok(Value::Bool(truth(left)? && truth(right)?)),
@@ -44,6 +52,16 @@ impl Operator {
             Self::Divide | Self::Remainder if float(right)? == 0.0 => Err(Cause::DivisionByZero),
             Self::Divide => finite(float(left)? / float(right)?),
             Self::Remainder => arithmetic(left, right, i64::checked_rem, |a, b| a % b),
+            Self::Power if float(right)? < 0.0 => finite(float(left)?.powf(float(right)?)),
+            Self::Power => {
+                let power = |base: i64, exponent: i64| base.checked_pow(exponent.try_into().ok()?);
+                arithmetic(left, right, power, f64::powf)
+            }
+            Self::BitAnd => Ok(Value::Int(bits(left)? & bits(right)?)),
+            Self::BitOr => Ok(Value::Int(bits(left)? | bits(right)?)),
+            Self::BitXor => Ok(Value::Int(bits(left)? ^ bits(right)?)),
+            Self::ShiftLeft => Ok(Value::Int(bits(left)? << places()?)),
+            Self::ShiftRight => Ok(Value::Int(bits(left)? >> places()?)),
         }
     }
 }
@@ -61,6 +79,11 @@ pub(super) fn integer(value: &Value) -> Option<i64> {
         Value::Int(number) => Some(number),
         _ => None,
     }
+}
+
+pub(super) fn bits(value: &Value) -> Result<i64, Cause> {
+    let number = integer(value).or_else(|| whole(value));
+    number.ok_or_else(|| Cause::Type("a whole number", describe(value)))
 }
 
 pub(super) fn float(value: &Value) -> Result<f64, Cause> {
@@ -98,12 +121,15 @@ fn arithmetic(
     }
 }
 
-fn finite(number: f64) -> Result<Value, Cause> {
-    let fits = number.is_finite();
-    fits.then_some(Value::Float(number)).ok_or(Cause::Overflow)
+pub(super) fn finite(number: f64) -> Result<Value, Cause> {
+    match number {
+        _ if number.is_finite() => Ok(Value::Float(number)),
+        f64::INFINITY => Err(Cause::Overflow),
+        _ => Err(Cause::Undefined),
+    }
 }
 
-fn spell(value: &Value) -> String {
+pub(super) fn spell(value: &Value) -> String {
     match value {
         Value::Text(text) => text.clone(),
         Value::Float(number) => number.to_string(),

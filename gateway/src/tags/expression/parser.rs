@@ -1,15 +1,14 @@
 //! Builds an expression's tree from its tokens.
 
-use tagfrag_protocol::Value;
-
+use super::functions::{INVERT, NEGATE, NOT};
 use super::lexer::Token;
 use super::{Cause, ExpressionError, Function, Link, MAX_DEPTH, Node, Operator};
-use crate::tags::Reference;
+use crate::tags::{Property, Reference};
 
 type Parsed = Result<Node, ExpressionError>;
 
 /// Binary operators, loosest first.
-const LEVELS: [&[(&str, Operator)]; 6] = [
+const LEVELS: [&[(&str, Operator)]; 11] = [
     &[("||", Operator::Or)],
     &[("&&", Operator::And)],
     &[
@@ -23,12 +22,17 @@ const LEVELS: [&[(&str, Operator)]; 6] = [
         (">", Operator::Greater),
         (">=", Operator::GreaterOrEqual),
     ],
+    &[("|", Operator::BitOr)],
+    &[("xor", Operator::BitXor)],
+    &[("&", Operator::BitAnd)],
+    &[("<<", Operator::ShiftLeft), (">>", Operator::ShiftRight)],
     &[("+", Operator::Add), ("-", Operator::Subtract)],
     &[
         ("*", Operator::Multiply),
         ("/", Operator::Divide),
         ("%", Operator::Remainder),
     ],
+    &[("^", Operator::Power)],
 ];
 
 /// The tree, and the inputs that its leaves index.
@@ -109,17 +113,15 @@ impl Parser {
                 self.inputs.push(reference);
                 Ok(Node::Input(self.inputs.len() - 1))
             }
-            Token::Symbol("!") => self.prefixed(column, Function::Not, depth + 1),
-            Token::Symbol("-") => self.prefixed(column, Function::Negate, depth + 1),
+            Token::Symbol("!") => self.prefixed(column, NOT, depth + 1),
+            Token::Symbol("-") => self.prefixed(column, NEGATE, depth + 1),
+            Token::Symbol("~") => self.prefixed(column, INVERT, depth + 1),
             Token::Symbol("(") => {
                 let inner = self.chain(0, depth + 1)?;
                 self.expect(")", "an operator or `)`")?;
                 Ok(inner)
             }
-            Token::Name(name) => match name.to_lowercase().parse() {
-                Ok(truth) => Ok(Node::Literal(Value::Bool(truth))),
-                Err(_) => self.call(column, &name, depth + 1),
-            },
+            Token::Name(name) => self.call(column, &name, depth + 1),
             Token::Symbol(_) | Token::End => {
                 Err(Cause::Expected("a value, a {tag} or a function").at(column))
             }
@@ -142,6 +144,16 @@ impl Parser {
         }
         let function = signature.accept(arguments.len());
         let function = function.map_err(|cause| cause.at(column))?;
+        // The result is then good even while the tag is not, as that of `{tag.Quality}` is.
+        match (function, &arguments[..]) {
+            (Function::OfQuality(_), &[Node::Input(index)])
+                if self.inputs[index].property == Property::Value =>
+            {
+                self.inputs[index].property = Property::Quality;
+            }
+            (Function::OfQuality(_), _) => return Err(signature.misuse().at(column)),
+            _ => {}
+        }
         Ok(Node::Call(column, function, arguments))
     }
 }
