@@ -5,8 +5,21 @@ import uPlot from "./uPlot.esm.js";
 /** The pens differ by more than colour. The legend in widgets.css draws the same lines. */
 const LINES = [{ width: 2 }, { width: 2, dash: [8, 4] }, { width: 2, dash: [2, 3] }, { width: 4 }];
 
-/** @param {number} time */
-const timeOfDay = (time) => new Date(time).toTimeString().slice(0, 8);
+const DAY_MS = 86_400_000;
+/** A shorter drag is a slip of the hand. */
+const MIN_DRAG_PIXELS = 8;
+
+/**
+ * @param {number} time
+ * @param {number} step the time between two labels
+ */
+function label(time, step) {
+  const date = new Date(time);
+  const clock = date.toTimeString().slice(0, 8);
+  if (step >= DAY_MS || clock === "00:00:00") return date.toLocaleDateString(undefined, { month: "short", day: "numeric" });
+  if (step < 1000) return `${clock}.${String(date.getMilliseconds()).padStart(3, "0")}`;
+  return step < 60_000 ? clock : clock.slice(0, 5);
+}
 
 export class Chart {
   #plot;
@@ -17,8 +30,9 @@ export class Chart {
   /**
    * @param {HTMLElement} container
    * @param {number} pens
+   * @param {(from: number, to: number) => void} onDrag
    */
-  constructor(container, pens) {
+  constructor(container, pens, onDrag) {
     const style = getComputedStyle(container);
     /** @param {string} name */
     const colour = (name) => style.getPropertyValue(name);
@@ -32,13 +46,22 @@ export class Chart {
       ms: 1,
       padding: [10, 28, 0, 0],
       legend: { show: false },
-      cursor: { show: false },
+      cursor: { y: false, points: { show: false }, drag: { setScale: false }, bind: { dblclick: () => null } },
+      hooks: {
+        setSelect: [
+          (plot) => {
+            const { left, width } = plot.select;
+            plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+            if (width >= MIN_DRAG_PIXELS) onDrag(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
+          },
+        ],
+      },
       scales: {
         x: { range: () => this.#range },
         y: { range: (_, low, high) => uPlot.rangeNum(Math.min(low ?? 0, 0), high ?? 100, 0.1, true) },
       },
       axes: [
-        { ...axis, size: 28, space: 90, values: (_, ticks) => ticks.map(timeOfDay) },
+        { ...axis, size: 28, space: 90, values: (_, ticks) => ticks.map((time) => label(time, ticks[1] - ticks[0])) },
         { ...axis, size: 44 },
       ],
       series: [
@@ -65,7 +88,8 @@ export class Chart {
    */
   draw(from, to, times, columns) {
     this.#range = [from, to];
-    if (!document.hidden) this.#plot.setData([times, ...columns]);
+    // A live trend is drawn again within a second of being seen, and a past one is not.
+    if (!document.hidden || to < Date.now() - 2000) this.#plot.setData([times, ...columns]);
   }
 
   destroy() {

@@ -13,7 +13,7 @@ class TagfragWidget extends HTMLElement {
 
   connectedCallback() {
     this.#changes.observe(this, {
-      attributeFilter: "tag expr label unit low value on-label off-label span gateway token".split(" "),
+      attributeFilter: "tag expr label unit low value on-label off-label span from to gateway token".split(" "),
       childList: true,
       subtree: true,
     });

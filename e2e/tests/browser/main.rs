@@ -15,6 +15,7 @@ mod real_data;
 mod saves;
 mod sound;
 mod timescale;
+mod trend;
 mod users;
 mod wads;
 mod widgets;

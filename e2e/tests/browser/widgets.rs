@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use tagfrag_e2e::{FIRE, Gateway, LINE, RATE, Tab, bench};
+use tagfrag_e2e::{FIRE, Gateway, LINE, PASSWORD, RATE, Tab, bench};
 
 fn shows(selector: &str, pattern: &str) -> String {
     format!(
@@ -117,7 +117,7 @@ async fn another_alarm_does_not_take_a_click_from_acknowledge() {
     }
     tab.until(&shows("tagfrag-alarm-table", "Cleared")).await;
     tab.page
-        .locator("tagfrag-alarm-table button")
+        .locator("tagfrag-alarm-table td button")
         .focus()
         .await
         .unwrap();
@@ -126,5 +126,38 @@ async fn another_alarm_does_not_take_a_click_from_acknowledge() {
     tab.press("Enter").await;
     tab.until(&format!("!{}", shows("tagfrag-alarm-table", "Cleared")))
         .await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_alarm_is_shelved_and_brought_back_and_the_journal_says_by_whom() {
+    let (gateway, tab) = bench("").await;
+    gateway.command("user add Ann --role operator --password-stdin", PASSWORD);
+    tab.sign_in("Ann").await;
+    let table = "tagfrag-alarm-table";
+    tab.add(&format!("<{table}></{table}>")).await;
+    gateway.write(LINE, false);
+    let waiting = format!("{LINE}.AlarmActiveUnackCount");
+
+    let menu = tab.page.locator("[aria-label='Shelve Line stopped']");
+    menu.select_option("3600", None).await.unwrap();
+    tab.until(&shows(table, r"Shelved\s+until")).await;
+    gateway.until(&waiting, 0).await;
+    tab.click("button:text('Unshelve')").await;
+    gateway.until(&waiting, 1).await;
+    tab.click("button:text('Acknowledge')").await;
+    gateway.until(&waiting, 0).await;
+
+    tab.click("button:text('Journal')").await;
+    let story = r"Acknowledged\s+by Ann.*Unshelved\s+by Ann.*Shelved until.*by Ann.*Active";
+    tab.until(&shows(table, story)).await;
+    for running in [true, false] {
+        gateway.write(LINE, running);
+    }
+    tab.until(&shows(
+        table,
+        r"Alarms \(1\).*Active.*Cleared.*Acknowledged",
+    ))
+    .await;
     tab.close().await;
 }

@@ -1,6 +1,7 @@
 //! HMI widgets. They are a separate download from the game, and share its socket.
 
 mod alarm_table;
+mod api;
 mod hold_button;
 mod link;
 mod switch;
@@ -13,6 +14,12 @@ use tagfrag_dom::{Gateway, Shadow};
 use tagfrag_protocol::Source;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement};
+
+const STYLES: [&str; 3] = [
+    include_str!("widgets.css"),
+    include_str!("alarm_table/table.css"),
+    include_str!("trend/trend.css"),
+];
 
 #[wasm_bindgen(start)]
 fn start() {
@@ -69,7 +76,7 @@ impl Host {
     }
 
     fn fill(&self, markup: &'static str) -> Result<Shadow, JsValue> {
-        Shadow::fill(&self.element, markup, &[include_str!("widgets.css")])
+        Shadow::fill(&self.element, markup, &STYLES)
     }
 }
 
@@ -82,9 +89,14 @@ fn append(parent: &Element, name: &str, text: &str) -> Result<Element, JsValue> 
     Ok(child)
 }
 
-/// An epoch time as the user's clock shows it.
-fn time_of_day(epoch_ms: f64) -> String {
+/// An epoch time as the user's clock shows it, with its date unless that is today's.
+fn moment(epoch_ms: f64) -> String {
     let date = js_sys::Date::new(&epoch_ms.into());
     let (hours, minutes, seconds) = (date.get_hours(), date.get_minutes(), date.get_seconds());
-    format!("{hours:02}:{minutes:02}:{seconds:02}")
+    let time = format!("{hours:02}:{minutes:02}:{seconds:02}");
+    if date.to_date_string() == js_sys::Date::new_0().to_date_string() {
+        return time;
+    }
+    let (year, month, day) = (date.get_full_year(), date.get_month() + 1, date.get_date());
+    format!("{year}-{month:02}-{day:02} {time}")
 }

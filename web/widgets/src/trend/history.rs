@@ -1,80 +1,73 @@
-//! Reads a tag's recent history from the gateway.
+//! Reads a tag's history from the gateway, in as much detail as a chart can show.
 
 use serde::Deserialize;
-use tagfrag_dom::{Gateway, describe, from_js, property, window};
-use tagfrag_protocol::{Quality, Value};
-use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
-use web_sys::{Headers, RequestInit, Response};
+use tagfrag_dom::Gateway;
+use tagfrag_protocol::{Bucket, Quality, Value};
 
-use super::series::{MAX_POINTS, Point};
+use super::range::Range;
+use super::series::{Point, outline};
+use crate::api::{self, escaped};
 use crate::link::number;
+
+/// A range with more samples than this is read as buckets.
+const MAX_SAMPLES: usize = 2000;
+const BUCKETS: usize = 1000;
 
 #[derive(Deserialize)]
 struct Answer {
     to: f64,
-    series: Vec<Page>,
+    complete: Option<bool>,
+    series: [Page; 1],
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Page {
     points: Vec<(f64, Value, Quality)>,
+    buckets: Vec<Bucket>,
     next: Option<String>,
 }
 
 pub struct History {
     pub points: Vec<Point>,
-    /// How far the gateway's clock is ahead of this panel's.
+    /// How far the gateway's clock is ahead of this panel's. Only a live range tells.
     pub clock_offset_ms: f64,
+    pub is_complete: bool,
 }
 
 pub fn point(time: f64, value: &Value, quality: Quality) -> Point {
     (time, number(value).filter(|_| quality.is_good()))
 }
 
-pub async fn read(gateway: &Gateway, path: &str, span_seconds: f64) -> Result<History, String> {
-    let escape = |text: &str| String::from(js_sys::encode_uri_component(text));
-    let (base, path, span) = (&gateway.base, escape(path), span_seconds as u32);
-    let address = format!("{base}api/v1/history?path={path}&from=-{span}s&missing=empty");
-
-    let (mut points, mut after) = (Vec::new(), String::new());
-    while points.len() < MAX_POINTS {
-        let answer = get(gateway, &format!("{address}{after}")).await;
-        let answer = answer.map_err(|error| describe(&error))?;
-        let Answer { to, mut series } =
-            from_js(answer).ok_or("The gateway's answer is not history.")?;
-        let page = series.pop().ok_or("The gateway's answer has no series.")?;
-        points.extend(
-            page.points
-                .iter()
-                .map(|(time, value, quality)| point(*time, value, *quality)),
-        );
-        let Some(next) = page.next else {
-            let clock_offset_ms = to - js_sys::Date::now();
-            return Ok(History {
-                points,
-                clock_offset_ms,
-            });
-        };
-        after = format!("&after={}", escape(&next));
-    }
-    Err(format!(
-        "There are over {MAX_POINTS} samples; shorten the span."
-    ))
+fn route<'a>(paths: impl IntoIterator<Item = &'a str>, range: Range) -> String {
+    let times = match range.end {
+        None => format!("from=-{}s", (range.span_ms / 1000.0).ceil() as i64),
+        Some(end) => format!("from={}&to={}", (end - range.span_ms) as i64, end as i64),
+    };
+    let add = |route: String, path| route + "&path=" + &escaped(path);
+    (paths.into_iter()).fold(format!("history?{times}&missing=empty"), add)
 }
 
-async fn get(gateway: &Gateway, address: &str) -> Result<JsValue, JsValue> {
-    let (options, headers) = (RequestInit::new(), Headers::new()?);
-    if let Some(token) = &gateway.token {
-        headers.set("Authorization", &format!("Bearer {token}"))?;
+pub async fn read(gateway: &Gateway, path: &str, range: Range) -> Result<History, String> {
+    let route = route([path], range);
+    let mut answer: Answer = api::read(gateway, &format!("{route}&limit={MAX_SAMPLES}")).await?;
+    let clock_offset_ms = answer.to - js_sys::Date::now();
+    if answer.series[0].next.is_some() {
+        answer = api::read(gateway, &format!("{route}&buckets={BUCKETS}")).await?;
     }
-    options.set_headers(&headers);
-    let response = JsFuture::from(window().fetch_with_str_and_init(address, &options)).await?;
-    let response: Response = response.unchecked_into();
-    let body = JsFuture::from(response.json()?).await?;
-    if response.ok() {
-        Ok(body)
-    } else {
-        Err(property(&body, "detail"))
-    }
+    let [page] = &answer.series;
+    let samples = (page.points.iter()).map(|(time, value, quality)| point(*time, value, *quality));
+    Ok(History {
+        points: samples
+            .chain(page.buckets.iter().flat_map(outline))
+            .collect(),
+        clock_offset_ms,
+        is_complete: answer.complete != Some(false),
+    })
+}
+
+/// Every sample, also where the chart shows buckets.
+pub async fn export(gateway: &Gateway, paths: &[String], range: Range) -> Result<(), String> {
+    let route = route(paths.iter().map(String::as_str), range);
+    api::download(gateway, &format!("{route}&format=csv"), "trend.csv").await
 }

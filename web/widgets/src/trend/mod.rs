@@ -1,38 +1,35 @@
-//! `<tagfrag-trend>`: the recent past of each `<tagfrag-pen>` child, from history and then live.
+//! `<tagfrag-trend>`: the history of each `<tagfrag-pen>` child, live or for a past range.
 
 mod history;
+mod range;
 mod series;
+mod tools;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use js_sys::{Array, Date, Float64Array};
-use tagfrag_dom::{Gateway, Shadow, Timer, describe, set_attribute, set_text};
+use tagfrag_dom::{Gateway, Listener, Shadow, Timer, describe, set_attribute, set_text};
 use tagfrag_protocol::{Reply, Source};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement, Url};
 
 use crate::link::{Channel, Reading};
 use crate::{Host, append};
+use range::Range;
 use series::Series;
 
 /// As many as there are distinct line styles.
 const MAX_PENS: u32 = 4;
 const DEFAULT_SPAN_SECONDS: f64 = 300.0;
-const MAX_SPAN_SECONDS: f64 = 86_400.0;
 const REDRAW_MS: f64 = 1000.0;
-
-const MARKUP: &str = r#"<link rel="stylesheet"><div class="trend">
-  <div class="legend"></div><div class="plot" role="img" aria-label="Trend"></div>
-  <div class="refusal" role="alert"></div><div class="refusal history" role="alert"></div>
-</div>"#;
 
 #[wasm_bindgen(raw_module = "./chart.js")]
 extern "C" {
     type Chart;
 
     #[wasm_bindgen(constructor)]
-    fn new(container: &HtmlElement, pens: usize) -> Chart;
+    fn new(container: &HtmlElement, pens: usize, on_drag: &Closure<dyn Fn(f64, f64)>) -> Chart;
     #[wasm_bindgen(method)]
     fn draw(this: &Chart, from: f64, to: f64, times: Float64Array, columns: Array);
     #[wasm_bindgen(method)]
@@ -41,29 +38,45 @@ extern "C" {
 
 struct Pen {
     path: String,
-    series: RefCell<Series>,
+    /// Kept up also while the past is shown, since a tag may have no history to come back to.
+    live: RefCell<Series>,
+    past: RefCell<Series>,
+    /// Counts the requests for history, of which only the last matters.
+    request: Cell<u32>,
+    is_loading: Cell<bool>,
     /// Whether history has been asked for since the link last came up.
     backfilled: Cell<bool>,
     /// Why it has no history.
-    problem: RefCell<String>,
+    problem: RefCell<Option<String>>,
     readout: Element,
     _channel: Channel,
 }
 
 pub struct Trend {
     gateway: Gateway,
-    span_seconds: f64,
+    range: Cell<Range>,
     clock_offset_ms: Cell<f64>,
     pens: Vec<Pen>,
     chart: Chart,
     timer: Timer,
+    _on_drag: Closure<dyn Fn(f64, f64)>,
+    _listeners: Vec<Listener>,
     shadow: Shadow,
 }
 
 pub fn mount(host: &Host, script: &str) -> Result<Rc<Trend>, JsValue> {
-    let shadow = host.fill(MARKUP)?;
-    let styles = Url::new_with_base("uPlot.min.css", script)?.href();
-    set_attribute(&shadow.find("link"), "href", &styles);
+    let shadow = host.fill(include_str!("trend.html"))?;
+    let styles = append(&shadow.find(".trend"), "link", "")?;
+    set_attribute(&styles, "rel", "stylesheet");
+    set_attribute(
+        &styles,
+        "href",
+        &Url::new_with_base("uPlot.min.css", script)?.href(),
+    );
+    let range = first_range(host).unwrap_or_else(|why| {
+        set_text(&shadow.find(".refusal"), why);
+        Range::new(DEFAULT_SPAN_SECONDS * 1000.0, None, 0.0)
+    });
 
     let children = host.element.query_selector_all("tagfrag-pen")?;
     if children.length() > MAX_PENS {
@@ -95,29 +108,57 @@ pub fn mount(host: &Host, script: &str) -> Result<Rc<Trend>, JsValue> {
             Pen {
                 _channel: Channel::subscribe(&host.gateway, Source::Tag(path.clone()), on_reply),
                 path,
-                series: RefCell::default(),
+                live: RefCell::default(),
+                past: RefCell::default(),
+                request: Cell::new(0),
+                is_loading: Cell::new(false),
                 backfilled: Cell::new(false),
                 problem: RefCell::default(),
                 readout,
             }
         };
         let pens: Vec<Pen> = pens.into_iter().enumerate().map(pen).collect();
-        let (weak, span) = (weak.clone(), host.number("span"));
+        let (listeners, dragged, weak) = (tools::listen(&shadow, weak), weak.clone(), weak.clone());
+        let on_drag = Closure::new(move |from: f64, to: f64| {
+            if let Some(trend) = dragged.upgrade() {
+                trend.go_to(Range::new(to - from, Some(to), f64::MAX));
+            }
+        });
         Trend {
             gateway: host.gateway.clone(),
-            span_seconds: span
-                .unwrap_or(DEFAULT_SPAN_SECONDS)
-                .clamp(1.0, MAX_SPAN_SECONDS),
+            range: Cell::new(range),
             clock_offset_ms: Cell::new(0.0),
-            chart: Chart::new(&shadow.find(".plot"), pens.len()),
+            chart: Chart::new(&shadow.find(".plot"), pens.len(), &on_drag),
+            _on_drag: on_drag,
+            _listeners: listeners,
             pens,
-            timer: Timer::new(move || weak.upgrade().iter().for_each(|trend| trend.draw())),
+            timer: Timer::new(move || weak.upgrade().iter().for_each(|trend| trend.tick())),
             shadow,
         }
     });
     trend.timer.every(REDRAW_MS);
+    tools::show(&trend.shadow, range);
     trend.draw();
     Ok(trend)
+}
+
+fn first_range(host: &Host) -> Result<Range, &'static str> {
+    let time = |attribute| {
+        let text = host.element.get_attribute(attribute);
+        let time = text.map(|text| Date::parse(&text));
+        match time {
+            Some(time) if time.is_nan() => Err("Write from and to as 2025-01-31T08:00:00Z."),
+            _ => Ok(time),
+        }
+    };
+    let (from, to, now) = (time("from")?, time("to")?, Date::now());
+    let span_ms = host.number("span").unwrap_or(DEFAULT_SPAN_SECONDS) * 1000.0;
+    match (from, to) {
+        (Some(from), Some(to)) if from >= to => Err("from has to be before to."),
+        (Some(from), Some(to)) => Ok(Range::new(to.min(now) - from, Some(to), now)),
+        (Some(from), None) => Ok(Range::new(span_ms, Some(from + span_ms), now)),
+        (None, to) => Ok(Range::new(span_ms, to, now)),
+    }
 }
 
 impl Trend {
@@ -133,7 +174,7 @@ impl Trend {
             }
             _ => (self.now(), None),
         };
-        pen.series.borrow_mut().push(point);
+        pen.live.borrow_mut().push(point);
 
         let linked = matches!(reply, Reply::Sample { .. });
         let readout = point.1.map(|value| describe(&value.into()));
@@ -142,48 +183,107 @@ impl Trend {
             readout.as_deref().unwrap_or(Reading::of(reply).doubt),
         );
         if !pen.backfilled.replace(linked) && linked {
-            let (gateway, path, span) = (self.gateway.clone(), pen.path.clone(), self.span_seconds);
-            let weak = Rc::downgrade(&self);
-            wasm_bindgen_futures::spawn_local(async move {
-                let history = history::read(&gateway, &path, span).await;
-                if let Some(trend) = weak.upgrade() {
-                    trend.backfill(index, history);
-                }
-            });
+            self.load(index);
         }
+    }
+
+    fn go_to(self: &Rc<Self>, range: Range) {
+        self.range.set(range);
+        tools::show(&self.shadow, range);
+        (0..self.pens.len()).for_each(|index| self.load(index));
+        self.draw();
+    }
+
+    fn load(self: &Rc<Self>, index: usize) {
+        let (pen, range, weak) = (&self.pens[index], self.range.get(), Rc::downgrade(self));
+        let (gateway, path) = (self.gateway.clone(), pen.path.clone());
+        let request = pen.request.get() + 1;
+        pen.request.set(request);
+        pen.is_loading.set(true);
+        // The old range's last value would otherwise be drawn on into the new one.
+        pen.past.take();
+        wasm_bindgen_futures::spawn_local(async move {
+            let history = history::read(&gateway, &path, range).await;
+            let is_wanted = |trend: &Rc<Self>| trend.pens[index].request.get() == request;
+            if let Some(trend) = weak.upgrade().filter(is_wanted) {
+                trend.backfill(index, history);
+            }
+        });
     }
 
     fn backfill(&self, index: usize, history: Result<history::History, String>) {
-        let pen = &self.pens[index];
-        pen.problem.take();
+        let (pen, is_live) = (&self.pens[index], self.range.get().end.is_none());
+        pen.is_loading.set(false);
+        pen.problem.replace(history.as_ref().err().cloned());
+        let is_partial = history.as_ref().is_ok_and(|history| !history.is_complete);
         match history {
-            Ok(history) => {
+            Ok(history) if is_live => {
                 self.clock_offset_ms.set(history.clock_offset_ms);
-                pen.series.borrow_mut().backfill(history.points);
-                self.draw();
+                pen.live.borrow_mut().backfill(history.points);
             }
-            Err(why) => *pen.problem.borrow_mut() = format!("Live values only. {why} "),
+            Ok(history) => pen.past.borrow_mut().backfill(history.points),
+            Err(_) => {}
         }
-        let problems: String = self
+        self.draw();
+
+        let problems = self
             .pens
             .iter()
-            .map(|pen| pen.problem.borrow().clone())
+            .filter_map(|pen| pen.problem.borrow().clone());
+        let mut notes: String = problems
+            .map(|why| format!("Live values only. {why} "))
             .collect();
-        set_text(&self.shadow.find(".history"), &problems);
+        if is_partial {
+            notes += "Older samples may be missing while the history database is away.";
+        }
+        set_text(&self.shadow.find(".history"), &notes);
+    }
+
+    fn export(self: Rc<Self>) {
+        let recorded = self
+            .pens
+            .iter()
+            .filter(|pen| pen.problem.borrow().is_none());
+        let mut paths: Vec<_> = recorded.map(|pen| pen.path.clone()).collect();
+        if paths.is_empty() {
+            // For the gateway's reason.
+            paths.extend(self.pens.iter().map(|pen| pen.path.clone()));
+        }
+        let (gateway, range) = (self.gateway.clone(), self.range.get());
+        let refusal = self.shadow.find(".refusal");
+        wasm_bindgen_futures::spawn_local(async move {
+            let why = history::export(&gateway, &paths, range).await.err();
+            let words = why.map(|why| format!("Nothing was exported. {why}"));
+            set_text(&refusal, &words.unwrap_or_default());
+        });
+    }
+
+    /// A live pen that has filled up is read again, in less detail, instead of losing its past.
+    fn tick(self: &Rc<Self>) {
+        let range = self.range.get();
+        for (index, pen) in self.pens.iter().enumerate() {
+            let can_load = !pen.is_loading.get() && pen.problem.borrow().is_none();
+            if range.end.is_none() && can_load && pen.live.borrow().is_full() {
+                self.load(index);
+            }
+            pen.live.borrow_mut().trim(self.now() - range.span_ms);
+        }
+        if range.end.is_none() {
+            self.draw();
+        }
     }
 
     fn draw(&self) {
-        let latest = self
+        let Range { span_ms, end } = self.range.get();
+        let latest = (self.pens.iter()).filter_map(|pen| pen.live.borrow().latest_time());
+        let to = end.unwrap_or_else(|| latest.fold(self.now(), f64::max));
+        let from = to - span_ms;
+
+        let shown = self
             .pens
             .iter()
-            .filter_map(|pen| pen.series.borrow().latest_time());
-        let to = latest.fold(self.now(), f64::max);
-        let from = to - self.span_seconds * 1000.0;
-        self.pens
-            .iter()
-            .for_each(|pen| pen.series.borrow_mut().trim(from));
-
-        let borrowed: Vec<_> = self.pens.iter().map(|pen| pen.series.borrow()).collect();
+            .map(|pen| end.map_or(&pen.live, |_| &pen.past));
+        let borrowed: Vec<_> = shown.map(RefCell::borrow).collect();
         let (times, columns) =
             series::steps(&borrowed.iter().map(|s| &**s).collect::<Vec<_>>(), to);
         let value = |value: &Option<f64>| value.map_or(JsValue::NULL, JsValue::from);

@@ -1,5 +1,7 @@
 //! A pen's samples, and their shape on a chart.
 
+use tagfrag_protocol::Bucket;
+
 /// The most samples that a pen keeps; the oldest go first.
 pub const MAX_POINTS: usize = 30_000;
 
@@ -11,6 +13,10 @@ pub type Point = (f64, Option<f64>);
 pub struct Series(Vec<Point>);
 
 impl Series {
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= MAX_POINTS
+    }
+
     pub fn latest_time(&self) -> Option<f64> {
         self.0.last().map(|&(time, _)| time)
     }
@@ -35,6 +41,18 @@ impl Series {
         let surplus = self.0.len().saturating_sub(MAX_POINTS);
         self.0.drain(..expired.saturating_sub(1).max(surplus));
     }
+}
+
+/// A bucket as points that touch its extremes, so that no spike and no gap is lost.
+pub fn outline(bucket: &Bucket) -> impl Iterator<Item = Point> + use<> {
+    let gap = (bucket.good < 1.0).then_some(None);
+    let values = [bucket.min, bucket.max].into_iter().chain(gap);
+    let (start, step) = (
+        bucket.start as f64,
+        (bucket.end - bucket.start) as f64 / 4.0,
+    );
+    let times = (0..4).map(move |quarter| start + step * f64::from(quarter));
+    times.zip(values.chain([bucket.last]))
 }
 
 /// The times, and then each series' value at those times, such that straight lines between them are
@@ -78,6 +96,27 @@ mod tests {
         assert_eq!(times, [1.0, 1.0, 3.0, 3.0, 5.0, 5.0, 9.0]);
         let (full, less) = (Some(50.0), Some(49.0));
         assert_eq!(columns, [[None, full, full, None, None, less, less]]);
+    }
+
+    #[test]
+    fn a_bucket_shows_its_spike_and_its_gap() {
+        let bucket = Bucket {
+            start: 0,
+            end: 8,
+            min: Some(1.0),
+            max: Some(90.0),
+            avg: Some(1.5),
+            last: Some(2.0),
+            count: 500,
+            good: 0.5,
+        };
+        let points = [
+            (0.0, bucket.min),
+            (2.0, bucket.max),
+            (4.0, None),
+            (6.0, bucket.last),
+        ];
+        assert_eq!(outline(&bucket).collect::<Vec<_>>(), points);
     }
 
     #[test]

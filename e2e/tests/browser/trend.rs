@@ -1,0 +1,116 @@
+//! The trend's ranges, zoom, pens, gaps and export.
+
+use rustix::process::Signal;
+use serde_json::json;
+use tagfrag_e2e::{LINE, RATE, Tab, bench};
+
+const PLOT: &str = "document.querySelector('tagfrag-trend').shadowRoot.querySelector('.plot').plot";
+const TEXT: &str = "probe.text(document.querySelector('tagfrag-trend'))";
+
+fn trend(attributes: &str) -> String {
+    let pens = [RATE, LINE].map(|tag| format!("<tagfrag-pen tag='{tag}'></tagfrag-pen>"));
+    format!(
+        "<tagfrag-trend {attributes}>{}</tagfrag-trend>",
+        pens.concat()
+    )
+}
+
+async fn until_span(tab: &Tab, condition: &str) {
+    let scale = format!("{PLOT}.scales.x");
+    tab.until(&format!(
+        "Math.round(({scale}.max - {scale}.min) / 1000) {condition}"
+    ))
+    .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_trend_zooms_goes_back_in_time_and_returns_to_live() {
+    let (gateway, tab) = bench(&trend("span=600")).await;
+    gateway.write(RATE, 5);
+    tab.until("probe.pen(0).join() === '0,5' && probe.pen(1).join() === '1'")
+        .await;
+    tab.click("[aria-label='Zoom in']").await;
+    until_span(&tab, "=== 300").await;
+    let menu = tab.page.locator("tagfrag-trend select");
+    menu.select_option("3600", None).await.unwrap();
+    until_span(&tab, "=== 3600").await;
+
+    // Half an hour ago there was no gateway, and a new value does not belong there either.
+    tab.click("[aria-label=Earlier]").await;
+    gateway.write(RATE, 6);
+    tab.until(&format!("/6.*Not live/s.test({TEXT})")).await;
+    tab.check("probe.pen(0)", json!([])).await;
+    tab.click("button:text('Live')").await;
+    tab.until("probe.pen(0).join() === '0,5,6'").await;
+
+    let corner =
+        format!("(({{ x, y, width }}) => [x, y, width])({PLOT}.over.getBoundingClientRect())");
+    let [x, y, width]: [f64; 3] = serde_json::from_value(tab.run(&corner).await).unwrap();
+    let mouse = tab.page.mouse();
+    mouse.move_to(x + width / 2.0, y + 9.0, None).await.unwrap();
+    mouse.down(None).await.unwrap();
+    mouse
+        .move_to(x + width * 0.75, y + 9.0, None)
+        .await
+        .unwrap();
+    mouse.up(None).await.unwrap();
+    until_span(&tab, "< 920").await;
+    until_span(&tab, "> 880").await;
+    tab.until(&format!("{TEXT}.includes('Not live')")).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_busy_past_range_keeps_its_spike_and_its_gap_and_exports_every_sample() {
+    let (mut gateway, tab) = bench("").await;
+    let burst = format!(
+        "fetch('api/v1/tags', {{ method: 'PUT', body: JSON.stringify({{ writes: Array.from( \
+         {{ length: 1000 }}, (_, n) => ({{ path: '{RATE}', value: n === 500 ? 999 : 1 + n % 2 }})) }}) }})\
+         .then((answer) => answer.ok)"
+    );
+    for _ in 0..3 {
+        tab.check(&burst, true).await;
+    }
+    gateway.stop(Signal::TERM);
+    gateway.start_again();
+    gateway.write(RATE, 7);
+    tab.let_time_pass().await;
+    let end = tab.run("new Date().toISOString()").await;
+    tab.add(&trend(&format!("span=60 to={end}"))).await;
+
+    tab.until("probe.pen(0).includes(999) && probe.pen(0).at(-1) === 7")
+        .await;
+    let drawn = format!("{PLOT}.data[1]");
+    tab.check(&format!("{drawn}.length < 3000"), true).await;
+    let has_gap = format!("{drawn}.includes(null, {drawn}.indexOf(999))");
+    tab.check(&has_gap, true).await;
+
+    tab.run(
+        "{ const real = URL.createObjectURL; URL.createObjectURL = (file) => \
+         (file.text().then((text) => { window.csv = text }), real(file)); 0 }",
+    )
+    .await;
+    tab.click("button:text('CSV')").await;
+    tab.until("window.csv").await;
+    let counts = "[/,999,/g, /,[12],192/g].map((value) => csv.match(value).length >= 3) \
+        .concat(csv.split('Line/Rate').length > 3000, csv.includes('Line/Running'))";
+    tab.check(counts, json!([true, true, true, true])).await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_faulty_range_or_a_tag_without_history_is_explained() {
+    let pen = "<tagfrag-pen tag='[default]Doom/Controls/Weapon'></tagfrag-pen>";
+    let (_gateway, tab) = bench("").await;
+    tab.expect_refusals();
+    tab.add(&format!("<tagfrag-trend from=noon>{pen}</tagfrag-trend>"))
+        .await;
+    tab.until(&format!(
+        "/Write from and to.*keeps no history/s.test({TEXT})"
+    ))
+    .await;
+    tab.click("button:text('CSV')").await;
+    tab.until(&format!("{TEXT}.includes('Nothing was exported')"))
+        .await;
+    tab.close().await;
+}

@@ -1,0 +1,50 @@
+//! Reads the gateway's HTTP API.
+
+use serde::de::DeserializeOwned;
+use tagfrag_dom::{Gateway, describe, from_js, property, window};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, Headers, HtmlElement, RequestInit, Response, Url};
+
+pub fn escaped(text: &str) -> String {
+    js_sys::encode_uri_component(text).into()
+}
+
+/// The error is the gateway's sentence, or the browser's.
+async fn get(gateway: &Gateway, route: &str) -> Result<Response, JsValue> {
+    let (options, headers) = (RequestInit::new(), Headers::new()?);
+    if let Some(token) = &gateway.token {
+        headers.set("Authorization", &format!("Bearer {token}"))?;
+    }
+    options.set_headers(&headers);
+    let address = format!("{}api/v1/{route}", gateway.base);
+    let response = JsFuture::from(window().fetch_with_str_and_init(&address, &options)).await?;
+    let response: Response = response.unchecked_into();
+    if response.ok() {
+        return Ok(response);
+    }
+    let problem = JsFuture::from(response.json()?).await.unwrap_or_default();
+    let sentence = property(&problem, "detail").as_string();
+    Err((sentence.unwrap_or_else(|| format!("The answer was HTTP {}.", response.status()))).into())
+}
+
+pub async fn read<T: DeserializeOwned>(gateway: &Gateway, route: &str) -> Result<T, String> {
+    let body = async { JsFuture::from(get(gateway, route).await?.json()?).await };
+    let body = body.await.map_err(|error| describe(&error))?;
+    from_js(body).ok_or_else(|| "The gateway's answer has an unknown form; reload the page.".into())
+}
+
+/// Hands the answer to the user as a file. A link could carry no token, and would show no refusal.
+pub async fn download(gateway: &Gateway, route: &str, name: &str) -> Result<(), String> {
+    let saved = async {
+        let file = JsFuture::from(get(gateway, route).await?.blob()?).await?;
+        let address = Url::create_object_url_with_blob(file.unchecked_ref::<Blob>())?;
+        let page = window().document().ok_or(JsValue::NULL)?;
+        let link: HtmlElement = page.create_element("a")?.unchecked_into();
+        link.set_attribute("href", &address)?;
+        link.set_attribute("download", name)?;
+        link.click();
+        Url::revoke_object_url(&address)
+    };
+    saved.await.map_err(|error| describe(&error))
+}
