@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use tagfrag_ops::{Cache, assets};
 
 fn main() -> ExitCode {
-    // The verify project is embedded by a macro, which cannot tell Cargo to watch it.
+    // The projects are embedded by a macro, which cannot tell Cargo to watch them.
     for input in [
         "../Cargo.lock",
         "../engine",
@@ -14,6 +14,7 @@ fn main() -> ExitCode {
         "../verify-project",
         "../web",
         "protocol",
+        "starter-project",
     ] {
         println!("cargo::rerun-if-changed={input}");
     }
