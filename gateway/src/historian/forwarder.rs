@@ -73,8 +73,10 @@ impl Forwarder {
 
     /// Forwards over one connection, until that fails or the gateway stops.
     fn session(&mut self) -> Result<()> {
-        let link = Link::open(&self.remote, &self.gateway, self.patience)?;
-        let store = remote::prepare(&link)?;
+        let opened = Link::open(&self.remote, &self.gateway, self.patience)
+            .and_then(|link| Ok((remote::prepare(&link)?, link)));
+        self.shared.board.lock().readable = opened.is_ok();
+        let (store, link) = opened?;
         self.shared.board.lock().status.store = store;
         loop {
             let began = Instant::now();

@@ -25,6 +25,8 @@ mod retention;
 mod rollup;
 mod series;
 mod status;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::path::Path;

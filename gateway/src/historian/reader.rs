@@ -119,12 +119,11 @@ impl Reader {
     ) -> Result<Answer<T>> {
         let local = Snapshot::open(&self.file)?;
         let board = self.shared.board.lock();
-        let (linked, source, foreign_to) =
-            (board.status.linked, board.status.store, board.foreign_to);
+        let (readable, source, foreign_to) = (board.readable, board.status.store, board.foreign_to);
         drop(board);
         let began = Instant::now();
         if let Some(remote) = &self.remote
-            && linked
+            && readable
             && began >= *self.rest_until.lock()
         {
             match self.ask_database(remote, &local, &question) {

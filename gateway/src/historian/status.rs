@@ -52,6 +52,8 @@ pub(super) struct Board {
     pub forwarded: Option<i64>,
     /// From the forwarder: up to this time the database has history that this file never had.
     pub foreign_to: Option<i64>,
+    /// From the forwarder: the database answers, even if it takes no rows.
+    pub readable: bool,
     /// The forwarder is to end.
     pub stopping: bool,
 }

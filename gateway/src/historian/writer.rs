@@ -30,12 +30,15 @@ pub(super) struct Writer {
     pass: Option<Pass>,
     pass_at: Instant,
     prune_failed: bool,
+    /// The store's size after the latest look at it.
+    shrunk_to: i64,
 }
 
 impl Writer {
     pub(super) fn new(store: Embedded, queue: Arc<Queue>, shared: Arc<Shared>) -> Self {
         let retention = shared.board.lock().retention;
         let writer = Self {
+            shrunk_to: store.books().used_bytes,
             store,
             queue,
             shared,
@@ -134,19 +137,31 @@ impl Writer {
         step.unwrap_or(false)
     }
 
+    /// Says whether it removed anything. It removes at least what was added since the last call,
+    /// or a flood would outrun it.
+    fn shrink(&mut self, max_bytes: i64) -> Result<bool> {
+        let mut removed = false;
+        while self.store.books().used_bytes > max_bytes {
+            let sent = self.shared.sent.lock();
+            if !self.store.shrink(max_bytes, *sent, clock::now())? {
+                break;
+            }
+            removed = true;
+            if self.store.books().used_bytes <= self.shrunk_to {
+                break;
+            }
+        }
+        self.shrunk_to = self.store.books().used_bytes;
+        Ok(removed)
+    }
+
     fn try_prune(&mut self) -> Result<bool> {
         let retention = self.shared.board.lock().retention;
         if std::mem::replace(&mut self.retention, retention) != retention {
             self.reschedule();
         }
-        if self.store.books().used_bytes > retention.max_bytes {
-            let sent = self.shared.sent.lock();
-            if self
-                .store
-                .shrink(retention.max_bytes, *sent, clock::now())?
-            {
-                return Ok(true);
-            }
+        if self.shrink(retention.max_bytes)? {
+            return Ok(true);
         }
         if self.pass.is_none() && Instant::now() >= self.pass_at {
             self.pass_at = Instant::now() + PASS_INTERVAL;

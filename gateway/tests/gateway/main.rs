@@ -20,6 +20,7 @@ mod sampling;
 mod saves;
 mod socket;
 mod starter;
+mod stores;
 mod support;
 mod system;
 mod tags;

@@ -9,6 +9,7 @@ mod append;
 mod books;
 mod outbox;
 mod prune;
+mod pruner;
 mod read;
 mod rollups;
 

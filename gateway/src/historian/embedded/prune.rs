@@ -1,40 +1,17 @@
-//! Keeps the embedded store within its age and its size.
-//!
-//! Invariants:
-//! - A tag keeps the last of the samples that are due to go, or a steady value would vanish.
-//! - Age removes nothing that waits to be forwarded.
-//! - Size removes in the order of arrival, so forwarded rows go first. Where it drops samples that
-//!   were waiting, the first of them becomes a gap, which is forwarded in their place.
+//! Keeps the embedded store within its age and its size, in steps of one transaction each.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use rusqlite::{Connection, params};
-use tagfrag_protocol::{Quality, Value};
-
-use super::append::weight;
-use super::read::{SELECT, record, tagged_samples};
-use super::{Books, Embedded};
+use super::Embedded;
+use super::pruner::Pruner;
 use crate::historian::error::Result;
 use crate::historian::retention::{Cutoffs, DAY, Retention, STEP};
-use crate::historian::rollup;
-use crate::historian::series::Record;
 
 /// One round of retention by age.
 pub(in crate::historian) struct Pass {
     pub cutoffs: Arc<Cutoffs>,
     /// The id and the cutoff of each tag that is still to do.
     tags: Vec<(i64, i64)>,
-}
-
-/// Removes rows, inside a transaction.
-struct Pruner<'a> {
-    connection: &'a Connection,
-    books: &'a mut Books,
-    /// The rows up to this `seq` wait for nothing.
-    safe: i64,
-    now: i64,
-    removed: i64,
 }
 
 impl Embedded {
@@ -104,165 +81,5 @@ impl Embedded {
             );
         }
         Ok(removed > 0)
-    }
-}
-
-impl Pruner<'_> {
-    /// Says whether the tag may have more expired samples.
-    fn expire_tag(&mut self, tag: i64, cutoff: i64) -> Result<bool> {
-        let mut select = self.connection.prepare_cached(&format!(
-            "{SELECT} WHERE tag_id = ?1 AND time <= ?2 AND +seq <= ?3 ORDER BY time, seq"
-        ))?;
-        let rows = select.query_map([tag, cutoff, self.safe], record)?;
-        let rows: Vec<_> = rows.take(STEP as usize).collect::<Result<_, _>>()?;
-        self.thin(tag, &rows)?;
-        Ok(rows.len() as i64 == STEP)
-    }
-
-    fn shrink(&mut self, max_bytes: i64, sent: i64) -> Result<()> {
-        // About a twentieth of the limit, so that a step does not empty a small store.
-        let share = max_bytes as f64 / 20.0 / self.books.used_bytes.max(1) as f64;
-        let budget = (self.books.weight as f64 * share) as i64 + 1;
-        let events = (budget / 256).clamp(1, STEP);
-        let oldest = "WHERE seq > ?1 AND seq <= ?2 ORDER BY seq LIMIT ?3";
-        // The journal outlives the samples, as long as it is at most a quarter of the store.
-        let crowded = self.books.journal_weight > self.books.weight / 4;
-        for (after, to) in [(0, self.safe), (self.safe, i64::MAX)] {
-            if self.removed == 0 && crowded {
-                self.remove_events(oldest, [after, to, events])?;
-            }
-            if self.removed == 0 {
-                self.thin_oldest((after, to), budget, sent)?;
-            }
-            if self.removed == 0 {
-                self.remove_events(oldest, [after, to, events])?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Thins the samples in a range of `seq`, from its start, until about `budget` is freed.
-    fn thin_oldest(
-        &mut self,
-        (mut after, to): (i64, i64),
-        mut budget: i64,
-        sent: i64,
-    ) -> Result<()> {
-        let mut groups = HashMap::<_, Vec<_>>::new();
-        budget = budget.min(STEP * weight(&Value::Null));
-        // The samples that earlier steps left come first, and free nothing.
-        while budget > 0 {
-            let rows = tagged_samples(self.connection, (after, to), STEP / 10)?;
-            if rows.is_empty() {
-                break;
-            }
-            for (tag, record) in rows {
-                after = record.at.seq;
-                // What was sent and what was not each need a gap, since either may be all that is lost.
-                let group = groups
-                    .entry((tag, after > sent.max(self.safe)))
-                    .or_default();
-                if group.len() > usize::from(after > self.safe) {
-                    budget -= weight(&record.value);
-                }
-                group.push(record);
-                if budget <= 0 {
-                    break;
-                }
-            }
-        }
-        for ((tag, _), mut group) in groups {
-            group.sort_by_key(|record| record.at);
-            self.thin(tag, &group)?;
-        }
-        Ok(())
-    }
-
-    /// Removes all but the last of some samples of one tag, which are in order.
-    fn thin(&mut self, tag: i64, samples: &[Record]) -> Result<()> {
-        let Some((last, mut going)) = samples.split_last() else {
-            return Ok(());
-        };
-        let connection = self.connection;
-        let run = |sql, values: [i64; 2]| connection.prepare_cached(sql)?.execute(values);
-        let waiting = last.at.seq > self.safe;
-        if waiting && going.len() < 2 {
-            return Ok(());
-        }
-        let touched = going.iter().map(move |record| (tag, record.at.time));
-        if let Some(latest) = going.last() {
-            let note =
-                "UPDATE tags SET missing_to = max(coalesce(missing_to, ?2), ?2) WHERE id = ?1";
-            run(note, [tag, latest.at.time])?;
-        }
-        if waiting {
-            let is_loss = |record: &&Record| record.quality != Quality::BAD_STALE;
-            self.books.dropped += going.iter().filter(is_loss).count() as i64;
-            let first = &going[0];
-            let blank = "UPDATE samples SET quality = ?2, bool_value = NULL, int_value = NULL,
-                             float_value = NULL, text_value = NULL WHERE seq = ?1";
-            run(blank, [first.at.seq, Quality::BAD_STALE.0.into()])?;
-            self.books.enter(-1, first.at.seq, weight(&first.value));
-            self.books.enter(1, first.at.seq, weight(&Value::Null));
-            going = &going[1..];
-        }
-        for record in going {
-            self.delete(record)?;
-        }
-        rollup::repair(connection, touched)?;
-        if !waiting && last.is_end() {
-            self.forget_if_alone(tag, last)?;
-        }
-        Ok(())
-    }
-
-    fn delete(&mut self, record: &Record) -> Result<()> {
-        let delete = "DELETE FROM samples WHERE seq = ?1";
-        let seq = record.at.seq;
-        self.connection.prepare_cached(delete)?.execute([seq])?;
-        self.books.enter(-1, seq, weight(&record.value));
-        self.removed += 1;
-        Ok(())
-    }
-
-    /// A tag of which only an old gap remains is gone for good, as most players' tags are.
-    fn forget_if_alone(&mut self, tag: i64, gap: &Record) -> Result<()> {
-        let others = "SELECT 1 FROM samples WHERE tag_id = ?1 AND seq != ?2";
-        if self
-            .connection
-            .prepare_cached(others)?
-            .exists([tag, gap.at.seq])?
-        {
-            return Ok(());
-        }
-        self.delete(gap)?;
-        self.books.missing_to = self.books.missing_to.max(Some(gap.at.time));
-        self.connection.execute(
-            "UPDATE retentions SET seen_at = ?2 WHERE key = (SELECT key FROM tags WHERE id = ?1)",
-            [tag, self.now],
-        )?;
-        self.connection
-            .execute("DELETE FROM rollups WHERE tag_id = ?1", [tag])?;
-        self.connection
-            .execute("DELETE FROM tags WHERE id = ?1", [tag])?;
-        Ok(())
-    }
-
-    /// Removes the events that `clause` selects, and counts them.
-    fn remove_events(&mut self, clause: &str, [a, b, c]: [i64; 3]) -> Result<i64> {
-        let mut delete = self.connection.prepare_cached(&format!(
-            "DELETE FROM journal WHERE seq IN (SELECT seq FROM journal {clause})
-             RETURNING seq, time, weight"
-        ))?;
-        let before = self.removed;
-        for row in delete.query_map(params![a, b, c], |row| row.try_into())? {
-            let (seq, time, weight): (i64, i64, i64) = row?;
-            self.books.enter(-1, seq, weight);
-            self.books.journal_weight -= weight;
-            self.books.dropped += i64::from(seq > self.safe);
-            self.books.missing_to = self.books.missing_to.max(Some(time));
-            self.removed += 1;
-        }
-        Ok(self.removed - before)
     }
 }

@@ -1,0 +1,204 @@
+//! The historian through its own API, on the embedded store and on real databases.
+
+mod buffer;
+mod forwarding;
+mod model;
+mod properties;
+mod refusals;
+mod retention;
+mod tls;
+
+use std::path::PathBuf;
+
+use tagfrag::historian::{Answer, Historian, JournalQuery, Query, Remote, Retention, Status};
+use tagfrag::tags::TagPath;
+use tagfrag_protocol::{Event, EventKind, Quality, Sample, Value};
+use tagfrag_timescale::Database;
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+
+use crate::support::eventually;
+
+type Point = (i64, Value, Quality);
+
+/// Tests stamp samples at any time, so none expires unless they say so.
+const FOREVER: Retention = Retention {
+    max_age: i64::MAX,
+    max_bytes: 1 << 30,
+    journal_age: i64::MAX,
+};
+
+/// A historian and its data folder.
+struct Rig {
+    historian: Historian,
+    runtime: Runtime,
+    folder: TempDir,
+}
+
+impl Rig {
+    fn open(folder: TempDir, name: &str, url: Option<&str>) -> Self {
+        let remote = url.map(|url| Remote::new(url, None).unwrap());
+        let file = folder.path().join("history.db");
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        Self {
+            historian: Historian::open(&file, name, FOREVER, remote).unwrap(),
+            runtime: runtime.enable_time().build().unwrap(),
+            folder,
+        }
+    }
+
+    fn embedded() -> Self {
+        Self::open(TempDir::new().unwrap(), "one", None)
+    }
+
+    fn at(url: &str, name: &str) -> Self {
+        Self::open(TempDir::new().unwrap(), name, Some(url))
+    }
+
+    fn on(database: &Database) -> Self {
+        Self::at(&database.url(), "one")
+    }
+
+    fn close(self) -> TempDir {
+        self.runtime.block_on(self.historian.close()).unwrap();
+        self.folder
+    }
+
+    fn file(&self) -> PathBuf {
+        self.folder.path().join("history.db")
+    }
+
+    /// Returns once they are on the disk.
+    fn record(&self, tag: &str, points: impl IntoIterator<Item = Point>) {
+        let (path, recorder) = (path(tag), self.historian.recorder());
+        let mark = self.historian.mark();
+        for (timestamp, value, quality) in points {
+            let sample = Sample {
+                value,
+                quality,
+                timestamp,
+            };
+            recorder.sample(&path, &sample);
+        }
+        self.runtime.block_on(self.historian.stored(mark)).unwrap();
+    }
+
+    #[track_caller]
+    fn until(&self, what: &str, holds: impl Fn(&Status) -> bool) -> Status {
+        eventually(what, || Some(self.historian.status()).filter(&holds))
+    }
+
+    #[track_caller]
+    fn catch_up(&self) -> Status {
+        self.until("an empty backlog", |status| {
+            status.linked && status.backlog == 0
+        })
+    }
+
+    /// Every page of a range, joined, with the last page's source.
+    fn raw(&self, tag: &str, from: i64, to: i64, limit: usize) -> Answer<Vec<Point>> {
+        let (mut points, mut after) = (Vec::new(), None);
+        loop {
+            let paths = vec![path(tag)];
+            let query = Query {
+                paths,
+                from,
+                to,
+                limit,
+                after,
+            };
+            let answer = self.runtime.block_on(self.historian.query(query)).unwrap();
+            let Answer {
+                found,
+                source,
+                complete,
+            } = answer;
+            after = None;
+            for series in found.into_iter().flatten() {
+                assert!(series.points.len() <= limit);
+                points.extend(series.points);
+                after = series.next.map(|next| next.to_string().parse().unwrap());
+            }
+            if after.is_none() {
+                return Answer {
+                    found: points,
+                    source,
+                    complete,
+                };
+            }
+        }
+    }
+
+    fn all(&self, tag: &str) -> Answer<Vec<Point>> {
+        self.raw(tag, i64::MIN, i64::MAX, 10_000)
+    }
+
+    /// Every page of the journal or the audit trail, joined.
+    fn events(&self, writes: bool, (from, to): (i64, i64), limit: usize) -> Vec<Event> {
+        let (mut events, mut before) = (Vec::new(), None);
+        loop {
+            let query = JournalQuery {
+                from,
+                to,
+                writes,
+                limit,
+                before,
+            };
+            let page = self.runtime.block_on(self.historian.journal(query));
+            let page = page.unwrap().found;
+            let Some(last) = page.last() else {
+                return events;
+            };
+            before = Some(last.cursor.to_string().parse().unwrap());
+            events.extend(page.into_iter().map(|entry| entry.event));
+        }
+    }
+}
+
+fn path(tag: &str) -> TagPath {
+    format!("[t]{tag}").parse().unwrap()
+}
+
+/// Good samples whose value is their time.
+fn ramp(times: impl IntoIterator<Item = i64>) -> Vec<Point> {
+    let point = |time| (time, Value::Int(time), Quality::GOOD);
+    times.into_iter().map(point).collect()
+}
+
+fn event(time: i64, kind: EventKind, value: Value) -> Event {
+    Event {
+        time,
+        kind,
+        source: "[t]O'Neil".into(),
+        name: Some("'); DROP TABLE tags; --".into()),
+        id: None,
+        priority: Some(tagfrag_protocol::Priority::High),
+        user: Some("Zoë".into()),
+        value,
+        previous: Value::Null,
+    }
+}
+
+/// A gateway's good values, as plain SQL finds them.
+fn values(database: &Database, gateway: &str) -> Vec<i64> {
+    let select = "SELECT value::bigint FROM tagfrag.history
+                  WHERE gateway = $1 AND quality = 192 ORDER BY time, seq";
+    let rows = database.sql().query(select, &[&gateway]).unwrap();
+    rows.iter().map(|row| row.get(0)).collect()
+}
+
+fn run(database: &Database, sql: &str) {
+    database.sql().batch_execute(sql).unwrap();
+}
+
+/// Makes the database answer queries but take no rows, until [`unblock`].
+fn block(database: &Database) {
+    let trigger = "CREATE FUNCTION block() RETURNS trigger LANGUAGE plpgsql
+                   AS $$ BEGIN RAISE 'no space left' USING ERRCODE = 'disk_full'; END $$;
+                   CREATE TRIGGER block BEFORE INSERT ON tagfrag.progress EXECUTE FUNCTION block()";
+    run(database, trigger);
+}
+
+fn unblock(database: &Database) {
+    run(database, "DROP FUNCTION block CASCADE");
+}

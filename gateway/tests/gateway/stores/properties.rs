@@ -1,0 +1,244 @@
+//! Seeded histories, held to the model in each store and with a backlog.
+
+use fastrand::Rng;
+use tagfrag_protocol::{Bucket, Event, EventKind, Quality, Value};
+use tagfrag_timescale::Database;
+
+use super::model::Model;
+use super::{Point, Rig, block, event, path, ramp, run, unblock};
+
+/// When Berlin's clocks went back, so that one hour came twice.
+const FALL_BACK: i64 = 1_729_990_800_000;
+
+/// One tag's random history.
+struct Story {
+    tag: String,
+    random: Rng,
+    model: Model,
+    clock: i64,
+    /// The widest ordinary step, which decides the levels of rollups that are read.
+    stride: i64,
+    times: Vec<i64>,
+}
+
+impl Story {
+    fn new(seed: u64) -> Self {
+        let stride = 30 * 10i64.pow(seed as u32 % 6);
+        // Some cross the epoch, where rounding towards zero would go wrong.
+        let middle = if seed % 4 == 3 { 0 } else { FALL_BACK };
+        Self {
+            tag: format!("Seed {seed}"),
+            random: Rng::with_seed(seed),
+            model: Model::default(),
+            clock: middle - 20 * stride,
+            stride,
+            times: Vec::new(),
+        }
+    }
+
+    fn point(&mut self) -> Point {
+        let random = &mut self.random;
+        self.clock += match random.u8(..40) {
+            0 => -random.i64(0..20 * self.stride),
+            1..8 => 0,
+            8..12 => 1000 - self.clock.rem_euclid(1000),
+            _ => random.i64(0..self.stride),
+        };
+        let late = random.u8(..20) == 0;
+        let time = self.clock - i64::from(late) * random.i64(0..100 * self.stride);
+        let value = match random.u8(..20) {
+            0 => Value::Null,
+            1 => Value::Text("it's \"text\"\t\\N é".into()),
+            2 => Value::Float([f64::NAN, f64::INFINITY, f64::NEG_INFINITY][random.usize(..3)]),
+            3..5 => Value::Bool(random.bool()),
+            5..10 => Value::Int(random.i64(-1000..1000)),
+            _ => Value::Float(random.f64() * 2000.0 - 1000.0),
+        };
+        let quality = [257, 516]
+            .get(random.usize(..16))
+            .map_or(Quality::GOOD, |&code| Quality(code));
+        self.times.push(time);
+        (time, value, quality)
+    }
+
+    fn advance(&mut self, rig: &Rig) {
+        for _ in 0..3 {
+            let points: Vec<_> = (0..self.random.usize(1..80))
+                .map(|_| self.point())
+                .collect();
+            self.model.record(&points);
+            rig.record(&self.tag, points);
+        }
+    }
+
+    /// At a sample, or near one.
+    fn moment(&mut self) -> i64 {
+        let offset = self.random.i64(-30 * self.stride..30 * self.stride);
+        self.times[self.random.usize(..self.times.len())] + offset * i64::from(self.random.bool())
+    }
+
+    fn check(&mut self, rig: &Rig, source: &str) {
+        for _ in 0..6 {
+            let (a, b) = (self.moment(), self.moment());
+            let (from, to) = (a.min(b), a.max(b));
+            let context = format!("{} from {from} to {to} in {source}", self.tag);
+            let raw = rig.raw(&self.tag, from, to, self.random.usize(20..300));
+            assert_eq!((raw.source, raw.complete), (source, true), "{context}");
+            assert_eq!(raw.found, self.model.raw(from, to), "{context}");
+
+            let count = [1, 2, 7, 40, 1000][self.random.usize(..5)];
+            let buckets = buckets(rig, &self.tag, from, to, count);
+            assert_eq!(
+                buckets.len() as i64,
+                (to - from).min(count as i64),
+                "{context}"
+            );
+            let mut edge = from;
+            for bucket in &buckets {
+                assert!(bucket.start == edge && bucket.end > edge, "{context}");
+                edge = bucket.end;
+            }
+            assert_eq!(edge, to, "{context}");
+            self.model.check(&buckets, &context);
+        }
+    }
+}
+
+pub fn buckets(rig: &Rig, tag: &str, from: i64, to: i64, count: usize) -> Vec<Bucket> {
+    let asked = rig.historian.buckets(vec![path(tag)], from, to, count);
+    let mut found = rig.runtime.block_on(asked).unwrap().found;
+    found.remove(0).unwrap().buckets
+}
+
+#[test]
+fn the_embedded_store_answers_as_the_model_does() {
+    let rig = Rig::embedded();
+    for mut story in (0..36).map(Story::new) {
+        for _ in 0..2 {
+            story.advance(&rig);
+            story.check(&rig, "embedded");
+        }
+    }
+}
+
+fn the_database_answers_as_the_model_does(mut database: Database, source: &str) {
+    run(
+        &database,
+        "ALTER DATABASE tagfrag SET timezone = 'Europe/Berlin'",
+    );
+    let rig = Rig::on(&database);
+    let mut stories: Vec<_> = (100..112).map(Story::new).collect();
+    let mut each = |act: &dyn Fn(&mut Story)| stories.iter_mut().for_each(act);
+    each(&|story| story.advance(&rig));
+    assert_eq!(rig.catch_up().store, source);
+    each(&|story| story.check(&rig, source));
+
+    block(&database);
+    each(&|story| story.advance(&rig));
+    assert!(rig.historian.status().backlog > 0);
+    each(&|story| story.check(&rig, source));
+
+    unblock(&database);
+    each(&|story| story.advance(&rig));
+    each(&|story| story.check(&rig, source));
+    rig.catch_up();
+    each(&|story| story.check(&rig, source));
+
+    database.kill();
+    each(&|story| story.check(&rig, "embedded"));
+}
+
+#[test]
+fn timescale_answers_as_the_model_does_with_and_without_a_backlog() {
+    the_database_answers_as_the_model_does(Database::start(), "TimescaleDB");
+}
+
+#[test]
+fn plain_postgresql_does_too_and_says_what_it_is() {
+    the_database_answers_as_the_model_does(Database::plain(), "PostgreSQL");
+}
+
+#[test]
+fn the_journal_pages_alike_from_either_store_and_across_the_backlog() {
+    let mut database = Database::start();
+    let rig = Rig::on(&database);
+    let (mut random, mut model) = (Rng::with_seed(7), Vec::<Event>::new());
+    let mut add = |model: &mut Vec<Event>| {
+        for _ in 0..60 {
+            let kind = [EventKind::Active, EventKind::Ack, EventKind::Write][random.usize(..3)];
+            let values = [
+                Value::Float(random.f64()),
+                Value::Int(-1),
+                Value::Text("\0'".into()),
+            ];
+            model.push(event(
+                random.i64(0..30),
+                kind,
+                random.choice(values).unwrap(),
+            ));
+            rig.historian
+                .recorder()
+                .event(model[model.len() - 1].clone());
+        }
+        model.sort_by_key(|event| event.time);
+        rig.record("A", ramp([1]));
+    };
+    let check = |model: &[Event]| {
+        for (writes, from, to, limit) in [(true, 0, 99, 7), (false, 5, 20, 3), (false, 0, 99, 500)]
+        {
+            let wanted = |event: &&Event| {
+                (event.kind == EventKind::Write) == writes && (from..=to).contains(&event.time)
+            };
+            let expected: Vec<_> = model.iter().rev().filter(wanted).cloned().collect();
+            assert_eq!(rig.events(writes, (from, to), limit), expected);
+        }
+    };
+    add(&mut model);
+    rig.catch_up();
+    check(&model);
+    let count = "SELECT count(*) FROM tagfrag.journal WHERE gateway = 'one' AND username = 'Zoë'";
+    assert_eq!(
+        database
+            .sql()
+            .query_one(count, &[])
+            .unwrap()
+            .get::<_, i64>(0),
+        60
+    );
+    block(&database);
+    add(&mut model);
+    check(&model);
+    database.kill();
+    check(&model);
+}
+
+#[test]
+fn time_after_now_is_not_good_time() {
+    let (rig, now, hour) = (Rig::embedded(), tagfrag::clock::now(), 3_600_000);
+    rig.record("A", ramp([now - 9 * hour, now + 2 * hour]));
+    let found = buckets(&rig, "A", now - 4 * hour, now + 16 * hour, 2);
+    let steady = Some((now - 9 * hour) as f64);
+    assert_eq!([found[0].max, found[0].avg, found[0].last], [steady; 3]);
+    let good = found[0].good * (found[0].end - found[0].start) as f64;
+    assert!(
+        (4.0..4.1).contains(&(good / hour as f64 + 1e-9)),
+        "{found:?}"
+    );
+    assert_eq!([found[1].min, found[1].avg, found[1].last], [None; 3]);
+    assert_eq!((found[1].good, found[0].count + found[1].count), (0.0, 1));
+}
+
+#[test]
+fn the_largest_numbers_and_ranges_do_not_overflow() {
+    let database = Database::start();
+    let rig = Rig::on(&database);
+    let huge = |time| (time, Value::Float(f64::MAX), Quality::GOOD);
+    rig.record("A", [0, 7, 5000, 90_000].map(huge));
+    rig.catch_up();
+    assert_eq!(
+        buckets(&rig, "A", i64::MIN, i64::MAX, 1)[0].avg,
+        Some(f64::MAX)
+    );
+    assert_eq!(buckets(&rig, "A", 0, 1 << 30, usize::MAX).len(), 10_000);
+    assert_eq!(rig.all("A").source, "TimescaleDB");
+}

@@ -1,0 +1,110 @@
+//! Retention by age, in both stores.
+
+use tagfrag::clock;
+use tagfrag::historian::Retention;
+use tagfrag_protocol::{EventKind, Quality, Value};
+use tagfrag_timescale::Database;
+
+use super::model::Model;
+use super::properties::buckets;
+use super::{FOREVER, Rig, event, path, ramp, values};
+use crate::support::eventually;
+
+const HOUR: i64 = 3_600_000;
+const SHORT: Retention = Retention {
+    max_age: 10 * HOUR,
+    journal_age: 20 * HOUR,
+    ..FOREVER
+};
+
+#[test]
+fn each_tag_has_its_retention_in_both_stores_and_other_gateways_keep_theirs() {
+    let mut database = Database::start();
+    let (rig, other) = (Rig::on(&database), Rig::at(&database.url(), "two"));
+    let now = clock::now();
+    let ago = |hours: &[i64]| ramp(hours.iter().map(|hours| now - hours * HOUR));
+    for (tag, age) in [("Long", 35 * HOUR), ("Brief", HOUR / 2)] {
+        rig.historian.recorder().retain(&path(tag), Some(age));
+    }
+    for hours in [30, 15] {
+        let event = event(now - hours * HOUR, EventKind::Ack, Value::Null);
+        rig.historian.recorder().event(event);
+    }
+    let history = ago(&[50, 40, 30, 12, 2, 1]);
+    for tag in ["Plain", "Long", "Brief"] {
+        rig.record(tag, history.clone());
+    }
+    // More than one step's worth.
+    rig.record("Plain", ramp(0..12_000));
+    rig.record("Gone", ago(&[50]));
+    rig.record(
+        "Gone",
+        [(now - 40 * HOUR, Value::Null, Quality::BAD_NOT_FOUND)],
+    );
+    other.record("Plain", history.clone());
+    rig.catch_up();
+    other.catch_up();
+    rig.historian.set_retention(SHORT);
+
+    let check = |source| {
+        for (tag, kept) in [("Plain", 3), ("Long", 5), ("Brief", 1), ("Gone", 0)] {
+            let expected = &history[history.len() - kept..];
+            let done = || Some(rig.all(tag)).filter(|answer| answer.found == expected);
+            assert_eq!(eventually(tag, done).source, source);
+            if kept > 0 {
+                let mut model = Model::default();
+                model.record(expected);
+                let mut found = buckets(&rig, tag, 0, now, 1);
+                // Values this large differ in their rounding.
+                found[0].avg = model.bucket(0, now).avg;
+                model.check(&found, tag);
+            }
+        }
+        eventually("the journal", || {
+            (rig.events(false, (0, now), 9).len() == 1).then_some(())
+        });
+    };
+    check("TimescaleDB");
+    assert_eq!(values(&database, "two").len(), history.len());
+    database.kill();
+    check("embedded");
+}
+
+#[test]
+fn age_spares_what_has_not_been_forwarded() {
+    let mut database = Database::start();
+    let rig = Rig::on(&database);
+    rig.record("A", ramp(0..3));
+    rig.catch_up();
+    database.kill();
+    rig.record("A", ramp(3..6));
+    rig.historian.set_retention(SHORT);
+    let pruned = || Some(rig.all("A").found).filter(|points| points.len() < 6);
+    assert_eq!(eventually("a pass", pruned), ramp(2..6));
+    assert_eq!(rig.historian.status().backlog, 3);
+}
+
+#[test]
+fn retained_state_and_a_tags_retention_survive_a_restart() {
+    let rig = Rig::embedded();
+    let recorder = rig.historian.recorder();
+    for (key, value) in [
+        ("a", Some("1")),
+        ("b", Some("2")),
+        ("a", Some("3")),
+        ("b", None),
+    ] {
+        recorder.keep(key.into(), value.map(Into::into));
+        rig.record("A", []);
+    }
+    recorder.retain(&path("A"), Some(HOUR));
+    let rig = Rig::open(rig.close(), "one", None);
+    assert_eq!(rig.historian.kept().unwrap(), [("a".into(), "3".into())]);
+    rig.record("A", ramp(0..3));
+    // A change brings the next pass forward.
+    rig.historian.set_retention(Retention {
+        journal_age: HOUR,
+        ..FOREVER
+    });
+    eventually("a pass", || (rig.all("A").found == ramp([2])).then_some(()));
+}
