@@ -12,6 +12,8 @@ use crate::clock;
 
 /// How long telemetry may wait, so that many samples share one sync of the disk.
 const BATCH_INTERVAL: Duration = Duration::from_millis(250);
+// A crash may cost one second of telemetry, and half of that is left for the disk.
+const _: () = assert!(BATCH_INTERVAL.as_millis() <= 500);
 /// How often an idle gateway notes that it is alive. More often would wear flash for little gain.
 const ALIVE_INTERVAL: Duration = Duration::from_secs(5);
 const PASS_INTERVAL: Duration = Duration::from_secs(60);
