@@ -1,5 +1,6 @@
 //! Store and forward to a real TimescaleDB, under `kill -9`.
 
+use std::panic::AssertUnwindSafe;
 use std::time::Instant;
 
 use rustix::process::Signal;
@@ -9,7 +10,7 @@ use tagfrag_timescale::Database;
 use super::ledger::{self, Fate, PROJECT};
 use super::writer::Writer;
 use super::{serve, until_stored};
-use crate::support::{Gateway, Site, eventually};
+use crate::support::{Gateway, Site, assert_says, eventually};
 
 const SAMPLES: usize = 1_000_000;
 /// Of each, and every other one is aimed at a forwarding transaction.
@@ -130,4 +131,46 @@ fn the_gateway_starts_without_its_database_and_catches_up() {
     catch_up(&gateway, &database);
     ledger::audit(&database, 1, &fates);
     until_stored(&database, "[t]Done", 3);
+}
+
+#[test]
+fn the_audit_notices_a_sample_that_is_lost_doubled_altered_or_out_of_order() {
+    let database = Database::start();
+    let gateway = serve(&Site::with_project(PROJECT), &database);
+    let writer = Writer::start(&gateway, 1);
+    writer.advance(1);
+    let fates = writer.finish();
+    catch_up(&gateway, &database);
+    drop(gateway);
+
+    let mut sql = database.sql();
+    let keep = "CREATE TABLE kept AS TABLE tagfrag.samples";
+    sql.batch_execute(keep).unwrap();
+    let one = "WHERE text_value LIKE '500.%'";
+    for (damage, complaint) in [
+        ("DELETE FROM tagfrag.samples ONE", "sample 500 is lost"),
+        (
+            "INSERT INTO tagfrag.samples (time, seq, tag_id, quality, text_value)
+             SELECT time, -seq, tag_id, quality, text_value FROM kept ONE",
+            "sample 500 is there twice",
+        ),
+        (
+            "UPDATE tagfrag.samples SET text_value = '500.x' ONE",
+            "500.x",
+        ),
+        (
+            "UPDATE tagfrag.samples SET seq = -seq WHERE quality = 192",
+            "the order has changed",
+        ),
+    ] {
+        ledger::audit(&database, 1, &fates);
+        sql.batch_execute(&damage.replace("ONE", one)).unwrap();
+        let audit = AssertUnwindSafe(|| ledger::audit(&database, 1, &fates));
+        let panic = std::panic::catch_unwind(audit).unwrap_err();
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(panic.downcast_ref::<&str>().copied());
+        assert_says(message.unwrap(), complaint);
+        let repair = "DELETE FROM tagfrag.samples; INSERT INTO tagfrag.samples TABLE kept";
+        sql.batch_execute(repair).unwrap();
+    }
 }
