@@ -71,6 +71,11 @@ pub fn test(cache: &Cache, arguments: &[String]) -> Result<()> {
     let mut tests = cargo_with_browser(cache, &crate::target_dir().join("debug/tagfrag"))?;
     tests.args(["test", "--locked", "--workspace", "--no-fail-fast"]);
     tests.env("TAGFRAG_FREEDOOM", Inputs::new(cache).freedoom()?);
+    // Most of a browser test is waiting for the game's own clock, so one more than the cores fits.
+    if std::env::var_os("RUST_TEST_THREADS").is_none() {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        tests.env("RUST_TEST_THREADS", (cores + 1).to_string());
+    }
     tests.arg("--").args(arguments);
     match std::env::var_os(TEST_WADS).filter(|folder| !folder.is_empty()) {
         Some(folder) => _ = tests.env(TEST_WADS, root().join(folder)),

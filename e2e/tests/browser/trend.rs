@@ -92,7 +92,7 @@ async fn a_busy_past_range_keeps_its_spike_and_its_gap_and_exports_every_sample(
     .await;
     tab.click("button:text('CSV')").await;
     tab.until("window.csv").await;
-    let counts = "[/,999,/g, /,[12],192/g].map((value) => csv.match(value).length >= 3) \
+    let counts = "[/,999.0,/g, /,[12].0,192/g].map((value) => csv.match(value).length >= 3) \
         .concat(csv.split('Line/Rate').length > 3000, csv.includes('Line/Running'))";
     tab.check(counts, json!([true, true, true, true])).await;
     tab.close().await;

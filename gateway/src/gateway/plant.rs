@@ -10,7 +10,7 @@ use super::Gateway;
 use crate::alarms::ActivationIds;
 use crate::clock;
 use crate::historian::{Historian, HistorianError, Recorder};
-use crate::players::{Players, Settings};
+use crate::players::{Players, Roster, Settings};
 use crate::tags::{Archive, Entry, Store};
 
 /// A smaller difference between the two clocks is drift, and adds up until it counts.
@@ -97,6 +97,24 @@ impl Plant {
         let expected = |path: &_| settings.tag_at(path).filter(|_| !has_expired);
         self.store
             .review_absent(expected, away >= ABSENCE_GRACE, now);
+    }
+
+    /// Likewise their retained values, which would otherwise pile up and pass to a namesake. A
+    /// user's are kept.
+    pub(super) fn review_absent_values(&mut self, roster: &Roster, now: i64) {
+        let (settings, away) = (self.players.settings(), self.started.elapsed());
+        let template = settings.template.as_ref();
+        let template = template.filter(|_| away.as_millis() as i64 >= settings.anonymous_expiry);
+        let Some(folder) = template.map(|template| format!("{}/", template.folder.key())) else {
+            return;
+        };
+        let is_abandoned = |key: &str| {
+            let inside = key
+                .strip_prefix(&folder)
+                .and_then(|rest| rest.split_once('/'));
+            inside.is_some_and(|(player, _)| roster.named(player).is_none())
+        };
+        self.store.forget_restored(is_abandoned, now);
     }
 }
 

@@ -66,6 +66,7 @@ impl Gateway {
         {
             let (mut plant, now) = self.plant();
             plant.review_absent_alarms(now);
+            plant.review_absent_values(&roster, now);
             let Plant { store, players, .. } = &mut *plant;
             players.expire(store, &roster, now);
         }

@@ -32,17 +32,28 @@ impl Default for Retention {
 /// The times up to which history has expired. One set serves a pass over both stores.
 #[derive(Debug)]
 pub(super) struct Cutoffs {
+    /// When they were worked out, by the gateway's clock.
+    pub now: i64,
     pub samples: i64,
     pub journal: i64,
     /// By key, for the tags that have their own retention.
     pub tags: HashMap<String, i64>,
+    /// The keys of all tags that the embedded store knows, and so can speak for.
+    pub known: Vec<String>,
 }
 
 impl Cutoffs {
-    pub(super) fn new(retention: Retention, ages: Vec<(String, i64)>, now: i64) -> Self {
+    pub(super) fn new(
+        retention: Retention,
+        ages: Vec<(String, i64)>,
+        known: Vec<String>,
+        now: i64,
+    ) -> Self {
         let cutoff = |age: i64| now - age.clamp(0, MAX_TIME);
         let tags = ages.into_iter().map(|(key, age)| (key, cutoff(age)));
         Self {
+            now,
+            known,
             samples: cutoff(retention.max_age),
             journal: cutoff(retention.journal_age),
             tags: tags.collect(),

@@ -39,6 +39,8 @@ pub(super) struct Writer {
 impl Writer {
     pub(super) fn new(store: Embedded, queue: Arc<Queue>, shared: Arc<Shared>) -> Self {
         let retention = shared.board.lock().retention;
+        // The last run may have sent any of its rows without noting it.
+        *shared.sent.lock() = store.books().last_seq;
         let writer = Self {
             shrunk_to: store.books().used_bytes,
             store,
@@ -70,6 +72,10 @@ impl Writer {
             }
             if closing {
                 return;
+            }
+            // A full queue asks to be stored at once, which a failing disk would turn into a spin.
+            if result.is_err() {
+                std::thread::sleep(BATCH_INTERVAL);
             }
             let more = self.prune();
             patience = if more { Duration::ZERO } else { BATCH_INTERVAL };

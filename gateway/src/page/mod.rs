@@ -104,7 +104,8 @@ impl Session {
     }
 
     /// Notes that the page is alive, although its games may have nothing to report.
-    pub fn heard(&self) {
+    pub fn heard(&mut self) {
+        self.evict_players();
         for &id in self.seats.keys() {
             // A seat that was taken back is the newer socket's to keep fresh.
             let _ = self.report(id, Vec::new());

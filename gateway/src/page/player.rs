@@ -35,6 +35,19 @@ impl Session {
         Ok(())
     }
 
+    /// A reload can take the right to play away, and stats that nobody may update are not good.
+    pub(super) fn evict_players(&mut self) {
+        let Err(refusal) = self.check(Action::Play) else {
+            return;
+        };
+        for (id, seat) in std::mem::take(&mut self.seats) {
+            let (mut plant, now) = self.gateway.plant();
+            let Plant { store, players, .. } = &mut *plant;
+            players.leave(store, seat, now);
+            self.refuse(id, &refusal);
+        }
+    }
+
     pub(super) fn report(&self, id: Id, stats: Vec<(String, Value)>) -> Result<(), Refusal> {
         self.check(Action::Play)?;
         let seat = self.seats.get(&id).ok_or_else(|| {

@@ -26,7 +26,7 @@ impl Roster {
     }
 
     /// The user whose name, with its case folded, is `key`.
-    pub(super) fn named(&self, key: &str) -> Option<Identity> {
+    pub fn named(&self, key: &str) -> Option<Identity> {
         self.ids.get(key).copied().map(Identity::User)
     }
 

@@ -173,3 +173,17 @@ fn a_bad_edit_is_reported_and_changes_nothing() {
     assert_eq!(gateway.read("[System]Project/LastError"), json!(["", 192]));
     assert!(gateway.alarms().is_empty());
 }
+
+#[test]
+fn a_player_who_loses_the_right_to_play_goes_offline() {
+    let gateway = serve(&[]);
+    let mut page = Page::open(&gateway);
+    let is_good = "isGood({[Doom]Players/Bob/Health})";
+    assert_eq!(page.subscribe(2, is_good), json!([2, false, 192]));
+    page.close(2);
+    page.join(1, "Bob", "secret");
+    page.report(1, json!({ "health": 50 }));
+    gateway.edit(&PROJECT.replace("'operator'", "'viewer'"));
+    assert!(matches!(page.reply(), Reply::Refused { id: 1, .. }));
+    assert_eq!(gateway.read("[Doom]Players/Bob/Health"), json!([50, 257]));
+}

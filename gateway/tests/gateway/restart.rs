@@ -96,3 +96,26 @@ fn what_no_longer_fits_the_project_is_let_go() {
         "write by anonymous, active, active, clear, clear"
     );
 }
+
+#[test]
+fn the_retained_value_of_a_stranger_who_stays_away_is_forgotten() {
+    let project = "access.anonymous_role = 'operator'
+        players.anonymous_expiry = '1s'
+        players.template.folder = '[t]P'
+        players.template.tags = [{ path = 'Note', type = 'integer', retain = true }]";
+    let gateway = Site::with_project(project).serve(&[]);
+    let mut pages = [&*gateway, &gateway.user("Cy", "player")].map(Page::open);
+    for (page, player) in pages.iter_mut().zip(["Bob", "Cy"]) {
+        page.join(1, player, player);
+        gateway.write(&format!("[t]P/{player}/Note"), 7);
+    }
+    let gateway = gateway.restart(Signal::KILL);
+    eventually("only the user's value", || {
+        let keys = "SELECT group_concat(key) FROM kept";
+        let kept = gateway
+            .site
+            .database()
+            .query_row(keys, [], |row| row.get(0));
+        (kept == Ok("value:[t]p/cy/note".to_owned())).then_some(())
+    });
+}

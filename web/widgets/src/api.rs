@@ -6,12 +6,35 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, Headers, HtmlElement, RequestInit, Response, Url};
 
+/// Why there is no answer.
+#[derive(Clone)]
+pub struct Problem {
+    /// The gateway's, or the browser's.
+    sentence: String,
+    /// Whether asking again would change nothing.
+    pub is_lasting: bool,
+}
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.sentence)
+    }
+}
+
+impl From<JsValue> for Problem {
+    fn from(error: JsValue) -> Self {
+        Self {
+            sentence: describe(&error),
+            is_lasting: false,
+        }
+    }
+}
+
 pub fn escaped(text: &str) -> String {
     js_sys::encode_uri_component(text).into()
 }
 
-/// The error is the gateway's sentence, or the browser's.
-async fn get(gateway: &Gateway, route: &str) -> Result<Response, JsValue> {
+async fn get(gateway: &Gateway, route: &str) -> Result<Response, Problem> {
     let (options, headers) = (RequestInit::new(), Headers::new()?);
     if let Some(token) = &gateway.token {
         headers.set("Authorization", &format!("Bearer {token}"))?;
@@ -25,26 +48,28 @@ async fn get(gateway: &Gateway, route: &str) -> Result<Response, JsValue> {
     }
     let problem = JsFuture::from(response.json()?).await.unwrap_or_default();
     let sentence = property(&problem, "detail").as_string();
-    Err((sentence.unwrap_or_else(|| format!("The answer was HTTP {}.", response.status()))).into())
+    Err(Problem {
+        sentence: sentence.unwrap_or_else(|| format!("The answer was HTTP {}.", response.status())),
+        is_lasting: response.status() < 500,
+    })
 }
 
-pub async fn read<T: DeserializeOwned>(gateway: &Gateway, route: &str) -> Result<T, String> {
-    let body = async { JsFuture::from(get(gateway, route).await?.json()?).await };
-    let body = body.await.map_err(|error| describe(&error))?;
-    from_js(body).ok_or_else(|| "The gateway's answer has an unknown form; reload the page.".into())
+pub async fn read<T: DeserializeOwned>(gateway: &Gateway, route: &str) -> Result<T, Problem> {
+    let body = JsFuture::from(get(gateway, route).await?.json()?).await?;
+    from_js(body).ok_or_else(|| Problem {
+        sentence: "The gateway's answer has an unknown form; reload the page.".into(),
+        is_lasting: true,
+    })
 }
 
 /// Hands the answer to the user as a file. A link could carry no token, and would show no refusal.
-pub async fn download(gateway: &Gateway, route: &str, name: &str) -> Result<(), String> {
-    let saved = async {
-        let file = JsFuture::from(get(gateway, route).await?.blob()?).await?;
-        let address = Url::create_object_url_with_blob(file.unchecked_ref::<Blob>())?;
-        let page = window().document().ok_or(JsValue::NULL)?;
-        let link: HtmlElement = page.create_element("a")?.unchecked_into();
-        link.set_attribute("href", &address)?;
-        link.set_attribute("download", name)?;
-        link.click();
-        Url::revoke_object_url(&address)
-    };
-    saved.await.map_err(|error| describe(&error))
+pub async fn download(gateway: &Gateway, route: &str, name: &str) -> Result<(), Problem> {
+    let file = JsFuture::from(get(gateway, route).await?.blob()?).await?;
+    let address = Url::create_object_url_with_blob(file.unchecked_ref::<Blob>())?;
+    let page = window().document().ok_or(JsValue::NULL)?;
+    let link: HtmlElement = page.create_element("a")?.unchecked_into();
+    link.set_attribute("href", &address)?;
+    link.set_attribute("download", name)?;
+    link.click();
+    Ok(Url::revoke_object_url(&address)?)
 }

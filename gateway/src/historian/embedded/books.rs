@@ -84,6 +84,12 @@ impl Books {
         let mut statement = connection.prepare_cached(between)?;
         let (rows, weight): (i64, i64) = statement.query_row(range, |row| row.try_into())?;
         let sign = (self.forwarded - seq).signum();
+        if sign > 0 {
+            tracing::warn!(
+                "The database lacks history that it had. {rows} rows are sent again; any that \
+                 history.db no longer holds stay missing."
+            );
+        }
         self.backlog += sign * rows;
         self.backlog_weight += sign * weight;
         self.forwarded = seq;

@@ -40,9 +40,13 @@ impl Embedded {
             select.query_map([], |row| row.try_into())?.collect()
         };
         let ages = pairs("SELECT key, max_age FROM retentions")?;
-        let cutoffs = Arc::new(Cutoffs::new(retention, ages, now));
-        let tags = pairs("SELECT key, id FROM tags")?.into_iter();
-        let tags = tags.map(|(key, id)| (id, cutoffs.of(&key))).collect();
+        let tags = pairs("SELECT key, id FROM tags")?;
+        let known = tags.iter().map(|(key, _)| key.clone()).collect();
+        let cutoffs = Arc::new(Cutoffs::new(retention, ages, known, now));
+        let tags = tags
+            .into_iter()
+            .map(|(key, id)| (id, cutoffs.of(&key)))
+            .collect();
         Ok(Pass { cutoffs, tags })
     }
 

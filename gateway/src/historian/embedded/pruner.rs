@@ -115,7 +115,7 @@ impl Pruner<'_> {
         if let Some(latest) = going.last() {
             let note =
                 "UPDATE tags SET missing_to = max(coalesce(missing_to, ?2), ?2) WHERE id = ?1";
-            run(note, [tag, latest.at.time])?;
+            run(note, [tag, latest.at.time.max(last.at.time - 1)])?;
         }
         if waiting {
             let is_loss = |record: &&Record| record.quality != Quality::BAD_STALE;

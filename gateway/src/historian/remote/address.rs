@@ -48,6 +48,9 @@ impl Remote {
         if base.matches('@').count() > 1 {
             return Err(RemoteError::Url("has more than one @"));
         }
+        if query.contains('@') {
+            return Err(RemoteError::Url("has an @ after the ?"));
+        }
         let (mut mode, mut roots, mut others) = ("prefer", None, Vec::new());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {
@@ -116,6 +119,7 @@ mod tests {
         for (url, words) in [
             ("mysql://u:hunter2@db/x", "does not begin"),
             ("postgresql://u:a@hunter2@db/x", "more than one @"),
+            ("postgresql://db/x?password=P@hunter2", "after the ?"),
             ("postgresql://u:hunter2@db:port/x", "bad port"),
             ("postgresql://u@db/x?hunter2=1", "unknown parameter"),
             ("postgresql://u:hunter2@db/x?sslmode=on", "verify-full"),

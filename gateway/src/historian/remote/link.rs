@@ -155,7 +155,7 @@ impl From<Error> for HistorianError {
         let advice = match (code.get(..2).unwrap_or_default(), code) {
             // The table no longer has the shape that we send, which is no one row's fault.
             (_, "22P03" | "22P04") => "undo any change to the columns of the tagfrag schema",
-            ("22" | "23", _) | (_, "54000") => return Self::Rejected(cause),
+            ("22" | "23", _) | (_, "54000" | "44000" | "P0001") => return Self::Rejected(cause),
             ("28", _) => "check the user, the password, sslmode and pg_hba.conf",
             ("3D", _) => "create the database, or correct its name in --historian-url",
             (_, "42501") => "let the user create the tagfrag schema and change its tables",

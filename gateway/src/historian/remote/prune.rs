@@ -45,17 +45,43 @@ impl Expiry {
                           SELECT ctid FROM tagfrag.events
                           WHERE gateway = $1 AND audit IN (false, true) AND time <= $2 LIMIT $3
                       )) RETURNING 1";
-        let gone = link.query(delete, &[&link.gateway, &Time(self.cutoffs.journal), &STEP])?;
+        let cutoff = Time(self.cutoffs.journal - lead(link, &self.cutoffs)?);
+        let gone = link.query(delete, &[&link.gateway, &cutoff, &STEP])?;
         Ok(gone.len() as i64 == STEP)
     }
 }
 
+/// How far the gateway's clock is ahead of the database's. One that is wrong by years must not
+/// erase the plant's history, so the earlier clock counts.
+fn lead(link: &Link, cutoffs: &Cutoffs) -> Result<i64> {
+    let select = "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::int8";
+    let now = link.query(select, &[])?.pop().map(|row| row.try_get(0));
+    Ok((cutoffs.now - now.transpose()?.unwrap_or(0_i64)).max(0))
+}
+
+/// Tells the database the retention of each tag that this data folder knows.
+fn note_ages(link: &Link, cutoffs: &Cutoffs) -> Result<()> {
+    let plain = cutoffs
+        .known
+        .iter()
+        .filter(|key| !cutoffs.tags.contains_key(*key));
+    let own = (cutoffs.tags.iter()).map(|(key, cutoff)| (key, Some(cutoffs.now - cutoff)));
+    let (keys, ages): (Vec<_>, Vec<_>) = own.chain(plain.map(|key| (key, None))).unzip();
+    let update = "UPDATE tagfrag.tags SET max_age = age
+                  FROM unnest($2::text[], $3::int8[]) AS given (k, age)
+                  WHERE gateway = $1 AND key = k AND max_age IS DISTINCT FROM age";
+    link.query(update, &[&link.gateway, &keys, &ages]).map(drop)
+}
+
 /// The tags that have more than one expired sample, or one that may be a gap.
 fn due(link: &Link, cutoffs: &Cutoffs) -> Result<Vec<(i64, i64)>> {
-    let (keys, own): (Vec<&String>, Vec<i64>) = cutoffs.tags.iter().unzip();
+    note_ages(link, cutoffs)?;
+    let (now, age) = (
+        cutoffs.now - lead(link, cutoffs)?,
+        cutoffs.now - cutoffs.samples,
+    );
     let select = "SELECT id, cutoff FROM (
-                      SELECT id, coalesce(own, $4) AS cutoff FROM tagfrag.tags
-                      LEFT JOIN unnest($2::text[], $3::int8[]) AS given (k, own) ON k = key
+                      SELECT id, $2::int8 - coalesce(max_age, $3) AS cutoff FROM tagfrag.tags
                       WHERE gateway = $1
                   ) AS ours WHERE (
                       SELECT sum(count) > 1 OR bool_or(last IS NULL) FROM (
@@ -63,7 +89,7 @@ fn due(link: &Link, cutoffs: &Cutoffs) -> Result<Vec<(i64, i64)>> {
                           WHERE tag_id = id AND level = 0 AND start <= cutoff ORDER BY start LIMIT 2
                       ) AS oldest
                   )";
-    let rows = link.query(select, &[&link.gateway, &keys, &own, &cutoffs.samples])?;
+    let rows = link.query(select, &[&link.gateway, &now, &age])?;
     rows.iter()
         .map(|row| Ok((row.try_get(0)?, row.try_get(1)?)))
         .collect()

@@ -25,8 +25,16 @@ impl Cell {
         let is_boolean = matches!(lower.trim_end(), "true" | "false");
         let is_date = MONTHS.iter().any(|month| lower.starts_with(month))
             && text.contains(|each: char| each.is_ascii_digit());
+        // Where the list separator is another, a spreadsheet starts a new cell after these.
+        let mut before = ' ';
+        let guarded = |each: char| {
+            let starts_cell = ";\n".contains(std::mem::replace(&mut before, each));
+            let mark = (starts_cell && "=+-@\"".contains(each)).then_some('\'');
+            mark.into_iter().chain([each])
+        };
+        let text: String = text.chars().flat_map(guarded).collect();
         match text.is_empty() || (is_plain && !is_boolean && !is_date) {
-            true => Self(text.to_owned()),
+            true => Self(text),
             false => Self(format!("'{text}")),
         }
     }
@@ -78,6 +86,7 @@ mod tests {
         for text in ["", "Pump 3", "E1M1", "Größe", "[t]A", "Marine down", "a=b"] {
             assert_eq!(Cell::text(text).0, text);
         }
+        assert_eq!(Cell::text("a;=1+1\n-2;b").0, "a;'=1+1\n'-2;b");
         for text in [
             "=1+1",
             "+1",

@@ -53,11 +53,7 @@ impl Store {
     }
 
     fn restore_value(&mut self, key: &str, json: &str) -> Option<()> {
-        let value = match serde_json::from_str(json).ok()? {
-            // The JSON parser may be off in the last digit.
-            Value::Float(_) => Value::Float(json.parse().ok()?),
-            value => value,
-        };
+        let value = serde_json::from_str(json).ok()?;
         self.restored.insert(key.to_owned(), value);
         Some(())
     }
@@ -73,6 +69,16 @@ impl Store {
         self.alarming.insert(path.clone());
         self.schedule(&path);
         Some(())
+    }
+
+    /// Forgets the retained values that no tag has taken up and whose key `is_abandoned`.
+    pub fn forget_restored(&mut self, is_abandoned: impl Fn(&str) -> bool, now: i64) {
+        let mut work = Work::default();
+        for (key, _) in self.restored.extract_if(|key, _| is_abandoned(key)) {
+            work.entries
+                .push(Entry::Keep(format!("{VALUE}{key}"), None));
+        }
+        self.settle(work, now);
     }
 
     /// Holds the absent alarms against the tags that `expected` says may yet appear. Those with no

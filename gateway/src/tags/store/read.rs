@@ -3,7 +3,7 @@
 use tagfrag_protocol::{Quality, Sample, Value};
 
 use super::Store;
-use crate::tags::{Expression, Reference, TagPath};
+use crate::tags::{Expression, Property, Reference, TagPath};
 
 /// A sample, with a sentence if it is bad for a reason that somebody can put right.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,6 +54,10 @@ impl Store {
     pub fn read(&self, reference: &Reference, now: i64) -> Reading {
         match self.get(&reference.path) {
             Some(tag) => tag.read(reference.property),
+            None if reference.property == Property::Quality => {
+                let code = Value::Int(Quality::BAD_NOT_FOUND.0.into());
+                Reading::new(code, Quality::GOOD, now)
+            }
             None => Reading::missing(&reference.path, now),
         }
     }

@@ -101,3 +101,19 @@ fn a_fault_that_is_not_the_rows_sets_nothing_aside() {
     assert_eq!(rig.catch_up().rejected, 0);
     assert_eq!(values(&database, "one"), [0, 1, 2]);
 }
+
+#[test]
+fn a_triggers_refusal_blocks_nothing_either() {
+    let database = Database::start();
+    let rig = Rig::on(&database);
+    rig.catch_up();
+    run(
+        &database,
+        "CREATE FUNCTION veto() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''no''; END';
+         CREATE TRIGGER veto BEFORE INSERT ON tagfrag.samples
+         FOR EACH ROW WHEN (NEW.int_value = 1) EXECUTE FUNCTION veto()",
+    );
+    rig.record("A", ramp(0..3));
+    assert_eq!(rig.catch_up().rejected, 1);
+    assert_eq!(values(&database, "one"), [0, 2]);
+}

@@ -7,7 +7,7 @@ use tagfrag_timescale::Database;
 
 use super::model::Model;
 use super::properties::buckets;
-use super::{FOREVER, Rig, event, path, ramp, values};
+use super::{FOREVER, Rig, event, path, ramp, run, values};
 use crate::support::eventually;
 
 const HOUR: i64 = 3_600_000;
@@ -107,4 +107,55 @@ fn retained_state_and_a_tags_retention_survive_a_restart() {
         ..FOREVER
     });
     eventually("a pass", || (rig.all("A").found == ramp([2])).then_some(()));
+}
+
+#[track_caller]
+fn until_left(database: &Database, expected: &[i64]) {
+    eventually("a pass", || {
+        let mut left = values(database, "one");
+        left.sort_unstable();
+        (left == expected).then_some(())
+    });
+}
+
+#[test]
+fn a_tags_own_retention_outlasts_the_data_folder() {
+    let database = Database::start();
+    let (rig, now) = (Rig::on(&database), clock::now());
+    let [expired, kept, old, older] = [50, 40, 30, 20].map(|hours| now - hours * HOUR);
+    rig.historian
+        .recorder()
+        .retain(&path("Long"), Some(35 * HOUR));
+    rig.record("Long", ramp([expired, kept, old, older]));
+    rig.catch_up();
+    rig.historian.set_retention(SHORT);
+    until_left(&database, &[kept, old, older]);
+    drop(rig.close());
+
+    let rig = Rig::on(&database);
+    let stale = "INSERT INTO tagfrag.events (gateway, time, seq, kind, source, value, previous)
+                 VALUES ('one', '2001-01-01', 1, 'ack', '[t]A', 'null', 'null')";
+    run(&database, stale);
+    rig.historian.set_retention(SHORT);
+    eventually("the journal's turn, which is the last", || {
+        let events = database.sql().query("SELECT FROM tagfrag.events", &[]);
+        events.unwrap().is_empty().then_some(())
+    });
+    assert_eq!(values(&database, "one").len(), 3);
+}
+
+#[test]
+fn a_clock_that_is_years_ahead_of_the_databases_erases_nothing_there() {
+    let database = Database::start();
+    run(
+        &database,
+        "CREATE FUNCTION clock_timestamp() RETURNS timestamptz RETURN to_timestamp(100 * 3600);
+         ALTER DATABASE tagfrag SET search_path = public, pg_catalog",
+    );
+    let rig = Rig::on(&database);
+    let times = [1, 2, 95, 99].map(|hours| hours * HOUR);
+    rig.record("A", ramp(times));
+    rig.catch_up();
+    rig.historian.set_retention(SHORT);
+    until_left(&database, &times[1..]);
 }

@@ -89,7 +89,7 @@ impl Journal {
         });
     }
 
-    fn fill(&self, answer: Result<Answer, String>) -> Result<(), JsValue> {
+    fn fill(&self, answer: Result<Answer, api::Problem>) -> Result<(), JsValue> {
         let [_, body, note, older] = &self.parts;
         let doubt = match &answer {
             Err(why) => Some(format!("The journal is unknown. {why}")),

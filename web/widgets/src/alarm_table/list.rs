@@ -22,7 +22,11 @@ const SHELVES: [(&str, &str); 4] = [
 pub fn show(body: &Element, alarms: &[Alarm]) -> Result<(), JsValue> {
     let key = |alarm: &Alarm| {
         let shelf = alarm.shelved_until.unwrap_or(0);
-        format!("{} {} {} {shelf}", alarm.id, alarm.active, alarm.acked)
+        let priority = alarm.priority.name();
+        format!(
+            "{} {} {} {shelf} {priority}",
+            alarm.id, alarm.active, alarm.acked
+        )
     };
     let key_of = |row: &Element| row.get_attribute("data-key").unwrap_or_default();
     let rows = std::iter::successors(body.first_element_child(), Element::next_element_sibling);

@@ -6,7 +6,7 @@ use tagfrag_protocol::{Bucket, Quality, Value};
 
 use super::range::Range;
 use super::series::{Point, outline};
-use crate::api::{self, escaped};
+use crate::api::{self, Problem, escaped};
 use crate::link::number;
 
 /// A range with more samples than this is read as buckets.
@@ -48,7 +48,7 @@ fn route<'a>(paths: impl IntoIterator<Item = &'a str>, range: Range) -> String {
     (paths.into_iter()).fold(format!("history?{times}&missing=empty"), add)
 }
 
-pub async fn read(gateway: &Gateway, path: &str, range: Range) -> Result<History, String> {
+pub async fn read(gateway: &Gateway, path: &str, range: Range) -> Result<History, Problem> {
     let route = route([path], range);
     let mut answer: Answer = api::read(gateway, &format!("{route}&limit={MAX_SAMPLES}")).await?;
     let clock_offset_ms = answer.to - js_sys::Date::now();
@@ -67,7 +67,7 @@ pub async fn read(gateway: &Gateway, path: &str, range: Range) -> Result<History
 }
 
 /// Every sample, also where the chart shows buckets.
-pub async fn export(gateway: &Gateway, paths: &[String], range: Range) -> Result<(), String> {
+pub async fn export(gateway: &Gateway, paths: &[String], range: Range) -> Result<(), Problem> {
     let route = route(paths.iter().map(String::as_str), range);
     api::download(gateway, &format!("{route}&format=csv"), "trend.csv").await
 }

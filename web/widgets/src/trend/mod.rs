@@ -14,6 +14,7 @@ use tagfrag_protocol::{Reply, Source};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement, Url};
 
+use crate::api::Problem;
 use crate::link::{Channel, Reading};
 use crate::{Host, append};
 use range::Range;
@@ -47,7 +48,7 @@ struct Pen {
     /// Whether history has been asked for since the link last came up.
     backfilled: Cell<bool>,
     /// Why it has no history.
-    problem: RefCell<Option<String>>,
+    problem: RefCell<Option<Problem>>,
     readout: Element,
     _channel: Channel,
 }
@@ -211,7 +212,7 @@ impl Trend {
         });
     }
 
-    fn backfill(&self, index: usize, history: Result<history::History, String>) {
+    fn backfill(&self, index: usize, history: Result<history::History, Problem>) {
         let (pen, is_live) = (&self.pens[index], self.range.get().end.is_none());
         pen.is_loading.set(false);
         pen.problem.replace(history.as_ref().err().cloned());
@@ -240,15 +241,14 @@ impl Trend {
     }
 
     fn export(self: Rc<Self>) {
-        let recorded = self
-            .pens
-            .iter()
-            .filter(|pen| pen.problem.borrow().is_none());
-        let mut paths: Vec<_> = recorded.map(|pen| pen.path.clone()).collect();
-        if paths.is_empty() {
-            // For the gateway's reason.
-            paths.extend(self.pens.iter().map(|pen| pen.path.clone()));
-        }
+        // A tag that keeps no history would have the whole export refused.
+        let has_none = |pen: &&Pen| {
+            let problem = pen.problem.borrow();
+            problem.as_ref().is_some_and(|problem| problem.is_lasting)
+        };
+        let all_lack = self.pens.iter().all(|pen| has_none(&pen));
+        let pens = self.pens.iter().filter(|pen| all_lack || !has_none(pen));
+        let paths: Vec<_> = pens.map(|pen| pen.path.clone()).collect();
         let (gateway, range) = (self.gateway.clone(), self.range.get());
         let refusal = self.shadow.find(".refusal");
         wasm_bindgen_futures::spawn_local(async move {
@@ -258,12 +258,16 @@ impl Trend {
         });
     }
 
-    /// A live pen that has filled up is read again, in less detail, instead of losing its past.
+    /// A live pen that has filled up is read again, in less detail, instead of losing its past. So
+    /// is one whose history failed for a cause that may pass.
     fn tick(self: &Rc<Self>) {
         let range = self.range.get();
         for (index, pen) in self.pens.iter().enumerate() {
-            let can_load = !pen.is_loading.get() && pen.problem.borrow().is_none();
-            if range.end.is_none() && can_load && pen.live.borrow().is_full() {
+            let is_due = match &*pen.problem.borrow() {
+                Some(problem) => !problem.is_lasting && pen.backfilled.get(),
+                None => range.end.is_none() && pen.live.borrow().is_full(),
+            };
+            if is_due && !pen.is_loading.get() {
                 self.load(index);
             }
             pen.live.borrow_mut().trim(self.now() - range.span_ms);

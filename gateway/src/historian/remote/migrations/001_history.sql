@@ -4,6 +4,8 @@ CREATE TABLE tagfrag.tags (
     -- The path with its case folded.
     key text NOT NULL,
     path text NOT NULL,
+    -- Its own retention in milliseconds, kept here so that it outlasts the gateway's data folder.
+    max_age bigint,
     UNIQUE (gateway, key)
 );
 
