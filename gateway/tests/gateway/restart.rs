@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Gateway, Page, RUNNING, Site};
+use crate::support::{Gateway, Page, RUNNING, Site, eventually};
 
 const PROJECT: &str = "
     access.anonymous_role = 'operator'
