@@ -1,6 +1,7 @@
 //! Which gateway an element talks to.
 
-use web_sys::{Element, Url};
+use wasm_bindgen::JsValue;
+use web_sys::{Element, Headers, Url};
 
 /// The code of the refusal that every open request gets when a working link has just broken.
 pub const RECONNECTING: &str = "reconnecting";
@@ -35,5 +36,17 @@ impl Gateway {
             base: Url::new_with_base(&address, relative_to).map_or(address, |url| url.href()),
             token: attribute("token"),
         }
+    }
+
+    /// The headers that carry its credential to the HTTP API.
+    ///
+    /// # Errors
+    /// If the token is not fit for a header.
+    pub fn headers(&self) -> Result<Headers, JsValue> {
+        let headers = Headers::new()?;
+        if let Some(token) = &self.token {
+            headers.set("Authorization", &format!("Bearer {token}"))?;
+        }
+        Ok(headers)
     }
 }

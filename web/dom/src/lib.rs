@@ -41,6 +41,11 @@ pub fn object(properties: &[(&str, &JsValue)]) -> js_sys::Object {
     object
 }
 
+/// Text as one part of a URL's path or query.
+pub fn escaped(text: &str) -> String {
+    js_sys::encode_uri_component(text).into()
+}
+
 /// An object's property, or `undefined`.
 pub fn property(object: &JsValue, name: &str) -> JsValue {
     js_sys::Reflect::get(object, &name.into()).unwrap_or_default()

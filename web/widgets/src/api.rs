@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use tagfrag_dom::{Gateway, describe, from_js, property, window};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, Headers, HtmlElement, RequestInit, Response, Url};
+use web_sys::{Blob, HtmlElement, RequestInit, Response, Url};
 
 /// Why there is no answer.
 #[derive(Clone)]
@@ -30,16 +30,9 @@ impl From<JsValue> for Problem {
     }
 }
 
-pub fn escaped(text: &str) -> String {
-    js_sys::encode_uri_component(text).into()
-}
-
 async fn get(gateway: &Gateway, route: &str) -> Result<Response, Problem> {
-    let (options, headers) = (RequestInit::new(), Headers::new()?);
-    if let Some(token) = &gateway.token {
-        headers.set("Authorization", &format!("Bearer {token}"))?;
-    }
-    options.set_headers(&headers);
+    let options = RequestInit::new();
+    options.set_headers(&gateway.headers()?.into());
     let address = format!("{}api/v1/{route}", gateway.base);
     let response = JsFuture::from(window().fetch_with_str_and_init(&address, &options)).await?;
     let response: Response = response.unchecked_into();

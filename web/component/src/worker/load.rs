@@ -4,7 +4,6 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use js_sys::{Function, WebAssembly};
-use sha2::{Digest, Sha256};
 use tagfrag_dom::describe;
 use tagfrag_engine::{Devices, GameData, GameFile, Launch, Machine, Play};
 use tagfrag_protocol::PlannedFile;
@@ -15,7 +14,7 @@ use web_sys::{AbortSignal, RequestInit};
 use super::backend::BrowserModule;
 use super::download::{Download, changed, unreachable};
 use super::store::Store;
-use super::{post, saves, scope};
+use super::{post, saves, scope, sha256};
 use crate::messages::{FromWorker, Start};
 
 /// Enough for an engine on a 20 kbit/s link, and an end to waiting on a dead one.
@@ -72,7 +71,7 @@ struct Files<'a> {
 
 impl Files<'_> {
     async fn get(&mut self, file: &PlannedFile) -> Result<GameFile, FromWorker> {
-        let is_right = |bytes: &Vec<u8>| format!("{:x}", Sha256::digest(bytes)) == file.sha256;
+        let is_right = |bytes: &Vec<u8>| sha256(bytes) == file.sha256;
         let mut kept = None;
         if let Some(store) = &self.store {
             kept = store.get(&file.sha256).await.filter(is_right);

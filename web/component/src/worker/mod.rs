@@ -14,6 +14,7 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use js_sys::Function;
+use sha2::{Digest, Sha256};
 use tagfrag_dom::{Timer, from_js, to_js};
 use tagfrag_engine::{Input, Stop};
 use wasm_bindgen::prelude::*;
@@ -25,6 +26,10 @@ use running::{Options, Running};
 
 fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
+}
+
+fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
 }
 
 fn post(message: &FromWorker) {

@@ -3,12 +3,11 @@
 use std::mem::replace;
 
 use js_sys::Uint8Array;
-use sha2::{Digest, Sha256};
 use tagfrag_engine::saves::{Save, SaveError};
 use tagfrag_engine::{Game, Launch, Play, Stop, TICS_PER_SECOND};
 
 use super::backend::BrowserModule;
-use super::post;
+use super::{post, sha256};
 use crate::messages::{Bundle, FromWorker, Occasion, Packed};
 
 const RESUME_INTERVAL_TICS: u32 = 15 * TICS_PER_SECOND;
@@ -85,7 +84,7 @@ fn pack(save: Result<Save, SaveError>) -> Result<Packed, String> {
     let bundle = save.to_bundle();
     Ok(Packed {
         description: save.description(),
-        sha256: format!("{:x}", Sha256::digest(&bundle)),
+        sha256: sha256(&bundle),
         bundle: Bundle(Uint8Array::from(&bundle[..])),
     })
 }

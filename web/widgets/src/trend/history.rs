@@ -1,12 +1,12 @@
 //! Reads a tag's history from the gateway, in as much detail as a chart can show.
 
 use serde::Deserialize;
-use tagfrag_dom::Gateway;
+use tagfrag_dom::{Gateway, escaped};
 use tagfrag_protocol::{Bucket, Quality, Value};
 
 use super::range::Range;
 use super::series::{Point, outline};
-use crate::api::{self, Problem, escaped};
+use crate::api::{self, Problem};
 use crate::link::number;
 
 /// A range with more samples than this is read as buckets.

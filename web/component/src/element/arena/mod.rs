@@ -5,8 +5,7 @@
 mod board;
 mod course;
 
-use js_sys::encode_uri_component;
-use tagfrag_dom::{Timer, is_link_down};
+use tagfrag_dom::{Timer, escaped, is_link_down};
 use tagfrag_engine::props::{Config, Output};
 use tagfrag_engine::{NetReport, Netgame};
 use tagfrag_protocol::{
@@ -180,8 +179,16 @@ impl Game {
             };
         }
         self.ask_for_plan(Wish {
-            iwad: [&own.iwad, &host.iwad][usize::from(own.iwad.is_empty())].clone(),
-            pwads: [&host.pwads, &own.pwads][usize::from(has_chosen_data)].clone(),
+            iwad: if own.iwad.is_empty() {
+                host.iwad.clone()
+            } else {
+                own.iwad
+            },
+            pwads: if has_chosen_data {
+                own.pwads
+            } else {
+                host.pwads.clone()
+            },
             warp: host.warp,
             game: own.game,
         });
@@ -257,11 +264,7 @@ fn relay_address(relay_url: &str, base: &str, arena: &str) -> String {
     } else {
         relay_url
     };
-    let path = format!(
-        "{}/{}",
-        relay.trim_end_matches('/'),
-        encode_uri_component(arena)
-    );
+    let path = format!("{}/{}", relay.trim_end_matches('/'), escaped(arena));
     let address = Url::new_with_base(&path, base).map_or(path, |url| url.href());
     match address.strip_prefix("http") {
         Some(rest) => format!("ws{rest}"),

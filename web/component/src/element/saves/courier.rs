@@ -43,6 +43,11 @@ pub fn queue(line: &'static Line, job: Pin<Box<dyn Future<Output = ()>>>) {
     })));
 }
 
+/// Runs `job` once everything that is queued now has been stored and sent.
+pub fn queue_last(job: Pin<Box<dyn Future<Output = ()>>>) {
+    queue(&LOCKER, Box::pin(async move { queue(&UPLOADS, job) }));
+}
+
 /// The saves that belong with one set of game data.
 #[derive(Clone, Default)]
 pub struct Shelf {

@@ -7,7 +7,7 @@ use tagfrag_protocol::Slot;
 use wasm_bindgen::prelude::*;
 
 use super::Choice;
-use super::courier::{self, LOCKER, Parcel, UPLOADS};
+use super::courier::{self, Parcel};
 use super::locker::Entry;
 use super::remote::{self, Setback};
 use crate::element::lifecycle::Phase;
@@ -208,7 +208,6 @@ impl Game {
         let delete = async move {
             let _: Result<(), Setback> = remote::delete(&gateway, &entry).await;
         };
-        let job = async move { courier::queue(&UPLOADS, Box::pin(delete)) };
-        courier::queue(&LOCKER, Box::pin(job));
+        courier::queue_last(Box::pin(delete));
     }
 }

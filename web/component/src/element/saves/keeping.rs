@@ -231,7 +231,6 @@ impl Game {
                 }
             });
         };
-        let job = async move { courier::queue(&UPLOADS, Box::pin(release)) };
-        courier::queue(&LOCKER, Box::pin(job));
+        courier::queue_last(Box::pin(release));
     }
 }

@@ -93,7 +93,11 @@ impl Saves {
 
     /// A slot's version that is safe where it belongs.
     fn stored(&self, place: &Place, slot: &Slot) -> Option<&Entry> {
-        let entries = [&self.local, &self.listed][usize::from(place.is_remote())];
+        let entries = if place.is_remote() {
+            &self.listed
+        } else {
+            &self.local
+        };
         (entries.iter()).rfind(|entry| entry.slot == *slot && place.holds(entry))
     }
 

@@ -1,11 +1,11 @@
 //! The gateway's routes for saves.
 
-use js_sys::{Date, Uint8Array, encode_uri_component};
-use tagfrag_dom::{Gateway, describe, property, window};
+use js_sys::{Date, Uint8Array};
+use tagfrag_dom::{Gateway, describe, escaped, property, window};
 use tagfrag_protocol::{BUNDLE_TYPE, SAVES_PATH};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{AbortSignal, Headers, RequestInit, Response};
+use web_sys::{AbortSignal, RequestInit, Response};
 
 use super::locker::Entry;
 use crate::messages::Bundle;
@@ -41,10 +41,6 @@ impl From<JsValue> for Setback {
     }
 }
 
-fn escaped(text: &str) -> String {
-    encode_uri_component(text).into()
-}
-
 /// Every call names the account, so that a changed sign-in reaches nobody else's saves.
 async fn call(
     gateway: &Gateway,
@@ -53,10 +49,7 @@ async fn call(
     slot_and_query: &str,
     body: Option<&Bundle>,
 ) -> Result<Response, Setback> {
-    let (options, headers) = (RequestInit::new(), Headers::new()?);
-    if let Some(token) = &gateway.token {
-        headers.set("Authorization", &format!("Bearer {token}"))?;
-    }
+    let (options, headers) = (RequestInit::new(), gateway.headers()?);
     if let Some(bundle) = body {
         headers.set("Content-Type", BUNDLE_TYPE)?;
         options.set_body(&bundle.0);
