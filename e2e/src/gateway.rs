@@ -1,6 +1,6 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -71,7 +71,18 @@ impl Gateway {
     }
 
     pub fn with_empty_page_and(flags: &[&str]) -> Self {
+        Self::extended("", &[], flags)
+    }
+
+    /// Likewise, with more at the end of `project.toml`, and files beside that. The data folder is
+    /// `data` there.
+    pub fn extended(more: &str, files: &[(&str, &[u8])], flags: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
+        for (name, bytes) in files {
+            let file = folder.path().join(name);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, bytes).unwrap();
+        }
         let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../verify-project");
         fs::create_dir(folder.path().join("views")).unwrap();
         for view in fs::read_dir(project.join("views"))
@@ -85,7 +96,7 @@ impl Gateway {
             .unwrap();
         }
         let route = "\n[[routes]]\nurl = '/empty'\nview = 'views/empty.html'\n";
-        let toml = fs::read_to_string(project.join("project.toml")).unwrap() + route;
+        let toml = fs::read_to_string(project.join("project.toml")).unwrap() + route + more;
         fs::write(folder.path().join("project.toml"), toml).unwrap();
         fs::write(folder.path().join("views/empty.html"), EMPTY_PAGE).unwrap();
         Self::in_folder(folder, flags)
@@ -98,6 +109,10 @@ impl Gateway {
             folder,
             process,
         }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
     }
 
     /// Runs another `tagfrag` command on its data.

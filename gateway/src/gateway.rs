@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 pub use self::operate::Outcomes;
 pub use self::plant::Plant;
@@ -17,9 +17,11 @@ pub use self::reload::Loaded;
 use crate::access::Access;
 use crate::historian::{Historian, HistorianError};
 use crate::linger::Linger;
+use crate::plant::{Service, State};
 use crate::project::Project;
 use crate::relay::Relay;
 use crate::saves::Saves;
+use crate::system;
 use crate::wads::Wads;
 
 /// A gateway, apart from the ways of reaching it.
@@ -39,7 +41,7 @@ pub struct Gateway {
     /// How many page sockets are open.
     pub(crate) open_pages: AtomicUsize,
     plant: Mutex<Plant>,
-    project: Mutex<Arc<Loaded>>,
+    project: watch::Sender<Arc<Loaded>>,
     /// Rung when the store's next deadline has come nearer.
     alarm_clock: Arc<Notify>,
 }
@@ -63,10 +65,14 @@ impl Gateway {
             saves: Arc::new(saves),
             linger: Linger::default(),
             open_pages: AtomicUsize::new(0),
-            project: Mutex::default(),
+            project: watch::Sender::default(),
             alarm_clock,
         };
         gateway.load(project);
+        for service in Service::ALL {
+            let (off, no_error) = (State::Off, system::link_error(service.name(), ""));
+            gateway.publish([off.values(service.name()), no_error].concat());
+        }
         Ok(gateway)
     }
 }

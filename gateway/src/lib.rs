@@ -1,6 +1,6 @@
 //! The TagFrag gateway.
 //!
-//! [`tags`] is the hub: [`alarms`], [`players`] and the [`historian`] meet only there. A
+//! [`tags`] is the hub: [`alarms`], [`players`], the [`plant`] and the [`historian`] meet only there. A
 //! [`gateway::Gateway`] holds them, [`page`] and [`http`] are the ways in, and both ask [`access`].
 
 pub mod access;
@@ -16,6 +16,7 @@ pub mod historian;
 pub mod http;
 pub mod linger;
 pub mod page;
+pub mod plant;
 pub mod players;
 pub mod project;
 pub mod refusal;

@@ -136,6 +136,12 @@ codes! {
     Superseded "superseded",
     /// A joiner's game, engine or files are not the host's.
     DataMismatch "data_mismatch",
+    /// The tag's device is not connected, so nothing was written.
+    DeviceUnavailable "device_unavailable",
+    /// The device answered the write with an error.
+    DeviceRefused "device_refused",
+    /// The device did not answer the write, which may or may not have taken effect.
+    WriteUnconfirmed "write_unconfirmed",
 }
 
 impl Code {

@@ -4,6 +4,7 @@ use tagfrag_protocol::{Priority, Quality, Value};
 
 use crate::alarms::{AckMode, AlarmDefinition, Mode};
 use crate::historian::Status;
+use crate::plant::Service;
 use crate::tags::{DataType, MAX_TEXT_BYTES, Origin, TagDefinition, TagPath};
 
 /// The provider's name.
@@ -39,6 +40,16 @@ const TAGS: [(&str, DataType); 13] = [
     (LOADED_AT, DataType::DateTime),
 ];
 
+const LINK_STATE: &str = "State";
+const LINK_CONNECTED: &str = "Connected";
+const LINK_ERROR: &str = "LastError";
+
+const LINK_TAGS: [(&str, DataType); 3] = [
+    (LINK_STATE, DataType::String),
+    (LINK_CONNECTED, DataType::Boolean),
+    (LINK_ERROR, DataType::String),
+];
+
 /// New values for some of the tags.
 pub type Values = Vec<(TagPath, Value, Quality)>;
 
@@ -58,15 +69,23 @@ fn path(name: &str) -> Option<TagPath> {
     format!("[{PROVIDER}]{name}").parse().ok()
 }
 
-/// Every tag, with its built-in alarm.
-pub fn tags() -> Vec<TagDefinition> {
-    let define = |(name, data_type)| {
+fn of_link(link: &str, tag: &str) -> String {
+    format!("Links/{link}/{tag}")
+}
+
+/// Every tag of a gateway with these devices, with its built-in alarm.
+pub fn tags(devices: &[&str]) -> Vec<TagDefinition> {
+    let services = Service::ALL.map(Service::name);
+    let links = services.iter().chain(devices);
+    let links = links.flat_map(|link| LINK_TAGS.map(|(tag, kind)| (of_link(link, tag), kind)));
+    let define = |(name, data_type): (String, _)| {
         Some(TagDefinition {
-            alarms: alarm(name).into_iter().collect(),
-            ..TagDefinition::new(path(name)?, data_type, Origin::Provider)
+            alarms: alarm(&name).into_iter().collect(),
+            ..TagDefinition::new(path(&name)?, data_type, Origin::Provider)
         })
     };
-    TAGS.into_iter().filter_map(define).collect()
+    let fixed = TAGS.map(|(name, data_type)| (name.to_owned(), data_type));
+    fixed.into_iter().chain(links).filter_map(define).collect()
 }
 
 fn alarm(tag: &str) -> Option<AlarmDefinition> {
@@ -137,4 +156,17 @@ pub fn refused(error: impl ToString) -> Values {
         (PROJECT_OK, Value::Bool(false)),
         (PROJECT_ERROR, text(error)),
     ])
+}
+
+/// A link is in another state.
+pub fn link_state(link: &str, state: &str, is_up: bool) -> Values {
+    values([
+        (&of_link(link, LINK_STATE), text(state)),
+        (&of_link(link, LINK_CONNECTED), Value::Bool(is_up)),
+    ])
+}
+
+/// Something went wrong on a link.
+pub fn link_error(link: &str, error: &str) -> Values {
+    values([(&of_link(link, LINK_ERROR), text(error))])
 }

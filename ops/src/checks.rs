@@ -6,8 +6,8 @@ use std::process::Command;
 use crate::cache::Cache;
 use crate::inputs::Inputs;
 use crate::process::{self, cargo, run, run_unannounced, which};
-use crate::tools::{self, WASM_TARGET};
-use crate::{Error, Result, announce, engines, files_in, root, web};
+use crate::tools::{self, WASM_TARGET, system_program};
+use crate::{Error, Result, announce, engines, files_in, peers, root, web};
 
 /// Names a folder of game data that the build cannot fetch.
 const TEST_WADS: &str = "TAGFRAG_TEST_WADS";
@@ -15,8 +15,7 @@ const TEST_WADS: &str = "TAGFRAG_TEST_WADS";
 /// Names the folder of `chocolate-doom` and its three siblings.
 const NATIVE_GAMES: &str = "TAGFRAG_NATIVE_GAMES";
 
-/// Where Debian puts games. It is not on root's `PATH`.
-const DEBIAN_GAMES: &str = "/usr/games";
+const RUFF: &str = "ruff==0.14.0";
 
 const SCRIPTS: [&str; 6] = [
     ".ci/run",
@@ -41,6 +40,7 @@ pub fn lint(cache: &Cache) -> Result<()> {
             .current_dir(root()),
     )?;
     lint_web(cache)?;
+    lint_python(cache)?;
 
     let deny = ["--", "--deny=warnings"];
     let mut native = cargo();
@@ -71,6 +71,8 @@ pub fn test(cache: &Cache, arguments: &[String]) -> Result<()> {
     let mut tests = cargo_with_browser(cache, &crate::target_dir().join("debug/tagfrag"))?;
     tests.args(["test", "--locked", "--workspace", "--no-fail-fast"]);
     tests.env("TAGFRAG_FREEDOOM", Inputs::new(cache).freedoom()?);
+    peers::python_libraries(cache)?;
+    peers::mosquitto()?;
     // Most of a browser test is waiting for the game's own clock, so one more than the cores fits.
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -151,6 +153,17 @@ fn lint_c(cache: &Cache) -> Result<()> {
         "--enable=warning,performance,portability",
     ]);
     run_unannounced(step, cppcheck.args(files))
+}
+
+/// The only Python is the tests', so it is linted and not type-checked.
+fn lint_python(cache: &Cache) -> Result<()> {
+    let ruff = tools::python_package(cache, RUFF)?.join("bin/ruff");
+    for check in [&["format", "--check"][..], &["check"]] {
+        let mut command = Command::new(&ruff);
+        command.args(check).args(["--quiet", "--no-cache", "."]);
+        run("Linting Python", command.current_dir(root()))?;
+    }
+    Ok(())
 }
 
 fn lint_web(cache: &Cache) -> Result<()> {
@@ -249,15 +262,4 @@ fn native_games() -> Result<Option<PathBuf>> {
     }
     let doom = system_program("chocolate-doom")?;
     Ok(doom.and_then(|doom| doom.parent().map(Path::to_owned)))
-}
-
-/// A program on `PATH` or among Debian's games. Root on a system with APT gets its package
-/// installed first if need be.
-fn system_program(program: &str) -> Result<Option<PathBuf>> {
-    let game = Path::new(DEBIAN_GAMES).join(program);
-    let find = || which(program).or_else(|| game.is_file().then(|| game.clone()));
-    if find().is_none() {
-        tools::apt_install(&format!("Installing {program}"), &[program])?;
-    }
-    Ok(find())
 }

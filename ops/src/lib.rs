@@ -12,6 +12,7 @@ mod engines;
 mod error;
 pub mod freedoom;
 pub mod inputs;
+pub mod peers;
 pub mod process;
 #[cfg(unix)]
 pub mod timescale;

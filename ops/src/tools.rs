@@ -13,9 +13,12 @@ pub const ZIG: &str = "ziglang==0.15.2";
 /// The Rust target of the component and the widgets.
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
+/// Where Debian puts games and servers. Neither is on everybody's `PATH`.
+const DEBIAN_FOLDERS: [&str; 2] = ["/usr/games", "/usr/sbin"];
+
 const CONDA_RUST: [&str; 2] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
 
-/// The folder into which a Python package was installed.
+/// The folder into which Python packages, separated by spaces, were installed.
 pub fn python_package(cache: &Cache, requirement: &str) -> Result<PathBuf> {
     let name = requirement.split('=').next().unwrap_or(requirement);
     cache.entry(name, requirement, |folder| {
@@ -28,10 +31,9 @@ pub fn python_package(cache: &Cache, requirement: &str) -> Result<PathBuf> {
         process::output(pip().arg("--version"))
             .ok_or_else(|| Error::missing("Python 3 with pip", "install it"))?;
         let step = format!("Installing {requirement}");
-        run(
-            &step,
-            pip().args(["install", requirement, "--target"]).arg(folder),
-        )
+        let mut install = pip();
+        install.arg("install").args(requirement.split(' '));
+        run(&step, install.arg("--target").arg(folder))
     })
 }
 
@@ -152,6 +154,17 @@ pub fn conda_create(step: &str, packages: &[&str], folder: &Path) -> Result<()> 
         "conda-forge",
     ]);
     run(step, create.args(packages).arg("--prefix").arg(folder))
+}
+
+/// A program on `PATH` or in Debian's other folders. Root on a system with APT gets its package
+/// installed first if need be.
+pub fn system_program(program: &str) -> Result<Option<PathBuf>> {
+    let elsewhere = DEBIAN_FOLDERS.map(|folder| Path::new(folder).join(program));
+    let find = || which(program).or_else(|| elsewhere.iter().find(|file| file.is_file()).cloned());
+    if find().is_none() {
+        apt_install(&format!("Installing {program}"), &[program])?;
+    }
+    Ok(find())
 }
 
 /// Installs system packages for root on a system with APT, and does nothing for anybody else.

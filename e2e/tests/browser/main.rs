@@ -11,6 +11,7 @@ mod keyboard;
 mod main_job;
 mod outage;
 mod pause;
+mod plant;
 mod real_data;
 mod saves;
 mod sound;

@@ -10,10 +10,14 @@ pub struct Quality(pub u16);
 impl Quality {
     /// The value is current.
     pub const GOOD: Self = Self(192);
+    /// The source doubts its own value.
+    pub const UNCERTAIN: Self = Self(256);
     /// The source has gone, and this is the last value that it gave.
     pub const UNCERTAIN_LAST_KNOWN_VALUE: Self = Self(257);
     /// The source has not given a value yet.
     pub const UNCERTAIN_INITIAL_VALUE: Self = Self(258);
+    /// The source has no value to give.
+    pub const BAD: Self = Self(512);
     /// The value is too old to act on.
     pub const BAD_STALE: Self = Self(516);
     /// There is no such tag.
@@ -22,6 +26,8 @@ impl Quality {
     pub const BAD_NOT_CONNECTED: Self = Self(522);
     /// The expression could not be evaluated.
     pub const ERROR_EXPRESSION_EVAL: Self = Self(770);
+    /// The source gave something that the tag's type cannot hold.
+    pub const ERROR_TYPE_CONVERSION: Self = Self(772);
     /// The expression depends on itself.
     pub const ERROR_CYCLE_DETECTED: Self = Self(780);
 

@@ -11,6 +11,8 @@ use crate::tags::TagPath;
 pub struct Caller {
     pub(super) credential: Option<Arc<Credential>>,
     pub(super) role: Role,
+    /// The protocol that it came through, if that has no users.
+    pub(super) link: Option<&'static str>,
 }
 
 /// Who a caller is, whichever of their logins they use.
@@ -22,6 +24,8 @@ pub enum Identity {
     User(UserId),
     /// The bearer of an API token.
     Token(CredentialId),
+    /// Whoever reaches a plant protocol that has no users. The project gives it a role.
+    Link,
 }
 
 impl Caller {
@@ -29,6 +33,7 @@ impl Caller {
         Self {
             role: credential.role,
             credential: Some(Arc::new(credential)),
+            link: None,
         }
     }
 
@@ -43,7 +48,7 @@ impl Caller {
         match &self.credential {
             Some(login) if login.user.is_some() => login.name.clone(),
             Some(token) => format!("token:{}", token.name),
-            None => "anonymous".to_owned(),
+            None => (self.link).map_or("anonymous".to_owned(), |link| format!("link:{link}")),
         }
     }
 
@@ -56,7 +61,7 @@ impl Caller {
     pub fn identity(&self) -> Identity {
         match &self.credential {
             Some(each) => each.user.map_or(Identity::Token(each.id), Identity::User),
-            None => Identity::Anonymous,
+            None => self.link.map_or(Identity::Anonymous, |_| Identity::Link),
         }
     }
 

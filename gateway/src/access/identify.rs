@@ -1,6 +1,6 @@
 //! Who is behind a credential, and whether it still stands.
 
-use super::{Access, Caller};
+use super::{Access, Caller, Role};
 use crate::accounts::User;
 use crate::refusal::{Code, Refusal};
 use crate::secret;
@@ -11,6 +11,16 @@ impl Access {
         Caller {
             credential: None,
             role: self.policy.read().anonymous,
+            link: None,
+        }
+    }
+
+    /// Whoever reaches the protocol `name`, to which the project gives `role`.
+    pub fn link(&self, name: &'static str, role: Role) -> Caller {
+        Caller {
+            credential: None,
+            role,
+            link: Some(name),
         }
     }
 

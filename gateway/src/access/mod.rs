@@ -1,6 +1,7 @@
 //! The one place that decides who may do what. Every route and socket message asks
 //! [`Access::check`].
 
+mod allow_list;
 mod caller;
 mod hosts;
 mod identify;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use tagfrag_protocol::Alarm;
 
+pub use self::allow_list::AllowList;
 pub use self::caller::{Caller, Identity};
 pub use self::hosts::HostName;
 pub use self::login::LoginError;
@@ -200,6 +202,15 @@ impl Access {
             )));
         }
         let policy = self.policy.read();
+        if let Action::Write(path) | Action::Acknowledge(path) | Action::Shelve(path) = action
+            && caller.credential.is_none()
+            && policy.rights.is_on_a_device(path)
+        {
+            return Err(Code::Forbidden.because(format!(
+                "{action} acts on a device, which nobody may do without a name; sign in, or use a \
+                 token."
+            )));
+        }
         let needed = action.least_role(&policy.rights);
         // An open socket's caller may be older than the project in force.
         let held = match caller.identity() {
@@ -216,6 +227,7 @@ impl Access {
             ),
             Identity::User(_) => "Sign in as a user who has it".to_owned(),
             Identity::Token(_) => "Sign in, or use a token that has it".to_owned(),
+            Identity::Link => "Raise this protocol's `role` in the project".to_owned(),
         };
         Err(Code::Forbidden.because(format!(
             "{action} needs the role {needed}, and yours is {held}. {advice}."

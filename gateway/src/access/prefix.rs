@@ -1,11 +1,11 @@
-//! A part of the tag tree that a token is limited to.
+//! A part of the tag tree that a token or a link is limited to.
 
 use std::str::FromStr;
 
 use crate::tags::{PathError, TagPath, fold_case};
 
 /// A provider, a folder or one tag. It matches whole names: `[a]Line3` leaves out `[a]Line30`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Prefix {
     text: String,
     key: String,
@@ -37,7 +37,8 @@ impl Prefix {
         &self.text
     }
 
-    pub(super) fn covers(&self, path: &TagPath) -> bool {
+    /// Whether `path` is that tag, or is in that provider or folder.
+    pub fn covers(&self, path: &TagPath) -> bool {
         let rest = path.key().strip_prefix(&self.key);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || self.key.ends_with(']'))
     }

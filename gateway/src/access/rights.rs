@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Role;
 use crate::players::Template;
-use crate::tags::{TagDefinition, TagPath};
+use crate::tags::{Origin, TagDefinition, TagPath};
 
 /// The roles that one folder sets. What it leaves out comes from the folder around it.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +28,7 @@ pub struct Rights {
     template: Option<Template>,
     /// The read role of the project's tags and all that they are computed from, inputs included.
     settled: HashMap<TagPath, Role>,
+    on_devices: HashSet<TagPath>,
 }
 
 impl Rights {
@@ -37,8 +38,12 @@ impl Rights {
         tags: &[TagDefinition],
         template: Option<&Template>,
     ) -> Self {
+        let on_devices = tags
+            .iter()
+            .filter(|tag| matches!(tag.origin, Origin::Device { .. }));
         let mut rights = Self {
             rules,
+            on_devices: on_devices.map(|tag| tag.path.clone()).collect(),
             ..Self::default()
         };
         if rights.rules.values().any(|rule| rule.read.is_some()) {
@@ -118,6 +123,10 @@ impl Rights {
             );
         }
         needed
+    }
+
+    pub(super) fn is_on_a_device(&self, path: &TagPath) -> bool {
+        self.on_devices.contains(path)
     }
 
     pub(super) fn write(&self, path: &TagPath) -> Role {

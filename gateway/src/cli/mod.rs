@@ -1,6 +1,10 @@
 //! The command line.
 
 mod data_folder;
+mod modbus;
+mod mqtt;
+mod opcua;
+mod plant;
 mod project;
 mod serve;
 mod settings;
@@ -32,7 +36,7 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     /// Run the gateway
-    Serve(Settings),
+    Serve(Box<Settings>),
     /// Look into the folder of game data
     Wads(InDataFolder<wads::Command>),
     /// Write a starter project
@@ -79,6 +83,8 @@ impl<C: Subcommand> InDataFolder<C> {
 enum Failure {
     #[error("Cannot listen for UDP on {0} ({1}); give --udp-arena a free port of this machine.")]
     Udp(std::net::SocketAddr, std::io::Error),
+    #[error("{0}")]
+    Link(String),
     #[error(transparent)]
     Project(#[from] ProjectError),
     #[error("Cannot read the alarms and values that the last run kept: {0}.")]

@@ -12,6 +12,7 @@ use crate::access::Access;
 use crate::accounts::{Accounts, FIRST_USER};
 use crate::gateway::Gateway;
 use crate::historian::Historian;
+use crate::plant::Site;
 use crate::project::{Project, Watcher};
 use crate::saves::Saves;
 use crate::{assets, clock, http};
@@ -42,6 +43,11 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     let address = listener.local_addr().map_err(Failure::System)?;
     let udp = settings.udp.bind().await?;
     let name = settings.gateway_name();
+    let site = Site {
+        name: name.clone(),
+        data: data.path.clone(),
+    };
+    let links = settings.plant.prepare(site).await?;
     let accounts = data_folder::accounts(&data.path);
     let policy = settings.policy(project.anonymous_role, project.rights.clone());
     let access = Access::open(policy, &accounts, clock::now)?;
@@ -57,6 +63,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     let gateway = Gateway::new(project, access, historian, wads, saves);
     let gateway = Arc::new(gateway.map_err(Failure::Unrestored)?);
     udp.serve(&gateway.relay);
+    let links = links.serve(&gateway);
     say(&format!("listening on http://{address}"));
 
     tokio::spawn(gateway.clone().keep_up());
@@ -71,6 +78,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
         gateway.relay.keep_seats_for_restart();
     };
     http::serve(listener, gateway.clone(), assets::ALL, stop).await;
+    links.stop().await;
     if let Err(fault) = gateway.access.save_tickets() {
         tracing::warn!("{fault}");
     }

@@ -3,9 +3,11 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
+use super::plant::PlantSettings;
 use super::udp::UdpSettings;
 use crate::access::{HostName, Policy, Rights, Role, Site};
 use crate::historian::{Remote, RemoteError};
+use crate::plant::Password;
 use crate::saves::DEFAULT_QUOTA_MIB;
 
 const MAX_NAME_CHARACTERS: usize = 128;
@@ -60,11 +62,14 @@ pub(super) struct Settings {
 
     #[command(flatten)]
     pub udp: UdpSettings,
+
+    #[command(flatten)]
+    pub plant: PlantSettings,
 }
 
 /// Text that may hold a password. Any is accepted, because clap quotes what it refuses.
 #[derive(Clone)]
-struct Confidential(String);
+pub(super) struct Confidential(pub String);
 
 impl From<String> for Confidential {
     fn from(text: String) -> Self {
@@ -87,10 +92,8 @@ impl Settings {
         let password = match &self.historian_password_file {
             None => std::env::var("PGPASSWORD").ok(),
             Some(file) => {
-                let text = std::fs::read_to_string(file);
-                let text = text.map_err(|error| RemoteError::PasswordFile(file.clone(), error))?;
-                let line = text.trim_start_matches('\u{feff}').lines().next();
-                line.map(str::to_owned)
+                let line = Password::first_line(file);
+                Some(line.map_err(|error| RemoteError::PasswordFile(file.clone(), error))?)
             }
         };
         Remote::new(&url.0, password.as_deref()).map(Some)
@@ -157,6 +160,7 @@ mod tests {
                 allow_host: Vec::new(),
                 save_quota_mib: DEFAULT_QUOTA_MIB,
                 udp: UdpSettings::default(),
+                plant: PlantSettings::default(),
             };
             let policy = settings.policy(Role::Operator, Rights::default());
             assert_eq!(policy.anonymous_role(), role, "{listen}");

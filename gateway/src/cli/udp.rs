@@ -7,7 +7,8 @@ use ipnet::IpNet;
 use tokio::net::UdpSocket;
 
 use super::Failure;
-use crate::relay::udp::{AllowList, Bridge};
+use crate::access::AllowList;
+use crate::relay::udp::Bridge;
 use crate::relay::{ArenaName, Relay};
 
 #[derive(Debug, Default, clap::Args)]
@@ -63,7 +64,7 @@ fn arena(text: &str) -> Result<(ArenaName, SocketAddr), String> {
     Ok((name, address))
 }
 
-fn network(text: &str) -> Result<IpNet, &'static str> {
+pub(super) fn network(text: &str) -> Result<IpNet, &'static str> {
     let single = |_| text.parse::<IpAddr>().map(IpNet::from);
     let network = text.parse().or_else(single);
     network.map_err(|_| "write it as 192.168.1.0/24, fd00::/8 or one address")

@@ -7,6 +7,7 @@ use tagfrag_protocol::Value;
 use super::Gateway;
 use crate::access::{Action, Caller};
 use crate::historian::Mark;
+use crate::plant::Pending;
 use crate::refusal::{Code, Refusal, check_count, quote};
 use crate::tags::Response;
 
@@ -19,22 +20,39 @@ pub type Outcomes = Vec<Result<(), Refusal>>;
 
 impl Gateway {
     /// Makes each write in turn. Returns once any history, retained value or alarm that they
-    /// touched is on the disk.
+    /// touched is on the disk, and any device has answered.
     pub async fn write(
         &self,
         caller: &Caller,
         writes: Vec<(&str, Value)>,
     ) -> Result<Outcomes, Refusal> {
         check_count(writes.len(), MAX_BATCH, "writes")?;
-        let (mark, user) = (self.historian.mark(), caller.signature());
-        let write = |(path, value): (&str, Value)| {
-            let path = path.parse()?;
-            let (mut plant, now) = self.plant();
-            self.access.check(caller, Action::Write(&path))?;
-            Ok(plant.store.write(&path, value, &user, now)?)
-        };
-        let results = writes.into_iter().map(write).collect();
+        let mark = self.historian.mark();
+        let mut results = Vec::with_capacity(writes.len());
+        for (path, value) in writes {
+            results.push(match self.start_write(caller, path, value) {
+                Ok((must_store, None)) => Ok(must_store),
+                Ok((_, Some(sent))) => sent.outcome().await.map(|()| false),
+                Err(refusal) => Err(refusal),
+            });
+        }
         Ok(self.confirm(mark, results).await)
+    }
+
+    /// Says whether the answer must wait for the disk, or for a device.
+    fn start_write(
+        &self,
+        caller: &Caller,
+        path: &str,
+        value: Value,
+    ) -> Result<(bool, Option<Pending>), Refusal> {
+        let path = path.parse()?;
+        let (mut plant, now) = self.plant();
+        self.access.check(caller, Action::Write(&path))?;
+        let value = plant.store.admit(&path, value)?;
+        let sent = plant.devices.write(&path, &value).transpose()?;
+        let must_store = plant.store.write(&path, value, &caller.signature(), now)?;
+        Ok((must_store, sent))
     }
 
     /// Acknowledges the activations with these ids as one change, and returns once it is stored.

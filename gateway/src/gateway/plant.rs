@@ -10,6 +10,7 @@ use super::Gateway;
 use crate::alarms::ActivationIds;
 use crate::clock;
 use crate::historian::{Historian, HistorianError, Recorder};
+use crate::plant::Devices;
 use crate::players::{Players, Roster, Settings};
 use crate::tags::{Archive, Entry, Store};
 
@@ -24,6 +25,8 @@ pub struct Plant {
     pub store: Store,
     /// The players' folders in that store.
     pub players: Players,
+    /// The devices that feed tags in it.
+    pub devices: Devices,
     started: Instant,
     /// What the wall clock, as it is now set, would have shown at `started`.
     epoch: i64,
@@ -73,6 +76,7 @@ impl Plant {
         Ok(Self {
             store,
             players: Players::new(Settings::default()),
+            devices: Devices::default(),
             started: Instant::now(),
             epoch: clock::now(),
         })

@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use tokio::sync::watch;
+
 use super::Gateway;
+use crate::plant::{modbus, mqtt};
 use crate::project::{POLL_INTERVAL, Project, ProjectError, Route, Views, Watcher};
 use crate::system;
 use crate::tags::{Change, TagPath};
@@ -15,36 +18,51 @@ pub struct Loaded {
     pub routes: BTreeMap<String, Route>,
     /// Its files.
     pub views: Views,
-    /// The tags that it declares.
+    /// What `--mqtt-url` publishes.
+    pub sparkplug: mqtt::Edge,
+    /// What `--modbus-listen` serves.
+    pub modbus_server: modbus::Map,
+    /// The tags that it declares, and the gateway's own.
     tags: HashSet<TagPath>,
 }
 
 impl Gateway {
     /// The project in force.
     pub fn project(&self) -> Arc<Loaded> {
-        self.project.lock().clone()
+        self.project.borrow().clone()
+    }
+
+    /// The project in force, and word of each new one. By the time that the plant can be locked,
+    /// its tags and rights are in force too.
+    pub fn projects(&self) -> watch::Receiver<Arc<Loaded>> {
+        self.project.subscribe()
     }
 
     /// Replaces the project in force, as one change.
     pub(super) fn load(&self, project: Project) {
         let mut set = self.health();
+        let define: Vec<_> = project.tags.into_iter().chain(project.system).collect();
         let loaded = Arc::new(Loaded {
             routes: project.routes,
             views: project.views,
-            tags: project.tags.iter().map(|tag| tag.path.clone()).collect(),
+            sparkplug: project.sparkplug,
+            modbus_server: project.modbus_server,
+            tags: define.iter().map(|tag| tag.path.clone()).collect(),
         });
         let (mut plant, now) = self.plant();
         // Rights come first, so that no new value reaches a page that may no longer read it.
         self.access.reload(project.anonymous_role, project.rights);
         plant.store.review_subscriptions();
 
-        let old = std::mem::replace(&mut *self.project.lock(), loaded.clone());
+        let old = self.project.send_replace(loaded.clone());
         set.extend(system::loaded(now));
         let mut change = Change {
             remove: old.tags.difference(&loaded.tags).cloned().collect(),
-            define: project.tags.into_iter().chain(project.system).collect(),
+            define,
             set,
+            report: Vec::new(),
         };
+        plant.devices.reload(project.devices, &mut change, now);
         plant.players.reload(project.players, &mut change);
         // A path may pass between the project and the template.
         let defined: HashSet<_> = change.define.iter().map(|tag| &tag.path).collect();

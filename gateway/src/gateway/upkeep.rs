@@ -37,7 +37,7 @@ impl Gateway {
         })
     }
 
-    pub(super) fn publish(&self, set: Values) {
+    pub(crate) fn publish(&self, set: Values) {
         let change = Change {
             set,
             ..Change::default()

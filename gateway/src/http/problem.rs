@@ -52,7 +52,10 @@ fn status(code: Code) -> StatusCode {
         Code::QuotaExceeded | Code::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
         Code::WadUnavailable | Code::SavesUnavailable => StatusCode::SERVICE_UNAVAILABLE,
         Code::TooLarge | Code::FrameTooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        Code::DeviceRefused => StatusCode::BAD_GATEWAY,
+        Code::WriteUnconfirmed => StatusCode::GATEWAY_TIMEOUT,
         Code::Full
+        | Code::DeviceUnavailable
         | Code::TooManyArenas
         | Code::NotStored
         | Code::HistorianUnavailable

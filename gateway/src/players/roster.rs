@@ -33,7 +33,7 @@ impl Roster {
     pub(super) fn name_of(&self, identity: Identity) -> Option<&str> {
         match identity {
             Identity::User(id) => self.names.get(&id).map(String::as_str),
-            Identity::Anonymous | Identity::Token(_) => None,
+            Identity::Anonymous | Identity::Token(_) | Identity::Link => None,
         }
     }
 

@@ -41,6 +41,11 @@ impl<'a> Faults<'a> {
         Self { file, text, found }
     }
 
+    /// What the file's own file names are relative to.
+    pub(super) fn folder(&self) -> &'a Path {
+        self.file.parent().unwrap_or(self.file)
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.found.is_empty()
     }
@@ -87,6 +92,11 @@ impl<'a> Faults<'a> {
     pub(super) fn syntax(self, error: &toml::de::Error) -> ProjectError {
         let line = self.line(error.span().map_or(0, |span| span.start));
         let source = self.text.lines().nth(line - 1).unwrap_or_default();
+        if error.message().contains("unknown field `password`") {
+            // The line itself must not reach the log.
+            let cause = "A project holds no secrets; use `password_env` or `password_file`.";
+            return one(self.file, line, cause);
+        }
         let source = crate::refusal::quote(source.trim());
         let message = error.message().trim_end();
         let message = message.replace("expected i64", "expected a whole number");

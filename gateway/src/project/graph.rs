@@ -7,7 +7,6 @@ use tagfrag_protocol::Quality;
 use super::{Faults, schema};
 use crate::alarms::ActivationIds;
 use crate::players::{MIRROR, PLAYER, Template, appears_with_a_player};
-use crate::system;
 use crate::tags::{Change, Property, Store, TagDefinition, TagPath};
 
 /// The most expression tags in a row, each reading the one before.
@@ -23,10 +22,10 @@ pub(super) fn check(
     own: &[Declared],
     mirrored: &[Declared],
     template: Option<&Template>,
+    system: &[TagDefinition],
     faults: &mut Faults,
 ) {
     let known = index(own.iter().chain(mirrored), faults);
-    let system = system::tags();
     let first_unknown = |tag: &TagDefinition| {
         let mut inputs = tag.inputs().iter().map(|input| &input.path);
         inputs.position(|path| {

@@ -1,13 +1,17 @@
 //! A project: a folder with `project.toml` and its views, read and checked as a whole.
 
 mod alarms;
+mod devices;
 mod fault;
 mod graph;
 mod history;
+mod known;
+mod modbus_server;
 mod overlays;
 mod rights;
 mod routes;
 mod schema;
+mod sparkplug;
 mod tags;
 #[cfg(test)]
 mod tests;
@@ -22,13 +26,15 @@ use include_dir::{Dir, include_dir};
 
 use self::fault::Faults;
 pub use self::fault::ProjectError;
+use self::known::Known;
 pub use self::routes::{ANY, Route};
 pub use self::views::{View, Views};
 pub use self::watch::{POLL_INTERVAL, Watcher};
 use crate::access::{Rights, Role};
 use crate::historian::Retention;
-use crate::players;
+use crate::plant::{Device, modbus, mqtt};
 use crate::tags::TagDefinition;
+use crate::{players, system};
 
 const FILE: &str = "project.toml";
 const MAX_FILE_BYTES: u64 = 8 << 20;
@@ -53,6 +59,12 @@ pub struct Project {
     pub tags: Vec<TagDefinition>,
     /// The `[System]` tags, with the history and alarms that it gives them.
     pub system: Vec<TagDefinition>,
+    /// The devices that feed its tags.
+    pub devices: Vec<Device>,
+    /// What `--mqtt-url` publishes.
+    pub sparkplug: mqtt::Edge,
+    /// What `--modbus-listen` serves.
+    pub modbus_server: modbus::Map,
     /// What each player gets.
     pub players: players::Settings,
     /// How much history is kept.
@@ -90,17 +102,30 @@ impl Project {
             Ok(raw) => raw,
             Err(error) => return Err(faults.syntax(&error)),
         };
-        let (tags, template) = tags::build(raw.tags, raw.players.template, &mut faults);
+        let system = system::tags(&raw.devices.names(&mut faults));
+        let (tags, template) = tags::build(raw.tags, raw.players.template, &system, &mut faults);
+        let devices = raw.devices.build(&tags, &mut faults);
+        let tags: Vec<_> = tags.into_iter().map(|each| each.tag).collect();
+        let known = Known::new(tags.iter().chain(&system), template.as_ref());
         let folders = raw.players.max_folders;
         let folders = faults.within("max_folders", folders, MAX_PLAYER_FOLDERS);
         let expiry = faults.duration("anonymous_expiry", raw.players.anonymous_expiry);
         let project = Self {
             anonymous_role: raw.access.anonymous_role,
-            rights: rights::build(&raw.access.folders, &tags, template.as_ref(), &mut faults),
+            rights: rights::build(
+                &raw.access.folders,
+                &tags,
+                template.as_ref(),
+                &known,
+                &mut faults,
+            ),
+            sparkplug: sparkplug::build(&raw.sparkplug, &known, &mut faults),
+            modbus_server: modbus_server::build(&raw.modbus_server, &known, &mut faults),
+            devices,
             routes: routes::build(&raw.routes, &views, &mut faults),
             views,
             tags,
-            system: overlays::system_tags(&raw.system.tags, &mut faults),
+            system: overlays::system_tags(&raw.system.tags, system, &mut faults),
             players: players::Settings {
                 template,
                 overlays: overlays::for_players(&raw.players.tags, &mut faults),

@@ -2,9 +2,9 @@
 
 use super::alarms::{self, MAX_ALARMS};
 use super::{Faults, history, schema};
+use crate::players;
 use crate::refusal::quote;
 use crate::tags::{Overlay, Pattern, TagDefinition};
-use crate::{players, system};
 
 const MAX_PATTERNS: usize = 256;
 
@@ -16,9 +16,12 @@ pub(super) fn for_players(raw: &[schema::Overlay], faults: &mut Faults) -> Vec<O
 }
 
 /// The `[System]` tags, as the patterns leave them.
-pub(super) fn system_tags(raw: &[schema::Overlay], faults: &mut Faults) -> Vec<TagDefinition> {
-    let mut tags = system::tags();
-    for overlay in build(raw, |_| system::tags(), "[System]Historian/Backlog", faults) {
+pub(super) fn system_tags(
+    raw: &[schema::Overlay],
+    mut tags: Vec<TagDefinition>,
+    faults: &mut Faults,
+) -> Vec<TagDefinition> {
+    for overlay in build(raw, |_| tags.clone(), "[System]Historian/Backlog", faults) {
         tags.iter_mut().for_each(|tag| overlay.apply(tag));
     }
     tags

@@ -1,26 +1,21 @@
 //! Turns `[[access.folders]]` into the roles that tags need.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use toml::Spanned;
 
-use super::{Faults, schema};
+use super::{Faults, Known, schema};
 use crate::access::{Rights, Role, Rule};
-use crate::players::{Template, holds_players_tags};
+use crate::players::Template;
 use crate::tags::{TagDefinition, TagPath};
 
 pub(super) fn build(
     folders: &[schema::Folder],
     tags: &[TagDefinition],
     template: Option<&Template>,
+    known: &Known,
     faults: &mut Faults,
 ) -> Rights {
-    let mut known = HashSet::new();
-    let system = crate::system::tags();
-    for key in tags.iter().chain(&system).map(|tag| tag.path.key()) {
-        known.insert(key);
-        known.extend(key.match_indices('/').map(|(end, _)| &key[..end]));
-    }
     let mut rules = HashMap::new();
     for folder in folders {
         // A viewer never acts, so that no rule can undo the cap on an exposed gateway.
@@ -36,7 +31,7 @@ pub(super) fn build(
         };
         let cause = if rule.read.or(rule.write).or(rule.ack).is_none() {
             format!("The rule for {path} sets nothing; add `read`, `write` or `ack`.")
-        } else if !known.contains(path.key()) && !holds_players_tags(&path, template) {
+        } else if !known.holds(&path) {
             // A misspelt rule would silently leave the real folder open.
             format!("No tag is in {path}; check its spelling.")
         } else if rules.insert(path.clone(), rule).is_some() {

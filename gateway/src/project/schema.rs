@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer};
 use tagfrag_protocol::{Priority, Value};
 use toml::Spanned;
 
+use super::{devices, modbus_server, sparkplug};
 use crate::access::Role;
 use crate::alarms::{AckMode, Mode};
 use crate::tags::DataType;
@@ -19,6 +20,9 @@ pub(super) struct File {
     pub tags: Vec<Tag>,
     pub players: Players,
     pub system: System,
+    pub devices: devices::Devices,
+    pub sparkplug: sparkplug::Raw,
+    pub modbus_server: modbus_server::Raw,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,6 +65,9 @@ pub(super) struct Tag {
     pub data_type: DataType,
     pub value: Option<Spanned<Value>>,
     pub expression: Option<Spanned<String>>,
+    pub modbus: Option<devices::modbus::Point>,
+    pub opcua: Option<devices::opcua::Point>,
+    pub mqtt: Option<devices::mqtt::Point>,
     pub writable: Option<Spanned<bool>>,
     pub retain: Option<Spanned<bool>>,
     pub history: Option<TagHistory>,

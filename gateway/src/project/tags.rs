@@ -4,7 +4,7 @@ use tagfrag_protocol::Value;
 use toml::Spanned;
 
 use super::graph::{self, Declared};
-use super::{Faults, alarms, history, schema};
+use super::{Faults, alarms, devices, history, schema};
 use crate::players::{MIRROR, PLAYER, PROVIDER, Template};
 use crate::refusal::quote;
 use crate::system;
@@ -15,8 +15,9 @@ const RESERVED_PROVIDERS: [&str; 4] = [PROVIDER, system::PROVIDER, PLAYER, MIRRO
 pub(super) fn build(
     tags: Vec<schema::Tag>,
     template: Option<schema::Template>,
+    system: &[TagDefinition],
     faults: &mut Faults,
-) -> (Vec<TagDefinition>, Option<Template>) {
+) -> (Vec<Declared>, Option<Template>) {
     let tags = declare_all(tags, own_path, faults);
     let (folder, mirrored) = match template {
         Some(schema::Template { folder, tags }) => (
@@ -25,13 +26,21 @@ pub(super) fn build(
         ),
         None => (None, Vec::new()),
     };
-    let definitions = |all: &[Declared]| all.iter().map(|each| each.tag.clone()).collect();
+    for name in mirrored
+        .iter()
+        .flat_map(|each| devices::named_by(&each.raw))
+    {
+        faults.add(
+            name,
+            "Every player would share this address; move the tag to [[tags]].",
+        );
+    }
     let template = folder.map(|folder| Template {
         folder,
-        tags: definitions(&mirrored),
+        tags: mirrored.iter().map(|each| each.tag.clone()).collect(),
     });
-    graph::check(&tags, &mirrored, template.as_ref(), faults);
-    (definitions(&tags), template)
+    graph::check(&tags, &mirrored, template.as_ref(), system, faults);
+    (tags, template)
 }
 
 fn own_path(text: &str) -> Result<TagPath, String> {
@@ -81,6 +90,14 @@ fn declare_all(
 }
 
 fn origin(raw: &schema::Tag, faults: &mut Faults) -> Option<Origin> {
+    if let [device, others @ ..] = &devices::named_by(raw)[..] {
+        if !others.is_empty() || raw.value.is_some() || raw.expression.is_some() {
+            let keys = "`value`, `expression`, `modbus`, `opcua` and `mqtt`";
+            faults.add(device, format!("A tag has one of {keys}; remove the rest."));
+        }
+        let writable = raw.writable.as_ref().is_some_and(|flag| *flag.get_ref());
+        return Some(Origin::Device { writable });
+    }
     let Some(expression) = &raw.expression else {
         let initial = match &raw.value {
             Some(value) => typed(raw.path.get_ref(), raw.data_type, value, faults)?,
@@ -106,7 +123,8 @@ fn retain(raw: &schema::Tag, faults: &mut Faults) -> bool {
     let Some(retain) = raw.retain.as_ref().filter(|flag| *flag.get_ref()) else {
         return false;
     };
-    if raw.expression.is_some() || raw.writable.as_ref().is_some_and(|flag| !flag.get_ref()) {
+    let is_computed = raw.expression.is_some() || !devices::named_by(raw).is_empty();
+    if is_computed || raw.writable.as_ref().is_some_and(|flag| !flag.get_ref()) {
         faults.add(
             retain,
             "Only a writable memory tag has a value to keep; remove `retain`.",

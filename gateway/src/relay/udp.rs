@@ -2,17 +2,17 @@
 //! the way out, and sends only to an address that has a seat.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ipnet::IpNet;
 use tagfrag_protocol::HOST_PEER;
 use tokio::net::UdpSocket;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::arena::Seat;
 use super::{ArenaName, Link, Meter, Outbox, Rate, Relay};
+use crate::access::AllowList;
 use crate::secret;
 use crate::tickets::FIRST_UDP_PEER;
 
@@ -31,25 +31,6 @@ const NEWCOMER_RATE: Rate = Rate {
 const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 /// A socket that keeps failing must not spin a core.
 const RETRY_INTERVAL: Duration = Duration::from_millis(10);
-
-/// The addresses that may join. With no network in it, those are the loopback ones.
-#[derive(Clone, Debug)]
-pub struct AllowList(pub Vec<IpNet>);
-
-impl AllowList {
-    fn allows(&self, address: IpAddr) -> bool {
-        let address = address.to_canonical();
-        // A network may be written in the mapped form, but `::/0` does not mean IPv4 as well.
-        let has_mapped = |network: &IpNet| match (network, address) {
-            (IpNet::V6(network), IpAddr::V4(address)) => {
-                network.prefix_len() >= 96 && network.contains(&address.to_ipv6_mapped())
-            }
-            _ => false,
-        };
-        let covers = |network: &IpNet| network.contains(&address) || has_mapped(network);
-        self.0.iter().any(covers) || self.0.is_empty() && address.is_loopback()
-    }
-}
 
 struct Player {
     link: Link,
@@ -153,28 +134,5 @@ async fn send(outbox: Arc<Outbox>, socket: Arc<UdpSocket>, to: SocketAddr) {
         biased;
         _ = outbox.closed() => {}
         () = deliver => {}
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_mapped_address_counts_as_the_ipv4_one() {
-        for (network, address, allowed) in [
-            ("", "127.0.0.2", true),
-            ("", "::1", true),
-            ("", "::ffff:127.0.0.1", true),
-            ("", "192.0.2.1", false),
-            ("192.0.2.0/24", "::ffff:192.0.2.9", true),
-            ("192.0.2.0/24", "127.0.0.1", false),
-            ("::ffff:192.0.2.0/120", "192.0.2.9", true),
-            ("::/0", "::ffff:192.0.2.9", false),
-        ] {
-            let list = AllowList(network.parse().into_iter().collect());
-            let found = list.allows(address.parse().unwrap());
-            assert_eq!(found, allowed, "{address} in {network}");
-        }
     }
 }

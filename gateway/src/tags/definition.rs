@@ -17,6 +17,11 @@ pub enum Origin {
     },
     /// Other tags.
     Expression(Expression),
+    /// A device of the plant's.
+    Device {
+        /// Whether operators may write to the device through it.
+        writable: bool,
+    },
     /// A part of the gateway, which alone may set it.
     Provider,
 }
@@ -54,11 +59,19 @@ impl TagDefinition {
         }
     }
 
+    /// Whether operators may write it.
+    pub fn is_writable(&self) -> bool {
+        matches!(
+            self.origin,
+            Origin::Memory { writable: true, .. } | Origin::Device { writable: true }
+        )
+    }
+
     /// What its value is computed from.
     pub fn inputs(&self) -> &[Reference] {
         match &self.origin {
             Origin::Expression(expression) => expression.inputs(),
-            Origin::Memory { .. } | Origin::Provider => &[],
+            Origin::Memory { .. } | Origin::Device { .. } | Origin::Provider => &[],
         }
     }
 }

@@ -10,6 +10,7 @@ mod history;
 mod lifecycle;
 mod ownership;
 mod pages;
+mod plant;
 mod players;
 mod relay;
 mod reload;

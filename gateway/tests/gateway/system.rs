@@ -23,7 +23,7 @@ fn they_report_the_gateway_and_behave_as_other_tags() {
     let gateway = Site::with_project(PROJECT).serve(&[]);
     let listing = gateway.get("/api/v1/tags?prefix=[System]").ok();
     let tags = listing["tags"].as_array().unwrap();
-    assert_eq!(tags.len(), 10);
+    assert_eq!(tags.len(), 19);
     assert!(tags.iter().all(|tag| tag["quality"] == 192), "{listing}");
     assert!(gateway.alarms().is_empty());
     let answer = gateway.put(&[("[System]Pages", json!(1))]);

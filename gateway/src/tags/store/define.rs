@@ -69,6 +69,7 @@ impl Store {
         let Some(mut tag) = self.tags.remove(path) else {
             return;
         };
+        work.changed.push(tag.definition().path.clone());
         self.dependents.remove(tag.definition().inputs(), path);
         if let Some(deadline) = tag.deadline {
             self.deadlines.remove(&(deadline, path.clone()));
@@ -115,9 +116,9 @@ fn inherit(new: &TagDefinition, old: &Tag, now: i64) -> Option<Reading> {
                     .then(|| old.reading.clone()),
             }
         }
-        (Origin::Expression(_), Origin::Expression(_)) | (Origin::Provider, Origin::Provider) => {
-            is_same_type.then(|| old.reading.clone())
-        }
+        (Origin::Expression(_), Origin::Expression(_))
+        | (Origin::Device { .. }, Origin::Device { .. })
+        | (Origin::Provider, Origin::Provider) => is_same_type.then(|| old.reading.clone()),
         _ => None,
     }
 }

@@ -32,8 +32,8 @@ pub use self::archive::{Archive, Entry};
 use self::dependents::Dependents;
 pub use self::read::Reading;
 pub use self::tag::Tag;
-pub use self::watch::Subscription;
 use self::watch::Watches;
+pub use self::watch::{Observed, Subscription};
 use super::{Origin, TagDefinition, TagPath, ValueError, fold_case};
 use crate::alarms::ActivationIds;
 use crate::refusal::{Code, Refusal};
@@ -65,6 +65,8 @@ pub struct Change {
     pub define: Vec<TagDefinition>,
     /// New values, each already of its tag's type.
     pub set: Vec<(TagPath, Value, Quality)>,
+    /// Likewise, from a source with times and problems of its own.
+    pub report: Vec<(TagPath, Reading)>,
 }
 
 /// Why an operator's write was refused.
@@ -73,8 +75,8 @@ pub enum WriteError {
     /// There is no such tag.
     #[error("{}", read::not_found(.0))]
     NotFound(TagPath),
-    /// The tag is not a writable memory tag.
-    #[error("{0} is read-only; only memory tags that the project leaves writable take writes.")]
+    /// The tag is not writable.
+    #[error("{0} is read-only; only tags that the project makes writable take writes.")]
     ReadOnly(TagPath),
     /// The value does not fit.
     #[error("{0} {1}.")]
@@ -124,8 +126,24 @@ impl Store {
         onwards.map_while(move |(path, tag)| path.key().starts_with(&prefix).then_some(tag))
     }
 
-    /// Carries out and audits an operator's write. Says whether it touched history, a retained value
-    /// or an alarm, so that its answer has to wait for the disk.
+    /// `value` as its tag's type, if operators may write that tag.
+    pub fn admit(&self, path: &TagPath, value: Value) -> Result<Value, WriteError> {
+        let definition = self.written(path)?.definition();
+        let value = definition.data_type.coerce(value);
+        value.map_err(|error| WriteError::Value(definition.path.clone(), error))
+    }
+
+    fn written(&self, path: &TagPath) -> Result<&Tag, WriteError> {
+        match self.get(path) {
+            Some(tag) if tag.definition().is_writable() => Ok(tag),
+            Some(tag) => Err(WriteError::ReadOnly(tag.definition().path.clone())),
+            None => Err(WriteError::NotFound(path.clone())),
+        }
+    }
+
+    /// Carries out and audits an operator's write. A device's tag is only audited, since its value
+    /// is what the device reports. Says whether the write touched history, a retained value or an
+    /// alarm, so that its answer has to wait for the disk.
     pub fn write(
         &mut self,
         path: &TagPath,
@@ -133,15 +151,9 @@ impl Store {
         user: &str,
         now: i64,
     ) -> Result<bool, WriteError> {
-        let tag = self.get(path);
-        let tag = tag.ok_or_else(|| WriteError::NotFound(path.clone()))?;
+        let (value, tag) = (self.admit(path, value)?, self.written(path)?);
         let definition = tag.definition();
         let (path, is_retained) = (definition.path.clone(), definition.retain);
-        if !matches!(definition.origin, Origin::Memory { writable: true, .. }) {
-            return Err(WriteError::ReadOnly(path));
-        }
-        let value = definition.data_type.coerce(value);
-        let value = value.map_err(|error| WriteError::Value(path.clone(), error))?;
         let mut work = settle::Work::default();
         work.entries.push(Entry::Event(Event {
             time: now,
@@ -157,7 +169,9 @@ impl Store {
         if is_retained {
             work.entries.push(kept::value(&path, Some(&value)));
         }
-        work.set(path, Reading::new(value, Quality::GOOD, now));
+        if matches!(definition.origin, Origin::Memory { .. }) {
+            work.set(path, Reading::new(value, Quality::GOOD, now));
+        }
         Ok(self.settle(work, now) || is_retained)
     }
 
@@ -172,6 +186,9 @@ impl Store {
         }
         for (path, value, quality) in change.set {
             work.set(path, Reading::new(value, quality, now));
+        }
+        for (path, reading) in change.report {
+            work.set(path, reading);
         }
         self.settle(work, now);
     }

@@ -19,7 +19,8 @@ pub(super) fn not_found(path: &TagPath) -> String {
 }
 
 impl Reading {
-    pub(super) fn new(value: Value, quality: Quality, timestamp: i64) -> Self {
+    /// A value.
+    pub fn new(value: Value, quality: Quality, timestamp: i64) -> Self {
         Self {
             sample: Sample {
                 value,
@@ -30,7 +31,8 @@ impl Reading {
         }
     }
 
-    pub(super) fn failed(quality: Quality, problem: String, timestamp: i64) -> Self {
+    /// No value, and why.
+    pub fn failed(quality: Quality, problem: String, timestamp: i64) -> Self {
         Self {
             problem: Some(problem),
             ..Self::new(Value::Null, quality, timestamp)

@@ -15,6 +15,8 @@ pub(super) struct Work {
     /// The readings that some of those are to take.
     values: HashMap<TagPath, Reading>,
     pub(super) alarms_moved: bool,
+    /// The tags that were defined or removed, or whose reading moved.
+    pub(super) changed: Vec<TagPath>,
     /// What it leaves to be stored.
     pub(super) entries: Vec<Entry>,
 }
@@ -64,6 +66,7 @@ impl Store {
             self.archive.store(work.entries);
         }
         self.notify(&affected, work.alarms_moved, now);
+        self.tell_observers(&work.changed);
         let mut tags = affected.iter().filter_map(|path| self.get(path));
         work.alarms_moved || tags.any(|tag| tag.definition().history)
     }
@@ -115,7 +118,8 @@ impl Store {
         } else if !is_new {
             return;
         }
-        let sample = tag.reading.sample.clone();
+        work.changed.push(tag.definition().path.clone());
+        let sample = tag.sample_for_history(now);
         if let Some(sampling) = tag.sampling() {
             let samples = tag.sampler.offer(&sample, &sampling, now);
             work.record(&tag.definition().path, samples);

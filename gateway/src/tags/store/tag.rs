@@ -1,6 +1,6 @@
 //! One tag in the store.
 
-use tagfrag_protocol::{Quality, Value};
+use tagfrag_protocol::{Quality, Sample, Value};
 
 use super::Reading;
 use crate::alarms::{Activation, AlarmState};
@@ -17,6 +17,8 @@ pub struct Tag {
     pub(super) alarms: Vec<AlarmState>,
     pub(super) alarms_moved_at: i64,
     pub(super) sampler: Sampler,
+    /// The time of the last sample that was offered to history.
+    offered_at: i64,
     /// Its entry in the store's deadlines.
     pub(super) deadline: Option<i64>,
 }
@@ -34,6 +36,7 @@ impl Tag {
             is_new: true,
             alarms: Vec::new(),
             sampler: Sampler::default(),
+            offered_at: now,
             deadline: None,
             alarms_moved_at: now,
             definition,
@@ -49,8 +52,15 @@ impl Tag {
     pub fn read(&self, property: Property) -> Reading {
         let sample = &self.reading.sample;
         let memories = || self.alarms.iter().map(AlarmState::memory);
-        let number =
-            |n: usize| Reading::new(Value::Int(n as i64), Quality::GOOD, self.alarms_moved_at);
+        // With no word from a device, nobody knows whether its alarms should be active.
+        let is_blind = matches!(self.definition.origin, Origin::Device { .. })
+            || sample.quality == Quality::BAD_NOT_CONNECTED;
+        let quality = if is_blind {
+            sample.quality
+        } else {
+            Quality::GOOD
+        };
+        let number = |n: usize| Reading::new(Value::Int(n as i64), quality, self.alarms_moved_at);
         let count = |counts: fn(&&Activation) -> bool| {
             let loud = memories().filter(|each| each.shelf.is_none());
             number(
@@ -70,6 +80,19 @@ impl Tag {
             Property::AlarmUnackCount => count(|each| !each.acked),
             Property::AlarmShelvedCount => number(memories().flat_map(|each| &each.shelf).count()),
         }
+    }
+
+    /// Its sample, in order with those before. A device's clock may be wrong, and its first value
+    /// after an outage may date from before it; history then takes the time of arrival.
+    pub(super) fn sample_for_history(&mut self, now: i64) -> Sample {
+        let mut sample = self.reading.sample.clone();
+        if matches!(self.definition.origin, Origin::Device { .. })
+            && !(self.offered_at..=now).contains(&sample.timestamp)
+        {
+            sample.timestamp = now;
+        }
+        self.offered_at = sample.timestamp;
+        sample
     }
 
     /// How it is recorded, if it keeps history.

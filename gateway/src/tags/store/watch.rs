@@ -3,18 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::{Dependents, ListedAlarm, Reading, Store};
+use super::{Dependents, ListedAlarm, Reading, Store, Tag};
 use crate::tags::{Expression, TagPath};
 
 type Listener<T> = Box<dyn Fn(&T) + Send>;
+type Observer = Box<dyn Fn(&[Observed]) + Send>;
 type Permit = Box<dyn Fn() -> bool + Send>;
+
+/// A tag that was defined, removed (`None`), or given another reading.
+pub type Observed<'a> = (&'a TagPath, Option<&'a Tag>);
 
 /// To be handed back to [`Store::unsubscribe`].
 #[derive(Debug)]
 #[must_use]
 pub struct Subscription {
     number: u64,
-    /// The expression's identity, or `None` for the list of alarms.
+    /// The expression's identity, or `None` for the list of alarms and for observers.
     key: Option<Arc<str>>,
 }
 
@@ -30,6 +34,7 @@ pub(super) struct Watches {
     by_key: HashMap<Arc<str>, Watch>,
     dependents: Dependents<Arc<str>>,
     alarm_listeners: BTreeMap<u64, Listener<[ListedAlarm]>>,
+    observers: BTreeMap<u64, Observer>,
     /// What says whether a subscription may go on, by its number, with its key.
     permits: HashMap<u64, (Option<Arc<str>>, Permit)>,
     count: u64,
@@ -80,6 +85,14 @@ impl Store {
         subscription
     }
 
+    /// Gives `observer` the tags that each change touched, whoever may read them.
+    pub fn observe(&mut self, observer: impl Fn(&[Observed]) + Send + 'static) -> Subscription {
+        let subscription = self.watches.subscription(None);
+        let observers = &mut self.watches.observers;
+        observers.insert(subscription.number, Box::new(observer));
+        subscription
+    }
+
     /// Lets `subscription` last only while `permit` agrees at each review.
     pub fn guard(
         &mut self,
@@ -112,6 +125,7 @@ impl Store {
         watches.permits.remove(&number);
         let Some(key) = key else {
             watches.alarm_listeners.remove(&number);
+            watches.observers.remove(&number);
             return;
         };
         if let Some(watch) = watches.by_key.get_mut(&key) {
@@ -142,6 +156,14 @@ impl Store {
         }
         if alarms_moved {
             self.tell_alarms();
+        }
+    }
+
+    pub(super) fn tell_observers(&self, changed: &[TagPath]) {
+        let observers = &self.watches.observers;
+        if !observers.is_empty() && !changed.is_empty() {
+            let tags: Vec<_> = changed.iter().map(|path| (path, self.get(path))).collect();
+            observers.values().for_each(|tell| tell(&tags));
         }
     }
 

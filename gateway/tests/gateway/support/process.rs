@@ -68,16 +68,8 @@ impl Site {
     fn tagfrag(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tagfrag"));
         command.args(arguments).current_dir(self.0.path());
-        for name in [
-            "PROJECT",
-            "GATEWAY_NAME",
-            "ANONYMOUS_ROLE",
-            "ALLOW_HOST",
-            "SAVE_QUOTA_MIB",
-            "UDP_ARENA",
-            "UDP_ALLOW",
-        ] {
-            command.env_remove(format!("TAGFRAG_{name}"));
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TAGFRAG_")) {
+            command.env_remove(name);
         }
         command.env("TAGFRAG_LISTEN", "127.0.0.1:0");
         command.env("TAGFRAG_DATA_DIR", "data");

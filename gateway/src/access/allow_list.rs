@@ -1,0 +1,48 @@
+//! The addresses that may use a protocol that has no credentials.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+
+/// Some networks. With none in it, it takes in the loopback addresses.
+#[derive(Clone, Debug)]
+pub struct AllowList(pub Vec<IpNet>);
+
+impl AllowList {
+    /// Whether `address` is in one of them.
+    pub fn allows(&self, address: IpAddr) -> bool {
+        let address = address.to_canonical();
+        // A network may be written in the mapped form, but `::/0` does not mean IPv4 as well.
+        let has_mapped = |network: &IpNet| match (network, address) {
+            (IpNet::V6(network), IpAddr::V4(address)) => {
+                network.prefix_len() >= 96 && network.contains(&address.to_ipv6_mapped())
+            }
+            _ => false,
+        };
+        let covers = |network: &IpNet| network.contains(&address) || has_mapped(network);
+        self.0.iter().any(covers) || self.0.is_empty() && address.is_loopback()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mapped_address_counts_as_the_ipv4_one() {
+        for (network, address, allowed) in [
+            ("", "127.0.0.2", true),
+            ("", "::1", true),
+            ("", "::ffff:127.0.0.1", true),
+            ("", "192.0.2.1", false),
+            ("192.0.2.0/24", "::ffff:192.0.2.9", true),
+            ("192.0.2.0/24", "127.0.0.1", false),
+            ("::ffff:192.0.2.0/120", "192.0.2.9", true),
+            ("::/0", "::ffff:192.0.2.9", false),
+        ] {
+            let list = AllowList(network.parse().into_iter().collect());
+            let found = list.allows(address.parse().unwrap());
+            assert_eq!(found, allowed, "{address} in {network}");
+        }
+    }
+}

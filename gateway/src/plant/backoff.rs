@@ -1,0 +1,41 @@
+//! How long a link waits before it tries again.
+
+use std::time::Duration;
+
+const FIRST: Duration = Duration::from_millis(100);
+const LONGEST: Duration = Duration::from_secs(10);
+/// A link that drops sooner than this after it came up has not recovered.
+const STEADY: Duration = Duration::from_secs(2);
+
+/// Waits that double, up to a limit.
+#[derive(Debug, Default)]
+pub struct Backoff {
+    last: Duration,
+}
+
+impl Backoff {
+    /// The wait after a try in which the link was up for `lasted`. It is cut by up to a quarter, so
+    /// that gateways that lost the same server do not come back in step.
+    pub fn after(&mut self, lasted: Duration) -> Duration {
+        self.last = match lasted < STEADY {
+            true => (self.last * 2).clamp(FIRST, LONGEST),
+            false => FIRST,
+        };
+        self.last.mul_f64(1.0 - fastrand::f64() / 4.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_double_to_the_limit_and_start_again_after_a_steady_link() {
+        let mut backoff = Backoff::default();
+        for full in [100, 200, 400, 800, 1600, 3200, 6400, 10_000, 10_000] {
+            let wait = backoff.after(STEADY / 2).as_millis();
+            assert!((full * 3 / 4..=full).contains(&wait), "{wait} for {full}");
+        }
+        assert!(backoff.after(STEADY) <= FIRST);
+    }
+}

@@ -1,0 +1,34 @@
+//! The plant protocols: devices that feed tags, and services that offer tags to the plant.
+//!
+//! Invariants:
+//! - A device's tags are bad whenever its link is not up.
+//! - A write goes only to the connection that was up when it was asked for. Nothing holds one over
+//!   for the next.
+//! - Nothing here logs or publishes a secret.
+
+mod backoff;
+mod devices;
+pub mod modbus;
+pub mod mqtt;
+pub mod opcua_client;
+pub mod opcua_server;
+mod password;
+mod port;
+mod status;
+
+use std::path::PathBuf;
+
+pub use self::backoff::Backoff;
+pub use self::devices::{Device, Devices, Driver, keep_linked};
+pub use self::password::Password;
+pub use self::port::{Pending, Port, Report, Write, Writes};
+pub use self::status::{Service, State, Status};
+
+/// What the links know of the gateway's installation.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// The gateway's name.
+    pub name: String,
+    /// Its data folder.
+    pub data: PathBuf,
+}

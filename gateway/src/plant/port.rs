@@ -1,0 +1,216 @@
+//! A driver's whole view of the gateway: it reports readings and takes writes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tagfrag_protocol::{Quality, Value};
+use tokio::sync::mpsc::error::TrySendError;
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, timeout_at};
+
+use super::devices::Link;
+use super::{Device, Site, State, Status};
+use crate::gateway::Gateway;
+use crate::refusal::{Code, Refusal};
+use crate::system::Values;
+use crate::tags::{Change, Reading, TagPath};
+
+const MAX_WAITING_WRITES: usize = 64;
+/// From the request to the device's answer. It is under the silence that ends a page's socket.
+const WRITE_LIMIT: Duration = Duration::from_secs(5);
+
+/// One device's place in the gateway.
+pub struct Port {
+    /// The installation.
+    pub site: Site,
+    gateway: Arc<Gateway>,
+    link: Arc<Link>,
+    status: Status,
+    up_since: Mutex<Option<Instant>>,
+}
+
+/// What a device said of one point.
+#[derive(Debug, PartialEq)]
+pub struct Report {
+    /// The tag's place in [`Device::tags`].
+    pub point: usize,
+    /// Its value, which the port converts to the tag's type, or a sentence on why it has none.
+    pub value: Result<Value, String>,
+    /// How far it can be trusted.
+    pub quality: Quality,
+    /// The source's own time, in epoch milliseconds, if it gave one.
+    pub timestamp: Option<i64>,
+}
+
+impl Report {
+    /// A good value.
+    pub fn good(point: usize, value: Value) -> Self {
+        Self {
+            point,
+            value: Ok(value),
+            quality: Quality::GOOD,
+            timestamp: None,
+        }
+    }
+
+    /// No value, and a sentence that names the cause and the fix.
+    pub fn bad(point: usize, quality: Quality, problem: String) -> Self {
+        Self {
+            point,
+            value: Err(problem),
+            quality,
+            timestamp: None,
+        }
+    }
+}
+
+/// The writes for one connection. Dropping it refuses those that have not been taken.
+pub struct Writes(mpsc::Receiver<Write>);
+
+/// A value to be sent to a point, once.
+#[derive(Debug)]
+pub struct Write {
+    /// The tag's place in [`Device::tags`].
+    pub point: usize,
+    /// Of the tag's type.
+    pub value: Value,
+    answer: oneshot::Sender<Result<(), Refusal>>,
+}
+
+/// A write that is on its way.
+pub struct Pending {
+    device: String,
+    deadline: Instant,
+    answer: oneshot::Receiver<Result<(), Refusal>>,
+}
+
+impl Port {
+    pub(super) fn new(gateway: Arc<Gateway>, link: Arc<Link>, site: Site) -> Self {
+        Self {
+            status: Status::new(&link.device.name, gateway.clone()),
+            site,
+            gateway,
+            link,
+            up_since: Mutex::default(),
+        }
+    }
+
+    /// The device.
+    pub fn device(&self) -> &Device {
+        &self.link.device
+    }
+
+    /// Says that the device has answered on this connection, which takes writes from now on.
+    pub fn up(&self) -> Writes {
+        let (sender, receiver) = mpsc::channel(MAX_WAITING_WRITES);
+        *self.link.writes.lock() = Some(sender);
+        *self.up_since.lock() = Some(Instant::now());
+        self.apply(self.status.note(State::Connected), |_| Vec::new());
+        Writes(receiver)
+    }
+
+    /// Sets tags, as one change. Two values of one point, such as a pulse, need a call each.
+    pub fn report(&self, reports: impl IntoIterator<Item = Report>) {
+        let reports = reports.into_iter();
+        self.apply(Vec::new(), |now| {
+            reports.map(|each| self.reading(each, now)).collect()
+        });
+    }
+
+    /// Shows an error that leaves the link up.
+    pub fn complain(&self, error: &str) {
+        self.apply(self.status.note_error(error), |_| Vec::new());
+    }
+
+    /// Turns every tag bad, and says how long the link was up.
+    pub(super) fn down(&self, error: &str) -> Duration {
+        *self.link.writes.lock() = None;
+        let state = self.status.note_loss(error);
+        self.apply(state, |now| self.device().disconnected(now));
+        let since = self.up_since.lock().take();
+        since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    fn apply(&self, set: Values, readings: impl FnOnce(i64) -> Vec<(TagPath, Reading)>) {
+        let (mut plant, now) = self.gateway.plant();
+        if !self.link.retired.is_cancelled() {
+            let change = Change {
+                set,
+                report: readings(now),
+                ..Change::default()
+            };
+            plant.store.apply(change, now);
+        }
+    }
+
+    fn reading(&self, report: Report, now: i64) -> (TagPath, Reading) {
+        let (path, data_type) = &self.device().tags[report.point];
+        let time = report.timestamp.unwrap_or(now);
+        let reading = match report.value.map(|value| data_type.coerce(value)) {
+            Ok(Ok(value)) => Reading::new(value, report.quality, time),
+            Ok(Err(error)) => {
+                let problem = format!("{path} {error}; change its type or its address.");
+                Reading::failed(Quality::ERROR_TYPE_CONVERSION, problem, time)
+            }
+            Err(problem) => Reading::failed(report.quality, problem, time),
+        };
+        (path.clone(), reading)
+    }
+}
+
+impl Writes {
+    /// The next write whose caller still waits. It may be raced in a `select!`.
+    pub async fn next(&mut self) -> Write {
+        while let Some(write) = self.0.recv().await {
+            if !write.answer.is_closed() {
+                return write;
+            }
+        }
+        std::future::pending().await
+    }
+}
+
+impl Write {
+    /// Tells the caller what became of it. If it is dropped instead, they hear that nobody knows.
+    pub fn answer(self, outcome: Result<(), Refusal>) {
+        let _ = self.answer.send(outcome);
+    }
+}
+
+pub(super) fn send(link: &Link, point: usize, value: Value) -> Result<Pending, Refusal> {
+    let (answer, receiver) = oneshot::channel();
+    let write = Write {
+        point,
+        value,
+        answer,
+    };
+    let device = link.device.name.clone();
+    match link.writes.lock().as_ref().map(|way| way.try_send(write)) {
+        Some(Ok(())) => Ok(Pending {
+            device,
+            deadline: Instant::now() + WRITE_LIMIT,
+            answer: receiver,
+        }),
+        Some(Err(TrySendError::Full(_))) => Err(Code::Full.because(format!(
+            "{MAX_WAITING_WRITES} writes wait for {device}, so this one was not sent; write less often."
+        ))),
+        _ => Err(Code::DeviceUnavailable.because(format!(
+            "{device} is not connected, so nothing was written; write again once it is."
+        ))),
+    }
+}
+
+impl Pending {
+    /// The device's answer.
+    pub async fn outcome(self) -> Result<(), Refusal> {
+        match timeout_at(self.deadline, self.answer).await {
+            Ok(Ok(outcome)) => outcome,
+            _ => Err(Code::WriteUnconfirmed.because(format!(
+                "{} did not confirm the write. It will not be sent again; read the tag to see \
+                 whether it took effect.",
+                self.device
+            ))),
+        }
+    }
+}

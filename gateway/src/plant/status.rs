@@ -1,0 +1,117 @@
+//! A link's account of itself, in `[System]Links` and in the log.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::gateway::Gateway;
+use crate::system::{self, Values};
+
+/// The links that flags turn on. No device may have one of their names.
+#[derive(Clone, Copy, Debug)]
+pub enum Service {
+    /// `--mqtt-url`.
+    Sparkplug,
+    /// `--opcua-listen`.
+    OpcUaServer,
+    /// `--modbus-listen`.
+    ModbusServer,
+}
+
+impl Service {
+    /// Every one.
+    pub const ALL: [Self; 3] = [Self::Sparkplug, Self::OpcUaServer, Self::ModbusServer];
+
+    /// Its folder's name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sparkplug => "Sparkplug",
+            Self::OpcUaServer => "OpcUaServer",
+            Self::ModbusServer => "ModbusServer",
+        }
+    }
+}
+
+/// Where a link stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    /// A service with no flag.
+    Off,
+    /// On its first try.
+    Connecting,
+    /// Working.
+    Connected,
+    /// A server that takes clients.
+    Listening,
+    /// Up, and held back until its primary host is.
+    Waiting,
+    /// Down, and trying again.
+    Reconnecting,
+}
+
+impl State {
+    /// What its tags show for the link `name`.
+    pub fn values(self, name: &str) -> Values {
+        let word = format!("{self:?}").to_lowercase();
+        let is_up = matches!(self, Self::Connected | Self::Listening);
+        system::link_state(name, &word, is_up)
+    }
+}
+
+/// Tells of one link. An error that repeats is logged once.
+pub struct Status {
+    gateway: Arc<Gateway>,
+    name: String,
+    logged: Mutex<Option<String>>,
+}
+
+impl Status {
+    /// For a service.
+    pub fn of(service: Service, gateway: Arc<Gateway>) -> Self {
+        Self::new(service.name(), gateway)
+    }
+
+    pub(super) fn new(name: &str, gateway: Arc<Gateway>) -> Self {
+        Self {
+            gateway,
+            name: name.to_owned(),
+            logged: Mutex::default(),
+        }
+    }
+
+    /// Shows a state. The last error stays.
+    pub fn set(&self, state: State) {
+        self.gateway.publish(self.note(state));
+    }
+
+    /// Shows that the link is down, and why.
+    pub fn down(&self, error: &str) {
+        self.gateway.publish(self.note_loss(error));
+    }
+
+    /// Shows an error that leaves the link up.
+    pub fn complain(&self, error: &str) {
+        self.gateway.publish(self.note_error(error));
+    }
+
+    pub(super) fn note(&self, state: State) -> Values {
+        if state == State::Connected {
+            tracing::info!("Link {} is connected.", self.name);
+            *self.logged.lock() = None;
+        }
+        state.values(&self.name)
+    }
+
+    pub(super) fn note_loss(&self, error: &str) -> Values {
+        [self.note(State::Reconnecting), self.note_error(error)].concat()
+    }
+
+    pub(super) fn note_error(&self, error: &str) -> Values {
+        // A peer's own words must not start a line of the log.
+        let error = error.replace(char::is_control, " ");
+        if self.logged.lock().replace(error.clone()).as_ref() != Some(&error) {
+            tracing::warn!("Link {}: {error}", self.name);
+        }
+        system::link_error(&self.name, &error)
+    }
+}

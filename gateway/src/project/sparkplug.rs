@@ -1,0 +1,14 @@
+//! To be written.
+
+use serde::Deserialize;
+
+use super::{Faults, Known};
+use crate::plant::mqtt::Edge;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table under [sparkplug]")]
+pub(super) struct Raw {}
+
+pub(super) fn build(_raw: &Raw, _known: &Known, _faults: &mut Faults) -> Edge {
+    Edge {}
+}

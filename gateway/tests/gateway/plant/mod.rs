@@ -1,0 +1,36 @@
+//! The plant protocols, against other people's implementations of them.
+
+mod modbus;
+mod mqtt;
+mod opcua_client;
+mod opcua_server;
+
+use serde_json::{Value, json};
+
+use crate::support::{Client, eventually};
+
+const GOOD: u16 = 192;
+const NOT_CONNECTED: u16 = 522;
+
+/// Waits for a tag's value and quality, and returns all that the gateway says of it.
+#[track_caller]
+fn until(client: &Client, path: &str, value: impl Into<Value>, quality: u16) -> Value {
+    let wanted = json!([value.into(), quality]);
+    eventually(&format!("{path} to be {wanted}"), || {
+        let tag = client.tag(path);
+        (json!([tag["value"], tag["quality"]]) == wanted).then_some(tag)
+    })
+}
+
+#[track_caller]
+fn until_state(client: &Client, link: &str, state: &str) {
+    until(client, &format!("[System]Links/{link}/State"), state, GOOD);
+}
+
+#[track_caller]
+fn until_error(client: &Client, link: &str, words: &str) {
+    eventually(&format!("{link} to say {words:?}"), || {
+        let tag = client.tag(&format!("[System]Links/{link}/LastError"));
+        tag["value"].as_str()?.contains(words).then_some(())
+    });
+}

@@ -1,0 +1,24 @@
+//! Other people's implementations of the plant protocols, which the tests talk to.
+
+use std::path::PathBuf;
+
+use crate::cache::Cache;
+use crate::tools::{python_package, system_program};
+use crate::{Error, Result, root};
+
+const LIBRARIES: &str = "asyncua==2.1.0 pymodbus==3.16.0 pysparkplug==0.6.1";
+
+/// The folder of the scripts that drive the Python peers.
+pub fn scripts() -> PathBuf {
+    root().join("ops/peers/scripts")
+}
+
+/// The folder that holds asyncua, pymodbus and pysparkplug.
+pub fn python_libraries(cache: &Cache) -> Result<PathBuf> {
+    python_package(cache, LIBRARIES)
+}
+
+/// The MQTT broker.
+pub fn mosquitto() -> Result<PathBuf> {
+    system_program("mosquitto")?.ok_or_else(|| Error::missing("Mosquitto", "install it"))
+}
