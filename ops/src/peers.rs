@@ -6,7 +6,7 @@ use crate::cache::Cache;
 use crate::tools::{python_package, system_program};
 use crate::{Error, Result, root};
 
-const LIBRARIES: &str = "asyncua==2.1.0 pymodbus==3.16.0 pysparkplug==0.6.1";
+const LIBRARIES: &str = "asyncua==2.1.0 pymodbus==3.16.3 pysparkplug==0.6.1";
 
 /// The folder of the scripts that drive the Python peers.
 pub fn scripts() -> PathBuf {

@@ -1,27 +1,62 @@
-//! To be written.
+//! The flags of the Modbus server, and the socket that they ask for.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
+use ipnet::IpNet;
+use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use super::{settings, udp};
+use crate::access::AllowList;
 use crate::gateway::Gateway;
-use crate::plant::Site;
+use crate::plant::modbus;
 
 #[derive(Debug, Default, clap::Args)]
 #[group(skip)]
-pub(super) struct Flags {}
+pub(super) struct Flags {
+    /// Serve the project's register map over Modbus TCP at this address
+    #[arg(long, env = "TAGFRAG_MODBUS_LISTEN", value_name = "HOST:PORT")]
+    #[arg(value_parser = settings::address)]
+    modbus_listen: Option<SocketAddr>,
 
-/// What the flags ask for, checked and bound, and not served yet.
-pub(super) struct Prepared {}
+    /// A network that may use it; repeat it, or separate with commas [default: loopback]
+    #[arg(long, env = "TAGFRAG_MODBUS_ALLOW", value_name = "CIDR")]
+    #[arg(value_delimiter = ',', value_parser = udp::network)]
+    modbus_allow: Vec<IpNet>,
+}
+
+/// A socket that is bound, and not served yet.
+pub(super) struct Prepared {
+    listener: TcpListener,
+    allowed: AllowList,
+}
 
 impl Flags {
     /// Nothing if the service is off. An error is a sentence that names the flag.
-    pub(super) async fn prepare(&self, _site: &Site) -> Result<Option<Prepared>, String> {
-        Ok(None)
+    pub(super) async fn prepare(&self) -> Result<Option<Prepared>, String> {
+        let Some(address) = self.modbus_listen else {
+            return Ok(None);
+        };
+        let listener = TcpListener::bind(address).await.map_err(|error| {
+            format!(
+                "Cannot listen on {address} ({error}); give --modbus-listen a free port of this \
+                 machine. One below 1024 needs CAP_NET_BIND_SERVICE."
+            )
+        })?;
+        let address = listener.local_addr().unwrap_or(address);
+        tracing::info!("The Modbus server listens on {address}");
+        if self.modbus_allow.is_empty() && !address.ip().is_loopback() {
+            tracing::warn!("Only loopback addresses may use Modbus; --modbus-allow names others.");
+        }
+        let allowed = AllowList(self.modbus_allow.clone());
+        Ok(Some(Prepared { listener, allowed }))
     }
 }
 
 impl Prepared {
-    /// Serves until `stop`, and then has two seconds to say farewell.
-    pub(super) async fn serve(self, _gateway: Arc<Gateway>, _stop: CancellationToken) {}
+    pub(super) async fn serve(self, gateway: Arc<Gateway>, stop: CancellationToken) {
+        let server = modbus::serve(self.listener, self.allowed, gateway);
+        stop.run_until_cancelled(server).await;
+    }
 }

@@ -40,7 +40,7 @@ impl PlantSettings {
         Ok(Prepared {
             opcua: self.opcua.prepare(&site).await.map_err(Failure::Link)?,
             mqtt: self.mqtt.prepare(&site).await.map_err(Failure::Link)?,
-            modbus: self.modbus.prepare(&site).await.map_err(Failure::Link)?,
+            modbus: self.modbus.prepare().await.map_err(Failure::Link)?,
             site,
         })
     }

@@ -8,6 +8,7 @@ mod history;
 mod known;
 mod modbus_server;
 mod overlays;
+mod register;
 mod rights;
 mod routes;
 mod schema;

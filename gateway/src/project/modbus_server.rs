@@ -1,18 +1,94 @@
-//! To be written.
+//! Turns `[modbus_server]` into the register map that `--modbus-listen` serves.
 
 use serde::Deserialize;
+use tagfrag_protocol::Value;
+use toml::Spanned;
 
-use super::{Faults, Known};
-use crate::plant::modbus::Map;
+use super::register::{Register, with_register_keys};
+use super::{Faults, Known, devices, tags};
+use crate::access::Role;
+use crate::plant::modbus::{Map, Mapping, Order};
+use crate::tags::{DataType, Origin, Property, Reference};
+
+const MAX_MAPPINGS: usize = 10_000;
 
 #[derive(Default, Deserialize)]
-#[serde(
-    default,
-    deny_unknown_fields,
-    expecting = "a table under [modbus_server]"
-)]
-pub(super) struct Raw {}
+#[serde(default, deny_unknown_fields)]
+#[serde(expecting = "a table under [modbus_server]")]
+pub(super) struct Raw {
+    role: Option<Role>,
+    timeout: Option<Spanned<String>>,
+    word_order: Order,
+    byte_order: Order,
+    map: Vec<Entry>,
+}
 
-pub(super) fn build(_raw: &Raw, _known: &Known, _faults: &mut Faults) -> Map {
-    Map {}
+with_register_keys! {
+    #[serde(deny_unknown_fields, expecting = "a table with `address` and `tag`")]
+    struct Entry {
+        tag: Spanned<String>,
+        on_bad: Option<Spanned<Value>>,
+        writable: Option<bool>,
+        latch: Option<bool>,
+    }
+}
+
+pub(super) fn build(raw: &Raw, known: &Known, faults: &mut Faults) -> Map {
+    if let Some(extra) = raw.map.get(MAX_MAPPINGS) {
+        let cause = format!("The map may have {MAX_MAPPINGS} entries; remove some.");
+        faults.add(&extra.tag, cause);
+    }
+    let built = |entry| Some((entry, mapping(entry, raw, known, faults)?));
+    let mut entries: Vec<_> = raw.map.iter().filter_map(built).collect();
+    entries.sort_by_key(|(_, mapping)| (mapping.layout.address, mapping.layout.bit));
+    for ((_, first), (entry, second)) in entries.iter().zip(entries.iter().skip(1)) {
+        let (one, other) = (&first.layout, &second.layout);
+        if one.address.table == other.address.table
+            && one.span().end > other.span().start
+            && (one.mask() & other.mask() != 0 || one.byte_order != other.byte_order)
+        {
+            let (address, path) = (other.address, &first.reference.path);
+            let cause = format!("{address} is taken by {path}; choose another address.");
+            faults.add(&entry.address, cause);
+        }
+    }
+    Map {
+        role: raw.role.unwrap_or(Role::Operator),
+        timeout: devices::interval("timeout", &raw.timeout, 5000, 100..=3_600_000, faults),
+        mappings: entries.into_iter().map(|(_, mapping)| mapping).collect(),
+    }
+}
+
+fn mapping(entry: &Entry, raw: &Raw, known: &Known, faults: &mut Faults) -> Option<Mapping> {
+    let reference: Reference = faults.check(&entry.tag, entry.tag.get_ref().parse())?;
+    let path = &reference.path;
+    let missing = || format!("There is no tag {path}; check its spelling.");
+    let tag = faults.check(&entry.tag, known.tag(path).ok_or_else(missing))?;
+    let is_value = reference.property == Property::Value;
+    let is_writable = entry.writable == Some(true);
+    if is_writable && !(is_value && matches!(tag.origin, Origin::Memory { writable: true, .. })) {
+        let cause =
+            "Modbus has no users, so it writes only writable memory tags; remove `writable`.";
+        faults.add(&entry.tag, cause);
+    } else if !is_writable && entry.latch.is_some() {
+        faults.add(
+            &entry.tag,
+            "`latch` is about writes; add `writable = true`.",
+        );
+    }
+    let data_type = if is_value {
+        tag.data_type
+    } else {
+        DataType::Integer
+    };
+    let on_bad = entry.on_bad.as_ref();
+    let on_bad = on_bad.and_then(|value| tags::typed(path.as_str(), data_type, value, faults));
+    let register = entry.register([raw.word_order, raw.byte_order]);
+    Some(Mapping {
+        layout: register.build(data_type, is_writable, faults)?,
+        on_bad: on_bad.unwrap_or_default(),
+        is_writable,
+        is_latched: entry.latch == Some(true),
+        reference,
+    })
 }

@@ -1,18 +1,19 @@
-//! To be written.
+//! Modbus TCP: a client that polls devices, and a server with the project's register map.
+//!
+//! Inside, a coil or discrete input is a word that is 0 or 1, so the four tables share all code.
 
-use super::Port;
+mod address;
+mod blocks;
+mod client;
+mod layout;
+mod map;
+mod requests;
+mod server;
+mod watchdog;
 
-/// A device's settings and points.
-#[derive(Debug, PartialEq)]
-pub struct Client {}
-
-impl Client {
-    /// Makes one connection and serves it until it is lost. Returns why, as a sentence.
-    pub async fn run(&self, _port: &Port) -> String {
-        String::new()
-    }
-}
-
-/// What the project publishes.
-#[derive(Debug, Default, PartialEq)]
-pub struct Map {}
+pub use self::address::{Address, Table};
+pub use self::blocks::{Grouping, MAX_READ_WORDS};
+pub use self::client::Client;
+pub use self::layout::{Format, Layout, Order};
+pub use self::map::{Map, Mapping};
+pub use self::server::serve;

@@ -139,7 +139,7 @@ fn build<P: Protocol>(raw: &[P], tags: &[Declared], faults: &mut Faults) -> Vec<
 }
 
 /// A length of time within `range`, all in milliseconds.
-fn interval(
+pub(super) fn interval(
     key: &str,
     text: &Option<Spanned<String>>,
     default: u64,

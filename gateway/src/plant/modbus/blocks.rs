@@ -1,0 +1,95 @@
+//! Groups a device's points into read requests.
+
+use std::ops::Range;
+
+use super::{Layout, Table};
+
+/// The most registers that the protocol reads at once.
+pub const MAX_READ_WORDS: usize = 125;
+/// Likewise coils or discrete inputs.
+pub(super) const MAX_READ_BITS: usize = 2000;
+
+/// What a device can take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grouping {
+    /// The most addresses in a row that a request may cover though no tag is at them.
+    pub max_gap: usize,
+    /// The most registers in a request.
+    pub max_words: usize,
+}
+
+/// One request. No value is ever split between two.
+#[derive(Debug)]
+pub(super) struct Block {
+    pub table: Table,
+    pub span: Range<usize>,
+    /// In the order of their addresses.
+    pub points: Vec<usize>,
+}
+
+impl Grouping {
+    pub(super) fn group(self, mut points: Vec<usize>, layouts: &[Layout]) -> Vec<Block> {
+        points.sort_by_key(|&point| (layouts[point].address, layouts[point].span().end));
+        let mut blocks: Vec<Block> = Vec::new();
+        for point in points {
+            let (table, span) = (layouts[point].address.table, layouts[point].span());
+            let most = match table.has_bits() {
+                true => MAX_READ_BITS,
+                false => self.max_words,
+            };
+            let has_room = |block: &&mut Block| {
+                block.table == table
+                    && span.start <= block.span.end + self.max_gap
+                    && span.end - block.span.start <= most
+            };
+            match blocks.last_mut().filter(has_room) {
+                Some(block) => {
+                    block.span.end = block.span.end.max(span.end);
+                    block.points.push(point);
+                }
+                None => blocks.push(Block {
+                    table,
+                    span,
+                    points: vec![point],
+                }),
+            }
+        }
+        blocks
+    }
+
+    /// Smaller requests in place of one that the device refused, unless it is for one place alone.
+    pub(super) fn split(self, block: &Block, layouts: &[Layout]) -> Option<Vec<Block>> {
+        let is_whole = |&point: &usize| layouts[point].span() == block.span;
+        if block.points.iter().all(is_whole) {
+            return None;
+        }
+        let halves = block.points.chunks(block.points.len().div_ceil(2));
+        let blocks = halves.flat_map(|half| self.group(half.to_vec(), layouts));
+        Some(blocks.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Format::{self, Int16, Int32};
+    use super::super::layout::tests::layout;
+    use super::*;
+
+    fn spans(max_gap: usize, table: &str, format: Format, offsets: &[usize]) -> Vec<Range<usize>> {
+        let at = |offset| layout(&format!("{table}:{offset}"), format);
+        let layouts: Vec<_> = offsets.iter().map(at).collect();
+        let max_words = MAX_READ_WORDS;
+        let blocks = Grouping { max_gap, max_words }.group((0..layouts.len()).collect(), &layouts);
+        blocks.into_iter().map(|block| block.span).collect()
+    }
+
+    #[test]
+    fn requests_are_as_few_as_the_gap_and_the_protocol_allow() {
+        assert_eq!(spans(0, "holding", Int16, &[3, 0, 1, 1]), [0..2, 3..4]);
+        assert_eq!(spans(1, "holding", Int16, &[3, 0, 1, 6]), [0..4, 6..7]);
+        let pairs: Vec<_> = (0..128).step_by(2).collect();
+        assert_eq!(spans(0, "input", Int32, &pairs), [0..124, 124..128]);
+        let bits: Vec<_> = (0..2001).collect();
+        assert_eq!(spans(0, "coil", Int16, &bits), [0..2000, 2000..2001]);
+    }
+}

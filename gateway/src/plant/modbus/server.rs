@@ -1,0 +1,106 @@
+//! Accepts Modbus clients, and turns bad what a silent one wrote.
+
+use std::io;
+use std::net::{Shutdown, SocketAddr};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tagfrag_protocol::Quality;
+use tokio::net::{TcpListener, TcpStream};
+use tokio_modbus::server::tcp::Server;
+
+use super::requests::{Connection, Handler, Shared};
+use crate::access::AllowList;
+use crate::gateway::Gateway;
+use crate::plant::{Service, State, Status};
+use crate::tags::{Change, Origin, Property, Reading};
+
+/// One more closes the connection that has been silent longest, as the protocol's guide advises.
+const MAX_CONNECTIONS: usize = 32;
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+/// A listener that keeps failing must not spin a core.
+const RETRY_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Serves the project's map to the `allowed`, for as long as it is polled.
+pub async fn serve(listener: TcpListener, allowed: AllowList, gateway: Arc<Gateway>) {
+    let shared = Arc::new(Shared {
+        status: Status::of(Service::ModbusServer, gateway.clone()),
+        watchdog: Mutex::default(),
+        gateway,
+    });
+    shared.status.set(State::Listening);
+    tokio::join!(accept(listener, &allowed, &shared), watch(&shared));
+}
+
+async fn accept(listener: TcpListener, allowed: &AllowList, shared: &Arc<Shared>) {
+    let (server, open) = (Server::new(listener), Mutex::new(Vec::new()));
+    let admit = |stream: TcpStream, from: SocketAddr| -> io::Result<_> {
+        let client = from.ip().to_canonical();
+        if !allowed.allows(client) {
+            let error = format!("Refused {client}; to let it in, name it in --modbus-allow.");
+            shared.status.complain(&error);
+            return Ok(None);
+        }
+        stream.set_nodelay(true)?;
+        let stream = stream.into_std()?;
+        let connection = Arc::new(Connection {
+            shared: shared.clone(),
+            client,
+            socket: stream.try_clone()?,
+            heard: Mutex::new(Instant::now()),
+        });
+        make_room(&mut open.lock(), &connection);
+        Ok(Some((Handler(connection), TcpStream::from_std(stream)?)))
+    };
+    // A client that has already gone is no reason to stop serving the rest.
+    let admit = |stream, from| std::future::ready(Ok(admit(stream, from).unwrap_or(None)));
+    loop {
+        if let Err(error) = server.serve(&admit, drop).await {
+            let error = format!("Cannot accept a client ({error}); check the limit on open files.");
+            shared.status.complain(&error);
+        }
+        tokio::time::sleep(RETRY_INTERVAL).await;
+    }
+}
+
+fn make_room(open: &mut Vec<Weak<Connection>>, newcomer: &Arc<Connection>) {
+    let mut live: Vec<_> = open.iter().filter_map(Weak::upgrade).collect();
+    if live.len() >= MAX_CONNECTIONS {
+        live.sort_by_cached_key(|connection| *connection.heard.lock());
+        let _ = live.remove(0).socket.shutdown(Shutdown::Both);
+    }
+    *open = live.iter().chain([newcomer]).map(Arc::downgrade).collect();
+}
+
+async fn watch(shared: &Shared) {
+    loop {
+        tokio::time::sleep(WATCH_INTERVAL).await;
+        let limit = shared.gateway.project().modbus_server.timeout;
+        let mut last_error = None;
+        {
+            let (mut plant, now) = shared.gateway.plant();
+            let mut change = Change::default();
+            for (path, (client, value)) in shared.watchdog.lock().expire(limit, Instant::now()) {
+                // What somebody else has written since is not the silent client's.
+                let is_theirs = plant.store.get(&path).is_some_and(|tag| {
+                    matches!(tag.definition().origin, Origin::Memory { .. })
+                        && tag.read(Property::Value).sample.value == value
+                });
+                let problem = format!(
+                    "The Modbus client {client} fell silent after it wrote {path}; have it poll \
+                     within `timeout` and write again, or set `latch` on the mapping."
+                );
+                if is_theirs {
+                    let reading = Reading::failed(Quality::BAD_NOT_CONNECTED, problem, now);
+                    last_error.clone_from(&reading.problem);
+                    change.report.push((path, reading));
+                }
+            }
+            if last_error.is_some() {
+                plant.store.apply(change, now);
+            }
+        }
+        last_error.inspect(|error| shared.status.complain(error));
+    }
+}

@@ -1,0 +1,5 @@
+//! Modbus, against pymodbus.
+
+mod check;
+mod client;
+mod server;
