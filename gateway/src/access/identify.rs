@@ -15,6 +15,13 @@ impl Access {
         }
     }
 
+    /// The anonymous role at an address that other machines can reach, wherever `--listen` is.
+    pub fn exposed_role(&self) -> Role {
+        let policy = self.policy.read();
+        let capped = policy.anonymous.min(Role::Viewer);
+        policy.site.anonymous_role.unwrap_or(capped)
+    }
+
     /// Whoever reaches the protocol `name`, to which the project gives `role`.
     pub fn link(&self, name: &'static str, role: Role) -> Caller {
         Caller {

@@ -1,6 +1,6 @@
 //! Signing in and out.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 
 use super::throttle::Throttle;
 use super::{Access, Caller, Identity};
-use crate::accounts::{User, password};
+use crate::accounts::{Credential, User, password};
 use crate::refusal::{Code, Refusal};
 use crate::secret::{self, Digest, Secret};
 
@@ -29,6 +29,14 @@ impl<E: Into<Refusal>> From<E> for LoginError {
     fn from(error: E) -> Self {
         Self::Refused(error.into())
     }
+}
+
+/// That somebody knew a user's password. Unlike a login it is not stored, and has no secret.
+pub struct Proof {
+    /// Who they are, for as long as [`Access::upholds`] it.
+    pub caller: Caller,
+    /// Of the password's hash, so it differs for each user and after each change of password.
+    pub mark: Digest,
 }
 
 /// What stands between a guess and its answer.
@@ -80,12 +88,60 @@ impl Access {
         name: String,
         password: String,
     ) -> Result<(Secret, User), LoginError> {
+        self.attempt(Some(from), name, password, |access, user, hash| {
+            let secret = access
+                .writer
+                .lock()
+                .add_login(user.id, hash, access.now())?;
+            Ok(secret.map(|secret| (secret, user)))
+        })
+        .await
+    }
+
+    /// Checks a password for a protocol that keeps its own sessions. Its clients' addresses are not
+    /// known, so they are throttled as one.
+    pub async fn prove(
+        self: &Arc<Self>,
+        name: String,
+        password: String,
+    ) -> Result<Proof, LoginError> {
+        self.attempt(None, name, password, |_, user, hash| {
+            let caller = Caller::bearing(Credential {
+                // No stored credential has it.
+                id: 0,
+                user: Some(user.id),
+                name: user.name,
+                role: user.role,
+                prefixes: Vec::new(),
+                expires_at: None,
+            });
+            let mark = secret::digest(hash);
+            Ok(Some(Proof { caller, mark }))
+        })
+        .await
+    }
+
+    /// Whether the user is still there, with the same password.
+    pub fn upholds(&self, proof: &Proof) -> Result<bool, Refusal> {
+        let found = self.reader.lock().user(&proof.caller.signature())?;
+        Ok(found.is_some_and(|(_, hash)| secret::digest(&hash) == proof.mark))
+    }
+
+    /// Gives `grant` the user and their password's hash, if the password is right.
+    async fn attempt<T: Send + 'static>(
+        self: &Arc<Self>,
+        from: Option<IpAddr>,
+        name: String,
+        password: String,
+        grant: impl FnOnce(&Self, User, &str) -> Result<Option<T>, Refusal> + Send + 'static,
+    ) -> Result<T, LoginError> {
         if name.len().max(password.len()) > password::MAX_BYTES {
             let most = password::MAX_BYTES;
             let detail = format!("No name or password is over {most} bytes; check what was sent.");
             return Err(Code::TooLarge.because(detail).into());
         }
-        let keys = (network(from), secret::digest(&name.to_ascii_lowercase()));
+        let address = from.map_or(Ipv4Addr::UNSPECIFIED.into(), network);
+        let keys = (address, secret::digest(&name.to_ascii_lowercase()));
         self.gate.admit(&keys, self.now())?;
         let busy = || Code::Full.because(format!("{MAX_WAITING} logins are waiting; try again."));
         let _place = self.gate.waiting.try_acquire().map_err(|_| busy())?;
@@ -96,9 +152,15 @@ impl Access {
             let _turn = turn;
             // Asked again, since the guesses that were ahead in the queue have been counted now.
             access.gate.admit(&keys, access.now())?;
-            access.verify(&name, &password)?.ok_or_else(|| {
+            let granted = match access.verify(&name, &password)? {
+                Some((user, hash)) => grant(access, user, &hash)?,
+                None => None,
+            };
+            granted.ok_or_else(|| {
                 access.gate.fail(keys, access.now());
-                tracing::warn!("A login from {from} failed.");
+                if let Some(from) = from {
+                    tracing::warn!("A login from {from} failed.");
+                }
                 let detail = "The user name or the password is wrong; check both and try again.";
                 Code::BadLogin.because(detail).into()
             })
@@ -106,14 +168,10 @@ impl Access {
         .await
     }
 
-    fn verify(&self, name: &str, password: &str) -> Result<Option<(Secret, User)>, Refusal> {
+    fn verify(&self, name: &str, password: &str) -> Result<Option<(User, String)>, Refusal> {
         let found = self.reader.lock().user(name)?;
         let is_right = password::verify(password, found.as_ref().map(|(_, hash)| hash.as_str()));
-        let Some((user, hash)) = found.filter(|_| is_right) else {
-            return Ok(None);
-        };
-        let secret = self.writer.lock().add_login(user.id, &hash, self.now())?;
-        Ok(secret.map(|secret| (secret, user)))
+        Ok(found.filter(|_| is_right))
     }
 
     /// Ends the caller's login, and with it its sockets and tickets. The user's others go on.

@@ -25,7 +25,7 @@ use tagfrag_protocol::Alarm;
 pub use self::allow_list::AllowList;
 pub use self::caller::{Caller, Identity};
 pub use self::hosts::HostName;
-pub use self::login::LoginError;
+pub use self::login::{LoginError, Proof};
 pub use self::policy::{Policy, Site};
 pub use self::prefix::Prefix;
 pub use self::rights::{Rights, Rule};

@@ -1,27 +1,35 @@
-//! To be written.
+//! The flags that turn the OPC UA server on.
 
-use std::sync::Arc;
+use std::net::SocketAddr;
 
-use tokio_util::sync::CancellationToken;
-
-use crate::gateway::Gateway;
 use crate::plant::Site;
+pub(super) use crate::plant::opcua_server::Server as Prepared;
 
 #[derive(Debug, Default, clap::Args)]
 #[group(skip)]
-pub(super) struct Flags {}
+pub(super) struct Flags {
+    /// Serve the tags over OPC UA at this address, such as 0.0.0.0:4840 [default: off]
+    #[arg(long, env = "TAGFRAG_OPCUA_LISTEN", value_name = "ADDR")]
+    #[arg(value_parser = super::settings::address)]
+    opcua_listen: Option<SocketAddr>,
 
-/// What the flags ask for, checked and bound, and not served yet.
-pub(super) struct Prepared {}
+    /// Also take OPC UA clients with no security, and anonymous ones
+    #[arg(long, env = "TAGFRAG_OPCUA_ALLOW_INSECURE")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    opcua_allow_insecure: bool,
+}
 
 impl Flags {
     /// Nothing if the service is off. An error is a sentence that names the flag.
-    pub(super) async fn prepare(&self, _site: &Site) -> Result<Option<Prepared>, String> {
-        Ok(None)
+    pub(super) async fn prepare(&self, site: &Site) -> Result<Option<Prepared>, String> {
+        match (self.opcua_listen, self.opcua_allow_insecure) {
+            (Some(address), insecure) => Prepared::bind(address, insecure, site).await.map(Some),
+            (None, true) => Err(
+                "--opcua-allow-insecure does nothing without --opcua-listen; add \
+                                 that, or leave both out."
+                    .into(),
+            ),
+            (None, false) => Ok(None),
+        }
     }
-}
-
-impl Prepared {
-    /// Serves until `stop`, and then has two seconds to say farewell.
-    pub(super) async fn serve(self, _gateway: Arc<Gateway>, _stop: CancellationToken) {}
 }

@@ -1,1 +1,168 @@
-//! To be written.
+//! The OPC UA server.
+//!
+//! Invariants:
+//! - Nodes are made from the tag store when they are asked for. There is no second copy.
+//! - Rights are asked at each request and for each notification, never kept.
+//! - Locks are taken in this order: the plant, the monitored items, the library's own.
+
+mod attributes;
+mod browse;
+mod config;
+mod history;
+mod item;
+mod manager;
+mod monitor;
+mod rejected;
+mod tree;
+mod users;
+mod walk;
+mod write;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use opcua::server::node_manager::ServerContext;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use self::manager::Manager;
+use self::monitor::Monitor;
+use self::rejected::Rejected;
+use self::users::Users;
+use super::opcua_identity::Identity;
+use super::{Service, Site, State, Status};
+use crate::gateway::Gateway;
+
+/// How soon a removed user, a changed password or a rejected certificate is noticed.
+const REVIEW_INTERVAL: Duration = Duration::from_millis(500);
+
+/// A server that has its address and its certificate, and does not answer yet.
+pub struct Server {
+    listener: TcpListener,
+    settings: Settings,
+}
+
+struct Settings {
+    address: SocketAddr,
+    /// What endpoints and the certificate call this machine.
+    host: String,
+    name: String,
+    allows_insecure: bool,
+    identity: Identity,
+}
+
+impl Settings {
+    fn url(&self) -> String {
+        format!("opc.tcp://{}:{}", self.host, self.address.port())
+    }
+}
+
+impl Server {
+    /// An error is a sentence for the operator.
+    pub async fn bind(
+        address: SocketAddr,
+        allows_insecure: bool,
+        site: &Site,
+    ) -> Result<Self, String> {
+        let refuse = |error| {
+            format!(
+                "Cannot serve OPC UA at {address} ({error}); stop what uses that address, or give \
+                 --opcua-listen another."
+            )
+        };
+        let listener = TcpListener::bind(address).await.map_err(refuse)?;
+        let address = listener.local_addr().map_err(refuse)?;
+        let (host, names) = match address.ip() {
+            // No client can connect to 0.0.0.0, and many go where an endpoint tells them.
+            ip if ip.is_unspecified() => {
+                let host = gethostname::gethostname();
+                (host.to_string_lossy().into_owned(), Vec::new())
+            }
+            ip if ip.is_ipv6() => (format!("[{ip}]"), vec![ip.to_string()]),
+            ip => (ip.to_string(), vec![ip.to_string()]),
+        };
+        let settings = Settings {
+            address,
+            host,
+            name: site.name.clone(),
+            allows_insecure,
+            identity: Identity::load(site, "server", names).await?,
+        };
+        Ok(Self { listener, settings })
+    }
+
+    /// Serves until `stop`.
+    pub async fn serve(self, gateway: Arc<Gateway>, stop: CancellationToken) {
+        let status = Arc::new(Status::of(Service::OpcUaServer, gateway.clone()));
+        if let Err(error) = self.run(gateway, status.clone(), stop).await {
+            status.set(State::Off);
+            status.complain(&format!(
+                "The server stopped ({error}); restart the gateway."
+            ));
+        }
+    }
+
+    async fn run(
+        self,
+        gateway: Arc<Gateway>,
+        status: Arc<Status>,
+        stop: CancellationToken,
+    ) -> Result<(), String> {
+        let Self { listener, settings } = self;
+        let users = Arc::new(Users::new(
+            gateway.access.clone(),
+            status.clone(),
+            &settings,
+        ));
+        let builder = config::builder(&settings).token(stop);
+        let parts = (gateway.clone(), users.clone());
+        let (server, handle) = builder
+            .with_authenticator(users.clone())
+            .with_node_manager(move |context: ServerContext| {
+                Manager::new(parts.0, parts.1, &context)
+            })
+            .build()?;
+        let manager = handle.node_managers().get_of_type::<Manager>();
+        let monitor = manager.ok_or("it has no tags")?.monitor.clone();
+
+        announce(&settings, &users);
+        status.set(State::Listening);
+        let observer = monitor.observe();
+        let rejected = Rejected::new(&settings.identity.folder);
+        let result = tokio::select! {
+            result = server.run_with(listener) => result,
+            () = keep_up(&gateway, &users, &monitor) => Ok(()),
+            () = rejected.watch(&status) => Ok(()),
+        };
+        gateway.plant().0.store.unsubscribe(observer);
+        result
+    }
+}
+
+fn announce(settings: &Settings, users: &Users) {
+    let (url, certificate) = (settings.url(), settings.identity.certificate());
+    let certificate = certificate.display();
+    tracing::info!("OPC UA listens on {url}. Its clients must trust {certificate}.");
+    if settings.allows_insecure {
+        let role = users.anonymous().role();
+        tracing::warn!(
+            "--opcua-allow-insecure lets in OPC UA clients with no encryption, and anonymous ones \
+             with the role {role}."
+        );
+    }
+}
+
+/// Brings subscriptions into line with what no change of a tag announces.
+async fn keep_up(gateway: &Gateway, users: &Users, monitor: &Monitor) {
+    let mut projects = gateway.projects();
+    let mut ticks = tokio::time::interval(REVIEW_INTERVAL);
+    ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    loop {
+        let rights_changed = tokio::select! {
+            _ = ticks.tick() => users.review(),
+            Ok(()) = projects.changed() => true,
+        };
+        monitor.review(rights_changed);
+    }
+}
