@@ -67,6 +67,8 @@ pub(super) fn status(refusal: Refusal) -> StatusCode {
         Code::HistorianUnavailable => StatusCode::BadDataUnavailable,
         // It took effect, so a client must not take it for refused.
         Code::NotStored => StatusCode::Uncertain,
+        Code::DeviceUnavailable => StatusCode::BadNotConnected,
+        Code::WriteUnconfirmed => StatusCode::BadTimeout,
         _ => StatusCode::BadDeviceFailure,
     }
 }

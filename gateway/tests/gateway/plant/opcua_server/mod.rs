@@ -1,0 +1,59 @@
+//! The OPC UA server, against asyncua.
+
+mod history;
+mod nodes;
+mod outages;
+mod security;
+
+use serde_json::{Value, json};
+use tagfrag_peers::{Peer, Port};
+
+use super::until_state;
+use crate::support::{Gateway, PASSWORD, Site, assert_says};
+
+const LINK: &str = "OpcUaServer";
+const INSECURE: &str = "--opcua-allow-insecure";
+const LEVEL: &str = "[t]Tank/Level";
+const PROJECT: &str = "
+    access.anonymous_role = 'operator'
+    access.folders = [{ path = '[t]Secret', read = 'admin' }]
+    tags = [
+        { path = '[t]Tank', type = 'string', value = 'North' },
+        { path = '[t]Tank/Level', type = 'integer', value = 0, history = true },
+        { path = '[t]Tank 2/Valve/Open', type = 'boolean', value = false },
+        { path = '[t]Twice', type = 'float', expression = '{[t]Tank/Level} * 2' },
+        { path = '[t]Secret/Recipe', type = 'integer', value = 7 },
+    ]";
+
+fn serve(site: &Site, address: &str, flags: &[&str]) -> Gateway {
+    let gateway = site.serve(&[&["--opcua-listen", address], flags].concat());
+    until_state(&gateway, LINK, "listening");
+    gateway
+}
+
+fn url(port: &Port) -> String {
+    format!("opc.tcp://{port}")
+}
+
+/// A gateway with [`PROJECT`], and an anonymous client of it.
+fn open(port: &Port) -> (Gateway, Peer) {
+    let gateway = serve(&Site::with_project(PROJECT), &port.to_string(), &[INSECURE]);
+    (gateway, Peer::script("opcua_client", &[&url(port)]))
+}
+
+fn user(name: &str) -> Value {
+    json!({ "user": name, "password": PASSWORD })
+}
+
+#[track_caller]
+fn assert_fails(client: &mut Peer, function: &str, arguments: Value, status: &str) {
+    assert_says(&client.try_call(function, arguments).unwrap_err(), status);
+}
+
+/// Checks a node's next notification, and returns its source time.
+#[track_caller]
+fn hear(client: &mut Peer, node: &str, value: impl Into<Value>, status: &str) -> Value {
+    let mut row = client.call("change", json!([node]));
+    assert_eq!(json!([row[0], row[1]]), json!([value.into(), status]));
+    row[2].take()
+}
