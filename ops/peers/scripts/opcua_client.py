@@ -4,6 +4,7 @@ A node is a tag path, a provider such as `[default]`, or a standard id such as `
 """
 
 import asyncio
+import logging
 import socket
 import sys
 from datetime import UTC, datetime, timedelta
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import remote
 from asyncua import Client, Node, ua
-from asyncua.common.subscription import DataChangeNotif
+from asyncua.common.subscription import DataChangeNotif, Subscription
 from asyncua.crypto import security_policies
 from asyncua.crypto.cert_gen import setup_self_signed_certificate
 from cryptography.x509.oid import ExtendedKeyUsageOID
@@ -22,6 +23,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
 
 client: Client | None = None
+subscription: Subscription | None = None
 namespace = 0
 heard: dict[str, asyncio.Queue[list]] = {}
 
@@ -74,7 +76,9 @@ async def endpoints(url: str) -> list[dict]:
 
 
 async def connect(url: str, options: dict | None = None) -> None:
-    """Options: `user` and `password`; the certificate's `folder`, `policy`, `mode`; `session_ms`."""
+    """Options: `user` and `password`; the certificate's `folder`, with `policy` and `mode`;
+    `session_ms`; `watchdog` in seconds; `careless`, to use any endpoint from then on.
+    """
     global client, namespace
     options = options or {}
     if client:
@@ -83,6 +87,8 @@ async def connect(url: str, options: dict | None = None) -> None:
     new = Client(url, remote.PATIENCE_SECONDS, watchdog_intervall=options.get("watchdog", 20))
     new.application_uri = APPLICATION
     new.session_timeout = options.get("session_ms", 60_000)
+    if options.get("careless"):
+        Client.find_endpoint = staticmethod(lambda offered, *_: offered[0])
     if "user" in options:
         new.set_user(options["user"])
         new.set_password(options["password"])
@@ -120,6 +126,7 @@ async def browse(node: str, direction: str, page: int) -> list[list[str]]:
     wanted.IncludeSubtypes = True
     wanted.ResultMask = ua.BrowseResultMask.All
     first = ua.BrowseParameters(RequestedMaxReferencesPerNode=page, NodesToBrowse=[wanted])
+    first.View.Timestamp = ua.get_win_epoch()
     [result] = await client.uaclient.browse(first)
     pages = []
     while True:
@@ -133,17 +140,27 @@ async def browse(node: str, direction: str, page: int) -> list[list[str]]:
 
 async def translate(*paths: list[str]) -> list[list[str]]:
     """What each list of names below Objects leads to, asked from the root in one request."""
-    names = [["0:Objects", *(f"{namespace}:{name}" for name in path)] for path in paths]
-    found = await client.nodes.root.get_children_by_path(names, raise_on_partial_error=False)
-    return [[node.nodeid.Identifier for node in nodes if node] for nodes in found]
+    texts = ["/Objects" + "".join(f"/{namespace}:{name}" for name in path) for path in paths]
+    root = client.nodes.root.nodeid
+    wanted = [ua.BrowsePath(root, ua.RelativePath.from_string(text)) for text in texts]
+    found = await client.uaclient.translate_browsepaths_to_nodeids(wanted)
+    return [[target.TargetId.Identifier for target in each.Targets or []] for each in found]
 
 
 async def subscribe(node: str, sampling_ms: int = 250) -> None:
+    global subscription
     heard[node] = asyncio.Queue()
     subscription = await client.create_subscription(50, Listener())
     await subscription.subscribe_data_change(
         node_of(node), queuesize=100, sampling_interval=sampling_ms
     )
+
+
+async def enable(is_on: bool) -> None:
+    """Enables or disables the items of the latest subscription."""
+    mode = ua.MonitoringMode.Reporting if is_on else ua.MonitoringMode.Disabled
+    for status in await subscription.set_monitoring_mode(mode):
+        status.check()
 
 
 async def change(node: str) -> list:
@@ -176,10 +193,12 @@ async def run(program: str, folder: str) -> str:
 
 
 async def main() -> None:
+    # It warns of every refusal and revised value, which the tests see for themselves.
+    logging.getLogger("asyncua").setLevel(logging.ERROR)
     if len(sys.argv) > 1:
         await connect(sys.argv[1])
     session = (make_certificate, endpoints, connect, run)
-    services = (read, attribute, write, browse, translate, subscribe, change, history)
+    services = (read, attribute, write, browse, translate, subscribe, enable, change, history)
     await remote.serve(*session, *services)
 
 

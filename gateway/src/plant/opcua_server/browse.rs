@@ -21,6 +21,10 @@ struct Resume(String);
 impl Tree<'_> {
     pub fn browse(&self, request: &mut BrowseNode, types: &dyn TypeTree) {
         let Some(mut references) = self.references(request.node_id()) else {
+            // The library's own nodes were asked first, and they call every id good.
+            if request.node_id().namespace == self.sight.namespace {
+                request.set_status(StatusCode::BadNodeIdUnknown);
+            }
             return;
         };
         request.set_status(StatusCode::Good);

@@ -18,12 +18,15 @@ const PROJECT: &str = "
     access.anonymous_role = 'operator'
     access.folders = [{ path = '[t]Secret', read = 'admin' }]
     tags = [
-        { path = '[t]Tank', type = 'string', value = 'North' },
+        { path = '[t]Title', type = 'string', value = 'North' },
         { path = '[t]Tank/Level', type = 'integer', value = 0, history = true },
         { path = '[t]Tank 2/Valve/Open', type = 'boolean', value = false },
         { path = '[t]Twice', type = 'float', expression = '{[t]Tank/Level} * 2' },
         { path = '[t]Secret/Recipe', type = 'integer', value = 7 },
-    ]";
+    ]
+    [players.template]
+    folder = '[t]Title/Crew'
+    tags = [{ path = 'Ammo', type = 'integer', expression = '{[player]Ammo}' }]";
 
 fn serve(site: &Site, address: &str, flags: &[&str]) -> Gateway {
     let gateway = site.serve(&[&["--opcua-listen", address], flags].concat());

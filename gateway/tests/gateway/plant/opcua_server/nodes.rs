@@ -18,7 +18,7 @@ fn tags_are_nodes() {
         objects[0].as_array().unwrap().contains(&json!("[t]")),
         "{objects}"
     );
-    let pages = json!([["[t]Tank", "[t]Tank 2"], ["[t]Twice"]]);
+    let pages = json!([["[t]Tank", "[t]Tank 2"], ["[t]Title", "[t]Twice"]]);
     assert_eq!(browse("[t]", "Forward", 2), pages);
     assert_eq!(browse("[T]tank", "Both", 0), json!([[LEVEL, "[t]"]]));
     assert_eq!(browse(LEVEL, "Inverse", 0), json!([["[t]Tank"]]));
@@ -34,8 +34,8 @@ fn tags_are_nodes() {
     assert_eq!(client.call("translate", paths), found);
 
     for (node, attribute, value, status) in [
-        ("[t]Tank", "Value", json!("North"), "Good"),
-        ("[t]Tank", "NodeClass", json!(2), "Good"),
+        ("[t]Title", "Value", json!("North"), "Good"),
+        ("[t]Title", "NodeClass", json!(2), "Good"),
         ("[t]Tank 2", "NodeClass", json!(1), "Good"),
         ("[t]Tank 2", "Value", Value::Null, "BadAttributeIdInvalid"),
         (LEVEL, "BrowseName", json!("2:Level"), "Good"),
@@ -87,20 +87,28 @@ fn subscriptions_follow_players_and_the_project() {
     for (ammo, time) in times {
         assert_eq!(hear(&mut client, AMMO, ammo, "Good"), time);
     }
+    client.call("enable", json!([false]));
+    page.report(1, json!({ "ammo": 47 }));
+    page.report(1, json!({ "ammo": 46 }));
+    client.call("enable", json!([true]));
+    hear(&mut client, AMMO, 46, "Good");
     page.close(1);
     hear(&mut client, AMMO, (), "UncertainLastUsableValue");
-    hear(&mut client, AMMO, 48, "UncertainLastUsableValue");
+    hear(&mut client, AMMO, 46, "UncertainLastUsableValue");
     let players = client.call("browse", json!(["[Doom]Players", "Forward", 0]));
     assert_eq!(players, json!([["[Doom]Players/Marine"]]));
 
-    let tank = "[t]Tank";
-    client.call("subscribe", json!([tank, -1]));
-    assert_eq!(hear(&mut client, tank, "North", "Good"), Value::Null);
+    // It is a tag, and now a folder too.
+    let title = "[t]Title";
+    let around = client.call("browse", json!([title, "Both", 0]));
+    assert_eq!(around, json!([["[t]Title/Crew", "[t]"]]));
+    client.call("subscribe", json!([title, -1]));
+    assert_eq!(hear(&mut client, title, "North", "Good"), Value::Null);
     for (old, new, value, status) in [
-        ("'[t]Tank',", "'[t]Vat',", Value::Null, "BadNodeIdUnknown"),
+        ("'[t]Title',", "'[t]Vat',", Value::Null, "BadNodeIdUnknown"),
         (
             "'[t]Secret',",
-            "'[t]Tank',",
+            "'[t]Title',",
             Value::Null,
             "BadUserAccessDenied",
         ),
@@ -110,6 +118,6 @@ fn subscriptions_follow_players_and_the_project() {
         gateway
             .site
             .put("project/project.toml", PROJECT.replace(old, new));
-        hear(&mut client, tank, value, status);
+        hear(&mut client, title, value, status);
     }
 }

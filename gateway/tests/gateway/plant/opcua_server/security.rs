@@ -56,9 +56,10 @@ fn only_a_trusted_client_with_a_password_gets_in_and_only_with_its_role() {
     assert_fails(
         &mut client,
         "connect",
-        json!([url]),
+        json!([url, { "careless": true }]),
         "BadTcpEndpointUrlInvalid",
     );
+    client.restart();
 
     assert_fails(
         &mut client,
