@@ -27,5 +27,6 @@ mod suggestion;
 pub mod system;
 pub mod tags;
 pub mod tickets;
+mod tls;
 pub mod trends;
 pub mod wads;

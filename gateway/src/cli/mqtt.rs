@@ -1,27 +1,88 @@
-//! To be written.
+//! The flags of the Sparkplug edge node.
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use super::settings::Confidential;
 use crate::gateway::Gateway;
-use crate::plant::Site;
+use crate::plant::mqtt::{self, Broker, Endpoint};
+use crate::plant::{Password, Site};
+
+/// It has no flag, since anybody on the machine can read a command line.
+const PASSWORD_VARIABLE: &str = "TAGFRAG_MQTT_PASSWORD";
 
 #[derive(Debug, Default, clap::Args)]
 #[group(skip)]
-pub(super) struct Flags {}
+pub(super) struct Flags {
+    /// A broker to publish to as a Sparkplug B edge node, as mqtt://HOST[:PORT] or mqtts://…
+    #[arg(long, env = "TAGFRAG_MQTT_URL", value_name = "URL")]
+    #[arg(hide_env_values = true)]
+    mqtt_url: Option<Confidential>,
 
-/// What the flags ask for, checked and bound, and not served yet.
-pub(super) struct Prepared {}
+    /// The user on that broker; the password may come from TAGFRAG_MQTT_PASSWORD
+    #[arg(long, env = "TAGFRAG_MQTT_USER", value_name = "NAME")]
+    #[arg(hide_env_values = true)]
+    mqtt_user: Option<Confidential>,
+
+    /// A file that holds that user's password
+    #[arg(long, env = "TAGFRAG_MQTT_PASSWORD_FILE", value_name = "FILE")]
+    mqtt_password_file: Option<PathBuf>,
+
+    /// The authorities to trust for mqtts://, in PEM form [default: the system's]
+    #[arg(long, env = "TAGFRAG_MQTT_CA_FILE", value_name = "FILE")]
+    mqtt_ca_file: Option<PathBuf>,
+
+    /// The silence after which the broker counts as lost, and the keep-alive
+    #[arg(long, env = "TAGFRAG_MQTT_TIMEOUT", value_name = "SECONDS")]
+    #[arg(default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=300))]
+    mqtt_timeout: u64,
+}
+
+/// What the flags ask for, checked, and not served yet.
+pub(super) struct Prepared {
+    broker: Broker,
+    name: String,
+}
 
 impl Flags {
     /// Nothing if the service is off. An error is a sentence that names the flag.
-    pub(super) async fn prepare(&self, _site: &Site) -> Result<Option<Prepared>, String> {
-        Ok(None)
+    pub(super) async fn prepare(&self, site: &Site) -> Result<Option<Prepared>, String> {
+        let Some(url) = given(&self.mqtt_url) else {
+            return Ok(None);
+        };
+        let endpoint = Endpoint::parse(url).map_err(|cause| format!("--mqtt-url {cause}."))?;
+        if self.mqtt_ca_file.is_some() && !endpoint.is_secure {
+            return Err("--mqtt-ca-file needs TLS; start --mqtt-url with mqtts://.".into());
+        }
+        let password = match (given(&self.mqtt_user), self.mqtt_password_file.clone()) {
+            (None, Some(_)) => return Err("--mqtt-password-file needs --mqtt-user; add it.".into()),
+            (_, Some(file)) => Password::File(file),
+            (_, None) => Password::Variable(PASSWORD_VARIABLE.to_owned()),
+        };
+        let broker = Broker {
+            endpoint,
+            login: given(&self.mqtt_user).map(|user| (user.to_owned(), password)),
+            ca_file: self.mqtt_ca_file.clone(),
+            timeout: Duration::from_secs(self.mqtt_timeout),
+        };
+        let unusable = |cause| format!("--mqtt-url cannot be used. {cause}");
+        broker.check_files().map_err(unusable)?;
+        let name = site.name.clone();
+        Ok(Some(Prepared { broker, name }))
     }
+}
+
+/// A service file may leave a variable empty.
+fn given(text: &Option<Confidential>) -> Option<&str> {
+    Some(text.as_ref()?.0.as_str()).filter(|text| !text.is_empty())
 }
 
 impl Prepared {
     /// Serves until `stop`, and then has two seconds to say farewell.
-    pub(super) async fn serve(self, _gateway: Arc<Gateway>, _stop: CancellationToken) {}
+    pub(super) async fn serve(self, gateway: Arc<Gateway>, stop: CancellationToken) {
+        mqtt::serve(gateway, self.broker, &self.name, stop).await;
+    }
 }

@@ -1,14 +1,69 @@
-//! To be written.
+//! Turns `[sparkplug]` into what `--mqtt-url` publishes.
 
 use serde::Deserialize;
+use toml::Spanned;
 
 use super::{Faults, Known};
-use crate::plant::mqtt::Edge;
+use crate::access::{Prefix, Role};
+use crate::plant::mqtt::{Edge, check_id, check_topic};
+use crate::refusal::quote;
+use crate::tags::TagPath;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table under [sparkplug]")]
-pub(super) struct Raw {}
+pub(super) struct Raw {
+    group: Option<Spanned<String>>,
+    primary_host: Option<Spanned<String>>,
+    publish: Vec<Spanned<String>>,
+    commands: Vec<Spanned<String>>,
+    role: Option<Spanned<Role>>,
+    json_topic: Option<Spanned<String>>,
+}
 
-pub(super) fn build(_raw: &Raw, _known: &Known, _faults: &mut Faults) -> Edge {
-    Edge {}
+pub(super) fn build(raw: &Raw, known: &Known, faults: &mut Faults) -> Edge {
+    let usual = Edge::default();
+    if let Some(role) = raw.role.as_ref().filter(|it| *it.get_ref() < Role::Viewer) {
+        faults.add(role, "That role can read nothing; use \"viewer\" or above.");
+    }
+    Edge {
+        group: checked(&raw.group, check_id, faults).unwrap_or(usual.group),
+        primary_host: checked(&raw.primary_host, check_id, faults),
+        publish: prefixes(&raw.publish, known, faults),
+        commands: prefixes(&raw.commands, known, faults),
+        role: raw.role.as_ref().map_or(usual.role, |role| *role.get_ref()),
+        json_topic: checked(&raw.json_topic, check_root, faults),
+    }
+}
+
+fn checked(
+    text: &Option<Spanned<String>>,
+    check: fn(&str) -> Result<(), String>,
+    faults: &mut Faults,
+) -> Option<String> {
+    let text = text.as_ref()?;
+    faults.check(text, check(text.get_ref()))?;
+    Some(text.get_ref().clone())
+}
+
+fn check_root(topic: &str) -> Result<(), String> {
+    if topic.starts_with('$') || topic.starts_with("spBv1.0") || topic.ends_with('/') {
+        let shown = quote(topic);
+        return Err(format!(
+            "{shown} cannot start JSON topics; write it as \"plant/tagfrag\"."
+        ));
+    }
+    check_topic(topic)
+}
+
+fn prefixes(texts: &[Spanned<String>], known: &Known, faults: &mut Faults) -> Vec<Prefix> {
+    let prefix = |text: &Spanned<String>| {
+        let prefix: Prefix = faults.check(text, text.get_ref().parse())?;
+        if let Ok(path) = prefix.as_str().trim_end_matches('/').parse::<TagPath>()
+            && !known.holds(&path)
+        {
+            faults.add(text, format!("No tag is in {path}; check its spelling."));
+        }
+        Some(prefix)
+    };
+    texts.iter().filter_map(prefix).collect()
 }

@@ -11,7 +11,7 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::tls::{self, Check};
+use crate::tls::{self, Check};
 
 /// A database to forward history to.
 #[derive(Clone)]
@@ -88,7 +88,10 @@ impl Remote {
         config.ssl_mode(mode);
         config.keepalives_idle(Duration::from_secs(15));
         config.tcp_user_timeout(Duration::from_secs(30));
-        let tls = tls::connector(check, roots.as_deref())?;
+        let roots = roots.as_deref().filter(|&file| file != "system");
+        let tls = tls::client(check, roots.map(AsRef::as_ref));
+        let tls = tls.map_err(|(place, cause)| RemoteError::Roots(place, cause))?;
+        let tls = MakeRustlsConnect::new(tls);
         Ok(Self { config, tls })
     }
 }

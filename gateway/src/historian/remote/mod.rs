@@ -11,7 +11,6 @@ mod read;
 mod rollups;
 mod schema;
 mod time;
-mod tls;
 mod write;
 
 pub use self::address::{Remote, RemoteError};

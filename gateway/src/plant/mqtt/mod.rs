@@ -1,18 +1,19 @@
-//! To be written.
+//! MQTT 3.1.1 and Sparkplug B 3.0: a driver that reads a broker, and an edge node that feeds one.
+//!
+//! Invariants:
+//! - Every session is clean, and nothing that was meant for one connection is sent on the next.
+//! - No message, however large or malformed its payload, ends a connection.
+//! - A retained message is never a command, and never a sign that a Sparkplug node is alive.
 
-use super::Port;
+mod broker;
+mod connection;
+mod device;
+mod edge;
+mod frames;
+mod payload;
+mod topic;
 
-/// A device's settings and points.
-#[derive(Debug, PartialEq)]
-pub struct Client {}
-
-impl Client {
-    /// Makes one connection and serves it until it is lost. Returns why, as a sentence.
-    pub async fn run(&self, _port: &Port) -> String {
-        String::new()
-    }
-}
-
-/// What the project publishes.
-#[derive(Debug, Default, PartialEq)]
-pub struct Edge {}
+pub use self::broker::{Broker, Endpoint};
+pub use self::device::{Client, Point, Topic};
+pub use self::edge::{Edge, serve};
+pub use self::topic::{Source, check_id, check_topic};

@@ -1,5 +1,6 @@
-//! TLS to the remote database, with libpq's levels of checking.
+//! TLS to other servers, with libpq's levels of checking.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -9,13 +10,10 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
-use tokio_postgres_rustls::MakeRustlsConnect;
-
-use super::RemoteError;
 
 /// What is demanded of the server's certificate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Check {
+pub(crate) enum Check {
     Nothing,
     Issuer,
     IssuerAndName,
@@ -28,13 +26,10 @@ struct Verifier {
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-/// Trusts the certificates in `file`, or else the system's.
-pub(super) fn connector(
-    check: Check,
-    file: Option<&str>,
-) -> Result<MakeRustlsConnect, RemoteError> {
-    let file = file.filter(|&file| file != "system");
-    let failed = |cause| RemoteError::Roots(file.unwrap_or("the system's store").into(), cause);
+/// Trusts the certificates in `file`, or else the system's. An error is their place and its cause.
+pub(crate) fn client(check: Check, file: Option<&Path>) -> Result<ClientConfig, (String, String)> {
+    let place = file.map_or("the system's store".into(), Path::to_string_lossy);
+    let failed = |cause: String| (place.to_string(), cause);
     let mut roots = RootCertStore::empty();
     if check != Check::Nothing {
         roots.add_parsable_certificates(match file {
@@ -60,7 +55,7 @@ pub(super) fn connector(
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(verifier))
         .with_no_client_auth();
-    Ok(MakeRustlsConnect::new(config))
+    Ok(config)
 }
 
 impl ServerCertVerifier for Verifier {

@@ -1,0 +1,121 @@
+//! Topics whose payload is one value, or a JSON document.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap};
+use std::time::Instant;
+
+use rumqttc::{Publish, QoS};
+use serde::Deserialize;
+use tagfrag_protocol::{Quality, Value};
+
+use super::Topic;
+use crate::plant::Report;
+use crate::plant::mqtt::connection::Message;
+use crate::tags::DataType;
+
+#[derive(Default)]
+pub(super) struct Topics<'a> {
+    points: BTreeMap<&'a str, Vec<(usize, &'a Topic)>>,
+    stale_at: HashMap<usize, (Instant, &'a str)>,
+}
+
+impl<'a> Topics<'a> {
+    pub(super) fn watch(&mut self, topic: &'a Topic, point: usize) {
+        let points = self.points.entry(&topic.name).or_default();
+        points.push((point, topic));
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = String> {
+        self.points.keys().map(|&name| name.to_owned())
+    }
+
+    pub(super) fn unheard(&self) -> impl Iterator<Item = Report> {
+        self.points.values().flatten().map(|(point, topic)| {
+            let problem = format!(
+                "Nothing has come on {} yet; check its publisher.",
+                topic.name
+            );
+            Report::bad(*point, Quality::UNCERTAIN_INITIAL_VALUE, problem)
+        })
+    }
+
+    pub(super) fn hear(&mut self, message: &Message, now: Instant) -> Vec<Report> {
+        let text = message.payload.as_ref().map_err(|cause| *cause);
+        let text = text.and_then(|bytes| str::from_utf8(bytes).map_err(|_| "is not UTF-8 text"));
+        let document = LazyCell::new(|| {
+            serde_json::from_str::<serde_json::Value>(text?).map_err(|_| "is not JSON")
+        });
+        let mut reports = Vec::new();
+        for &(point, topic) in self.points.get(&*message.topic).into_iter().flatten() {
+            let value = match (&topic.pointer, text) {
+                (_, Err(cause)) => Err(cause.to_owned()),
+                (None, Ok(text)) => Ok(raw(text, topic.data_type)),
+                (Some(pointer), _) => match &*document {
+                    Ok(document) => member(document, pointer),
+                    Err(cause) => Err((*cause).to_owned()),
+                },
+            };
+            self.stale_at.remove(&point);
+            if let Some(age) = topic.stale_after.filter(|_| value.is_ok()) {
+                self.stale_at.insert(point, (now + age, &topic.name));
+            }
+            reports.push(match value {
+                Ok(value) if message.is_retained && !topic.trusts_retained => Report {
+                    quality: Quality::UNCERTAIN_LAST_KNOWN_VALUE,
+                    ..Report::good(point, value)
+                },
+                Ok(value) => Report::good(point, value),
+                Err(cause) => {
+                    let name = &topic.name;
+                    let problem = format!("The message on {name} {cause}; check its publisher.");
+                    Report::bad(point, Quality::BAD, problem)
+                }
+            });
+        }
+        reports
+    }
+
+    pub(super) fn expire(&mut self, now: Instant) -> Vec<Report> {
+        let stale = |(point, (_, name))| {
+            let problem = format!("{name} was silent beyond `stale_after`; check its publisher.");
+            Report::bad(point, Quality::BAD_STALE, problem)
+        };
+        let due = self.stale_at.extract_if(|_, (at, _)| *at <= now);
+        due.map(stale).collect()
+    }
+}
+
+/// What is neither a number nor a boolean stays text, for the tag's type to take or refuse.
+fn raw(text: &str, data_type: DataType) -> Value {
+    if data_type == DataType::String {
+        return Value::Text(text.to_owned());
+    }
+    let word = text.trim();
+    let is = |words: [&str; 2]| words.iter().any(|each| each.eq_ignore_ascii_case(word));
+    match (word.parse(), word.parse()) {
+        (Ok(whole), _) => Value::Int(whole),
+        (_, Ok(number)) => Value::Float(number),
+        _ if is(["true", "on"]) => Value::Bool(true),
+        _ if is(["false", "off"]) => Value::Bool(false),
+        _ => Value::Text(word.to_owned()),
+    }
+}
+
+fn member(document: &serde_json::Value, pointer: &str) -> Result<Value, String> {
+    let found = document.pointer(pointer).map(Value::deserialize);
+    let found = found.and_then(Result::ok).filter(|it| *it != Value::Null);
+    found.ok_or_else(|| format!("has no number, boolean or text at \"{pointer}\""))
+}
+
+/// A write, as a raw payload.
+pub(super) fn encode(topic: &Topic, value: &Value) -> Option<Publish> {
+    let text = match value {
+        Value::Text(text) => text.clone(),
+        other => serde_json::json!(other).to_string(),
+    };
+    Some(Publish::new(
+        topic.write_to.as_ref()?,
+        QoS::AtMostOnce,
+        text,
+    ))
+}

@@ -1,0 +1,150 @@
+//! Keeps one dialect connected.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::commands::Commands;
+use super::feed::Feed;
+use super::{Dialect, Edge};
+use crate::clock;
+use crate::gateway::{Gateway, Loaded};
+use crate::plant::mqtt::Broker;
+use crate::plant::mqtt::connection::{Connection, Event, forbidden};
+use crate::plant::{Backoff, State, Status};
+
+/// The least time between two births on a connection, however many are asked for.
+const BIRTH_INTERVAL: Duration = Duration::from_secs(1);
+
+type Projects = watch::Receiver<Arc<Loaded>>;
+
+pub(super) struct Link {
+    pub gateway: Arc<Gateway>,
+    pub broker: Broker,
+    pub status: Status,
+    pub stop: CancellationToken,
+}
+
+impl Link {
+    pub(super) async fn keep<D: Dialect>(&self, mut dialect: D) {
+        let (mut projects, mut backoff) = (self.gateway.projects(), Backoff::default());
+        self.show::<D>(State::Connecting);
+        while !self.stop.is_cancelled() {
+            if projects.has_changed().unwrap_or_default() {
+                dialect.edited();
+            }
+            let edge = projects.borrow_and_update().sparkplug.clone();
+            if D::place(&edge).is_none() {
+                self.stop.run_until_cancelled(projects.changed()).await;
+                continue;
+            }
+            let mut opened = None;
+            match self
+                .connect(&mut dialect, edge, &mut projects, &mut opened)
+                .await
+            {
+                Ok(()) => self.show::<D>(State::Reconnecting),
+                Err(error) if D::SHOWS_STATE => self.status.down(&error),
+                Err(error) => self.status.complain(&error),
+            }
+            let lasted = opened.map_or(Duration::ZERO, |at: Instant| at.elapsed());
+            let wait = sleep(backoff.after(lasted));
+            self.stop.run_until_cancelled(wait).await;
+        }
+    }
+
+    /// One connection, from hello to its loss or a deliberate end.
+    async fn connect<D: Dialect>(
+        &self,
+        dialect: &mut D,
+        edge: Edge,
+        projects: &mut Projects,
+        opened: &mut Option<Instant>,
+    ) -> Result<(), String> {
+        let mut will = None;
+        let opening = Connection::open(&self.broker, || {
+            let hello = dialect.hello(&edge, clock::now());
+            will = hello.will.clone();
+            hello
+        });
+        let Some(connection) = self.stop.run_until_cancelled(opening).await else {
+            return Ok(());
+        };
+        let mut connection = connection?;
+        *opened = Some(Instant::now());
+        if dialect.is_held_back() {
+            self.show::<D>(State::Waiting);
+        }
+        self.converse(&mut connection, dialect, edge, projects)
+            .await?;
+        will.map_or(Ok(()), |will| connection.publish(will))?;
+        connection.close().await;
+        Ok(())
+    }
+
+    async fn converse<D: Dialect>(
+        &self,
+        connection: &mut Connection,
+        dialect: &mut D,
+        mut edge: Edge,
+        projects: &mut Projects,
+    ) -> Result<(), String> {
+        let (commands, obeying) = Commands::start(&self.gateway, &self.status);
+        let mut obeying = std::pin::pin!(obeying);
+        // Without a feed a birth is due, and it will carry whatever changes until then.
+        let mut feed: Option<Feed> = None;
+        let (mut next_birth, mut is_born) = (Instant::now(), false);
+        loop {
+            let mut news = Vec::new();
+            tokio::select! {
+                () = self.stop.cancelled() => return Ok(()),
+                () = &mut obeying => {}
+                event = connection.next() => match event? {
+                    Event::Message(message) => match dialect.hear(message) {
+                        Ok(reaction) if reaction.must_leave => return Ok(()),
+                        Ok(reaction) => {
+                            feed.take_if(|_| reaction.wants_birth);
+                            commands.take(reaction.commands);
+                        }
+                        Err(error) => self.status.complain(&error),
+                    },
+                    Event::Refused(filter) => self.status.complain(&forbidden(&filter)),
+                    Event::Accepted | Event::Pong(_) => {}
+                },
+                Ok(()) = projects.changed() => {
+                    dialect.edited();
+                    let edited = projects.borrow_and_update().sparkplug.clone();
+                    if D::place(&edited) != D::place(&edge) {
+                        return Ok(());
+                    }
+                    (edge, feed) = (edited, None);
+                }
+                () = sleep_until(next_birth), if feed.is_none() && !dialect.is_held_back() => {
+                    news = feed.insert(Feed::start(&self.gateway, &edge)).births();
+                    next_birth = Instant::now() + BIRTH_INTERVAL;
+                    if !std::mem::replace(&mut is_born, true) {
+                        self.show::<D>(State::Connected);
+                    }
+                }
+                next = async { feed.as_mut()?.next().await }, if feed.is_some() => match next {
+                    Some(next) => news = next,
+                    None => feed = None,
+                },
+            }
+            for each in news {
+                for message in dialect.tell(each, clock::now()) {
+                    connection.publish(message)?;
+                }
+            }
+        }
+    }
+
+    fn show<D: Dialect>(&self, state: State) {
+        if D::SHOWS_STATE {
+            self.status.set(state);
+        }
+    }
+}

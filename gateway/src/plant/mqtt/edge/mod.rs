@@ -1,0 +1,112 @@
+//! What `--mqtt-url` publishes: a Sparkplug edge node, and plain JSON if the project asks.
+//!
+//! [`link`] keeps a connection, [`feed`] says what happens to the tags, and a [`Dialect`] turns that
+//! into messages. A connection has one will, so each dialect has a connection of its own.
+
+mod commands;
+mod feed;
+mod json;
+mod link;
+mod mirror;
+mod sparkplug;
+#[cfg(test)]
+mod sparkplug_tests;
+
+use std::sync::Arc;
+
+use rumqttc::Publish;
+use tokio_util::sync::CancellationToken;
+
+use self::link::Link;
+use self::mirror::News;
+use super::Broker;
+use super::connection::{Hello, Message};
+use super::payload::Metric;
+use crate::access::{Caller, Prefix, Role};
+use crate::gateway::Gateway;
+use crate::plant::{Service, Status};
+
+/// What the project publishes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edge {
+    /// The Sparkplug group.
+    pub group: String,
+    /// The host without which the node says nothing.
+    pub primary_host: Option<String>,
+    /// The tags that are the node's own metrics.
+    pub publish: Vec<Prefix>,
+    /// The tags that commands may write. They are published too.
+    pub commands: Vec<Prefix>,
+    /// The role with which it reads and writes.
+    pub role: Role,
+    /// Where the plain JSON topics start, if there are any.
+    pub json_topic: Option<String>,
+}
+
+impl Default for Edge {
+    fn default() -> Self {
+        Self {
+            group: "TagFrag".to_owned(),
+            primary_host: None,
+            publish: Vec::new(),
+            commands: Vec::new(),
+            role: Role::Operator,
+            json_topic: None,
+        }
+    }
+}
+
+impl Edge {
+    fn caller(&self, gateway: &Gateway) -> Caller {
+        gateway.access.link("sparkplug", self.role)
+    }
+}
+
+/// A way of putting tags on a broker. It outlives connections, and reads no clock.
+trait Dialect {
+    /// Whether `[System]Links` shows this connection's state, and not only its errors.
+    const SHOWS_STATE: bool;
+
+    /// The settings that a connection cannot change, or nothing if it is turned off.
+    fn place(edge: &Edge) -> Option<impl PartialEq + Send>;
+
+    /// Begins a connection. Its will is also what is published before a deliberate end.
+    fn hello(&mut self, edge: &Edge, now: i64) -> Hello;
+
+    /// Whether it must say nothing yet.
+    fn is_held_back(&self) -> bool {
+        false
+    }
+
+    /// Hears that the project was edited.
+    fn edited(&mut self) {}
+
+    /// An error is a sentence on why the message was ignored.
+    fn hear(&mut self, _message: Message) -> Result<Reaction, String> {
+        Ok(Reaction::default())
+    }
+
+    fn tell(&mut self, news: News, now: i64) -> Vec<Publish>;
+}
+
+/// What a message asks of the connection.
+#[derive(Debug, Default, PartialEq)]
+struct Reaction {
+    must_leave: bool,
+    wants_birth: bool,
+    commands: Vec<Metric>,
+}
+
+/// Publishes as the node `name` until `stop`, and then says farewell.
+pub async fn serve(gateway: Arc<Gateway>, broker: Broker, name: &str, stop: CancellationToken) {
+    let link = Link {
+        status: Status::of(Service::Sparkplug, gateway.clone()),
+        gateway,
+        broker,
+        stop,
+    };
+    tokio::join!(
+        link.keep(sparkplug::Node::new(name)),
+        link.keep(json::Topics::new(name)),
+    );
+}

@@ -1,0 +1,82 @@
+//! Cuts a broker's bytes into packets, and passes over a payload that is too large to keep.
+
+use bytes::{Buf, BytesMut};
+use rumqttc::mqttbytes::Error;
+use rumqttc::{Packet, Publish};
+
+/// The largest packet that is read, topic included.
+const MAX_PACKET_BYTES: usize = 1 << 20;
+/// More than the longest topic and what surrounds it.
+const HEAD_BYTES: usize = u16::MAX as usize + 16;
+
+pub(super) const TOO_LARGE: &str = "is larger than 1 MiB";
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Frame {
+    Whole(Packet),
+    /// A message without its payload.
+    TooLarge(Publish),
+}
+
+#[derive(Default)]
+pub(super) struct Frames {
+    pub bytes: BytesMut,
+    /// How much of a large message is still to be thrown away.
+    unwanted: usize,
+}
+
+impl Frames {
+    /// The next frame, or nothing until more bytes have come.
+    pub(super) fn next(&mut self) -> Result<Option<Frame>, Error> {
+        let skipped = self.unwanted.min(self.bytes.len());
+        self.bytes.advance(skipped);
+        self.unwanted -= skipped;
+        match Packet::read(&mut self.bytes, MAX_PACKET_BYTES) {
+            Ok(packet) => Ok(Some(Frame::Whole(packet))),
+            Err(Error::InsufficientBytes(_)) => Ok(None),
+            Err(Error::PayloadSizeLimitExceeded(_)) if self.bytes.len() < HEAD_BYTES => Ok(None),
+            Err(Error::PayloadSizeLimitExceeded(length)) => self.behead(length).map(Some),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn behead(&mut self, length: usize) -> Result<Frame, Error> {
+        let continued = self.bytes[1..].iter().take_while(|&&byte| byte >= 0x80);
+        let header = rumqttc::FixedHeader::new(self.bytes[0], continued.count() + 1, length);
+        if header.packet_type()? != rumqttc::PacketType::Publish {
+            return Err(Error::PayloadSizeLimitExceeded(length));
+        }
+        let mut message = Publish::read(header, self.bytes.split_to(HEAD_BYTES).freeze())?;
+        message.payload.clear();
+        self.unwanted = header.frame_length() - HEAD_BYTES;
+        Ok(Frame::TooLarge(message))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rumqttc::QoS;
+
+    use super::*;
+
+    #[test]
+    fn a_large_message_is_named_but_not_kept_and_the_next_is_read() {
+        let message = |topic, size| Publish::new(topic, QoS::AtMostOnce, vec![0xff; size]);
+        let mut wire = BytesMut::new();
+        for each in [
+            message("a", 3 << 20),
+            message("b", 1 << 20),
+            message("c", 1),
+        ] {
+            each.write(&mut wire).unwrap();
+        }
+        let (mut frames, mut seen) = (Frames::default(), Vec::new());
+        for chunk in wire.chunks(1001) {
+            frames.bytes.extend_from_slice(chunk);
+            seen.extend(std::iter::from_fn(|| frames.next().unwrap()));
+            assert!(frames.bytes.len() < HEAD_BYTES);
+        }
+        let [a, b] = ["a", "b"].map(|topic| Frame::TooLarge(message(topic, 0)));
+        assert_eq!(seen, [a, b, Frame::Whole(Packet::Publish(message("c", 1)))]);
+    }
+}

@@ -1,0 +1,178 @@
+//! The gateway as an edge node.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use tagfrag_peers::example;
+use tagfrag_peers::mosquitto::Mosquitto;
+
+use super::{heard, nth, project, publishing, site};
+use crate::plant::{GOOD, until, until_error, until_state};
+use crate::support::{FIRE, Page, RATE, eventually};
+
+const BIRTHS: &str = "spBv1.0/+/NBIRTH/+";
+const DEATHS: &str = "spBv1.0/+/NDEATH/+";
+const COMMANDS: &str = "spBv1.0/Plant/NCMD/Hmi1";
+const FIRE_METRIC: &str = "default/Doom/Controls/Fire";
+const RATE_METRIC: &str = "default/Doom/Line/Rate";
+
+fn without_host() -> String {
+    example("mqtt", "edge", &[("primary_host = \"Scada\"", "")])
+}
+
+#[test]
+fn players_are_devices_in_one_sequence_from_birth_to_death() {
+    let broker = Mosquitto::start();
+    let mut host = broker.host();
+    let gateway = publishing(&site(&broker, &without_host()), &broker, "");
+    let birth = nth(&mut host, BIRTHS, 0);
+    assert_eq!(birth["values"]["Node Control/Rebirth"], false);
+    assert_eq!(birth["types"]["bdSeq"], "INT64");
+    assert_eq!(birth["types"][RATE_METRIC], "DOUBLE");
+    gateway.write(RATE, 2.5);
+    let data = nth(&mut host, "spBv1.0/Plant/NDATA/Hmi1", 0);
+    assert_eq!(data["values"], json!({ RATE_METRIC: 2.5 }));
+
+    let mut page = Page::open(&gateway);
+    page.join(1, "Player1", "session");
+    let born = nth(&mut host, "spBv1.0/Plant/DBIRTH/Hmi1/Player1", 0);
+    assert_eq!(born["types"]["Ammo"], "INT64");
+    assert_eq!(
+        (&born["values"]["Ammo"], &born["qualities"]["Ammo"]),
+        (&Value::Null, &json!(0))
+    );
+    page.report(1, json!({ "ammo": 49 }));
+    let data = nth(&mut host, "spBv1.0/Plant/DDATA/Hmi1/Player1", 0);
+    assert_eq!(
+        (&data["values"]["Ammo"], &data["qualities"]["Ammo"]),
+        (&json!(49), &json!(192))
+    );
+
+    host.call(
+        "command",
+        json!([COMMANDS, "Node Control/Rebirth", "BOOLEAN", true]),
+    );
+    assert_eq!(
+        nth(&mut host, "spBv1.0/+/DBIRTH/#", 1)["values"]["Ammo"],
+        49
+    );
+    page.close(1);
+    nth(&mut host, "spBv1.0/Plant/DDEATH/Hmi1/Player1", 0);
+    assert!(gateway.stop(Signal::TERM).success());
+    assert_eq!(nth(&mut host, DEATHS, 0)["qos"], 1);
+
+    let all = heard(&mut host, "spBv1.0/Plant/#");
+    let brief = |it: &Value| {
+        let kind = it["topic"].as_str().unwrap().split('/').nth(2).unwrap();
+        format!("{kind} {} {}", it["seq"], it["values"]["bdSeq"]).replace(" null", "")
+    };
+    assert_eq!(
+        all.iter().map(brief).collect::<Vec<_>>().join(", "),
+        "NBIRTH 0 0, NDATA 1, DBIRTH 2, DDATA 3, NCMD, NBIRTH 0 0, DBIRTH 1, DDEATH 2, NDEATH 0"
+    );
+    assert_eq!(heard(&mut broker.host(), "spBv1.0/#"), [] as [Value; 0]);
+}
+
+#[test]
+fn json_topics_carry_values_and_both_wills_tell_of_a_crash() {
+    let broker = Mosquitto::start();
+    let mut host = broker.host();
+    let flags = broker.example("flags").replace("Hmi1", "A/B+#");
+    let gateway =
+        site(&broker, &without_host()).serve(&flags.split_whitespace().collect::<Vec<_>>());
+    let root = "plant/tagfrag/A%2FB%2B%23";
+    assert_eq!(
+        nth(&mut host, &format!("{root}/status"), 0)["text"],
+        "online"
+    );
+    gateway.write(RATE, 2.5);
+    let message = nth(&mut host, &format!("{root}/{RATE_METRIC}"), 1);
+    let body: Value = serde_json::from_str(message["text"].as_str().unwrap()).unwrap();
+    assert_eq!(
+        (&body["value"], &body["quality"]),
+        (&json!(2.5), &json!(GOOD))
+    );
+
+    nth(&mut host, BIRTHS, 0);
+    gateway.stop(Signal::KILL);
+    let death = nth(&mut host, "spBv1.0/Plant/NDEATH/A%2FB%2B%23", 0);
+    assert_eq!(
+        (&death["values"], &death["qos"]),
+        (&json!({ "bdSeq": 0 }), &json!(1))
+    );
+    nth(&mut host, &format!("{root}/status"), 1);
+    assert_eq!(
+        nth(&mut broker.host(), &format!("{root}/status"), 0)["text"],
+        "offline"
+    );
+}
+
+#[test]
+fn a_command_must_be_live_listed_and_within_the_role() {
+    let broker = Mosquitto::start();
+    let mut host = broker.host();
+    host.call(
+        "command",
+        json!([COMMANDS, FIRE_METRIC, "BOOLEAN", true, true]),
+    );
+    let gateway = publishing(&site(&broker, &without_host()), &broker, "");
+    until_error(&gateway, "Sparkplug", "retained command");
+    host.call("command", json!([COMMANDS, RATE_METRIC, "DOUBLE", 9.0]));
+    until_error(&gateway, "Sparkplug", "list its tag in `commands`");
+    host.call("publish", json!([COMMANDS, "x", false, 2 << 20]));
+    until_error(&gateway, "Sparkplug", "larger than 1 MiB");
+    host.call(
+        "command",
+        json!([COMMANDS, "default/Doom/Controls/Weapon", "INT8", -2]),
+    );
+    until(&gateway, "[default]Doom/Controls/Weapon", -2, GOOD);
+    assert_eq!(gateway.read(RATE), json!([0.0, GOOD]));
+
+    let hidden = "[[access.folders]]\npath = '[default]Doom/Line'\nread = 'operator'\n";
+    gateway.edit(&project(
+        &(without_host().replace("operator", "viewer") + hidden),
+    ));
+    let birth = nth(&mut host, BIRTHS, 1);
+    assert_eq!(birth["values"][FIRE_METRIC], false);
+    assert_eq!(birth["values"].get(RATE_METRIC), None);
+    host.call("command", json!([COMMANDS, FIRE_METRIC, "BOOLEAN", true]));
+    until_error(&gateway, "Sparkplug", "needs the role operator");
+    assert_eq!(gateway.read(FIRE), json!([false, GOOD]));
+    assert_eq!(heard(&mut host, DEATHS).len(), 0);
+}
+
+#[test]
+fn a_new_metric_brings_a_new_birth() {
+    let broker = Mosquitto::start();
+    let mut host = broker.host();
+    let toml = "[sparkplug]\npublish = ['[default]Doom/Players']";
+    let gateway = publishing(&site(&broker, toml), &broker, "");
+    let metric = "default/Doom/Players/Player1/Health";
+    assert_eq!(nth(&mut host, BIRTHS, 0)["types"].get(metric), None);
+    let mut page = Page::open(&gateway);
+    page.join(1, "Player1", "session");
+    assert_eq!(nth(&mut host, BIRTHS, 1)["types"][metric], "INT64");
+    nth(&mut host, "spBv1.0/TagFrag/DBIRTH/Hmi1/Player1", 0);
+}
+
+#[test]
+fn the_node_lives_only_while_its_primary_host_does() {
+    let broker = Mosquitto::start();
+    let mut host = broker.host();
+    let gateway = publishing(&site(&broker, &example("mqtt", "edge", &[])), &broker, "");
+    until_state(&gateway, "Sparkplug", "waiting");
+    assert_eq!(heard(&mut host, BIRTHS).len(), 0);
+    host.call("state", json!(["Scada", true, 200]));
+    assert_eq!(nth(&mut host, BIRTHS, 0)["values"]["bdSeq"], 0);
+
+    host.call("state", json!(["Scada", false, 100]));
+    until_error(&gateway, "Sparkplug", "older than the last");
+    until_state(&gateway, "Sparkplug", "connected");
+    host.call("state", json!(["Scada", false, 200]));
+    assert_eq!(nth(&mut host, DEATHS, 0)["values"]["bdSeq"], 0);
+    until_state(&gateway, "Sparkplug", "waiting");
+    host.call("state", json!(["Scada", true, 300]));
+    eventually("the second life", || {
+        (heard(&mut host, BIRTHS).last()?["values"]["bdSeq"] == 1).then_some(())
+    });
+    assert_eq!(heard(&mut host, DEATHS).len(), 1);
+}

@@ -1,0 +1,52 @@
+//! MQTT and Sparkplug B, against Mosquitto and pysparkplug.
+
+mod device;
+mod edge;
+mod faults;
+
+use serde_json::{Value, json};
+use tagfrag_peers::Peer;
+use tagfrag_peers::mosquitto::Mosquitto;
+
+use crate::support::{Gateway, Site, eventually};
+
+const VERIFY: &str = include_str!("../../../../../verify-project/project.toml");
+const TRIGGER: &str = "[default]Press/Trigger";
+const OFFSET: &str = "[default]Press/Offset";
+
+/// The verify project's tags and rights, without the routes that need its views, and then `more`.
+fn project(more: &str) -> String {
+    let (head, _) = VERIFY.split_once("[[routes]]").unwrap();
+    format!(
+        "{head}{}\n{more}",
+        &VERIFY[VERIFY.find("[[tags]]").unwrap()..]
+    )
+}
+
+/// With the examples' files, both for the project and for the flags.
+fn site(broker: &Mosquitto, more: &str) -> Site {
+    let site = Site::with_project(&project(more));
+    for (name, bytes) in broker.files() {
+        site.put(name, &bytes);
+        site.put(&format!("project/{name}"), bytes);
+    }
+    site
+}
+
+/// Serves with the example's flags and `more`.
+fn publishing(site: &Site, broker: &Mosquitto, more: &str) -> Gateway {
+    let flags = broker.example("flags") + more;
+    site.serve(&flags.split_whitespace().collect::<Vec<_>>())
+}
+
+fn heard(host: &mut Peer, filter: &str) -> Vec<Value> {
+    serde_json::from_value(host.call("heard", json!([filter]))).unwrap()
+}
+
+/// Waits for the message on `filter` that has this place, counting from 0.
+#[track_caller]
+fn nth(host: &mut Peer, filter: &str, place: usize) -> Value {
+    eventually(&format!("message {place} on {filter}"), || {
+        heard(host, filter).into_iter().nth(place)
+    })
+}
