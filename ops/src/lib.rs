@@ -6,6 +6,7 @@
 mod archive;
 pub mod assets;
 mod cache;
+pub mod certificates;
 pub mod checks;
 mod download;
 mod engines;

@@ -5,6 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tokio::net::TcpListener;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use super::data_folder::{self, DataFolder};
 use super::{Failure, Settings, say, wads};
@@ -19,7 +22,10 @@ use crate::{assets, clock, http};
 
 pub(super) fn run(settings: &Settings) -> Result<(), Failure> {
     let logs = tracing_subscriber::fmt().with_writer(io::stderr);
-    logs.with_target(false).log_internal_errors(false).init();
+    let logs = logs.with_target(false).log_internal_errors(false).finish();
+    // The OPC UA library logs each try at a connection. Each link says what matters itself, once.
+    let ours = Targets::new().with_target("tagfrag", Level::INFO);
+    logs.with(ours).init();
     let runtime = tokio::runtime::Runtime::new().map_err(Failure::System)?;
     let result = runtime.block_on(serve(settings));
     // A history query that is still running has nobody left to answer.

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::access::Prefix;
 use crate::players::{self, Template, holds_players_tags};
 use crate::tags::{TagDefinition, TagPath};
 
@@ -33,6 +34,19 @@ impl<'a> Known<'a> {
     /// Whether `path` is a tag or a folder, now or once a player has joined.
     pub(super) fn holds(&self, path: &TagPath) -> bool {
         self.places.contains(path.key()) || holds_players_tags(path, self.template)
+    }
+
+    /// Likewise for a prefix, which may also be a whole provider.
+    pub(super) fn holds_prefix(&self, prefix: &Prefix) -> bool {
+        let text = prefix.as_str().trim_end_matches('/');
+        let Ok(path) = text.parse() else {
+            let folders = self.template.map(|template| &template.folder);
+            let mut paths = self.tags.keys().copied().chain(folders);
+            let provider = text.trim_matches(['[', ']']);
+            return provider.eq_ignore_ascii_case(players::PROVIDER)
+                || paths.any(|path| prefix.covers(path));
+        };
+        self.holds(&path)
     }
 
     /// The tag at `path`, now or once a player has joined.

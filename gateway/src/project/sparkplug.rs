@@ -7,7 +7,6 @@ use super::{Faults, Known};
 use crate::access::{Prefix, Role};
 use crate::plant::mqtt::{Edge, check_id, check_topic};
 use crate::refusal::quote;
-use crate::tags::TagPath;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table under [sparkplug]")]
@@ -58,10 +57,9 @@ fn check_root(topic: &str) -> Result<(), String> {
 fn prefixes(texts: &[Spanned<String>], known: &Known, faults: &mut Faults) -> Vec<Prefix> {
     let prefix = |text: &Spanned<String>| {
         let prefix: Prefix = faults.check(text, text.get_ref().parse())?;
-        if let Ok(path) = prefix.as_str().trim_end_matches('/').parse::<TagPath>()
-            && !known.holds(&path)
-        {
-            faults.add(text, format!("No tag is in {path}; check its spelling."));
+        if !known.holds_prefix(&prefix) {
+            let shown = prefix.as_str();
+            faults.add(text, format!("No tag is in {shown}; check its spelling."));
         }
         Some(prefix)
     };

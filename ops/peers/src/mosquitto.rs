@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use tagfrag_ops::certificates;
 use tempfile::TempDir;
 
 use crate::{Peer, Port, example};
@@ -32,16 +33,11 @@ impl Mosquitto {
         let program = tagfrag_ops::peers::mosquitto().unwrap_or_else(|error| panic!("{error}"));
         let (folder, plain, secure) = (tempfile::tempdir().unwrap(), Port::claim(), Port::claim());
         let here = folder.path();
-        run(
-            here,
-            &format!("mosquitto_passwd -c -b users tagfrag {PASSWORD}"),
-        );
-        for authority in ["authority", "stranger"] {
-            certify(here, authority, "-addext basicConstraints=critical,CA:TRUE");
-        }
-        let signed = "-CA authority.crt -CAkey authority.key -addext subjectAltName=IP:127.0.0.1 \
-                      -addext basicConstraints=CA:FALSE";
-        certify(here, "server", signed);
+        let mut users = Command::new("mosquitto_passwd");
+        users.args(["-c", "-b", "users", "tagfrag", PASSWORD]);
+        assert!(users.current_dir(here).status().unwrap().success());
+        certificates::for_loopback(here).unwrap();
+        certificates::authority(here, "stranger").unwrap();
         // Run by root it would change its user, which cancels the signal below.
         let settings = format!(
             "user root\nlog_type error\npassword_file users\nset_tcp_nodelay true\n\
@@ -118,27 +114,4 @@ impl Mosquitto {
     fn script(&self, name: &str) -> Peer {
         Peer::script(name, &[&self.plain.number.to_string(), PASSWORD])
     }
-}
-
-fn certify(folder: &Path, name: &str, options: &str) {
-    let line = format!(
-        "openssl req -x509 -config /dev/null -days 2 -noenc -newkey ec -pkeyopt \
-         ec_paramgen_curve:P-256 -subj /CN={name} -keyout {name}.key -out {name}.crt {options}"
-    );
-    run(folder, &line);
-}
-
-fn run(folder: &Path, line: &str) {
-    let (program, arguments) = line.split_once(' ').unwrap();
-    let mut command = Command::new(program);
-    let ended = command
-        .args(arguments.split(' '))
-        .current_dir(folder)
-        .output();
-    let ended = ended.unwrap_or_else(|error| panic!("Cannot run {program} ({error}); install it"));
-    assert!(
-        ended.status.success(),
-        "{}",
-        String::from_utf8_lossy(&ended.stderr)
-    );
 }

@@ -2,8 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use tagfrag_ops::certificates;
 use tagfrag_ops::timescale::Cluster;
 
 /// A second superuser, with which a test looks into the database without TLS.
@@ -19,17 +19,7 @@ pub fn require(cluster: &Cluster) -> PathBuf {
     crate::or_fail(cluster.execute_offline(&create));
 
     let data = &cluster.data();
-    certify(
-        data,
-        "authority",
-        "-addext basicConstraints=critical,CA:TRUE",
-    );
-    certify(
-        data,
-        "server",
-        "-CA authority.crt -CAkey authority.key -addext subjectAltName=IP:127.0.0.1 \
-         -addext basicConstraints=CA:FALSE",
-    );
+    crate::or_fail(certificates::for_loopback(data));
     let rules = format!(
         "hostssl all all 127.0.0.1/32 scram-sha-256\n\
          host all {EXEMPT_USER} 127.0.0.1/32 scram-sha-256\n"
@@ -41,19 +31,4 @@ pub fn require(cluster: &Cluster) -> PathBuf {
 
 pub fn is_required(data: &Path) -> bool {
     data.join(AUTHORITY).exists()
-}
-
-fn certify(folder: &Path, name: &str, options: &str) {
-    let arguments = format!(
-        "req -x509 -config /dev/null -days 2 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 \
-         -subj /CN={name} -keyout {name}.key -out {name}.crt {options}"
-    );
-    let mut openssl = Command::new("openssl");
-    let ended = openssl
-        .args(arguments.split(' '))
-        .current_dir(folder)
-        .output();
-    let ended = ended.expect("openssl is missing; install OpenSSL 3");
-    let complaint = String::from_utf8_lossy(&ended.stderr);
-    assert!(ended.status.success(), "{complaint}");
 }
