@@ -53,6 +53,11 @@ impl Identity {
         self.folder.join(CERTIFICATE)
     }
 
+    /// The certificate's private key.
+    pub fn key(&self) -> PathBuf {
+        self.folder.join(KEY)
+    }
+
     fn open(folder: PathBuf, name: &str, side: &str, hosts: Vec<String>) -> io::Result<Self> {
         let _alone = MAKING.lock();
         for each in ["own", "private", "trusted", "rejected"] {

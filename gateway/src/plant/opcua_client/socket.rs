@@ -1,0 +1,71 @@
+//! The TCP connection, which forgets what it has not delivered when it is dropped.
+
+use std::io;
+use std::sync::Arc;
+
+use opcua::client::transport::{
+    Connector, RequestRecv, SecureChannelState, StreamConnection, StreamConnector, StreamTransport,
+    TransportConfiguration,
+};
+use opcua::client::ConnectionSource;
+use opcua::core::comms::tcp_codec::TcpCodec;
+use opcua::types::{DecodingOptions, EndpointDescription, Error, StatusCode};
+use tokio::net::TcpStream;
+use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
+use tokio_util::codec::FramedRead;
+
+use super::Url;
+
+/// The way to one server.
+#[derive(Clone)]
+pub(super) struct Socket {
+    pub url: Url,
+    /// Whether it may carry writes.
+    pub is_for_session: bool,
+}
+
+impl Socket {
+    async fn dial(&self) -> io::Result<TcpStream> {
+        let stream = TcpStream::connect(self.url.socket.as_str()).await?;
+        stream.set_nodelay(true)?;
+        if self.is_for_session {
+            // Otherwise the system goes on sending a write for minutes after the link was given
+            // up, and it takes effect when the cable is plugged in again.
+            stream.set_zero_linger()?;
+        }
+        Ok(stream)
+    }
+}
+
+impl Connector for Socket {
+    type Transport = StreamTransport<OwnedReadHalf, OwnedWriteHalf>;
+
+    async fn connect(
+        &self,
+        channel: Arc<SecureChannelState>,
+        requests: RequestRecv,
+        config: TransportConfiguration,
+    ) -> Result<Self::Transport, Error> {
+        let open = |url: String, options: DecodingOptions| async move {
+            let stream = self.dial().await;
+            let stream = stream.map_err(|error| Error::new(StatusCode::BadNotConnected, error))?;
+            let (reader, writer) = stream.into_split();
+            let reader = FramedRead::new(reader, TcpCodec::new(options));
+            Ok(StreamConnection::new(reader, writer, url))
+        };
+        let connector = StreamConnector::new(open, self.url.to_string());
+        connector.connect(channel, requests, config).await
+    }
+
+    fn default_endpoint(&self) -> EndpointDescription {
+        self.url.to_string().as_str().into()
+    }
+}
+
+impl ConnectionSource for Socket {
+    type Builder = Self;
+
+    fn get_connector(&self, _: &EndpointDescription) -> Result<Self, Error> {
+        Ok(self.clone())
+    }
+}
