@@ -93,11 +93,15 @@ impl<'a> Faults<'a> {
         let line = self.line(error.span().map_or(0, |span| span.start));
         let source = self.text.lines().nth(line - 1).unwrap_or_default();
         if error.message().contains("unknown field `password`") {
-            // The line itself must not reach the log.
             let cause = "A project holds no secrets; use `password_env` or `password_file`.";
             return one(self.file, line, cause);
         }
-        let source = crate::refusal::quote(source.trim());
+        // The fault goes to the log and to a tag, where a password must not.
+        let may_be_secret = source.to_lowercase().contains("passw") || source.contains('@');
+        let source = match may_be_secret {
+            true => "this line".to_owned(),
+            false => crate::refusal::quote(source.trim()),
+        };
         let message = error.message().trim_end();
         let message = message.replace("expected i64", "expected a whole number");
         let suggestion = crate::suggestion::for_serde(&message);

@@ -5,9 +5,8 @@ import contextlib
 import logging
 import sys
 
-from pymodbus.client import AsyncModbusTcpClient
-
 import remote
+from pymodbus.client import AsyncModbusTcpClient
 
 logging.disable()
 

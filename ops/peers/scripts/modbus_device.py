@@ -4,11 +4,10 @@ import asyncio
 import logging
 import sys
 
+import remote
 from pymodbus.pdu import ModbusPDU
 from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
-
-import remote
 
 logging.disable()
 

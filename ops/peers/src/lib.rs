@@ -4,6 +4,7 @@
 
 mod example;
 pub mod mosquitto;
+pub mod opcua;
 mod port;
 mod process;
 

@@ -27,8 +27,10 @@ impl FromStr for Url {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         if text.contains(['@', '?']) {
-            return Err("`url` may hold no credentials and no query; give `username` with \
-                        `password_env` or `password_file`.");
+            return Err(
+                "`url` may hold no credentials and no query; give `username` with \
+                        `password_env` or `password_file`.",
+            );
         }
         let is_plain = text.len() <= MAX_BYTES && !text.contains(char::is_whitespace);
         match hostname_port_from_url(text, DEFAULT_OPC_UA_SERVER_PORT) {

@@ -5,9 +5,8 @@ use std::time::Duration;
 use opcua::client::services::{CreateMonitoredItems, DeleteMonitoredItems};
 use opcua::client::{Session, UARequest};
 use opcua::types::{
-    MonitoredItemCreateRequest, MonitoringMode, MonitoringParameters,
-    NodeId, StatusCode, TimestampsToReturn,
-    VariantScalarTypeId as Kind,
+    MonitoredItemCreateRequest, MonitoringMode, MonitoringParameters, NodeId, StatusCode,
+    TimestampsToReturn, VariantScalarTypeId as Kind,
 };
 use parking_lot::Mutex;
 use tagfrag_protocol::Quality;
@@ -180,7 +179,10 @@ impl<'a> Items<'a> {
 
     /// What a bad status means for a point.
     pub fn bad(&self, point: usize, status: StatusCode) -> Report {
-        let (node, quality) = (&self.client.points[point].node, opcua_types::quality(status));
+        let (node, quality) = (
+            &self.client.points[point].node,
+            opcua_types::quality(status),
+        );
         let advice = match StatusCode::from_category(status.sub_code()) {
             _ if quality == Quality::BAD_NOT_FOUND => "check the node id",
             StatusCode::BadAttributeIdInvalid => "name a variable, not a folder or an object",

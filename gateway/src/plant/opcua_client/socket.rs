@@ -3,11 +3,11 @@
 use std::io;
 use std::sync::Arc;
 
+use opcua::client::ConnectionSource;
 use opcua::client::transport::{
     Connector, RequestRecv, SecureChannelState, StreamConnection, StreamConnector, StreamTransport,
     TransportConfiguration,
 };
-use opcua::client::ConnectionSource;
 use opcua::core::comms::tcp_codec::TcpCodec;
 use opcua::types::{DecodingOptions, EndpointDescription, Error, StatusCode};
 use tokio::net::TcpStream;

@@ -39,7 +39,8 @@ impl Subscription {
             .max_lifetime_count(count(LIFETIME))
             .max_notifications_per_publish(MAX_NOTIFICATIONS_PER_MESSAGE)
             .send(session.channel());
-        let answer = (answer.await).map_err(|error| client.failure("make a subscription", &error))?;
+        let answer =
+            (answer.await).map_err(|error| client.failure("make a subscription", &error))?;
         // Servers differ by one in how they count.
         let intervals = f64::from(answer.revised_max_keep_alive_count) + 2.0;
         let seconds = answer.revised_publishing_interval * intervals / 1000.0;
@@ -80,7 +81,12 @@ impl Subscription {
                     return lost(change.status);
                 }
                 if let Some(changes) = data.into_inner_as::<DataChangeNotification>() {
-                    report(client, port, items, changes.monitored_items.unwrap_or_default());
+                    report(
+                        client,
+                        port,
+                        items,
+                        changes.monitored_items.unwrap_or_default(),
+                    );
                 }
             }
         }
@@ -127,7 +133,9 @@ fn reading(client: &Client, items: &Items, point: usize, data: DataValue) -> Rep
             Report::bad(point, Quality::ERROR_TYPE_CONVERSION, problem)
         }
     };
-    let mut times = [data.source_timestamp, data.server_timestamp].into_iter().flatten();
+    let mut times = [data.source_timestamp, data.server_timestamp]
+        .into_iter()
+        .flatten();
     let time = times.find(|time| !time.is_null());
     Report {
         timestamp: time.map(opcua_types::epoch_ms),

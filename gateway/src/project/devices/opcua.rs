@@ -24,7 +24,10 @@ pub(super) struct Device {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table with a `device` and a `node`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table with a `device` and a `node`"
+)]
 pub(in crate::project) struct Point {
     device: Spanned<String>,
     node: Spanned<String>,
@@ -57,9 +60,20 @@ impl Protocol for Device {
         Some(Driver::OpcUa(Client {
             security: self.security,
             policy: self.policy.as_ref().map(|policy| *policy.get_ref()),
-            login: login(&self.username, &self.password_env, &self.password_file, faults),
+            login: login(
+                &self.username,
+                &self.password_env,
+                &self.password_file,
+                faults,
+            ),
             timeout: interval("timeout", &self.timeout, 3000, 200..=60_000, faults),
-            publishing_interval: interval("publishing_interval", publishing, 100, 10..=60_000, faults),
+            publishing_interval: interval(
+                "publishing_interval",
+                publishing,
+                100,
+                10..=60_000,
+                faults,
+            ),
             sampling_interval: interval("sampling_interval", sampling, 20, 1..=60_000, faults),
             url: url?,
             points: points.into_iter().collect::<Option<_>>()?,

@@ -1,1 +1,175 @@
-//! To be written.
+//! The OPC UA client, against asyncua.
+
+use serde_json::{Value, json};
+use tagfrag_peers::opcua::{PASSWORD, Press};
+
+use super::{GOOD, NOT_CONNECTED, until, until_error, until_state};
+use crate::support::{Gateway, Page, Site, assert_says, eventually};
+
+const TRIGGER: &str = "[default]Press/Trigger";
+const SPEED: &str = "[default]Press/Speed";
+const LOGIN: &str = "username = \"tagfrag\"\npassword_file = \"press.password\"";
+
+fn project(device: &str) -> String {
+    format!("access.anonymous_role = 'operator'\n{device}")
+}
+
+fn with_open(press: &Press, timeout: &str, more: &str) -> Gateway {
+    let device = press.example(timeout).replace(LOGIN, "security = 'none'");
+    let gateway = Site::with_project(&project(&(device + more))).serve(&[]);
+    until(&gateway, SPEED, 0, GOOD);
+    gateway
+}
+
+fn tag(name: &str, keys: &str) -> String {
+    let node = format!("device = 'Press', node = 'nsu=urn:example:press;s={name}'");
+    format!("[[tags]]\npath = '[t]{name}'\n{keys}\nopcua = {{ {node} }}\n")
+}
+
+#[test]
+fn values_keep_their_order_status_and_time_and_a_bad_node_spoils_only_its_tag() {
+    let mut press = Press::start(false);
+    let nodes = [
+        ("Float", "float", json!(0.1)),
+        ("String", "string", json!("<b>on</b>")),
+        ("UInt64", "integer", json!(i64::MAX)),
+    ];
+    let mut more = tag("Late", "type = 'integer'") + &tag("List", "type = 'integer'");
+    more += &tag("Fixed", "type = 'integer'\nwritable = true\nhistory = true");
+    for (kind, data_type, value) in &nodes {
+        press.process.call("add", json!([kind, value, kind]));
+        more += &tag(kind, &format!("type = '{data_type}'"));
+    }
+    press.process.call("add", json!(["List", [1, 2], "Int32"]));
+    press.process.call("add", json!(["Fixed", 1, "Byte"]));
+    let (gateway, plc) = (with_open(&press, "30s", &more), &mut press.process);
+    for (kind, _, value) in nodes {
+        until(&gateway, &format!("[t]{kind}"), value, GOOD);
+    }
+    let list = until(&gateway, "[t]List", Value::Null, 772);
+    assert_says(list["problem"].as_str().unwrap(), "an array");
+    until(&gateway, "[t]Late", Value::Null, 519);
+    plc.call("add", json!(["Late", 5, "Int32"]));
+    until(&gateway, "[t]Late", 5, GOOD);
+
+    let mut page = Page::open(&gateway);
+    page.subscribe(1, TRIGGER);
+    plc.call("put", json!(["Trigger", [true, false]]));
+    let pulse = [page.sample(), page.sample()];
+    assert_eq!(json!(pulse), json!([[1, true, GOOD], [1, false, GOOD]]));
+
+    until(&gateway, "[t]Fixed", 1, GOOD);
+    plc.call("put", json!(["Fixed", [2], "Uncertain", 86_400_000]));
+    let old = until(&gateway, "[t]Fixed", 2, 256);
+    assert_eq!(old["timestamp"], 86_400_000);
+    // History is in the order of arrival, whatever the device's clock says.
+    eventually("the sample", || {
+        let trend = gateway.trend("[t]Fixed");
+        (*trend.as_array()?.last()? == json!([2, 256])).then_some(())
+    });
+    plc.call("put", json!(["Fixed", [3], "BadSensorFailure"]));
+    until(&gateway, "[t]Fixed", Value::Null, 512);
+
+    let operator = gateway.token("hmi --role operator");
+    for (client, path, value, status, code, words) in [
+        (&*gateway, SPEED, 1, 403, "forbidden", "device"),
+        (&operator, TRIGGER, 1, 409, "read_only", TRIGGER),
+        (&operator, SPEED, 40_000, 400, "bad_value", "Int16"),
+        (&operator, "[t]Fixed", 1, 502, "device_refused", "Fixed"),
+    ] {
+        let answer = client.put(&[(path, json!(value))]);
+        answer.assert_problem(status, code, words);
+    }
+    assert_eq!(plc.call("get", json!(["Trigger"])), false);
+    operator.write(SPEED, -7);
+    assert_eq!(plc.call("get", json!(["Speed"])), -7);
+    until(&gateway, SPEED, -7, GOOD);
+}
+
+#[test]
+fn nothing_is_read_until_both_trust_each_other_and_the_password_is_right() {
+    let press = Press::start(true);
+    let device = press.example("30s");
+    let site = Site::with_project(&project(&device));
+    site.put("project/press.password", "not-the-password");
+    let gateway = site.serve(&[]);
+    until_error(&gateway, "Press", "is not trusted");
+    let rejected = site.path("data/opcua/client/rejected");
+    let file = rejected.read_dir().unwrap().next().unwrap().unwrap().path();
+    assert_eq!(std::fs::read(&file).unwrap(), press.certificate());
+    std::fs::rename(file, site.path("data/opcua/client/trusted/press.der")).unwrap();
+    until_error(&gateway, "Press", "check that the server trusts");
+    assert!(press.trust(&site.path("data")));
+    until_error(&gateway, "Press", "check `username` and its password");
+    until(&gateway, SPEED, Value::Null, NOT_CONNECTED);
+    site.put("project/press.password", format!("{PASSWORD}\r\n"));
+    until(&gateway, SPEED, 0, GOOD);
+
+    let with = |keys: &str| project(&device.replace(LOGIN, &format!("{LOGIN}\n{keys}")));
+    gateway.edit(&with("policy = 'Aes128_Sha256_RsaOaep'"));
+    until_error(&gateway, "Press", "does not offer the security");
+    gateway.edit(&with("security = 'sign'"));
+    until(&gateway, SPEED, 0, GOOD);
+    let log = site.log();
+    assert!(!log.contains(PASSWORD) && !log.contains("not-the"), "{log}");
+}
+
+#[test]
+fn the_link_outlives_a_lost_subscription_and_ten_freezes_and_kills() {
+    let mut press = Press::start(false);
+    let (gateway, plc) = (with_open(&press, "1s", ""), &mut press.process);
+    let operator = gateway.token("hmi --role operator");
+    let assert_down = || {
+        until(&gateway, TRIGGER, Value::Null, NOT_CONNECTED);
+        until_state(&gateway, "Press", "reconnecting");
+        let write = operator.put(&[(SPEED, json!(9))]);
+        write.assert_problem(503, "device_unavailable", "nothing was written");
+    };
+    plc.call("drop_subscriptions", json!([]));
+    for _ in 0..10 {
+        plc.call("put", json!(["Trigger", [true]]));
+        until(&gateway, TRIGGER, true, GOOD);
+        plc.freeze();
+        assert_down();
+        plc.thaw();
+        until(&gateway, TRIGGER, true, GOOD);
+        plc.kill();
+        assert_down();
+        plc.restart();
+        until(&gateway, TRIGGER, false, GOOD);
+        assert_eq!(plc.call("get", json!(["Speed"])), 0);
+    }
+}
+
+#[test]
+fn check_names_a_bad_url_node_or_security_and_repeats_no_secret() {
+    let url = "url = 'opc.tcp://plc'";
+    for (keys, node, words) in [
+        ("url = 'http://plc'", "i=1", "not an OPC UA address"),
+        ("url = 'opc.tcp://a:hunter2@plc'", "i=1", "no credentials"),
+        (url, "Trigger", "not a node id"),
+        (url, "ns=2;é=1", "not a node id"),
+        (&format!("{url}, username = 'a'"), "i=1", "`password_env`"),
+        (
+            &format!("{url}, security = 'none', username = 'a', password_env = 'P'"),
+            "i=1",
+            "take the password",
+        ),
+        (
+            &format!("{url}, username = 'a', password_file = 'views/secret'"),
+            "i=1",
+            "move this file out",
+        ),
+        ("ulr = 'opc.tcp://a:hunter2@plc'", "i=1", "mean `url`"),
+        (&format!("{url}, password = hunter2"), "i=1", "toml:1: "),
+    ] {
+        let point = format!("opcua = {{ device = 'P', node = '{node}' }}");
+        let site = Site::with_project(&format!(
+            "devices.opcua = [{{ name = 'P', {keys} }}]\n\
+             tags = [{{ path = '[t]A', type = 'boolean', {point} }}]"
+        ));
+        let error = site.feed(&["check"], "").unwrap_err();
+        assert_says(&error, words);
+        assert!(!error.contains("hunter2"));
+    }
+}
