@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicUsize;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
-pub use self::operate::Outcomes;
+pub use self::operate::{Outcomes, Writing};
 pub use self::plant::Plant;
 pub use self::reload::Loaded;
 use crate::access::Access;

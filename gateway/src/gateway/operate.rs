@@ -18,6 +18,19 @@ const MAX_SHELVE_SECONDS: u32 = 7 * 24 * 3600;
 /// What became of each item of a request, in the request's order.
 pub type Outcomes = Vec<Result<(), Refusal>>;
 
+/// Writes that have been made or sent, and not answered.
+pub struct Writing {
+    mark: Mark,
+    started: Vec<Result<(bool, Option<Pending>), Refusal>>,
+}
+
+impl Writing {
+    /// Whether any has gone to a device.
+    pub fn waits_for_a_device(&self) -> bool {
+        (self.started.iter()).any(|each| matches!(each, Ok((_, Some(_)))))
+    }
+}
+
 impl Gateway {
     /// Makes each write in turn. Returns once any history, retained value or alarm that they
     /// touched is on the disk, and any device has answered.
@@ -26,17 +39,34 @@ impl Gateway {
         caller: &Caller,
         writes: Vec<(&str, Value)>,
     ) -> Result<Outcomes, Refusal> {
+        let writing = self.start_writes(caller, writes)?;
+        Ok(self.finish_writes(writing).await)
+    }
+
+    /// Makes or sends each write now, so that none waits behind a device and goes out later.
+    pub fn start_writes(
+        &self,
+        caller: &Caller,
+        writes: Vec<(&str, Value)>,
+    ) -> Result<Writing, Refusal> {
         check_count(writes.len(), MAX_BATCH, "writes")?;
         let mark = self.historian.mark();
-        let mut results = Vec::with_capacity(writes.len());
-        for (path, value) in writes {
-            results.push(match self.start_write(caller, path, value) {
+        let start = |(path, value)| self.start_write(caller, path, value);
+        let started = writes.into_iter().map(start).collect();
+        Ok(Writing { mark, started })
+    }
+
+    /// Waits for the devices and the disk.
+    pub async fn finish_writes(&self, writing: Writing) -> Outcomes {
+        let mut results = Vec::with_capacity(writing.started.len());
+        for started in writing.started {
+            results.push(match started {
                 Ok((must_store, None)) => Ok(must_store),
                 Ok((_, Some(sent))) => sent.outcome().await.map(|()| false),
                 Err(refusal) => Err(refusal),
             });
         }
-        Ok(self.confirm(mark, results).await)
+        self.confirm(writing.mark, results).await
     }
 
     /// Says whether the answer must wait for the disk, or for a device.

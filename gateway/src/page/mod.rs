@@ -7,6 +7,7 @@ mod player;
 mod saves;
 mod seat;
 mod subscribe;
+mod write;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -119,10 +120,7 @@ impl Session {
         match request {
             Request::Hello { token } => self.greet(token.as_deref()),
             Request::Subscribe { id, source } => self.subscribe(id, source),
-            Request::Write { id, path, value } => {
-                let writes = vec![(path.as_str(), value)];
-                self.done(id, self.gateway.write(&self.caller, writes).await?)
-            }
+            Request::Write { id, path, value } => self.write(id, &path, value).await,
             Request::Acknowledge { id, alarms } => {
                 self.done(id, self.gateway.acknowledge(&self.caller, &alarms).await?)
             }

@@ -16,8 +16,9 @@ use crate::refusal::{Code, Refusal};
 use crate::system::Values;
 use crate::tags::{Change, Reading, TagPath};
 
-const MAX_WAITING_WRITES: usize = 64;
-/// From the request to the device's answer. It is under the silence that ends a page's socket.
+/// As many as one request may hold.
+const MAX_WAITING_WRITES: usize = 1000;
+/// From the request to the device's answer.
 const WRITE_LIMIT: Duration = Duration::from_secs(5);
 
 /// One device's place in the gateway.

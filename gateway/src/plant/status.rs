@@ -1,11 +1,16 @@
 //! A link's account of itself, in `[System]Links` and in the log.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use crate::gateway::Gateway;
 use crate::system::{self, Values};
+
+/// Within this, a link logs no line twice, and only so many in all.
+const LOG_PERIOD: Duration = Duration::from_secs(60);
+const MAX_LINES_PER_PERIOD: usize = 20;
 
 /// The links that flags turn on. No device may have one of their names.
 #[derive(Clone, Copy, Debug)]
@@ -58,11 +63,11 @@ impl State {
     }
 }
 
-/// Tells of one link. An error that repeats is logged once.
+/// Tells of one link.
 pub struct Status {
     gateway: Arc<Gateway>,
     name: String,
-    logged: Mutex<Option<String>>,
+    logged: Mutex<Vec<(Instant, String)>>,
 }
 
 impl Status {
@@ -94,10 +99,18 @@ impl Status {
         self.gateway.publish(self.note_error(error));
     }
 
+    fn is_news(&self, line: &str) -> bool {
+        let mut logged = self.logged.lock();
+        logged.retain(|(at, _)| at.elapsed() < LOG_PERIOD);
+        let is_news =
+            logged.len() < MAX_LINES_PER_PERIOD && logged.iter().all(|(_, old)| old != line);
+        logged.extend(is_news.then(|| (Instant::now(), line.to_owned())));
+        is_news
+    }
+
     pub(super) fn note(&self, state: State) -> Values {
-        if state == State::Connected {
+        if state == State::Connected && self.is_news("connected") {
             tracing::info!("Link {} is connected.", self.name);
-            *self.logged.lock() = None;
         }
         state.values(&self.name)
     }
@@ -109,7 +122,7 @@ impl Status {
     pub(super) fn note_error(&self, error: &str) -> Values {
         // A peer's own words must not start a line of the log.
         let error = error.replace(char::is_control, " ");
-        if self.logged.lock().replace(error.clone()).as_ref() != Some(&error) {
+        if self.is_news(&error) {
             tracing::warn!("Link {}: {error}", self.name);
         }
         system::link_error(&self.name, &error)

@@ -11,7 +11,7 @@ use tokio_modbus::client::{Client as _, Context, tcp};
 use tokio_modbus::{ExceptionCode, Request, Response, Slave};
 
 use super::blocks::Block;
-use super::{Grouping, Layout, Table};
+use super::{Address, Grouping, Layout, Table};
 use crate::plant::{Port, Report, Write, Writes};
 use crate::refusal::Code;
 
@@ -40,7 +40,8 @@ struct Connection<'a> {
     client: &'a Client,
     port: &'a Port,
     context: Context,
-    /// None until the device has answered, since a frozen one still accepts connections.
+    /// None until the device has answered a whole round. A frozen one still accepts connections,
+    /// and one that ignores an address must not turn the others good at each try.
     writes: Option<Writes>,
 }
 
@@ -131,20 +132,25 @@ impl Connection<'_> {
         let (client, mut read) = (self.client, Blocks::new());
         while let Some((block, last)) = unread.pop_front() {
             let answer = self.read(&block).await?;
-            let writes = self.writes.get_or_insert_with(|| self.port.up());
-            let write = writes.next().now_or_never();
+            let write = (self.writes.as_mut()).and_then(|writes| writes.next().now_or_never());
             if matches!(answer, Err(IllegalDataAddress | IllegalDataValue))
                 && let Some(parts) = client.grouping.split(&block, &client.layouts)
             {
                 unread.extend(parts.into_iter().map(|part| (part, None)));
             } else {
-                if last.as_ref() != Some(&answer) {
+                if self.writes.is_some() && last.as_ref() != Some(&answer) {
                     self.report(&block, &answer);
                 }
                 read.push_back((block, Some(answer)));
             }
             if let Some(write) = write {
                 self.write(write).await?;
+            }
+        }
+        if self.writes.is_none() {
+            self.writes = Some(self.port.up());
+            for (block, answer) in &read {
+                answer.iter().for_each(|answer| self.report(block, answer));
             }
         }
         Ok(read)
@@ -158,20 +164,26 @@ impl Connection<'_> {
             Table::Holding => Request::ReadHoldingRegisters,
         };
         let request = request(block.span.start as u16, block.span.len() as u16);
-        Ok(self.call(request).await?.and_then(|response| {
-            let words = match response {
-                Response::ReadCoils(bits) | Response::ReadDiscreteInputs(bits) => {
-                    bits.into_iter().map(u16::from).collect()
-                }
-                Response::ReadInputRegisters(words) | Response::ReadHoldingRegisters(words) => {
-                    words
-                }
-                _ => Vec::new(),
-            };
-            // Some devices cut a read short at the end of their table.
-            let is_whole = words.len() >= block.span.len();
-            (is_whole.then_some(words)).ok_or(ExceptionCode::IllegalDataAddress)
-        }))
+        let (table, offset) = (block.table, block.span.start as u16);
+        let asked = |lost| format!("Reading from {}: {lost}", Address { table, offset });
+        Ok(self
+            .call(request)
+            .await
+            .map_err(asked)?
+            .and_then(|response| {
+                let words = match response {
+                    Response::ReadCoils(bits) | Response::ReadDiscreteInputs(bits) => {
+                        bits.into_iter().map(u16::from).collect()
+                    }
+                    Response::ReadInputRegisters(words) | Response::ReadHoldingRegisters(words) => {
+                        words
+                    }
+                    _ => Vec::new(),
+                };
+                // Some devices cut a read short at the end of their table.
+                let is_whole = words.len() >= block.span.len();
+                (is_whole.then_some(words)).ok_or(ExceptionCode::IllegalDataAddress)
+            }))
     }
 
     fn report(&self, block: &Block, answer: &Answer<Vec<u16>>) {

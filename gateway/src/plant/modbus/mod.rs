@@ -5,6 +5,7 @@
 mod address;
 mod blocks;
 mod client;
+mod frames;
 mod layout;
 mod map;
 mod requests;

@@ -1,5 +1,6 @@
 //! Accepts Modbus clients, and turns bad what a silent one wrote.
 
+use std::collections::HashSet;
 use std::io;
 use std::net::{Shutdown, SocketAddr};
 use std::sync::{Arc, Weak};
@@ -10,11 +11,12 @@ use tagfrag_protocol::Quality;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_modbus::server::tcp::Server;
 
+use super::frames;
 use super::requests::{Connection, Handler, Shared};
 use crate::access::AllowList;
 use crate::gateway::Gateway;
 use crate::plant::{Service, State, Status};
-use crate::tags::{Change, Origin, Property, Reading};
+use crate::tags::{Change, Origin, Property, Reading, TagPath};
 
 /// One more closes the connection that has been silent longest, as the protocol's guide advises.
 const MAX_CONNECTIONS: usize = 32;
@@ -30,7 +32,8 @@ pub async fn serve(listener: TcpListener, allowed: AllowList, gateway: Arc<Gatew
         gateway,
     });
     shared.status.set(State::Listening);
-    tokio::join!(accept(listener, &allowed, &shared), watch(&shared));
+    // The watch comes first, so that it has armed before any client is heard.
+    tokio::join!(biased; watch(&shared), accept(listener, &allowed, &shared));
 }
 
 async fn accept(listener: TcpListener, allowed: &AllowList, shared: &Arc<Shared>) {
@@ -51,7 +54,10 @@ async fn accept(listener: TcpListener, allowed: &AllowList, shared: &Arc<Shared>
             heard: Mutex::new(Instant::now()),
         });
         make_room(&mut open.lock(), &connection);
-        Ok(Some((Handler(connection), TcpStream::from_std(stream)?)))
+        Ok(Some((
+            Handler(connection),
+            frames::checked(TcpStream::from_std(stream)?),
+        )))
     };
     // A client that has already gone is no reason to stop serving the rest.
     let admit = |stream, from| std::future::ready(Ok(admit(stream, from).unwrap_or(None)));
@@ -73,8 +79,37 @@ fn make_room(open: &mut Vec<Weak<Connection>>, newcomer: &Arc<Connection>) {
     *open = live.iter().chain([newcomer]).map(Arc::downgrade).collect();
 }
 
+/// Turns bad each watched tag that is not among the `armed`, since its initial value is not the
+/// word of a controller that may be dead. Returns all that are watched.
+fn arm(gateway: &Gateway, armed: &HashSet<TagPath>) -> HashSet<TagPath> {
+    let (mut plant, now) = gateway.plant();
+    let project = gateway.project();
+    let mappings = project.modbus_server.mappings.iter();
+    let watched = mappings.filter(|each| each.is_writable && !each.is_latched);
+    let watched: HashSet<_> = watched.map(|each| each.reference.path.clone()).collect();
+    let unheard = |path: &TagPath| {
+        let problem = format!("No Modbus client has written {path} yet; have it write each scan.");
+        (
+            path.clone(),
+            Reading::failed(Quality::BAD_NOT_CONNECTED, problem, now),
+        )
+    };
+    let change = Change {
+        report: watched.difference(armed).map(unheard).collect(),
+        ..Change::default()
+    };
+    plant.store.apply(change, now);
+    watched
+}
+
 async fn watch(shared: &Shared) {
+    let (mut projects, mut armed) = (shared.gateway.projects(), HashSet::new());
+    projects.mark_changed();
     loop {
+        if projects.has_changed().unwrap_or_default() {
+            projects.mark_unchanged();
+            armed = arm(&shared.gateway, &armed);
+        }
         tokio::time::sleep(WATCH_INTERVAL).await;
         let limit = shared.gateway.project().modbus_server.timeout;
         let mut last_error = None;

@@ -52,6 +52,11 @@ fn fits(client: &Client, endpoint: &EndpointDescription) -> bool {
     }
 }
 
+fn shows_passwords(endpoint: &EndpointDescription) -> bool {
+    let token = endpoint.find_policy(UserTokenType::UserName);
+    token.is_some_and(|token| token.security_policy_uri.as_ref() == SecurityPolicy::None.to_uri())
+}
+
 /// The strongest endpoint that is what the project asks for. It never settles for less.
 pub(super) fn choose(
     client: &Client,
@@ -65,6 +70,14 @@ pub(super) fn choose(
             "{url} does not offer the security that the project asks for, but: {offers}. Enable it \
              in the server, or change `security` or `policy`."
         ));
+    }
+    if client.login.is_some() && client.security == Security::Sign {
+        fitting.retain(|each| !shows_passwords(each));
+        if fitting.is_empty() {
+            return Err(format!(
+                "{url} wants the password in clear, which signing does not hide; remove `security`."
+            ));
+        }
     }
     let (token, advice) = match client.login {
         Some(_) => (UserTokenType::UserName, "user names; remove `username`"),

@@ -106,6 +106,12 @@ fn inherit(new: &TagDefinition, old: &Tag, now: i64) -> Option<Reading> {
     let sample = &old.reading.sample;
     let is_same_type = new.data_type == old.definition().data_type;
     match (&old.definition().origin, &new.origin) {
+        // Its writer is away, and an edit must not pass the initial value off as news.
+        (Origin::Memory { .. }, Origin::Memory { writable: true, .. })
+            if sample.quality == Quality::BAD_NOT_CONNECTED =>
+        {
+            Some(old.reading.clone())
+        }
         (Origin::Memory { .. }, Origin::Memory { initial, writable }) => {
             let value = new.data_type.coerce(sample.value.clone());
             // Only the project can change a read-only tag, so there its word counts.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tagfrag_protocol::{Quality, Sample, Value};
 
-use super::{Entry, Reading, Store};
+use super::{Entry, Reading, Store, Tag};
 use crate::tags::{Origin, TagPath};
 
 /// A change that is on its way through the store.
@@ -109,9 +109,17 @@ impl Store {
 
     /// Gives a reading to a tag, its history and its alarms.
     fn update(&mut self, path: &TagPath, reading: Reading, now: i64, work: &mut Work) {
+        let reads_device = self.get(path).map(Tag::definition).is_some_and(|own| {
+            let mut inputs = own
+                .inputs()
+                .iter()
+                .filter_map(|input| self.get(&input.path));
+            matches!(own.origin, Origin::Device { .. }) || inputs.any(|tag| tag.reads_device)
+        });
         let Some(tag) = self.tags.get_mut(path) else {
             return;
         };
+        tag.reads_device = reads_device;
         let is_new = std::mem::take(&mut tag.is_new);
         if reading.differs(&tag.reading) {
             tag.reading = reading;

@@ -14,6 +14,8 @@ pub struct Tag {
     pub(super) reading: Reading,
     /// Its first reading counts as a change, whatever that reading is.
     pub(super) is_new: bool,
+    /// Whether it is a device's, or is computed from one that is.
+    pub(super) reads_device: bool,
     pub(super) alarms: Vec<AlarmState>,
     pub(super) alarms_moved_at: i64,
     pub(super) sampler: Sampler,
@@ -34,6 +36,7 @@ impl Tag {
         Self {
             reading,
             is_new: true,
+            reads_device: false,
             alarms: Vec::new(),
             sampler: Sampler::default(),
             offered_at: now,
@@ -53,8 +56,7 @@ impl Tag {
         let sample = &self.reading.sample;
         let memories = || self.alarms.iter().map(AlarmState::memory);
         // With no word from a device, nobody knows whether its alarms should be active.
-        let is_blind = matches!(self.definition.origin, Origin::Device { .. })
-            || sample.quality == Quality::BAD_NOT_CONNECTED;
+        let is_blind = self.reads_device || sample.quality == Quality::BAD_NOT_CONNECTED;
         let quality = if is_blind {
             sample.quality
         } else {

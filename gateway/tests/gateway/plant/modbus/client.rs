@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use tagfrag_peers::{Peer, Port, example};
 
 use super::super::{GOOD, NOT_CONNECTED, until, until_error, until_state};
-use crate::support::{Gateway, Site, assert_says};
+use crate::support::{Gateway, Page, Site, assert_says};
 
 const TRIGGER: &str = "[default]Press/Trigger";
 const GUARD: &str = "[default]Press/GuardOpen";
@@ -50,6 +50,7 @@ fn every_format_reads_in_few_requests_and_a_bad_address_spoils_only_its_tag() {
             format!("address = 'input:{at}', format = '{format}', word_order = 'low-first'");
         more += &tag(format, if value.is_f64() { real } else { whole }, &place);
     }
+    more += "[[tags]]\npath = '[t]Hot'\ntype = 'boolean'\nexpression = '{[t]Past} > 1'\n";
     let (port, mut plc, gateway) = start("30s", &more);
     let mut library = Peer::script("modbus_client", &[&port.number.to_string()]);
     let mut words = Vec::new();
@@ -72,6 +73,7 @@ fn every_format_reads_in_few_requests_and_a_bad_address_spoils_only_its_tag() {
     until(&gateway, "[t]NaN", Value::Null, 772);
     let past = until(&gateway, "[t]Past", Value::Null, 519);
     assert_says(past["problem"].as_str().unwrap(), "holding:32");
+    until(&gateway, "[t]Hot.AlarmActiveCount", 0, 519);
     until_error(&gateway, "Press", "exception 02");
     until_state(&gateway, "Press", "connected");
     let reads = json!([
@@ -189,6 +191,9 @@ fn a_write_that_a_frozen_device_never_answers_is_not_sent_again() {
     let (_port, mut plc, gateway) = start("30s", "");
     let operator = gateway.token("hmi --role operator");
     plc.freeze();
+    let mut page = Page::open(&operator);
+    page.send(json!({ "write": { "id": 1, "path": SPEED, "value": 8 } }));
+    page.assert_quiet();
     let write = operator.put(&[(SPEED, json!(9))]);
     write.assert_problem(504, "write_unconfirmed", "not be sent again");
     plc.restart();

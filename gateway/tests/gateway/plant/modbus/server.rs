@@ -132,6 +132,7 @@ fn a_controller_reads_the_player_and_writes_only_what_the_map_allows() {
 #[test]
 fn a_controller_that_freezes_or_dies_ten_times_never_holds_a_key_down() {
     let (_port, gateway, mut plc) = start("timeout = '200ms'");
+    until(&gateway, FIRE, Value::Null, NOT_CONNECTED);
     ask(
         &mut plc,
         "write_coil",
@@ -147,6 +148,8 @@ fn a_controller_that_freezes_or_dies_ten_times_never_holds_a_key_down() {
         plc.restart();
         until(&gateway, FIRE, Value::Null, NOT_CONNECTED);
     }
+    gateway.edit(&project("timeout = '300ms'"));
+    assert_eq!(gateway.read(FIRE), json!([null, NOT_CONNECTED]));
     until(&gateway, RUNNING, true, GOOD);
     until_error(&gateway, "ModbusServer", "fell silent");
 }
@@ -180,4 +183,10 @@ fn strangers_are_shut_out_and_idle_clients_make_room() {
     assert_eq!(read_coils(&streams[32], 1), Some(vec![1, 1, 0]));
     assert_eq!(read_coils(&streams[0], 1), None);
     assert_eq!(read_coils(&streams[1], 0), Some(vec![0x81, 3]));
+
+    let (mut stream, mut answer) = (&streams[1], [0; 9]);
+    let sixteen_bits_in_a_byte = [0, 2, 0, 0, 0, 8, 1, 15, 0, 0, 0, 16, 1, 1];
+    stream.write_all(&sixteen_bits_in_a_byte).unwrap();
+    stream.read_exact(&mut answer).unwrap();
+    assert_eq!(answer, [0, 2, 0, 0, 0, 3, 1, 0x8f, 3]);
 }
