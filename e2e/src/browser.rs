@@ -8,7 +8,7 @@ use super::{Gateway, PASSWORD, eventually};
 /// A name that is not localhost makes the page an insecure context, as on a plant's network.
 const ARGUMENTS: [&str; 3] = [
     "--no-proxy-server",
-    "--host-resolver-rules=MAP hmi.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-quic",
 ];
 

@@ -26,5 +26,7 @@ fn certify(folder: &Path, name: &str, options: &str) -> Result<()> {
     );
     let mut openssl = Command::new("openssl");
     openssl.args(arguments.split(' ')).current_dir(folder);
+    // It reports its progress there, with no way to turn that off.
+    openssl.stderr(std::process::Stdio::null());
     run_unannounced("Making a certificate with OpenSSL 3", &mut openssl)
 }

@@ -8,12 +8,20 @@ const module = await WebAssembly.compileStreaming(
 );
 await init({ module_or_path: module });
 
+// A worker has to come from the page's own origin, but may import from anywhere.
+const script = new URL("worker.js", import.meta.url);
+const worker =
+  script.origin === origin
+    ? script.href
+    : URL.createObjectURL(new Blob([`import ${JSON.stringify(script)};`], { type: "text/javascript" }));
+
 const GROUPS = ["config", "data", "state", "output"];
+const REFLECTED = ["gateway", "token"];
 
 class TagfragGame extends HTMLElement {
   static observedAttributes = GameElement.attributes();
 
-  #game = new GameElement(import.meta.url, module);
+  #game = new GameElement(import.meta.url, worker, module);
 
   static {
     for (const group of GROUPS) {
@@ -26,14 +34,25 @@ class TagfragGame extends HTMLElement {
         },
       });
     }
+    for (const name of REFLECTED) {
+      Object.defineProperty(this.prototype, name, {
+        get() {
+          return this.getAttribute(name);
+        },
+        set(text) {
+          if (text) this.setAttribute(name, text);
+          else this.removeAttribute(name);
+        },
+      });
+    }
   }
 
   connectedCallback() {
-    // A group that was assigned before this class existed hides its accessor.
-    for (const group of GROUPS.filter((name) => Object.hasOwn(this, name))) {
-      const early = Reflect.get(this, group);
-      Reflect.deleteProperty(this, group);
-      this.set(group, early);
+    // A property that was assigned before this class existed hides its accessor.
+    for (const name of [...GROUPS, ...REFLECTED].filter((each) => Object.hasOwn(this, each))) {
+      const early = Reflect.get(this, name);
+      Reflect.deleteProperty(this, name);
+      Reflect.set(this, name, early);
     }
     this.#game.connect(this);
   }

@@ -6,10 +6,16 @@
 mod arena;
 mod bindings;
 mod element;
+mod firefox;
+mod frames;
+mod frameworks;
 mod games;
 mod keyboard;
 mod main_job;
+mod origins;
 mod outage;
+mod pages;
+mod panel;
 mod pause;
 mod plant;
 mod real_data;

@@ -6,6 +6,7 @@ mod caller;
 mod hosts;
 mod identify;
 mod login;
+mod origins;
 mod owners;
 mod policy;
 mod prefix;
@@ -26,6 +27,7 @@ pub use self::allow_list::AllowList;
 pub use self::caller::{Caller, Identity};
 pub use self::hosts::HostName;
 pub use self::login::{LoginError, Proof};
+pub use self::origins::WebOrigin;
 pub use self::policy::{Policy, Site};
 pub use self::prefix::Prefix;
 pub use self::rights::{Rights, Rule};
@@ -62,6 +64,8 @@ pub enum Action<'a> {
     Linger,
     /// Read who wrote which tag.
     Audit,
+    /// See every connection, and end one.
+    Administer,
     /// Write a tag.
     Write(&'a TagPath),
     /// Acknowledge an alarm on this tag.
@@ -81,7 +85,7 @@ impl Action<'_> {
             | Self::UseWads
             | Self::KeepSaves
             | Self::Linger => Role::Player,
-            Self::Audit => Role::Admin,
+            Self::Audit | Self::Administer => Role::Admin,
             Self::Read(path) => rights.read(path),
             Self::Write(path) => rights.write(path),
             Self::Acknowledge(path) | Self::Shelve(path) => rights.acknowledge(path),
@@ -96,6 +100,7 @@ impl fmt::Display for Action<'_> {
             Self::Browse => write!(f, "Reading tags and alarms"),
             Self::Read(path) => write!(f, "Reading {path}"),
             Self::Audit => write!(f, "Reading the audit trail"),
+            Self::Administer => write!(f, "Administering the gateway"),
             Self::ListWads => write!(f, "Listing the WADs"),
             Self::UseWads => write!(f, "Playing the operator's WADs"),
             Self::Play => write!(f, "Publishing a player"),

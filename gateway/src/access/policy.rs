@@ -1,6 +1,6 @@
 //! What the project and the flags allow.
 
-use super::{HostName, Rights, Role};
+use super::{HostName, Rights, Role, WebOrigin};
 
 /// How the gateway was started, as far as access goes.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +11,8 @@ pub struct Site {
     pub listens_widely: bool,
     /// `--allow-host`.
     pub hosts: Vec<HostName>,
+    /// `--allow-origin`.
+    pub origins: Vec<WebOrigin>,
 }
 
 /// The rules that do not depend on accounts.
@@ -29,7 +31,8 @@ impl Policy {
         let exposure = match (site.listens_widely, site.hosts.is_empty()) {
             (true, _) => Some("it listens beyond loopback"),
             (false, false) => Some("it was started with --allow-host"),
-            (false, true) => None,
+            (false, true) => (site.origins.iter().any(WebOrigin::is_any))
+                .then_some("--allow-origin lets any site's pages in"),
         };
         let (anonymous, cause) = match (site.anonymous_role, exposure) {
             (Some(flag), _) => (
@@ -83,7 +86,7 @@ mod tests {
             let site = Site {
                 anonymous_role,
                 listens_widely,
-                hosts: Vec::new(),
+                ..Site::default()
             };
             let policy = Policy::new(project, Rights::default(), site);
             assert_eq!(policy.anonymous, role);

@@ -83,7 +83,8 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
         gateway.access.keep_tickets_for_restart();
         gateway.relay.keep_seats_for_restart();
     };
-    http::serve(listener, gateway.clone(), assets::ALL, stop).await;
+    let base = settings.base_path.clone();
+    http::serve(listener, gateway.clone(), assets::ALL, base, stop).await;
     links.stop().await;
     if let Err(fault) = gateway.access.save_tickets() {
         tracing::warn!("{fault}");

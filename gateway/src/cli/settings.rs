@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use super::plant::PlantSettings;
 use super::udp::UdpSettings;
-use crate::access::{HostName, Policy, Rights, Role, Site};
+use crate::access::{HostName, Policy, Rights, Role, Site, WebOrigin};
 use crate::historian::{Remote, RemoteError};
+use crate::http::BasePath;
 use crate::plant::Password;
 use crate::saves::DEFAULT_QUOTA_MIB;
 
@@ -54,6 +55,21 @@ pub(super) struct Settings {
         value_delimiter = ','
     )]
     allow_host: Vec<HostName>,
+
+    /// Another site whose pages may use and frame the gateway, such as http://hmi:8088; repeat it,
+    /// or separate with commas
+    #[arg(long, env = "TAGFRAG_ALLOW_ORIGIN", value_name = "ORIGIN")]
+    #[arg(value_delimiter = ',')]
+    allow_origin: Vec<WebOrigin>,
+
+    /// The sub-path under which a proxy offers the gateway, such as /tagfrag
+    #[arg(
+        long,
+        env = "TAGFRAG_BASE_PATH",
+        value_name = "PATH",
+        default_value = "/"
+    )]
+    pub base_path: BasePath,
 
     /// How many MiB of saves each user or token may keep, previous versions included
     #[arg(long, env = "TAGFRAG_SAVE_QUOTA_MIB", value_name = "MIB")]
@@ -110,6 +126,7 @@ impl Settings {
             anonymous_role: self.anonymous_role,
             listens_widely: !self.listen.ip().to_canonical().is_loopback(),
             hosts: self.allow_host.clone(),
+            origins: self.allow_origin.clone(),
         };
         Policy::new(project_role, rights, site)
     }
@@ -158,6 +175,8 @@ mod tests {
                 historian_password_file: None,
                 anonymous_role: None,
                 allow_host: Vec::new(),
+                allow_origin: Vec::new(),
+                base_path: BasePath::default(),
                 save_quota_mib: DEFAULT_QUOTA_MIB,
                 udp: UdpSettings::default(),
                 plant: PlantSettings::default(),

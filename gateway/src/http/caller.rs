@@ -2,50 +2,23 @@
 
 use std::borrow::Cow;
 
-use axum::extract::{FromRequestParts, Request};
+use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, header};
-use tagfrag_protocol::RELAY_PATH;
 
-use super::App;
+use super::{App, origin};
 use crate::access::Caller;
-use crate::refusal::{Code, Refusal, quote};
+use crate::refusal::Refusal;
 
-fn text(headers: &HeaderMap, name: HeaderName) -> Option<Cow<'_, str>> {
+pub(super) fn text(headers: &HeaderMap, name: HeaderName) -> Option<Cow<'_, str>> {
     Some(String::from_utf8_lossy(headers.get(name)?.as_bytes()))
 }
 
-/// Refuses a request that is meant for another host, or that acts for another site's page.
-pub(super) fn admit(app: &App, request: &Request) -> Result<(), Refusal> {
-    let headers = request.headers();
+/// Refuses a request that is meant for another host.
+pub(super) fn check_host(app: &App, headers: &HeaderMap) -> Result<(), Refusal> {
     // A browser always sends it, and only browsers can be led here under another name.
-    if let Some(host) = text(headers, header::HOST) {
-        app.gateway.access.check_host(&host)?;
-    }
-    // The relay takes no cookie, so a page from elsewhere can act there only by its own ticket.
-    let path = request.uri().path().trim_start_matches('/');
-    let is_socket = headers.contains_key(header::UPGRADE) && !path.starts_with(RELAY_PATH);
-    if !request.method().is_safe() || is_socket {
-        check_origin(headers)?;
-    }
-    Ok(())
-}
-
-/// Refuses a browser that acts for a page from elsewhere. Other programs send no `Origin`.
-fn check_origin(headers: &HeaderMap) -> Result<(), Refusal> {
-    let Some(origin) = text(headers, header::ORIGIN) else {
-        return Ok(());
-    };
-    // The scheme is not compared, since a proxy may have ended TLS.
-    let authority = origin.split_once("://").map(|(_, authority)| authority);
-    match (authority, text(headers, header::HOST)) {
-        (Some(authority), Some(host)) if authority.eq_ignore_ascii_case(&host) => Ok(()),
-        _ => Err(Code::ForeignOrigin.because(format!(
-            "A page from {} may not act on this gateway; load the page from the gateway, and have \
-             any proxy pass the Host header on.",
-            quote(&origin)
-        ))),
-    }
+    let host = text(headers, header::HOST);
+    host.map_or(Ok(()), |host| app.gateway.access.check_host(&host))
 }
 
 impl FromRequestParts<App> for Caller {
@@ -62,11 +35,10 @@ impl FromRequestParts<App> for Caller {
             return access.identify(token.trim());
         }
         // A browser cannot leave a stale cookie out, so that counts as none.
-        let login = cookie(app, headers).map(|secret| access.recognise(&secret));
-        match login.transpose()?.flatten() {
-            Some(caller) => check_origin(headers).map(|()| caller),
-            None => Ok(access.anonymous()),
-        }
+        // Another site's page acts only by a token, although a browser may add the cookie to its socket.
+        let login = cookie(app, headers).filter(|_| origin::foreign(headers).is_none());
+        let login = login.map(|secret| access.recognise(&secret)).transpose()?;
+        Ok(login.flatten().unwrap_or_else(|| access.anonymous()))
     }
 }
 
@@ -96,7 +68,8 @@ pub(super) fn set_cookie(
     // Only the browser knows whether a proxy has put TLS in front.
     let is_https = text(request, header::ORIGIN).is_some_and(|origin| origin.starts_with("https:"));
     let secure = if is_https { "; Secure" } else { "" };
-    let attributes = format!("Max-Age={seconds}; Path=/; HttpOnly; SameSite=Strict{secure}");
+    let path = app.base.cookie_path();
+    let attributes = format!("Max-Age={seconds}; Path={path}; HttpOnly; SameSite=Strict{secure}");
     [(
         header::SET_COOKIE,
         format!("{}={secret}; {attributes}", cookie_name(app)),

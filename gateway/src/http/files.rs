@@ -5,6 +5,7 @@ use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 use super::range;
+use crate::access::WebOrigin;
 use crate::assets::Asset;
 use crate::project::View;
 
@@ -12,6 +13,13 @@ use crate::project::View;
 const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; \
     img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; \
     frame-ancestors 'self'";
+
+/// The policy of the gateway's pages, which `origins` may frame.
+pub(super) fn policy(origins: &[WebOrigin]) -> [(HeaderName, String); 1] {
+    let add = |policy, origin| format!("{policy} {origin}");
+    let policy = origins.iter().fold(CONTENT_SECURITY_POLICY.into(), add);
+    [(header::CONTENT_SECURITY_POLICY, policy)]
+}
 
 /// `fetch` hides the compressed length, so a progress bar needs this one.
 pub(super) const UNCOMPRESSED_LENGTH: HeaderName = HeaderName::from_static("x-uncompressed-length");
@@ -55,9 +63,7 @@ pub(super) fn view(name: &str, view: &View, base: &str, request: &HeaderMap) -> 
         Some(Ok(page)) => page.replace("%BASE%", base).into(),
         _ => Bytes::from_owner(view.bytes.clone()),
     };
-    let file = send(name, bytes, etag, request);
-    let policy = [(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY)];
-    (policy, file).into_response()
+    send(name, bytes, etag, request)
 }
 
 pub(super) fn is_unchanged(request: &HeaderMap, etag: &str) -> bool {

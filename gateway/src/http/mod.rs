@@ -1,6 +1,7 @@
 //! The HTTP shell. It translates between the wire and the gateway, and decides nothing itself.
 
 mod alarms;
+mod base;
 mod caller;
 mod extract;
 mod files;
@@ -8,6 +9,7 @@ mod health;
 mod history;
 mod incoming;
 mod login;
+mod origin;
 mod outcomes;
 mod pages;
 mod problem;
@@ -32,6 +34,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use self::base::BasePath;
 use self::incoming::Incoming;
 pub use self::server::serve;
 use crate::assets::Asset;
@@ -43,6 +46,7 @@ use crate::refusal::{Code, Refusal};
 struct App {
     gateway: Arc<Gateway>,
     assets: &'static [Asset],
+    base: BasePath,
     /// Cancelled when the gateway is to stop.
     stopping: CancellationToken,
     /// The connections and sockets that stopping waits for.
@@ -80,6 +84,7 @@ fn router(app: App) -> Router {
         .route("/system/doom-relay/{*arena}", get(relay::upgrade))
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
+        .route("/res/tagfrag/origin", get(origin::verdict))
         .route("/res/tagfrag/{*name}", get(pages::asset))
         .route("/views/{*name}", get(pages::view))
         .route("/favicon.ico", get(pages::favicon))
@@ -97,8 +102,11 @@ async fn wrong_method(method: Method) -> Refusal {
 
 /// What holds for every route, so that a new one cannot forget it.
 async fn guard(State(app): State<App>, request: Request, next: middleware::Next) -> Response {
-    let mut response = match caller::admit(&app, &request) {
-        Ok(()) => next.run(request).await,
+    let readers = origin::admit(&app, &request);
+    let admitted = caller::check_host(&app, request.headers()).and(readers.clone());
+    let mut response = match admitted.map(|_| origin::preflight(&request)) {
+        Ok(Some(answer)) => answer,
+        Ok(None) => next.run(request).await,
         Err(refusal) => {
             let (head, body) = request.into_parts();
             Incoming::new(&head.headers, body).discard().await;
@@ -106,6 +114,9 @@ async fn guard(State(app): State<App>, request: Request, next: middleware::Next)
         }
     };
     let headers = response.headers_mut();
+    if let Ok(Some(readers)) = readers {
+        origin::share(readers, headers);
+    }
     let (nosniff, no_store) = ["nosniff", "no-store"].map(HeaderValue::from_static).into();
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, nosniff);
     headers.entry(header::CACHE_CONTROL).or_insert(no_store);

@@ -43,7 +43,8 @@ impl Load {
     fn view(&self, name: &str) -> Answer {
         let view = self.project.views.get(name);
         let view = view.ok_or_else(|| self.not_found())?;
-        Ok(files::view(name, view, &self.base(), &self.headers))
+        let policy = files::policy(&self.app.gateway.access.origins());
+        Ok((policy, files::view(name, view, &self.base(), &self.headers)).into_response())
     }
 
     /// The gateway's base as a relative URL, so that it also holds under a proxy's sub-path.

@@ -4,6 +4,8 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::response::IntoResponse;
+use futures_util::future::Either;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -13,7 +15,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{App, relay, router, socket};
+use super::{App, BasePath, relay, router, socket};
 use crate::assets::Asset;
 use crate::gateway::Gateway;
 
@@ -32,11 +34,13 @@ pub async fn serve(
     listener: TcpListener,
     gateway: Arc<Gateway>,
     assets: &'static [Asset],
+    base: BasePath,
     stop: impl Future<Output = ()>,
 ) {
     let app = App {
         gateway,
         assets,
+        base,
         stopping: CancellationToken::new(),
         tasks: TaskTracker::new(),
         socket_slots: Arc::new(Semaphore::new(socket::MAX_SOCKETS)),
@@ -60,7 +64,7 @@ async fn accept(listener: TcpListener, app: &App) {
     while let Ok(slot) = slots.clone().acquire_owned().await {
         match listener.accept().await {
             Ok((stream, peer)) => {
-                let connection = converse(stream, peer, router.clone(), app.stopping.clone());
+                let connection = converse(stream, peer, router.clone(), app.clone());
                 app.tasks.spawn(async move {
                     connection.await;
                     drop(slot);
@@ -79,14 +83,17 @@ async fn converse(
     stream: TcpStream,
     peer: SocketAddr,
     router: axum::Router,
-    stopping: CancellationToken,
+    App { stopping, base, .. }: App,
 ) {
     // Otherwise the second edge of a pulse would wait for the first to be acknowledged.
     let _ = stream.set_nodelay(true);
     let router = TowerToHyperService::new(router);
     let service = service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
         request.extensions_mut().insert(peer);
-        router.call(request)
+        match base.strip(request.uri_mut()) {
+            Some(redirect) => Either::Left(std::future::ready(Ok(redirect.into_response()))),
+            None => Either::Right(router.call(request)),
+        }
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())

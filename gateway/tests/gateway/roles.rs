@@ -24,6 +24,7 @@ const ROUTES: &[(&str, &str, u16)] = &[
     ("none", "GET /views/a.html", 200),
     ("none", "GET /favicon.ico", 204),
     ("none", "HEAD /res/tagfrag/tagfrag.js", 200),
+    ("none", "GET /res/tagfrag/origin", 204),
     ("none", "GET /healthz", 200),
     ("none", "GET /readyz", 200),
     ("none", "GET /api/v1/me", 200),

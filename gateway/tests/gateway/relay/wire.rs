@@ -33,8 +33,7 @@ impl Wire {
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.set_nodelay(true).unwrap();
         let url = format!("ws://{}/{RELAY_PATH}{rest}", client.address);
-        let mut request = ClientRequestBuilder::new(url.parse().unwrap())
-            .with_header("origin", "http://elsewhere.example");
+        let mut request = ClientRequestBuilder::new(url.parse().unwrap());
         for protocol in protocols {
             request = request.with_sub_protocol(*protocol);
         }

@@ -51,6 +51,7 @@ impl Embedded {
             listener,
             gateway.clone(),
             assets,
+            Default::default(),
             never,
         ));
         Self {

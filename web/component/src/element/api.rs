@@ -22,13 +22,17 @@ pub struct GameElement(Rc<RefCell<Game>>);
 
 #[wasm_bindgen]
 impl GameElement {
-    /// `script` is the loader's address, and `module` is this module, compiled.
+    /// `script` is the loader's address, `worker` a worker's, and `module` is this module, compiled.
     #[wasm_bindgen(constructor)]
-    pub fn new(script: String, module: JsValue) -> Self {
+    pub fn new(script: String, worker: String, module: JsValue) -> Self {
         Self(Rc::new_cyclic(|weak| {
             RefCell::new(Game {
                 handle: Handle(weak.clone()),
-                origin: Origin { script, module },
+                origin: Origin {
+                    script,
+                    worker,
+                    module,
+                },
                 props: Props::default(),
                 chose_game: false,
                 refusals: Vec::new(),

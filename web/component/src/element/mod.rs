@@ -57,6 +57,8 @@ enum GameEvent {
 /// Where the element's code came from.
 struct Origin {
     script: String,
+    /// What a worker is started from.
+    worker: String,
     /// This module, compiled, for workers to share.
     module: JsValue,
 }

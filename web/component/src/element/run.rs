@@ -43,7 +43,7 @@ impl Run {
         let script = format!("{assets}worker.js");
         let options = WorkerOptions::new();
         options.set_type(WorkerType::Module);
-        let worker = Worker::new_with_options(&script, &options)?;
+        let worker = Worker::new_with_options(&origin.worker, &options)?;
 
         let (game, speaker, sender) = (handle.clone(), speaker.clone(), worker.clone());
         let on_message = move |event: MessageEvent| match event.data().dyn_into::<Float32Array>() {

@@ -1,0 +1,72 @@
+//! Requests that a browser makes for another site's page.
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use super::App;
+use super::caller::text;
+use crate::refusal::Refusal;
+
+/// What is below it is the same for everybody, so any page may load it. That is how a page that is
+/// not allowed gets far enough to say so.
+const PUBLIC: &str = "/res/tagfrag/";
+const PREFLIGHT_SECONDS: u32 = 600;
+
+/// The page's origin, unless it is the gateway's own. Programs other than browsers send none.
+pub(super) fn foreign(headers: &HeaderMap) -> Option<String> {
+    let origin = text(headers, header::ORIGIN)?;
+    // The scheme is not compared, since a proxy may have ended TLS.
+    let authority = origin.split_once("://").map(|(_, authority)| authority);
+    let both = authority.zip(text(headers, header::HOST));
+    let is_own = both.is_some_and(|(authority, host)| authority.eq_ignore_ascii_case(&host));
+    (!is_own).then(|| origin.into_owned())
+}
+
+fn check(app: &App, headers: &HeaderMap) -> Result<(), Refusal> {
+    foreign(headers).map_or(Ok(()), |origin| app.gateway.access.check_origin(&origin))
+}
+
+/// Who may read the answer to `request`, or why it gets none.
+pub(super) fn admit(app: &App, request: &Request) -> Result<Option<HeaderValue>, Refusal> {
+    if request.uri().path().starts_with(PUBLIC) {
+        return Ok(Some(HeaderValue::from_static("*")));
+    }
+    let headers = request.headers();
+    check(app, headers)?;
+    Ok(foreign(headers).and(headers.get(header::ORIGIN).cloned()))
+}
+
+/// The answer to a browser that asks before it sends, if this is one.
+pub(super) fn preflight(request: &Request) -> Option<Response> {
+    let asked = |name| request.headers().get(name).cloned();
+    let method = asked(header::ACCESS_CONTROL_REQUEST_METHOD);
+    let method = method.filter(|_| request.method() == Method::OPTIONS)?;
+    let headers = asked(header::ACCESS_CONTROL_REQUEST_HEADERS);
+    let answer = (
+        StatusCode::NO_CONTENT,
+        [(header::ACCESS_CONTROL_ALLOW_METHODS, method)],
+        [(header::ACCESS_CONTROL_MAX_AGE, PREFLIGHT_SECONDS)],
+        headers.map(|headers| [(header::ACCESS_CONTROL_ALLOW_HEADERS, headers)]),
+        (),
+    );
+    Some(answer.into_response())
+}
+
+/// Lets the pages of `origin` read an answer. Cookies are never allowed with it.
+pub(super) fn share(origin: HeaderValue, headers: &mut HeaderMap) {
+    if origin != "*" {
+        headers.append(header::VARY, HeaderValue::from_static("Origin"));
+    }
+    headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+    let all = HeaderValue::from_static("*");
+    headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, all);
+}
+
+/// A browser does not tell a page why its socket was refused, so the component asks here.
+pub(super) async fn verdict(
+    State(app): State<App>,
+    headers: HeaderMap,
+) -> Result<StatusCode, Refusal> {
+    check(&app, &headers).map(|()| StatusCode::NO_CONTENT)
+}
