@@ -29,7 +29,7 @@ void I_SetWindowTitle(const char *title) {}
 void I_ShutdownGraphics(void) {}
 void I_UpdateNoBlit(void) {}
 
-// A mouse, a joystick and an on-screen keyboard.
+// The settings of a mouse and a joystick, which the host turns into keys.
 int usemouse = 0;
 int mouse_threshold = 0;
 float mouse_acceleration = 1;
@@ -37,8 +37,6 @@ unsigned int joywait = 0;
 void I_BindInputVariables(void) {}
 void I_BindJoystickVariables(void) {}
 void I_InitJoystick(void) {}
-void I_StartTextInput(int x1, int y1, int x2, int y2) {}
-void I_StopTextInput(void) {}
 
 // Hexen's 640x480 start-up screen.
 boolean I_SetVideoModeHR(void) { return false; }

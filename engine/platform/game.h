@@ -43,6 +43,12 @@ void TF_ReadStats(tf_stats_t *stats);
 // Whether keys steer the player, rather than a menu, a chat line or a demo.
 boolean TF_PlayerHasKeyboard(void);
 
+// Whether keys go to a menu, a dialogue or a prompt.
+boolean TF_MenuIsOpen(void);
+
+// What to type into a name that the game would refuse for being empty, or "".
+const char *TF_NameIfEmpty(void);
+
 // Whether the game is waiting for yes or no.
 boolean TF_PromptIsOpen(void);
 

@@ -1,4 +1,4 @@
-// The keyboard. Tags and real keys have already been merged by the host.
+// The keyboard and the mouse. The host has merged everything that holds a key.
 
 #include <ctype.h>
 
@@ -10,6 +10,7 @@
 
 #include "game.h"
 #include "host.h"
+#include "text_entry.h"
 
 extern boolean gamekeydown[];
 
@@ -51,9 +52,21 @@ void I_StartTic(void)
             {
                 event.data1 = AnswerToPrompt(&polled);
             }
+            if (TF_TakeForName(&event))
+            {
+                continue;
+            }
         }
         D_PostEvent(&event);
     }
+}
+
+// To the right, in the mouse's counts.
+TF_EXPORT("tf_turn") void TF_Turn(int counts)
+{
+    event_t event = {.type = ev_mouse, .data2 = counts};
+
+    D_PostEvent(&event);
 }
 
 TF_EXPORT("tf_takes_play_keys") int TF_TakesPlayKeys(void)

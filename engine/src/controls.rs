@@ -61,6 +61,8 @@ controls! {
     InventoryLeft "inventoryLeft" b'[', Momentary;
     InventoryRight "inventoryRight" b']', Momentary;
     UseItem "useItem" b'r', Momentary;
+    PreviousWeapon "previousWeapon" b';', Momentary;
+    NextWeapon "nextWeapon" b'\'', Momentary;
 }
 
 /// Moves the engine's own bindings onto the keys above. Its configuration files give keys as DOS
@@ -85,6 +87,8 @@ key_use 18
 key_jump 53
 key_invLeft 26
 key_invRight 27
+key_prevweapon 39
+key_nextweapon 40
 key_useartifact 19
 key_invUse 19
 key_mission 24

@@ -5,9 +5,9 @@
 
 use std::collections::VecDeque;
 
-use crate::Control;
 use crate::controls::is_sustained;
 use crate::keys::{Key, PhysicalKey};
+use crate::{Control, Device};
 
 /// The most presses that one tic takes; later ones are dropped. With their releases, and those of
 /// keys that were already down, they fit the engine's queue of 64 events.
@@ -18,12 +18,14 @@ const MAX_PRESSES_PER_TIC: usize = 20;
 pub(crate) enum Holder {
     Control(Control),
     Keyboard(PhysicalKey),
+    /// A device's button, and what that meant when it was pressed.
+    Button(Device, Control, Control),
 }
 
 impl Holder {
     fn key(self) -> Key {
         match self {
-            Self::Control(control) => control.key(),
+            Self::Control(control) | Self::Button(_, _, control) => control.key(),
             Self::Keyboard(physical) => physical.key,
         }
     }
@@ -46,6 +48,8 @@ pub(crate) struct KeyTable {
     /// The keys whose press the engine has taken in this tic.
     pressed_this_tic: Vec<Key>,
     suspended: bool,
+    /// How far a mouse or a finger has turned the player since the last tic.
+    turn: i32,
 }
 
 impl KeyTable {
@@ -68,11 +72,27 @@ impl KeyTable {
         self.press(key, 0);
     }
 
+    /// Presses and releases a key that types `letter`, whatever holds that key.
+    pub fn type_letter(&mut self, letter: u8) {
+        self.press(letter.to_ascii_lowercase(), letter);
+    }
+
+    pub fn add_turn(&mut self, counts: i32) {
+        if !self.suspended {
+            self.turn = self.turn.saturating_add(counts);
+        }
+    }
+
+    pub fn take_turn(&mut self) -> i32 {
+        std::mem::take(&mut self.turn)
+    }
+
     /// While suspended, presses are dropped, so nothing that was done during a pause happens after it.
     pub fn suspend(&mut self, suspended: bool) {
         self.suspended = suspended;
         if suspended {
             self.events.clear();
+            self.turn = 0;
         }
     }
 

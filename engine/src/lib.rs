@@ -12,6 +12,7 @@ mod keys;
 mod launch;
 mod machine;
 mod net;
+mod panel;
 mod play;
 pub mod props;
 pub mod saves;
@@ -27,6 +28,7 @@ pub use machine::{
     SCREEN_HEIGHT, SCREEN_WIDTH, Stop, TICS_PER_SECOND,
 };
 pub use net::{HOST_PEER, LinkHealth, NetReport, Netgame, Rules};
+pub use panel::{Device, Mode};
 pub use play::{Input, Play, Tic};
 pub use props::Props;
 pub use stats::{Stat, StatKind, Stats};

@@ -9,13 +9,24 @@ use serde::{Deserialize, Serialize};
 use crate::key_table::{Holder, KeyTable};
 use crate::net::Seat;
 use crate::saves::{HIDDEN_INDEX, Save, SaveError};
-use crate::{Control, Machine, Module, PhysicalKey, Stat, Stats, Stop};
+use crate::{Control, Device, Machine, Mode, Module, PhysicalKey, Stat, Stats, Stop};
+
+/// Just under half a circle, which is all that a tic command can hold.
+const MAX_TURN_PER_TIC: i32 = 2000;
 
 /// A change to what the page wants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Input {
     /// Whether a control is held.
     Control(Control, bool),
+    /// Whether a device's button for a control is held. In a menu it does what suits there.
+    Button(Device, Control, bool),
+    /// A mouse or a finger moved to the right, by 8,192ths of a circle.
+    Turn(i16),
+    /// How far a stick turns to the right in each tic, likewise.
+    Steer(i16),
+    /// An on-screen key typed this ASCII character.
+    Typed(u8),
     /// A new value of `data.controls.weapon`.
     Weapon(u8),
     /// A key went down, and typed this ASCII character or 0.
@@ -30,6 +41,8 @@ pub enum Input {
     Effects(bool),
     /// Whether music is heard.
     Music(bool),
+    /// How loud both are, in percent.
+    Volume(u8),
 }
 
 impl Input {
@@ -61,6 +74,8 @@ pub struct Play<M> {
     paused: bool,
     effects: bool,
     music: bool,
+    volume: u8,
+    steering: i16,
     /// A weapon that was chosen while the player could not take it.
     weapon: Option<u8>,
 }
@@ -76,6 +91,8 @@ impl<M: Module> Play<M> {
             paused: false,
             effects: true,
             music: false,
+            volume: 100,
+            steering: 0,
             weapon: None,
         }
     }
@@ -90,6 +107,22 @@ impl<M: Module> Play<M> {
         match input {
             Input::Control(control, true) => self.keys(|k| k.hold(Holder::Control(control), 0)),
             Input::Control(control, false) => self.release(Holder::Control(control)),
+            Input::Button(device, button, true) => {
+                if let Some(control) = self.mode().meaning(button) {
+                    self.keys(|keys| keys.hold(Holder::Button(device, button, control), 0));
+                }
+            }
+            Input::Button(device, button, false) => self.keys(|keys| {
+                keys.release(
+                    |held| matches!(held, Holder::Button(d, b, _) if (d, b) == (device, button)),
+                );
+            }),
+            Input::Turn(counts) => self.keys(|keys| keys.add_turn(counts.into())),
+            Input::Steer(counts) => self.steering = counts,
+            Input::Typed(letter) if self.mode() == Mode::Naming => {
+                self.keys(|keys| keys.type_letter(letter));
+            }
+            Input::Typed(_) => {}
             Input::Weapon(number @ 1..=9) => self.weapon = Some(number),
             Input::Weapon(_) => {}
             Input::KeyDown(key, typed) => self.keys(|k| k.hold(Holder::Keyboard(key), typed)),
@@ -102,7 +135,14 @@ impl<M: Module> Play<M> {
             }
             Input::Effects(heard) => self.effects = heard,
             Input::Music(heard) => self.music = heard,
+            Input::Volume(percent) => self.volume = percent,
         }
+    }
+
+    /// What the keys go to now.
+    pub fn mode(&mut self) -> Mode {
+        // The machine remembers a stop, and the next tic reports it.
+        self.machine.mode().unwrap_or_default()
     }
 
     /// Whether tics do nothing until the pause is lifted, which is never so in a netgame.
@@ -181,14 +221,19 @@ impl<M: Module> Play<M> {
     }
 
     pub(crate) fn mix(&mut self) -> Result<Option<u32>, Stop> {
-        self.machine.mix(self.effects, self.music)
+        self.machine.mix(self.effects, self.music, self.volume)
     }
 
     /// The engine forgets held keys when a level starts, and never sees those that a menu took.
     pub(crate) fn press_what_the_engine_lacks(&mut self) -> Result<(), Stop> {
         let sustained = self.keys(|keys| keys.sustained());
-        if sustained.is_empty() && self.weapon.is_none() || !self.machine.takes_play_keys()? {
+        let turn = (self.keys(KeyTable::take_turn)).saturating_add(self.steering.into());
+        let is_idle = sustained.is_empty() && self.weapon.is_none() && turn == 0;
+        if is_idle || !self.machine.takes_play_keys()? {
             return Ok(());
+        }
+        if turn != 0 {
+            (self.machine).turn(turn.clamp(-MAX_TURN_PER_TIC, MAX_TURN_PER_TIC))?;
         }
         for key in sustained {
             if !self.machine.key_is_down(key)? {

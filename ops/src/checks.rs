@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::cache::Cache;
+use crate::cache::{Cache, digest_files};
 use crate::inputs::Inputs;
 use crate::process::{self, cargo, run, run_unannounced, which};
 use crate::tools::{self, WASM_TARGET, system_program};
@@ -203,7 +203,8 @@ fn node_tool(name: &str) -> Command {
 }
 
 fn install_node_tools() -> Result<()> {
-    let (stamp, digest) = (root().join("node_modules/.installed"), tools::npm_digest()?);
+    let stamp = root().join("node_modules/.installed");
+    let digest = digest_files(root(), &[root().join("package-lock.json")])?;
     if std::fs::read_to_string(&stamp).is_ok_and(|installed| installed == digest) {
         return Ok(());
     }

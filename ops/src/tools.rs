@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::cache::{Cache, digest_files};
+use crate::cache::{Cache, sha256};
 use crate::process::{self, run, which};
 use crate::{Error, Result, root};
 
@@ -46,9 +46,14 @@ pub fn c_compiler(cache: &Cache) -> Result<Command> {
     Ok(zig)
 }
 
-/// Changes whenever an npm package's pinned version does.
+/// Changes with the version of an npm package that the build needs. Those have no dependencies of
+/// their own, and a new linter must not rebuild the engines.
 pub fn npm_digest() -> Result<String> {
-    digest_files(root(), &[root().join("package-lock.json")])
+    let manifest = crate::read(&root().join("package.json"))?;
+    let manifest = String::from_utf8_lossy(&manifest);
+    let listed = manifest.split_once("\"dependencies\"");
+    let listed = listed.and_then(|(_, rest)| rest.split_once('}'));
+    Ok(sha256(listed.map_or(&*manifest, |(listed, _)| listed)))
 }
 
 /// The `node_modules` with the packages that the build needs, and none that only the checks do.

@@ -36,9 +36,19 @@ void TF_ReadStats(tf_stats_t *stats)
     stats->episode = gameepisode;
 }
 
+static char *ThisMap(void)
+{
+    return MapName(gamemode == commercial ? 0 : gameepisode);
+}
+
+const char *TF_NameIfEmpty(void)
+{
+    return saveCharIndex == 0 ? ThisMap() : "";
+}
+
 void TF_WriteHiddenSave(void)
 {
-    SaveToHiddenSlot(MapName(gamemode == commercial ? 0 : gameepisode));
+    SaveToHiddenSlot(ThisMap());
 }
 
 void TF_ShowSavedMessage(void)

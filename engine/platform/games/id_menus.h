@@ -3,10 +3,16 @@
 extern int messageToPrint;
 extern boolean messageNeedsInput;
 extern boolean chat_on;
+extern int saveCharIndex;
 
 boolean TF_PlayerHasKeyboard(void)
 {
     return UserIsInLevel() && !menuactive && !chat_on;
+}
+
+boolean TF_MenuIsOpen(void)
+{
+    return menuactive;
 }
 
 boolean TF_PromptIsOpen(void)

@@ -9,6 +9,17 @@ boolean TF_PlayerHasKeyboard(void)
     return UserIsInLevel() && !MenuActive && !askforquit && !chatmodeon;
 }
 
+boolean TF_MenuIsOpen(void)
+{
+    return MenuActive || askforquit;
+}
+
+// These games save under an empty name too.
+const char *TF_NameIfEmpty(void)
+{
+    return "";
+}
+
 boolean TF_PromptIsOpen(void)
 {
     return askforquit;

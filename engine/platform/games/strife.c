@@ -36,6 +36,12 @@ void TF_ReadStats(tf_stats_t *stats)
     stats->quest_flags = player->questflags;
 }
 
+// The name is the character's, and is asked for before there is a map.
+const char *TF_NameIfEmpty(void)
+{
+    return saveCharIndex == 0 ? "PLAYER" : "";
+}
+
 // The menu's steps and then the ticker's, with the chosen slot put back after.
 void TF_WriteHiddenSave(void)
 {

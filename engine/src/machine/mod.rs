@@ -16,8 +16,8 @@ pub use devices::{Devices, Import};
 pub use memory::{Fault, Memory};
 pub(crate) use netgame::NetStatus;
 
-use crate::Stats;
 use crate::keys::Key;
+use crate::{Mode, Stats};
 
 /// The longest wipe or start-up that is sat through for a whole picture.
 const MAX_STEPS_TO_A_PICTURE: u32 = 10 * TICS_PER_SECOND;
@@ -137,13 +137,26 @@ impl<M: Module> Machine<M> {
         Ok(stats)
     }
 
-    pub(crate) fn mix(&mut self, effects: bool, music: bool) -> Result<Option<u32>, Stop> {
-        let address = self.call("tf_mix", &[effects.into(), music.into()])?;
+    pub(crate) fn mix(
+        &mut self,
+        effects: bool,
+        music: bool,
+        volume: u8,
+    ) -> Result<Option<u32>, Stop> {
+        let address = self.call("tf_mix", &[effects.into(), music.into(), volume.into()])?;
         Ok((address != 0).then_some(address.cast_unsigned()))
     }
 
     pub(crate) fn takes_play_keys(&mut self) -> Result<bool, Stop> {
         Ok(self.call("tf_takes_play_keys", &[])? != 0)
+    }
+
+    pub(crate) fn mode(&mut self) -> Result<Mode, Stop> {
+        self.call("tf_mode", &[]).map(Mode::numbered)
+    }
+
+    pub(crate) fn turn(&mut self, counts: i32) -> Result<(), Stop> {
+        self.call("tf_turn", &[counts]).map(drop)
     }
 
     pub(crate) fn key_is_down(&mut self, key: Key) -> Result<bool, Stop> {

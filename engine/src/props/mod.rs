@@ -180,6 +180,8 @@ mod tests {
             ("config.skill", " 5 ".into(), Int(5)),
             ("config.game", "Hexen".into(), "hexen".into()),
             ("config.sound", "FALSE".into(), Bool(false)),
+            ("config.touch", "Auto".into(), "auto".into()),
+            ("config.touch", "true".into(), Bool(true)),
             ("config.player", Int(7), "7".into()),
             ("config.extraArgs", "-fast  -respawn".into(), arguments),
             ("data.controls.fire", Int(-1), Bool(true)),

@@ -40,6 +40,8 @@ table! {
         PlayLabel "playLabel" Kind::Text, "Click to play";
         Sound "sound" Kind::Bool, "true";
         Music "music" Kind::Bool, "false";
+        Volume "volume" Kind::Int(0, 100), "100";
+        Muted "muted" Kind::Bool, "false";
         Iwad "iwad" Kind::Text, "";
         Pwads "pwads" TEXTS, "";
         Skill "skill" Kind::Int(1, 5), "3";
@@ -48,6 +50,9 @@ table! {
         Map "map" Kind::Int(1, 99), "1";
         PlayerClass "playerClass" Kind::Choice(&PLAYER_CLASSES), "fighter";
         Keyboard "keyboard" Kind::Bool, "true";
+        Mouse "mouse" Kind::Bool, "false";
+        Touch "touch" Kind::Auto, "auto";
+        Gamepad "gamepad" Kind::Bool, "true";
         Pixelated "pixelated" Kind::Bool, "true";
         ShowHud "showHud" Kind::Bool, "true";
         ExtraArgs "extraArgs" Kind::List(' '), "";

@@ -71,6 +71,8 @@ impl fmt::Display for Value {
 pub enum Kind {
     /// True or false. Controllers often have only numbers, and anything but 0 is true.
     Bool,
+    /// The same, or the word `auto`.
+    Auto,
     /// A whole number in this range, both ends included.
     Int(i32, i32),
     /// One of these words, in any case.
@@ -91,6 +93,8 @@ impl Kind {
             (Self::Bool, Value::Int(number)) => Some(Value::Bool(*number != 0)),
             (Self::Bool, Value::Text(_)) if word("true") || word("1") => Some(Value::Bool(true)),
             (Self::Bool, Value::Text(_)) if word("false") || word("0") => Some(Value::Bool(false)),
+            (Self::Auto, _) if word("auto") => Some("auto".into()),
+            (Self::Auto, _) => Self::Bool.accept(value),
             (Self::Int(low, high), Value::Int(number)) => {
                 (low..=high).contains(number).then_some(Value::Int(*number))
             }
@@ -122,6 +126,7 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Bool => f.write_str("true or false"),
+            Self::Auto => f.write_str("true, false or auto"),
             Self::Int(low, high) => write!(f, "a whole number from {low} to {high}"),
             Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
             Self::Text => write!(f, "text of at most {MAX_TEXT_BYTES} bytes"),
