@@ -4,7 +4,7 @@
 
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
-use tagfrag_engine::{Input, NetReport, Settings};
+use tagfrag_engine::{Input, Mode, NetReport, Settings};
 use tagfrag_protocol::PlannedFile;
 
 /// A whole save, which stays outside this module's memory while the page handles it.
@@ -103,6 +103,8 @@ pub enum FromWorker {
     /// The stats that changed, by their place in `Stat::ALL`. The first has them all, and means that
     /// the first picture is on the canvas.
     Stats(Vec<(u8, i32)>),
+    /// The keys go to something else now.
+    Mode(Mode),
     /// A line that the engine printed.
     Line(String),
     /// `None` if there was nothing new or nothing fit to save.

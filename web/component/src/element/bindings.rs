@@ -16,7 +16,7 @@ pub struct Binding {
     id: BindingId,
     element: Element,
     attributes: Attributes,
-    channel: Option<Channel>,
+    pub channel: Option<Channel>,
     /// Whether it has had a first answer, good or bad.
     pub settled: bool,
     /// Whether the gateway knows its source.

@@ -28,7 +28,9 @@ pub fn to_tag(value: &Value) -> TagValue {
 /// A boolean attribute is true by being there, unless it says `false`.
 pub fn from_attribute(prop: Prop, text: Option<String>) -> JsValue {
     match text {
-        Some(text) if text.is_empty() && prop.kind() == Kind::Bool => JsValue::TRUE,
+        Some(text) if text.is_empty() && matches!(prop.kind(), Kind::Bool | Kind::Auto) => {
+            JsValue::TRUE
+        }
         text => text.into(),
     }
 }

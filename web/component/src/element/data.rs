@@ -27,7 +27,7 @@ pub enum Step {
 
 /// Held from the first need until the element leaves the page, when the gateway revokes it.
 pub struct Ticket {
-    _channel: Channel,
+    pub channel: Channel,
     text: Option<String>,
 }
 
@@ -120,7 +120,7 @@ impl Game {
             let handle = self.handle.clone();
             let on_reply = move |reply| handle.update(|game| game.hear_ticket(reply));
             Ticket {
-                _channel: Channel::open(&mount.gateway, Request::Ticket { id: 0 }, on_reply),
+                channel: Channel::open(&mount.gateway, Request::Ticket { id: 0 }, on_reply),
                 text: None,
             }
         });

@@ -1,5 +1,8 @@
 //! The physical keyboard, while the game has focus.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use tagfrag_dom::{Listener, window};
 use tagfrag_engine::props::{Config, Prop, State, Value};
 use tagfrag_engine::{Input, PhysicalKey};
@@ -11,11 +14,19 @@ const PAUSED: Prop = Prop::State(State::Paused);
 
 /// Keys are taken at the window, on their way down, so the page's own listeners never see them.
 pub(super) fn listen(handle: &Handle, host: &HtmlElement, stage: &HtmlElement) -> Vec<Listener> {
+    // Tab opens the automap, but one who is only tabbing through the page goes on.
+    let is_passing = Rc::new(Cell::new(false));
     let key_listener = |name, down| {
         let (handle, host, stage) = (handle.clone(), host.clone(), stage.clone());
+        let is_passing = is_passing.clone();
         Listener::capturing(&window(), name, move |event: KeyboardEvent| {
             let focused = host.shadow_root().and_then(|root| root.active_element());
-            if focused.is_some_and(|element| element == *stage)
+            let has_focus = focused.is_some_and(|element| element == *stage);
+            if down && event.key() != "Shift" {
+                is_passing.set(event.key() == "Tab" && (is_passing.get() || !has_focus));
+            }
+            if has_focus
+                && !is_passing.get()
                 && handle.try_update(|game| game.key(&event, down)) == Some(true)
             {
                 event.prevent_default();
@@ -29,6 +40,7 @@ pub(super) fn listen(handle: &Handle, host: &HtmlElement, stage: &HtmlElement) -
         key_listener("keydown", true),
         key_listener("keyup", false),
         Listener::new(stage, "blur", on_blur),
+        Listener::new(stage, "pointerdown", move |_: Event| is_passing.set(false)),
     ]
 }
 
@@ -59,8 +71,8 @@ impl Game {
             self.request(PAUSED, Value::Bool(!paused));
             return true;
         }
-        if key.opens_menu() && paused && !self.props.is_held(PAUSED) {
-            self.request(PAUSED, Value::Bool(false));
+        if key.opens_menu() {
+            self.lift_own_pause();
         }
         let typed = match event.key().as_bytes() {
             &[ascii] => ascii,
@@ -70,7 +82,7 @@ impl Game {
         true
     }
 
-    fn input(&self, input: Input) {
+    pub(super) fn input(&self, input: Input) {
         if let Some(run) = self.mount.as_ref().and_then(|mount| mount.run.as_ref()) {
             run.input(input);
         }

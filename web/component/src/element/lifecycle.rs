@@ -88,6 +88,7 @@ impl Game {
         self.keep_preview();
         self.keep_player_joined();
         self.keep_seat();
+        self.keep_panel();
         self.render();
     }
 
@@ -190,6 +191,7 @@ impl Game {
             FromWorker::Relay(state) => self.hear_relay(state),
             FromWorker::Net(report) => self.hear_net(report),
             FromWorker::Stats(changes) => self.take_stats(&changes),
+            FromWorker::Mode(mode) => self.mount.iter_mut().for_each(|m| m.panel.mode = mode),
             FromWorker::Line(line) => self.output(Output::Message, &line),
             FromWorker::Saved(occasion, save) => self.hear_save(occasion, save),
             FromWorker::SlotUnusable(slot, why) => self.report_unusable(slot, &why),

@@ -12,6 +12,7 @@ mod data;
 mod keyboard;
 mod lifecycle;
 mod mount;
+mod panel;
 mod run;
 mod saves;
 mod speaker;
@@ -52,6 +53,7 @@ enum GameEvent {
     HandedOver = 26,
     PlayerLeft = 27,
     GatewayStopping = 28,
+    Evicted = 29,
 }
 
 /// Where the element's code came from.

@@ -6,9 +6,11 @@ use tagfrag_protocol::{Reply, Request, Wish};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, HtmlElement, MutationObserver, MutationObserverInit};
 
+use super::arena::Seat;
 use super::bindings::Binding;
 use super::data::Ticket;
 use super::lifecycle::Phase;
+use super::panel::Panel;
 use super::run::Run;
 use super::saves::{Occasions, Saves};
 use super::speaker::Speaker;
@@ -21,6 +23,7 @@ pub struct Mount {
     pub host: HtmlElement,
     pub gateway: Gateway,
     pub view: View,
+    pub panel: Panel,
     pub speaker: Speaker,
     pub phase: Phase,
     pub run: Option<Run>,
@@ -65,6 +68,7 @@ impl Game {
             gateway: Gateway::of(&host, &self.origin.script),
             _children: ChildWatch::new(&host, self.handle.clone())?,
             _occasions: Occasions::watch(&self.handle, &host)?,
+            panel: Panel::new(&self.handle, &host, view.shadow()),
             host,
             view,
             speaker,
@@ -110,7 +114,13 @@ impl Game {
     /// Opens everything on the link that the `gateway` and `token` attributes name now.
     pub(super) fn relink(&mut self) {
         let Some(mount) = &mut self.mount else { return };
-        mount.gateway = Gateway::of(&mount.host, &self.origin.script);
+        let gateway = Gateway::of(&mount.host, &self.origin.script);
+        let old = std::mem::replace(&mut mount.gateway, gateway);
+        let (new, has_failed) = (&mount.gateway, matches!(mount.phase, Phase::Failed(_)));
+        let is_renewal = old.base == new.base && old.token.is_some() && new.token.is_some();
+        if is_renewal && mount.link_watch.is_some() && !has_failed {
+            return self.renew();
+        }
         let handle = self.handle.clone();
         let on_reply = move |reply| handle.update(|game| game.hear_link(reply));
         let watch = Request::Hello { token: None };
@@ -124,6 +134,21 @@ impl Game {
         }
         self.watch_saves();
         self.scan_bindings(true);
+    }
+
+    /// Takes another token for the same gateway, with no break that the game or the plant would see.
+    fn renew(&mut self) {
+        let Some(mount) = &mut self.mount else { return };
+        let seat = mount.run.as_mut().and_then(|run| run.seat.as_mut());
+        let bindings = mount.bindings.iter_mut();
+        (bindings.filter_map(|binding| binding.channel.as_mut()))
+            .chain(&mut mount.link_watch)
+            .chain(mount.telemetry.channel())
+            .chain(mount.ticket.as_mut().map(|ticket| &mut ticket.channel))
+            .chain(seat.map(Seat::channel_to_move))
+            .for_each(|channel| channel.move_to(&mount.gateway));
+        mount.preview = None;
+        self.watch_saves();
     }
 
     fn note_assembled(&mut self) {

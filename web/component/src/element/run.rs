@@ -99,6 +99,10 @@ impl Run {
             Prop::State(State::Paused) => Input::Paused(value.is_true()),
             Prop::Config(Config::Sound) => Input::Effects(value.is_true()),
             Prop::Config(Config::Music) => Input::Music(value.is_true()),
+            Prop::Config(Config::Volume | Config::Muted) => {
+                let is_heard = !props.get(Config::Muted).is_true();
+                Input::Volume(props.get(Config::Volume).int() as u8 * u8::from(is_heard))
+            }
             Prop::Config(Config::Keyboard) => Input::FocusLost,
             Prop::Config(Config::StatsIntervalMs) => {
                 return self.send(&ToWorker::StatsIntervalMs(value.int()));

@@ -6,7 +6,7 @@ use tagfrag_protocol::{Reply, Request, Value};
 
 use super::bindings::refusal;
 use super::lifecycle::Phase;
-use super::{Game, convert};
+use super::{Game, GameEvent, convert};
 use crate::link::Channel;
 
 pub struct Telemetry {
@@ -29,6 +29,10 @@ impl Telemetry {
             joined: false,
             problem: None,
         }
+    }
+
+    pub fn channel(&mut self) -> Option<&mut Channel> {
+        self.player.as_mut().map(|(_, channel)| channel)
     }
 
     pub fn leave(&mut self) {
@@ -84,6 +88,11 @@ impl Game {
     }
 
     fn hear_player(&mut self, reply: Reply) {
+        if let Reply::Refused { code, message, .. } = &reply
+            && code == "evicted"
+        {
+            return self.end(Phase::Exited(message.clone()), GameEvent::Evicted, message);
+        }
         let Some(mount) = &mut self.mount else { return };
         let telemetry = &mut mount.telemetry;
         telemetry.joined = matches!(reply, Reply::Joined { .. });

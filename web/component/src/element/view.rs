@@ -9,7 +9,8 @@ use web_sys::{Event, FocusOptions, HtmlCanvasElement, HtmlElement};
 use super::arena::Board;
 use super::lifecycle::Phase;
 use super::mount::Mount;
-use super::saves::{Choice, Panel, SavesScene};
+use super::panel::ToolsScene;
+use super::saves::{Choice, Offers, SavesScene};
 use super::speaker::Speaker;
 use super::{Game, Handle};
 
@@ -30,6 +31,7 @@ struct Scene {
     strip: bool,
     saves: SavesScene,
     board: Board,
+    tools: ToolsScene,
 }
 
 pub struct View {
@@ -40,12 +42,17 @@ pub struct View {
 
 impl View {
     pub fn new(host: &HtmlElement) -> Result<Self, JsValue> {
-        let shadow = Shadow::fill(host, include_str!("view.html"), &[include_str!("view.css")])?;
+        let styles = [include_str!("view.css"), include_str!("panel/panel.css")];
+        let shadow = Shadow::fill(host, include_str!("view.html"), &styles)?;
         Ok(Self {
             stage: shadow.find(".stage"),
             shadow,
             shown: Scene::default(),
         })
+    }
+
+    pub fn shadow(&self) -> &Shadow {
+        &self.shadow
     }
 
     /// The part that takes the keyboard's focus.
@@ -61,7 +68,7 @@ impl View {
             let _ = stage.focus_with_options(&options);
             unlocked.unlock();
         };
-        let mut listeners = Panel::listen(&self.shadow, handle, engage.clone());
+        let mut listeners = Offers::listen(&self.shadow, handle, engage.clone());
 
         // A click beside the buttons takes the choice that loses nothing.
         let (handle, speaker) = (handle.clone(), speaker.clone());
@@ -72,7 +79,7 @@ impl View {
         let on_picture = move |_: Event| speaker.unlock();
         listeners.extend([
             Listener::new(&self.shadow.find(".cover"), "click", on_cover),
-            Listener::new(&self.shadow.find(".picture"), "click", on_picture),
+            Listener::new(&self.stage, "pointerup", on_picture),
         ]);
         listeners
     }
@@ -119,13 +126,20 @@ impl View {
 
         set_flag(&part(".strip"), "hidden", !scene.strip);
         set_text(&part(".status"), scene.status);
+        // Unlike the strip, this cannot be hidden.
+        let spoken = match &*scene.connection {
+            "reconnecting" => format!("{}: {}, gateway away", scene.title, scene.status),
+            _ => format!("{}: {}", scene.title, scene.status),
+        };
+        set_text(&part(".spoken"), &spoken);
         set_text(&part(".player"), &scene.player);
         set_text(
             &part(".connection"),
             &format!("Gateway {}", scene.connection),
         );
-        Panel::show(&self.shadow, &scene.saves);
+        Offers::show(&self.shadow, &scene.saves);
         scene.board.show(&self.shadow, &self.shown.board);
+        scene.tools.show(&self.shadow);
         self.shown = scene;
     }
 }
@@ -192,6 +206,7 @@ impl Game {
             strip: on(Config::ShowHud),
             saves,
             board,
+            tools: self.tools_scene(mount),
         }
     }
 }

@@ -10,7 +10,7 @@ mod socket;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use tagfrag_dom::{Gateway, OFFLINE, RECONNECTING, Timer};
+use tagfrag_dom::{Gateway, OFFLINE, RECONNECTING, Timer, is_link_down};
 use tagfrag_protocol::{Id, Reply, Request};
 
 use socket::{Socket, SocketEvent};
@@ -43,6 +43,8 @@ struct Link {
     open: RefCell<Vec<Open>>,
     last_id: Cell<Id>,
     failures: Cell<usize>,
+    /// Why the gateway refuses this page's origin, as of the attempt before.
+    verdict: Cell<Option<String>>,
     retry: Timer,
 }
 
@@ -76,6 +78,35 @@ impl Channel {
             link.repeat_status_to(id);
         }
         Self { link, id }
+    }
+
+    /// Carries on over another link. The old one is listened to until the new one has answered, and
+    /// only then told to let go, so that a player or a seat passes from one to the other.
+    pub fn move_to(&mut self, gateway: &Gateway) {
+        if self.link.gateway == *gateway {
+            return;
+        }
+        let mut open = self.link.open.borrow_mut();
+        let Some(own) = open.iter_mut().find(|open| open.id == self.id) else {
+            return;
+        };
+        let Some(request) = own.standing.clone() else {
+            return;
+        };
+        let (handler, meanwhile) = (own.handler.clone(), own.handler.clone());
+        own.handler = Rc::new(move |reply| match &reply {
+            // The gateway refuses the old holder when the new one has taken over.
+            Reply::Refused { code, .. } if !is_link_down(code) => {}
+            _ => meanwhile(reply),
+        });
+        drop(open);
+        let old = Rc::new(Cell::new(None));
+        let replaced = old.clone();
+        let new = Self::open(gateway, request, move |reply| {
+            replaced.take();
+            handler(reply);
+        });
+        old.set(Some(std::mem::replace(self, new)));
     }
 
     /// Replaces the standing request, now and for every reconnection.
@@ -148,6 +179,7 @@ impl Link {
                 open: RefCell::default(),
                 last_id: Cell::new(0),
                 failures: Cell::new(RETRY_MS.len()),
+                verdict: Cell::new(None),
                 retry: Timer::new(move || weak.upgrade().iter().for_each(Self::connect)),
             }
         });
@@ -168,13 +200,26 @@ impl Link {
         let weak = Rc::downgrade(self);
         let socket = Socket::open(&self.gateway, move |event| match (weak.upgrade(), event) {
             (Some(link), SocketEvent::Reply(reply)) => link.receive(reply),
-            (Some(link), SocketEvent::Lost) => link.lose(None),
+            (Some(link), SocketEvent::Lost) => {
+                link.lose(link.verdict.take());
+                link.ask_why();
+            }
             (None, _) => {}
         });
         match socket {
             Some(socket) => *self.socket.borrow_mut() = Some(socket),
             None => self.lose(None),
         }
+    }
+
+    fn ask_why(self: &Rc<Self>) {
+        let (weak, base) = (Rc::downgrade(self), self.gateway.base.clone());
+        wasm_bindgen_futures::spawn_local(async move {
+            let verdict = socket::origin_refusal(&base).await;
+            if let Some(link) = weak.upgrade().filter(|link| !link.is_up()) {
+                link.verdict.set(verdict);
+            }
+        });
     }
 
     fn number(&self, request: &mut Request) -> Id {
@@ -209,6 +254,7 @@ impl Link {
 
     fn welcome(&self, welcome: Reply) {
         self.failures.set(0);
+        self.verdict.take();
         *self.status.borrow_mut() = Status::Up(welcome.clone());
         let mut watches = Vec::new();
         for open in self.open.borrow().iter() {

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use js_sys::{Array, JSON};
-use tagfrag_dom::{Gateway, Listener, Timer, from_js, to_js};
+use tagfrag_dom::{Gateway, Listener, Timer, from_js, property, to_js, window};
 use tagfrag_protocol::{BEAT_INTERVAL_MS, Reply, Request, SOCKET_PATH};
 use wasm_bindgen::prelude::*;
-use web_sys::{Event, MessageEvent, WebSocket};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Event, MessageEvent, Response, WebSocket};
 
 /// The beats that may be missed. They are counted and not timed, so that a page that was busy or
 /// asleep does not take its own delay for an outage.
@@ -79,6 +80,17 @@ impl Socket {
     pub fn send(&self, request: &Request) {
         send(&self.socket, request);
     }
+}
+
+/// A browser never says why a socket was refused. For another site's page, the gateway does here.
+pub async fn origin_refusal(base: &str) -> Option<String> {
+    if base.starts_with(&format!("{}/", window().origin())) {
+        return None;
+    }
+    let answer = window().fetch_with_str(&format!("{base}res/tagfrag/origin"));
+    let answer: Response = JsFuture::from(answer).await.ok()?.unchecked_into();
+    let problem = JsFuture::from(answer.json().ok()?).await.ok()?;
+    property(&problem, "detail").as_string()
 }
 
 fn send(socket: &WebSocket, request: &Request) {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tagfrag_engine::{Input, Play, Stat, Stats, Stop, TICS_PER_SECOND};
+use tagfrag_engine::{Input, Mode, Play, Stat, Stats, Stop, TICS_PER_SECOND};
 use web_sys::{OffscreenCanvas, Performance};
 
 use super::backend::BrowserModule;
@@ -36,6 +36,7 @@ pub struct Running {
     last_poll_ms: f64,
     pub pause_changed: bool,
     reported: Option<Stats>,
+    mode: Mode,
 }
 
 impl Running {
@@ -53,6 +54,7 @@ impl Running {
             last_poll_ms: 0.0,
             pause_changed: true,
             reported: None,
+            mode: Mode::Play,
         })
     }
 
@@ -127,6 +129,10 @@ impl Running {
         if is_urgent || now - self.last_poll_ms >= options.stats_interval_ms - TIC_MS / 2.0 {
             self.last_poll_ms = now;
             self.report_stats()?;
+        }
+        let mode = self.play.mode();
+        if std::mem::replace(&mut self.mode, mode) != mode {
+            post(&FromWorker::Mode(mode));
         }
         (self.saver).after_tic(&mut self.play, options.resumes, is_first)?;
         let wait_ms = (self.next_tic_ms - self.clock.now()).ceil();

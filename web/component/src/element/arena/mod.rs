@@ -60,6 +60,12 @@ impl Seat {
         self.channel.amend(Request::Seat { id: 0, claim });
     }
 
+    /// The watch for the gateway's stop is opened again when the seat has been taken back.
+    pub(in crate::element) fn channel_to_move(&mut self) -> &mut Channel {
+        self.linger = None;
+        &mut self.channel
+    }
+
     fn is_host(&self) -> bool {
         self.claim.role == ArenaRole::Host
     }

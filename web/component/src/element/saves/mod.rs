@@ -7,7 +7,7 @@ mod courier;
 mod handover;
 mod keeping;
 mod locker;
-mod panel;
+mod offers;
 mod remote;
 mod starting;
 
@@ -19,7 +19,7 @@ use tagfrag_protocol::{Owner, Plan, Reply, Request, SaveInfo, Slot};
 
 pub use courier::{Parcel, Place, part_with};
 pub use keeping::Occasions;
-pub use panel::{Panel, SavesScene};
+pub use offers::{Offers, SavesScene};
 pub use starting::Choice;
 
 use super::{Game, GameEvent, Handle};

@@ -24,9 +24,9 @@ pub struct SavesScene {
     is_naming: bool,
 }
 
-pub struct Panel;
+pub struct Offers;
 
-impl Panel {
+impl Offers {
     /// `engage` gives the game the keyboard and its sound, which only a gesture can.
     pub(in crate::element) fn listen(
         shadow: &Shadow,

@@ -1,0 +1,92 @@
+//! The mouse, from a click on the picture until the browser or a pause takes the pointer back.
+
+use tagfrag_dom::{Listener, Shadow, property, window};
+use tagfrag_engine::{Control, Device, Input};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Event, HtmlElement, MouseEvent, WheelEvent};
+
+use super::{Game, Handle, Phase, button};
+
+/// 2,048 pixels turn a circle.
+const TURN_PER_PIXEL: i32 = 4;
+
+fn is_locked(host: &HtmlElement) -> bool {
+    (host.shadow_root()).is_some_and(|root| root.pointer_lock_element().is_some())
+}
+
+pub(super) fn unlock(host: &HtmlElement) {
+    if let Some(page) = window().document().filter(|_| is_locked(host)) {
+        page.exit_pointer_lock();
+    }
+}
+
+/// Calls a method whose promise the browser may reject, as in a frame that is not allowed to.
+pub(super) fn ask(element: &HtmlElement, method: &str) {
+    let method = property(element, method).dyn_into::<js_sys::Function>();
+    let answer = method.and_then(|method| method.call0(element));
+    drop(
+        answer
+            .and_then(JsCast::dyn_into::<js_sys::Promise>)
+            .map(JsFuture::from),
+    );
+}
+
+pub(super) fn listen(handle: &Handle, host: &HtmlElement, shadow: &Shadow) -> Vec<Listener> {
+    let picture = shadow.find(".picture");
+    let on = |name, action: fn(&mut Game, &MouseEvent)| {
+        let (handle, host) = (handle.clone(), host.clone());
+        Listener::new(&picture, name, move |event: MouseEvent| {
+            if is_locked(&host) {
+                event.prevent_default();
+                handle.update(|game| action(game, &event));
+            }
+        })
+    };
+    let (clicked, target) = (handle.clone(), picture.clone());
+    let on_click = move |_: Event| {
+        let is_running = |game: &Game| {
+            game.mount
+                .as_ref()
+                .is_some_and(|m| m.phase == Phase::Running)
+        };
+        if clicked.try_update(|game| game.takes(Device::Mouse) && is_running(game)) == Some(true) {
+            ask(&target, "requestPointerLock");
+        }
+    };
+    let released = handle.clone();
+    let on_change = move |_: Event| released.update(|game| game.hold(Device::Mouse, 0));
+    vec![
+        on("mousedown", Game::follow_mouse_buttons),
+        on("mouseup", Game::follow_mouse_buttons),
+        on("mousemove", |game, event| {
+            let counts = event.movement_x().saturating_mul(TURN_PER_PIXEL);
+            game.input(Input::Turn(counts.clamp(-9999, 9999) as i16));
+        }),
+        on("wheel", Game::follow_wheel),
+        on("contextmenu", |_, _| {}),
+        Listener::new(&picture, "click", on_click),
+        Listener::capturing(&window(), "pointerlockchange", on_change),
+    ]
+}
+
+impl Game {
+    fn follow_mouse_buttons(&mut self, event: &MouseEvent) {
+        let held = |bit: u16, control| u32::from(event.buttons() & bit != 0) * button(control);
+        self.hold(
+            Device::Mouse,
+            held(1, Control::Fire) | held(2, Control::Use),
+        );
+    }
+
+    fn follow_wheel(&mut self, event: &MouseEvent) {
+        let control = match event.unchecked_ref::<WheelEvent>().delta_y() {
+            0.0 => return,
+            down if down > 0.0 => Control::NextWeapon,
+            _ => Control::PreviousWeapon,
+        };
+        for is_down in [true, false] {
+            self.input(Input::Button(Device::Mouse, control, is_down));
+        }
+    }
+}
