@@ -44,7 +44,7 @@ enum Export {
     Getter(TypedFunc<(), i32>),
     Setter(TypedFunc<i32, ()>),
     Unary(TypedFunc<i32, i32>),
-    Binary(TypedFunc<(i32, i32), i32>),
+    Ternary(TypedFunc<(i32, i32, i32), i32>),
 }
 
 /// An instance's memory, which its imports need before it exists.
@@ -147,7 +147,7 @@ impl Export {
                 (0, _) => Self::Getter(function.typed(store)?),
                 (1, 0) => Self::Setter(function.typed(store)?),
                 (1, _) => Self::Unary(function.typed(store)?),
-                _ => Self::Binary(function.typed(store)?),
+                _ => Self::Ternary(function.typed(store)?),
             },
         )
     }
@@ -158,7 +158,7 @@ impl Export {
             (Self::Getter(function), []) => function.call(store, ()),
             (Self::Setter(function), &[a]) => function.call(store, a).map(|()| 0),
             (Self::Unary(function), &[a]) => function.call(store, a),
-            (Self::Binary(function), &[a, b]) => function.call(store, (a, b)),
+            (Self::Ternary(function), &[a, b, c]) => function.call(store, (a, b, c)),
             _ => wasmtime::bail!("an export was given the wrong number of arguments"),
         }
     }

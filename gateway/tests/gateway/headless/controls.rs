@@ -150,3 +150,22 @@ fn a_letter_typed_at_a_prompt_leaves_no_key_down() {
     // On a French keyboard that key types the W that walks forward on an American one.
     assert!(picture_after(b'w') == picture_after(b'z'));
 }
+
+#[test]
+fn the_next_and_previous_weapon_and_a_turn_work_in_every_game() {
+    for game in Game::ALL {
+        let mut rig = Rig::equipped(game);
+        let first = rig.stat(Stat::Weapon);
+        rig.press(Control::NextWeapon);
+        rig.run_until(Stat::Weapon, |weapon| weapon != first);
+        rig.press(Control::PreviousWeapon);
+        rig.run_until(Stat::Weapon, |weapon| weapon == first);
+
+        let view = |turn| {
+            let mut rig = Rig::ready(game);
+            rig.0.apply(Input::Turn(turn));
+            rig.picture_after(3)
+        };
+        assert!(view(0) == view(0) && view(500) != view(0), "{game:?}");
+    }
+}

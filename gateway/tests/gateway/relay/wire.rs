@@ -27,7 +27,7 @@ pub fn hang_up(socket: &mut WebSocket<TcpStream>, code: u16) {
 }
 
 impl Wire {
-    /// Connects as another site's page. A refused upgrade gives its problem document.
+    /// A refused upgrade gives its problem document.
     pub fn dial(client: &Client, rest: &str, protocols: &[&str]) -> Result<Self, Value> {
         let stream = TcpStream::connect(client.address).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();

@@ -1,6 +1,6 @@
 //! The games' own Save and Load menus.
 
-use tagfrag_engine::{Control, Game, SCREEN_WIDTH, Stat, Warp};
+use tagfrag_engine::{Control, Device, Game, Input, Mode, SCREEN_WIDTH, Stat, Warp};
 
 use crate::headless::rig::{A_SECOND, Rig, data, recognised, settings};
 
@@ -15,6 +15,32 @@ fn a_save_comes_out_once_and_loads_from_any_slot_of_a_new_machine() {
             let loaded = Rig::loaded(game, slot, &save).state();
             assert_eq!(loaded, rig.state(), "{game:?} {slot}");
         }
+    }
+}
+
+#[test]
+fn a_name_is_entered_with_four_directions_and_fire() {
+    use Control::{Backward, Fire, Forward, StrafeRight, TurnLeft};
+    for game in Game::ALL {
+        let mut rig = Rig::ready(game);
+        rig.choose_slot("F2", 0);
+        assert_eq!(rig.0.mode(), Mode::Naming, "{game:?}");
+        for button in [
+            Forward,
+            Forward,
+            StrafeRight,
+            Backward,
+            StrafeRight,
+            TurnLeft,
+            Fire,
+        ] {
+            for is_down in [true, false] {
+                rig.0.apply(Input::Button(Device::Gamepad, button, is_down));
+                rig.run(2);
+            }
+        }
+        assert_eq!(&*rig.only_save().1.description(), "B9", "{game:?}");
+        assert_eq!(rig.0.mode(), Mode::Play, "{game:?}");
     }
 }
 
