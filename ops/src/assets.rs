@@ -8,7 +8,7 @@ use tagfrag_engine::Game;
 
 use crate::cache::{Cache, sha256};
 use crate::inputs::Inputs;
-use crate::{Error, Result, announce, engines, web};
+use crate::{Error, Result, announce, engines, manifest, typings, web};
 
 /// Above this size the best brotli setting takes minutes for a few percent.
 const LARGEST_FOR_BEST_BROTLI: usize = 8 << 20;
@@ -32,7 +32,12 @@ pub fn build(cache: &Cache) -> Result<Vec<Asset>> {
     files.extend(web::files(cache)?);
 
     let asset = |file: PathBuf| compress(cache, &file_name(&file), &crate::read(&file)?);
-    files.into_iter().map(asset).collect()
+    let generated = [
+        ("tagfrag.d.ts", typings::declarations()),
+        ("custom-elements.json", manifest::custom_elements()),
+    ];
+    let generated = generated.map(|(name, text)| compress(cache, name, text.as_bytes()));
+    files.into_iter().map(asset).chain(generated).collect()
 }
 
 /// Copies the assets to `out_dir`, with an `assets.rs` whose one expression embeds them.

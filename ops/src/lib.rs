@@ -13,11 +13,14 @@ mod engines;
 mod error;
 pub mod freedoom;
 pub mod inputs;
+mod manifest;
+pub mod npm;
 pub mod peers;
 pub mod process;
 #[cfg(unix)]
 pub mod timescale;
 mod tools;
+mod typings;
 mod web;
 
 #[cfg(test)]

@@ -23,7 +23,7 @@ pub fn files(cache: &Cache) -> Result<Vec<PathBuf>> {
     cargo.args(CRATES.map(|name| format!("--package={name}")));
     run("Building the component and the widgets", &mut cargo)?;
 
-    let mut files = files_in(&root().join("web/loaders"), &["js"])?;
+    let mut files = files_in(&root().join("web/loaders"), &["js", "css"])?;
     for name in CRATES {
         files.extend(files_in(&bindings(cache, name)?, &["js", "wasm"])?);
     }

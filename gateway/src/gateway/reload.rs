@@ -7,7 +7,7 @@ use tokio::sync::watch;
 
 use super::Gateway;
 use crate::plant::{modbus, mqtt};
-use crate::project::{POLL_INTERVAL, Project, ProjectError, Route, Views, Watcher};
+use crate::project::{POLL_INTERVAL, Preset, Project, ProjectError, Route, Views, Watcher};
 use crate::system;
 use crate::tags::{Change, TagPath};
 
@@ -16,6 +16,8 @@ use crate::tags::{Change, TagPath};
 pub struct Loaded {
     /// Its URLs.
     pub routes: BTreeMap<String, Route>,
+    /// What `/embed` can be asked for by name.
+    pub presets: BTreeMap<String, Preset>,
     /// Its files.
     pub views: Views,
     /// What `--mqtt-url` publishes.
@@ -44,6 +46,7 @@ impl Gateway {
         let define: Vec<_> = project.tags.into_iter().chain(project.system).collect();
         let loaded = Arc::new(Loaded {
             routes: project.routes,
+            presets: project.presets,
             views: project.views,
             sparkplug: project.sparkplug,
             modbus_server: project.modbus_server,

@@ -86,7 +86,11 @@ fn send(name: &str, bytes: Bytes, etag: String, request: &HeaderMap) -> Response
     if unchanged {
         return (StatusCode::NOT_MODIFIED, caching).into_response();
     }
-    let mime = mime_guess::from_path(name).first_or_octet_stream();
+    let mime = match name.ends_with(".d.ts") {
+        // By its extension alone it would be a video stream.
+        true => mime_guess::mime::TEXT_PLAIN,
+        false => mime_guess::from_path(name).first_or_octet_stream(),
+    };
     let content_type = match mime.type_().as_str() {
         "text" => format!("{mime}; charset=utf-8"),
         _ => mime.to_string(),

@@ -3,6 +3,7 @@
 mod alarms;
 mod base;
 mod caller;
+mod embed;
 mod extract;
 mod files;
 mod health;
@@ -86,6 +87,7 @@ fn router(app: App) -> Router {
         .route("/readyz", get(health::ready))
         .route("/res/tagfrag/origin", get(origin::verdict))
         .route("/res/tagfrag/{*name}", get(pages::asset))
+        .route("/embed", get(embed::page))
         .route("/views/{*name}", get(pages::view))
         .route("/favicon.ico", get(pages::favicon))
         .fallback(pages::routed)

@@ -18,10 +18,10 @@ type Answer = Result<Response, Refusal>;
 
 /// The parts of a request for a file, once the caller has been allowed to load it.
 pub(super) struct Load {
-    app: App,
-    project: Arc<Loaded>,
-    uri: Uri,
-    headers: HeaderMap,
+    pub app: App,
+    pub project: Arc<Loaded>,
+    pub uri: Uri,
+    pub headers: HeaderMap,
 }
 
 impl FromRequestParts<App> for Load {

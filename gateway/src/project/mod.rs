@@ -8,6 +8,8 @@ mod history;
 mod known;
 mod modbus_server;
 mod overlays;
+mod preset_bindings;
+mod presets;
 mod register;
 mod rights;
 mod routes;
@@ -28,6 +30,7 @@ use include_dir::{Dir, include_dir};
 use self::fault::Faults;
 pub use self::fault::ProjectError;
 use self::known::Known;
+pub use self::presets::Preset;
 pub use self::routes::{ANY, Route};
 pub use self::views::{View, Views};
 pub use self::watch::{POLL_INTERVAL, Watcher};
@@ -54,6 +57,8 @@ pub struct Project {
     pub rights: Rights,
     /// What each URL serves.
     pub routes: BTreeMap<String, Route>,
+    /// What `/embed` can be asked for by name.
+    pub presets: BTreeMap<String, Preset>,
     /// The files in its views folder.
     pub views: Views,
     /// The tags that exist from the start.
@@ -122,6 +127,7 @@ impl Project {
             ),
             sparkplug: sparkplug::build(&raw.sparkplug, &known, &mut faults),
             modbus_server: modbus_server::build(&raw.modbus_server, &known, &mut faults),
+            presets: presets::build(&raw.presets, &known, &mut faults),
             devices,
             routes: routes::build(&raw.routes, &views, &mut faults),
             views,

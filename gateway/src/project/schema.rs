@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 use tagfrag_protocol::{Priority, Value};
 use toml::Spanned;
 
-use super::{devices, modbus_server, sparkplug};
+use super::{devices, modbus_server, presets, sparkplug};
 use crate::access::Role;
 use crate::alarms::{AckMode, Mode};
 use crate::tags::DataType;
@@ -17,6 +17,7 @@ pub(super) struct File {
     pub access: Access,
     pub history: History,
     pub routes: Vec<Route>,
+    pub presets: Vec<presets::Raw>,
     pub tags: Vec<Tag>,
     pub players: Players,
     pub system: System,

@@ -22,6 +22,7 @@ const PROJECT: &str = "
 const ROUTES: &[(&str, &str, u16)] = &[
     ("none", "GET /", 200),
     ("none", "GET /views/a.html", 200),
+    ("none", "GET /embed", 200),
     ("none", "GET /favicon.ico", 204),
     ("none", "HEAD /res/tagfrag/tagfrag.js", 200),
     ("none", "GET /res/tagfrag/origin", 204),

@@ -1,0 +1,110 @@
+//! `/embed`: the game as a page of its own, for HMIs that offer only an iframe.
+
+use std::collections::BTreeMap;
+
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use serde_json::json;
+use tagfrag_engine::props::{Config, Kind, Prop, Value};
+
+use super::caller::text;
+use super::pages::Load;
+use super::{files, origin};
+use crate::project::Preset;
+use crate::refusal::quote;
+use crate::suggestion;
+
+const PAGE: &str = include_str!("../../../web/loaders/embed.html");
+const CONTENT: &str = "<!-- content -->";
+
+/// With these, whoever wrote a link could send a player's credential elsewhere or steer the engine.
+const PRESET_ONLY: [Prop; 2] = [
+    Prop::Config(Config::RelayUrl),
+    Prop::Config(Config::ExtraArgs),
+];
+
+/// A message has nothing to click on or to ask, so any page may frame it.
+const MESSAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
+    img-src 'self'; base-uri 'none'; form-action 'none'";
+
+pub(super) async fn page(load: Load) -> Response {
+    let access = &load.app.gateway.access;
+    if let Some(Err(refusal)) = referrer(&load.headers).map(|site| access.check_origin(&site)) {
+        return message(StatusCode::FORBIDDEN, "foreign", &refusal.detail);
+    }
+    let preset = match read(load.uri.query().unwrap_or_default(), &load.project.presets) {
+        Ok(preset) => preset,
+        Err(cause) => return message(StatusCode::BAD_REQUEST, "address", &cause),
+    };
+
+    let origins = access.origins();
+    let [(name, mut policy)] = files::policy(&origins);
+    if let Some(remote) = preset.remote().map(|remote| remote.to_string()) {
+        let socket = remote.replacen("http", "ws", 1);
+        policy += &format!("; connect-src 'self' {remote} {socket}");
+    }
+    let setup = json!({
+        "preset": preset,
+        "origins": origins.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "presetOnly": PRESET_ONLY.map(Prop::path),
+    });
+    let setup = escape(&setup.to_string());
+    let content = format!("<tagfrag-game data-setup=\"{setup}\"></tagfrag-game>");
+    ([(name, policy)], Html(PAGE.replace(CONTENT, &content))).into_response()
+}
+
+/// The other site that frames this page or links to it. Over plain HTTP no header tells which, so
+/// the page's script does. It is `frame-ancestors` that keeps a site out; this only explains it.
+fn referrer(headers: &HeaderMap) -> Option<String> {
+    let address = text(headers, header::REFERER)?;
+    let site = address.split('/').take(3).collect::<Vec<_>>().join("/");
+    let mut headers = headers.clone();
+    headers.insert(header::ORIGIN, site.parse().ok()?);
+    origin::foreign(&headers)
+}
+
+/// The preset that `query` names, under the props that it gives.
+fn read(query: &str, presets: &BTreeMap<String, Preset>) -> Result<Preset, String> {
+    let mut parameters: BTreeMap<_, _> = form_urlencoded::parse(query.as_bytes()).collect();
+    let mut preset = match parameters.remove("preset") {
+        None => Preset::default(),
+        Some(name) => presets.get(&*name).cloned().ok_or_else(|| {
+            let offer = suggestion::offer(&name, presets.keys().map(String::as_str));
+            let name = quote(&name);
+            format!("There is no preset {name}; add it to [[presets]] in project.toml.{offer}")
+        })?,
+    };
+    for (name, text) in parameters {
+        let prop = parameter(&name)?;
+        // As with an attribute, a boolean is true by being there.
+        let is_bare = text.is_empty() && prop.kind() == Kind::Bool;
+        let value = if is_bare { Value::Bool(true) } else { Value::Text(text.into()) };
+        preset.set(prop, &value)?;
+    }
+    Ok(preset)
+}
+
+fn parameter(name: &str) -> Result<Prop, String> {
+    let prop = Preset::prop(name);
+    if name == "gateway" || prop.as_ref().is_ok_and(|prop| PRESET_ONLY.contains(prop)) {
+        return Err(format!(
+            "`{name}` cannot be given in the address; set it in one of the project's [[presets]]."
+        ));
+    }
+    if name == "token" {
+        return Err("Proxies log the query, so give the token as #token=… at the end.".into());
+    }
+    prop
+}
+
+fn message(status: StatusCode, id: &str, sentence: &str) -> Response {
+    let content = format!("<p id=\"{id}\" role=\"alert\">{}</p>", escape(sentence));
+    let policy = [(header::CONTENT_SECURITY_POLICY, MESSAGE_POLICY)];
+    (status, policy, Html(PAGE.replace(CONTENT, &content))).into_response()
+}
+
+/// For an element's text, or an attribute in double quotes.
+fn escape(text: &str) -> String {
+    let text = text.replace('&', "&amp;").replace('"', "&quot;");
+    text.replace('<', "&lt;").replace('>', "&gt;")
+}
