@@ -11,8 +11,16 @@ const MODULE: &str = "tagfrag.js";
 type Row = (&'static str, &'static str, &'static str);
 
 const GROUPS: [Row; 4] = [
-    ("config", "Config", "The settings. Assigning a part merges it."),
-    ("data", "{ controls: Controls }", "The controls. Assigning a part merges it."),
+    (
+        "config",
+        "Config",
+        "The settings. Assigning a part merges it.",
+    ),
+    (
+        "data",
+        "{ controls: Controls }",
+        "The controls. Assigning a part merges it.",
+    ),
     ("state", "State", "Whether the game runs, and is paused."),
     ("output", "Output", "What the game reports."),
 ];
@@ -21,14 +29,30 @@ const LINK: [Row; 2] = [
     ("token", "string | null", "A credential."),
 ];
 const EVENTS: [Row; 2] = [
-    ("propchange", "CustomEvent<PropChange>", "A prop has changed."),
-    ("gameevent", "CustomEvent<GameEvent>", "A code, and a sentence for people."),
+    (
+        "propchange",
+        "CustomEvent<PropChange>",
+        "A prop has changed.",
+    ),
+    (
+        "gameevent",
+        "CustomEvent<GameEvent>",
+        "A code, and a sentence for people.",
+    ),
 ];
 const BIND: [Row; 5] = [
     ("prop", "keyof Props", "The prop's path."),
     ("tag", "string", "The tag that it follows or is written to."),
-    ("expr", "string", "An expression that it follows, in place of a tag."),
-    ("two-way", "boolean", "Also write the tag when the prop changes."),
+    (
+        "expr",
+        "string",
+        "An expression that it follows, in place of a tag.",
+    ),
+    (
+        "two-way",
+        "boolean",
+        "Also write the tag when the prop changes.",
+    ),
     ("on-bad", "string", "The value while the source is bad."),
 ];
 const PATH: Row = ("path", "string", "The path of a prop or a group.");
@@ -51,7 +75,10 @@ pub fn custom_elements() -> String {
         "exports": elements.each_ref().map(definition),
         "declarations": elements,
     });
-    format!("{:#}\n", json!({ "schemaVersion": "1.0.0", "modules": [module] }))
+    format!(
+        "{:#}\n",
+        json!({ "schemaVersion": "1.0.0", "modules": [module] })
+    )
 }
 
 fn entry((name, type_name, description): Row) -> Value {

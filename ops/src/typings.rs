@@ -26,7 +26,11 @@ pub fn declarations() -> String {
         Some(member(prop, &name, &attribute_type(prop)))
     };
     let attributes = Prop::all().filter_map(attribute);
-    text + &interface("ConfigAttributes", "The `config` props as attributes.", attributes)
+    text + &interface(
+        "ConfigAttributes",
+        "The `config` props as attributes.",
+        attributes,
+    )
 }
 
 fn interface(name: &str, summary: &str, members: impl Iterator<Item = String>) -> String {
@@ -42,6 +46,7 @@ fn member(prop: Prop, name: &str, type_name: &str) -> String {
 pub fn type_of(kind: Kind) -> String {
     match kind {
         Kind::Bool => "boolean".into(),
+        Kind::Auto => r#"boolean | "auto""#.into(),
         Kind::Int(..) => "number".into(),
         Kind::Text => "string".into(),
         Kind::List(_) => "string[]".into(),
@@ -57,6 +62,7 @@ fn attribute_type(prop: Prop) -> String {
         // For `false` React removes the attribute, which would leave the prop true.
         Kind::Bool if prop.default().is_true() => r#"true | "" | "true" | "false""#.into(),
         Kind::Bool => r#"boolean | "" | "true" | "false""#.into(),
+        Kind::Auto => r#"true | "" | "true" | "false" | "auto""#.into(),
         Kind::Int(..) => "number | `${number}`".into(),
         Kind::List(_) => "string".into(),
         kind => type_of(kind),
@@ -75,7 +81,11 @@ pub fn default_of(prop: Prop) -> String {
 /// What an editor shows for a prop.
 pub fn describe(prop: Prop) -> String {
     let (path, kind, default) = (prop.path(), prop.kind(), default_of(prop));
-    let restart = if prop.restarts() { " A change restarts the game." } else { "" };
+    let restart = if prop.restarts() {
+        " A change restarts the game."
+    } else {
+        ""
+    };
     match prop.is_output() {
         true => format!("`{path}` is set by the game."),
         false => format!("`{path}` takes {kind}. The default is `{default}`.{restart}"),

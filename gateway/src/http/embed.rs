@@ -77,8 +77,12 @@ fn read(query: &str, presets: &BTreeMap<String, Preset>) -> Result<Preset, Strin
     for (name, text) in parameters {
         let prop = parameter(&name)?;
         // As with an attribute, a boolean is true by being there.
-        let is_bare = text.is_empty() && prop.kind() == Kind::Bool;
-        let value = if is_bare { Value::Bool(true) } else { Value::Text(text.into()) };
+        let is_bare = text.is_empty() && matches!(prop.kind(), Kind::Bool | Kind::Auto);
+        let value = if is_bare {
+            Value::Bool(true)
+        } else {
+            Value::Text(text.into())
+        };
         preset.set(prop, &value)?;
     }
     Ok(preset)

@@ -11,7 +11,10 @@ use crate::suggestion;
 use crate::tags::{Expression, Reference, TagDefinition, TagPath};
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table with `prop`, and `tag` or `expr`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table with `prop`, and `tag` or `expr`"
+)]
 pub(super) struct Raw {
     prop: Spanned<String>,
     tag: Option<Spanned<String>>,
@@ -51,7 +54,10 @@ pub(super) fn build(
     }
     let on_bad = raw.on_bad.as_ref().and_then(|value| {
         let checked = props.check(prop, &value.get_ref().into());
-        faults.check(value, checked.map_err(|e| format!("`on_bad` is wrong: {e}")))
+        faults.check(
+            value,
+            checked.map_err(|e| format!("`on_bad` is wrong: {e}")),
+        )
     });
     let text = |given: &Option<Spanned<String>>| given.clone().map(Spanned::into_inner);
     Some(Binding {

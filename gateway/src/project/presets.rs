@@ -79,7 +79,8 @@ impl Preset {
     /// If there is none.
     pub fn prop(name: &str) -> Result<Prop, String> {
         let all = || Prop::all().filter(|prop| prop.attribute().is_some());
-        let is_named = |prop: &Prop| prop.name() == name || prop.attribute().unwrap_or_default() == name;
+        let is_named =
+            |prop: &Prop| prop.name() == name || prop.attribute().unwrap_or_default() == name;
         all().find(is_named).ok_or_else(|| {
             let offer = suggestion::offer(name, all().map(Prop::name));
             let name = quote(name);
@@ -101,7 +102,11 @@ impl Preset {
     /// The origin of the other gateway that it names, if it does.
     pub fn remote(&self) -> Option<WebOrigin> {
         let parts: Vec<_> = self.gateway.as_ref()?.split('/').take(3).collect();
-        parts.join("/").parse().ok().filter(|_| parts.len() == 3 && parts[1].is_empty())
+        parts
+            .join("/")
+            .parse()
+            .ok()
+            .filter(|_| parts.len() == 3 && parts[1].is_empty())
     }
 
     /// Some ranges follow the game.
