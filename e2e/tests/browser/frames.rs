@@ -59,7 +59,10 @@ async fn a_preset_binds_the_frame_and_its_parent_drives_it_by_messages() {
     gateway.until(RATE, 50.0).await;
     gateway.write(FIRE, true);
     let ammo = async || gateway.read(RATE);
-    eventually("a shot", ammo, |ammo| ammo.as_f64() < Some(50.0)).await;
+    eventually("a shot", ammo, |ammo| {
+        ammo.as_f64().is_some_and(|left| left < 50.0)
+    })
+    .await;
     gateway.write(FIRE, false);
     gateway.write(LINE, false);
     tab.until("heard.some(({ path, value }) => path === 'output.state' && value === 'paused')")

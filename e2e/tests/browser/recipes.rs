@@ -67,8 +67,8 @@ async fn the_node_red_flow_serves_the_game_and_fires() {
     node.args(["--no-telemetry", "--port", &port.number.to_string()]);
     node.arg("--userDir").arg(folder.path()).arg("flows.json");
     let _node_red = Peer::start(node);
-    let page = async || ureq::get(format!("http://{port}/doom")).call().map(drop);
-    eventually("Node-RED's page", page, Result::is_ok).await;
+    let page = async || ureq::get(format!("http://{port}/doom")).call().is_ok();
+    eventually("Node-RED's page", page, |&is_up| is_up).await;
 
     let tab = Tab::open(&gateway, "/healthz").await;
     // Node-RED has no icon when its editor is off.
