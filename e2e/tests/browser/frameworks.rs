@@ -92,14 +92,17 @@ async fn react_renders_and_moves_one_game_and_fifty_mounts_leak_nothing() {
     assert_started_once(&tab).await;
     tab.check("codes", json!([10])).await;
 
-    // Sound needs a gesture. The games are removed at once, while loading and while running.
+    // A click opens the sound device. The games are removed at once, while loading and while running.
     tab.click("canvas").await;
     tab.run("render(false, null)").await;
     let listeners = tab.run("probe.listeners.size").await;
     for round in 0..50 {
         tab.run("render(false, 2)").await;
         match round % 10 {
-            0 => tab.until_prop("output.state", "running").await,
+            0 => {
+                tab.until_prop("output.state", "running").await;
+                tab.click("canvas").await;
+            }
             1..5 => tab.until("probe.game.output.state !== 'idle'").await,
             _ => {}
         }
