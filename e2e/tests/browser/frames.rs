@@ -46,7 +46,8 @@ fn sign_in(gateway: &Gateway, user: &str) -> String {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_preset_binds_the_frame_and_its_parent_drives_it_by_messages() {
     let (site, gateway, tab) = Site::start(&example("iframes", "preset", &[])).await;
-    let script = example("iframes", "messages", &[(MANUAL, &address(&gateway))]);
+    let origin = format!("http://hmi.test:{}", gateway.port);
+    let script = example("iframes", "messages", &[(MANUAL, &origin)]);
     let page = framing(&gateway, "?preset=line-3&map=2") + &format!("<script>{script}</script>");
     site.show(&tab, "plant.test", &page).await;
     tab.until("document.title === 'Health 100'").await;
@@ -134,7 +135,8 @@ async fn the_token_leaves_the_address_and_is_renewed_with_no_reload() {
     let owner =
         |user| format!("probe.game.output?.saveOwner === '{user}' && !location.href.includes('#')");
     until_inside(&tab, &owner("ann")).await;
-    assert_eq!(inside(&tab, "probe.sockets.length").await, 1);
+    let paths = "probe.sockets.map((socket) => new URL(socket.url).pathname)";
+    assert_eq!(inside(&tab, paths).await, json!(["/sub/api/v1/socket"]));
 
     let renew = format!("?map=2#token={bob}");
     tab.run(&format!(

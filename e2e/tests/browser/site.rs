@@ -34,7 +34,7 @@ impl Site {
             }
         });
         let flag = format!("--allow-origin=http://plant.test:{port}");
-        let gateway = Gateway::extended(more, &[], &[&flag]);
+        let gateway = Gateway::extended(more, &[], &[&flag, "--base-path=/sub"]);
         let tab = Tab::open(&gateway, "/healthz").await;
         (Self { port, files }, gateway, tab)
     }
@@ -63,8 +63,9 @@ impl Site {
     }
 }
 
+/// Under a sub-path, as behind a proxy.
 pub fn address(gateway: &Gateway) -> String {
-    format!("http://hmi.test:{}", gateway.port)
+    format!("http://hmi.test:{}/sub", gateway.port)
 }
 
 /// One of the checkout's npm tools.
