@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::Role;
-use crate::accounts::{Credential, CredentialId, UserId};
+use crate::accounts::{Credential, CredentialId, Guest, GuestId, UserId};
 use crate::tags::TagPath;
+use crate::tickets::Backer;
 
 /// Whoever made a request. Only [`Access`](super::Access) makes one.
 #[derive(Clone, Debug)]
@@ -24,6 +25,8 @@ pub enum Identity {
     User(UserId),
     /// The bearer of an API token.
     Token(CredentialId),
+    /// One of an HMI's own users, whichever of their minted tokens they bear.
+    Guest(GuestId),
     /// Whoever reaches a plant protocol that has no users. The project gives it a role.
     Link,
 }
@@ -43,8 +46,27 @@ impl Caller {
         login.map(|login| login.name.as_str())
     }
 
+    /// The caller as a guest, with the HMI's name for them.
+    pub fn guest(&self) -> Option<(&Guest, &str)> {
+        let token = self.credential.as_ref()?;
+        Some((token.guest.as_ref()?, &token.name))
+    }
+
+    /// What has to stand for the caller's tickets to be good.
+    pub(super) fn backer(&self) -> Backer {
+        match (self.guest(), &self.credential) {
+            (Some((guest, _)), _) => Backer::Guest(guest.id),
+            (None, Some(credential)) => Backer::Credential(credential.id),
+            (None, None) => Backer::Anonymous,
+        }
+    }
+
     /// How the journal names the caller.
     pub fn signature(&self) -> String {
+        if let Some((guest, name)) = self.guest() {
+            // The issuer comes first and has no slash, so no name can pass for another issuer's.
+            return format!("guest:{}/{name}", guest.issuer);
+        }
         match &self.credential {
             Some(login) if login.user.is_some() => login.name.clone(),
             Some(token) => format!("token:{}", token.name),
@@ -59,6 +81,9 @@ impl Caller {
 
     /// Who the caller is.
     pub fn identity(&self) -> Identity {
+        if let Some((guest, _)) = self.guest() {
+            return Identity::Guest(guest.id);
+        }
         match &self.credential {
             Some(each) => each.user.map_or(Identity::Token(each.id), Identity::User),
             None => self.link.map_or(Identity::Anonymous, |_| Identity::Link),

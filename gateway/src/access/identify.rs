@@ -1,9 +1,19 @@
 //! Who is behind a credential, and whether it still stands.
 
+use std::sync::Arc;
+
 use super::{Access, Caller, Role};
-use crate::accounts::User;
+use crate::accounts::{GuestList, User};
 use crate::refusal::{Code, Refusal};
 use crate::secret;
+
+/// Everybody who has a name of their own.
+pub struct Directory {
+    /// Those who sign in.
+    pub users: Vec<User>,
+    /// Those for whom an API token vouches.
+    pub guests: Arc<GuestList>,
+}
 
 impl Access {
     /// The caller who presents no credential.
@@ -55,7 +65,11 @@ impl Access {
             return Ok(());
         };
         let (accounts, now) = (self.reader.lock(), self.now());
-        if accounts.is_live(credential.id, now)? {
+        let is_live = match credential.guest {
+            Some(_) => accounts.is_guest_token_live(credential.id, now)?,
+            None => accounts.is_live(credential.id, now)?,
+        };
+        if is_live {
             return Ok(());
         }
         let user_now = accounts.user(&credential.name)?.map(|(user, _)| user.id);
@@ -70,8 +84,10 @@ impl Access {
         )
     }
 
-    /// Every user.
-    pub fn users(&self) -> Result<Vec<User>, Refusal> {
-        Ok(self.reader.lock().users()?)
+    /// Every user, and every guest.
+    pub fn users(&self) -> Result<Directory, Refusal> {
+        let users = self.reader.lock().users()?;
+let guests = self.guests.read().clone();
+Ok(Directory { users, guests })
     }
 }

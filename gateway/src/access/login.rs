@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 
 use super::throttle::Throttle;
 use super::{Access, Caller, Identity};
-use crate::accounts::{Credential, User, password};
+use crate::accounts::{Accounts, Credential, User, password};
 use crate::refusal::{Code, Refusal};
 use crate::secret::{self, Digest, Secret};
 
@@ -110,6 +110,7 @@ impl Access {
                 // No stored credential has it.
                 id: 0,
                 user: Some(user.id),
+guest: None,
                 name: user.name,
                 role: user.role,
                 prefixes: Vec::new(),
@@ -175,6 +176,7 @@ impl Access {
     }
 
     /// Ends the caller's login, and with it its sockets and tickets. The user's others go on.
+    /// A guest's token ends likewise.
     pub async fn logout(self: &Arc<Self>, caller: &Caller) -> Result<(), Refusal> {
         if let Identity::Token(_) = caller.identity() {
             let detail = "An API token is not a login; end it with `tagfrag token revoke`.";
@@ -183,7 +185,11 @@ impl Access {
         let Some(id) = caller.credential.as_ref().map(|login| login.id) else {
             return Ok(());
         };
-        self.off_thread(move |access| Ok(access.writer.lock().remove_login(id)?))
+        let remove = match caller.guest() {
+            Some(_) => Accounts::remove_guest_token,
+            None => Accounts::remove_login,
+        };
+        self.off_thread(move |access| Ok(remove(&access.writer.lock(), id)?))
             .await
     }
 }

@@ -6,6 +6,7 @@ mod caller;
 mod hosts;
 mod identify;
 mod login;
+mod minting;
 mod origins;
 mod owners;
 mod policy;
@@ -26,14 +27,16 @@ use tagfrag_protocol::Alarm;
 pub use self::allow_list::AllowList;
 pub use self::caller::{Caller, Identity};
 pub use self::hosts::HostName;
+pub use self::identify::Directory;
 pub use self::login::{LoginError, Proof};
+pub use self::minting::{Invitation, Minted};
 pub use self::origins::WebOrigin;
 pub use self::policy::{Policy, Site};
 pub use self::prefix::Prefix;
 pub use self::rights::{Rights, Rule};
 pub use self::role::Role;
 pub use self::ticketing::Hold;
-use crate::accounts::Accounts;
+use crate::accounts::{Accounts, GuestList};
 use crate::database::OpenError;
 use crate::refusal::{Code, Refusal};
 use crate::tags::{ListedAlarm, TagPath};
@@ -52,6 +55,8 @@ pub enum Action<'a> {
     Play,
     /// Get a ticket.
     Ticket,
+    /// Make a token for one of an HMI's own users.
+    Mint,
     /// Take a seat in an arena.
     Seat,
     /// See what is in the wads folder.
@@ -78,7 +83,7 @@ impl Action<'_> {
     fn least_role(self, rights: &Rights) -> Role {
         match self {
             Self::Load => Role::None,
-            Self::Browse | Self::ListWads => Role::Viewer,
+            Self::Browse | Self::ListWads | Self::Mint => Role::Viewer,
             Self::Play
             | Self::Ticket
             | Self::Seat
@@ -107,6 +112,7 @@ impl fmt::Display for Action<'_> {
             Self::KeepSaves => write!(f, "Keeping saves on the gateway"),
             Self::Linger => write!(f, "Delaying the gateway's stop"),
             Self::Seat => write!(f, "Taking a seat in an arena"),
+            Self::Mint => write!(f, "Minting a token"),
             Self::Ticket => write!(f, "Getting a ticket"),
             Self::Write(path) => write!(f, "Writing {path}"),
             Self::Acknowledge(path) => write!(f, "Acknowledging an alarm on {path}"),
@@ -124,6 +130,8 @@ pub struct Access {
     /// It waits for the disk, so it is used only off the async threads.
     writer: Mutex<Accounts>,
     tickets: Mutex<tickets::Book>,
+    /// A copy, since there are too many to read whenever a player joins.
+    guests: RwLock<Arc<GuestList>>,
     gate: login::Gate,
     label: String,
     clock: Box<dyn Fn() -> i64 + Send + Sync>,
@@ -139,7 +147,9 @@ impl Access {
         let explain = |error| OpenError::explain(file, error);
         let mut writer = Accounts::open(file)?;
         let tickets = tickets::load(writer.connection(), clock()).map_err(explain)?;
+        let guests = writer.guests_since(&GuestList::default());
         Ok(Self {
+            guests: RwLock::new(Arc::new(guests.map_err(explain)?.unwrap_or_default())),
             policy: RwLock::new(policy),
             label: writer.label().map_err(explain)?,
             reader: Mutex::new(Accounts::open(file)?),
@@ -232,6 +242,7 @@ impl Access {
             ),
             Identity::User(_) => "Sign in as a user who has it".to_owned(),
             Identity::Token(_) => "Sign in, or use a token that has it".to_owned(),
+            Identity::Guest(_) => "Sign in, or have the HMI mint a token that has it".to_owned(),
             Identity::Link => "Raise this protocol's `role` in the project".to_owned(),
         };
         Err(Code::Forbidden.because(format!(

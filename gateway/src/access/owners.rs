@@ -4,18 +4,23 @@ use std::collections::HashSet;
 
 use tagfrag_protocol::Owner;
 
-use super::{Access, Action, Caller};
-use crate::accounts::{CredentialId, UserId};
+use super::{Access, Action, Caller, Directory};
+use crate::accounts::{Credential, GuestId, UserId};
 use crate::refusal::{Code, Refusal, quote};
 
 impl Access {
     /// Saves are stored under it, so its form never changes. The label keeps them from passing to
     /// whoever has the same id in another accounts database.
-    fn account(&self, user: Option<UserId>, credential: CredentialId) -> String {
-        match user {
-            Some(id) => self.user_account(id),
-            None => format!("{}-t{credential}", self.label),
+    fn account(&self, credential: &Credential) -> String {
+        match (credential.user, &credential.guest) {
+            (Some(id), _) => self.user_account(id),
+            (None, Some(guest)) => self.guest_account(guest.id),
+            (None, None) => format!("{}-t{}", self.label, credential.id),
         }
+    }
+
+    fn guest_account(&self, id: GuestId) -> String {
+        format!("{}-g{id}", self.label)
     }
 
     fn user_account(&self, id: UserId) -> String {
@@ -26,7 +31,7 @@ impl Access {
     pub fn saver(&self, caller: &Caller) -> Option<Owner> {
         caller.credential.as_ref().map(|credential| Owner {
             name: credential.name.clone(),
-            account: self.account(credential.user, credential.id),
+            account: self.account(credential),
             persists: self.check(caller, Action::KeepSaves).is_ok(),
         })
     }
@@ -45,9 +50,9 @@ impl Access {
     /// The colleague called `name`, if the caller may hand a game over to them.
     pub fn recipient(&self, caller: &Caller, name: &str) -> Result<Owner, Refusal> {
         let sender = self.owner(caller)?;
-        // A token may have a user's name, and would pass for them.
+        // A token or a guest may have a user's name, and would pass for them.
         if caller.user().is_none() {
-            let detail = "An API token cannot hand a game over; sign in as a user.";
+            let detail = "An API token or a guest cannot hand a game over; sign in as a user.";
             return Err(Code::Forbidden.because(detail));
         }
         let refuse = |detail: String| Err(Code::BadRecipient.because(detail));
@@ -72,14 +77,21 @@ impl Access {
         }
     }
 
-    /// Those of `accounts` whose user was removed or whose token was revoked. Another accounts
-    /// database's are not among them, since that one may yet be put back.
+    /// Those of `accounts` whose user was removed or whose token or issuer was revoked. Another
+    /// accounts database's are not among them, since that one may yet be put back.
     pub fn departed(&self, mut accounts: Vec<String>) -> Result<Vec<String>, Refusal> {
-        let (users, tokens) = (self.users()?, self.reader.lock().tokens()?);
+        let Directory { users, guests } = self.users()?;
+let tokens = self.reader.lock().tokens()?;
         let users = users.iter().map(|user| self.user_account(user.id));
-        let tokens = tokens.iter().map(|token| self.account(None, token.id));
+        let tokens = tokens.iter().map(|token| self.account(token));
         let present: HashSet<_> = users.chain(tokens).collect();
-        accounts.retain(|account| account.starts_with(&self.label) && !present.contains(account));
+        let is_a_guests = |account: &str| {
+            let id = account.rsplit_once("-g").and_then(|(_, id)| id.parse().ok());
+            id.is_some_and(|id: GuestId| guests.players.contains_key(&id))
+        };
+        accounts.retain(|account| {
+            account.starts_with(&self.label) && !present.contains(account) && !is_a_guests(account)
+        });
         Ok(accounts)
     }
 }

@@ -14,12 +14,13 @@ use crate::tickets::{Pass, Scope, SeatRecord};
 impl Access {
     /// A pass with a new serial, to be put on a ticket.
     pub fn pass(&self, caller: &Caller, arena: ArenaName, role: ArenaRole) -> Pass {
+        let guest = caller.guest().map(|(guest, _)| guest.player.as_str());
         Pass {
             arena,
             role,
             serial: self.tickets.lock().next_serial(),
             owner: caller.identity(),
-            user: caller.user().map(str::to_owned),
+            user: caller.user().or(guest).map(str::to_owned),
         }
     }
 
@@ -77,10 +78,10 @@ impl Access {
     /// The seats whose login or token has ended. A database that cannot be read ends no match.
     pub(crate) fn unbacked_seats(&self) -> Vec<Pass> {
         let mut seats = HashMap::<_, Vec<_>>::new();
-        for (_, credential, pass, _) in self.tickets.lock().seats() {
-            seats.entry(credential).or_default().push(pass.clone());
+        for (_, backer, pass, _) in self.tickets.lock().seats() {
+            seats.entry(backer).or_default().push(pass.clone());
         }
-        seats.retain(|&credential, _| self.is_backed(credential) == Some(false));
+        seats.retain(|&backer, _| self.is_backed(backer) == Some(false));
         seats.into_values().flatten().collect()
     }
 

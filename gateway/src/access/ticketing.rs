@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Access, Action, Caller};
-use crate::accounts::{AccountError, CredentialId};
+use crate::accounts::AccountError;
 use crate::refusal::{Code, Refusal};
 use crate::secret::{self, Digest, Secret};
-use crate::tickets::{self, LIFETIME_MS, Scope, Ticket};
+use crate::tickets::{self, Backer, LIFETIME_MS, Scope, Ticket};
 
 /// Keeps a ticket valid. Dropping it, as a lost socket does, leaves the ticket its grace.
 pub struct Hold {
@@ -38,7 +38,9 @@ impl Access {
         caller: &Caller,
         scope: Scope,
     ) -> Result<(Secret, i64), Refusal> {
-        let own_end = caller.credential.as_ref().and_then(|each| each.expires_at);
+        // A guest's next token carries it on.
+        let sole = caller.credential.as_ref().filter(|each| each.guest.is_none());
+        let own_end = sole.and_then(|each| each.expires_at);
         let end = own_end.unwrap_or(i64::MAX).min(self.now() + LIFETIME_MS);
         let caller = caller.clone();
         self.off_thread(move |access| Ok((access.issue(&caller, scope, Some(end))?, end)))
@@ -80,10 +82,9 @@ impl Access {
         expires_at: Option<i64>,
     ) -> Result<Secret, Refusal> {
         self.check(caller, Action::Ticket)?;
-        let credential = caller.credential.as_ref().map(|each| each.id);
         let ticket = Ticket {
             scope,
-            credential,
+            backer: caller.backer(),
             expires_at,
             seat: None,
         };
@@ -110,15 +111,16 @@ impl Access {
     /// What a ticket is good for now, if anything.
     pub(super) fn honoured(&self, digest: &Digest) -> Option<Scope> {
         let ticket = self.tickets.lock().find(digest, self.now()).cloned()?;
-        self.is_backed(ticket.credential)?.then_some(ticket.scope)
+        self.is_backed(ticket.backer)?.then_some(ticket.scope)
     }
 
-    /// Whether the credential behind a ticket still stands, unless the database cannot say.
-    pub(super) fn is_backed(&self, credential: Option<CredentialId>) -> Option<bool> {
-        match credential {
-            Some(id) => self.reader.lock().is_live(id, self.now()).ok(),
+    /// Whether what is behind a ticket still stands, unless the database cannot say.
+    pub(super) fn is_backed(&self, backer: Backer) -> Option<bool> {
+        match backer {
+ Backer::Guest(id) => self.reader.lock().may_guest_play(id, self.now()).ok(),
+ Backer::Credential(id) => self.reader.lock().is_live(id, self.now()).ok(),
             // The gateway may have been restarted with a lower anonymous role.
-            None => Some(self.check(&self.anonymous(), Action::Ticket).is_ok()),
+Backer::Anonymous => Some(self.check(&self.anonymous(), Action::Ticket).is_ok()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use rusqlite::{OptionalExtension, Row, params};
 
-use super::{AccountError, Accounts, Name, UserId};
+use super::{AccountError, Accounts, Guest, Name, UserId};
 use crate::access::{Prefix, Role};
 use crate::secret::{Digest, Secret};
 
@@ -19,14 +19,16 @@ const SELECT: &str = "
 /// Names one login or token for good.
 pub type CredentialId = i64;
 
-/// A login or an API token, without its secret.
+/// A login, an API token or a minted token, without its secret.
 #[derive(Debug)]
 pub struct Credential {
-    /// Its id.
+    /// Its id. Minted tokens are numbered apart from the rest.
     pub id: CredentialId,
     /// Whose login it is. A token has no user.
     pub user: Option<UserId>,
-    /// The user's name, or the token's.
+    /// Whose it is, if it was minted.
+    pub guest: Option<Guest>,
+    /// The user's name, the API token's or the guest's.
     pub name: String,
     /// What it may do.
     pub role: Role,
@@ -55,11 +57,12 @@ impl Credential {
         self.expires_at.is_some_and(|end| end <= now)
     }
 
-    fn from_row(row: &Row) -> rusqlite::Result<Self> {
+    pub(super) fn from_row(row: &Row) -> rusqlite::Result<Self> {
         let prefixes: String = row.get(4)?;
         Ok(Self {
             id: row.get(0)?,
             user: row.get(1)?,
+ guest: None,
             name: row.get(2)?,
             role: row.get(3)?,
             prefixes: prefixes.lines().map(Prefix::stored).collect(),
@@ -154,12 +157,13 @@ impl Accounts {
         let mut select = self
             .0
             .prepare_cached(&format!("{SELECT} WHERE digest = ?1"))?;
-        Ok(select
-            .query_row([digest], Credential::from_row)
-            .optional()?)
+        match select.query_row([digest], Credential::from_row).optional()? {
+ None => Ok(self.guest_token(digest)?),
+ found => Ok(found),
+ }
     }
 
-    /// Whether a credential still exists and has not expired.
+    /// Whether a login or an API token still exists and has not expired.
     pub fn is_live(&self, id: CredentialId, now: i64) -> Result<bool, AccountError> {
         let query = "SELECT 1 FROM credentials WHERE id = ?1 AND coalesce(expires_at > ?2, TRUE)";
         Ok(self.0.prepare_cached(query)?.exists([id, now])?)

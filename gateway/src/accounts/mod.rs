@@ -1,11 +1,13 @@
-//! The accounts database: users, their logins, API tokens and tickets. The gateway and the
-//! commands open it side by side.
+//! The accounts database: users, their logins, API tokens, guests and tickets. The gateway and
+//! the commands open it side by side.
 //!
 //! Invariants:
 //! - Only hashes are stored: Argon2id of a password, SHA-256 of every other secret.
 //! - A credential that has ended is gone or expired here, so no process has to tell another.
 
 mod credentials;
+mod guest_tokens;
+mod guests;
 mod name;
 pub mod password;
 mod users;
@@ -16,6 +18,8 @@ use std::time::Duration;
 use rusqlite::Connection;
 
 pub use self::credentials::{Credential, CredentialId, LOGIN_LIFETIME_MS, Token};
+pub use self::guest_tokens::GuestToken;
+pub use self::guests::{Guest, GuestId, GuestList};
 pub use self::name::Name;
 pub use self::users::{FIRST_USER, User, UserId};
 use crate::database::{self, OpenError};
@@ -25,6 +29,7 @@ use crate::secret::NoRandomness;
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/001_accounts.sql"),
     include_str!("migrations/002_seats.sql"),
+    include_str!("migrations/003_guests.sql"),
 ];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 

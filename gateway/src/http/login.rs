@@ -66,5 +66,9 @@ pub(super) async fn me(State(app): State<App>, caller: Caller) -> Result<Json<Va
 
 fn describe(app: &App, caller: &Caller) -> Json<Value> {
     let (role, notice) = (caller.role().to_string(), app.gateway.access.notice(caller));
-    Json(json!({ "user": caller.user(), "role": role, "notice": notice }))
+    let mut answer = json!({ "user": caller.user(), "role": role, "notice": notice });
+    if let Some((guest, name)) = caller.guest() {
+        (answer["user"], answer["issuer"]) = (json!(name), json!(guest.issuer));
+    }
+    Json(answer)
 }

@@ -21,6 +21,7 @@ mod server;
 mod socket;
 mod tags;
 mod tickets;
+mod tokens;
 mod wads;
 
 use std::sync::Arc;
@@ -60,6 +61,7 @@ fn router(app: App) -> Router {
     Router::new()
         .route("/api/v1/login", post(login::login))
         .route("/api/v1/logout", post(login::logout))
+        .route("/api/v1/tokens", post(tokens::mint))
         .route("/api/v1/me", get(login::me))
         .route(
             "/api/v1/tickets",

@@ -4,7 +4,7 @@
 //! - A folder is fed through one [`Seat`] at a time, so two pages never mix their values.
 //! - The secret with which a page takes its folder back never reaches a tag, and works only for
 //!   the caller who first gave it.
-//! - A user's name goes to nobody else while that user exists.
+//! - A user's or guest's name goes to nobody else while they exist.
 
 mod choose;
 mod name;
@@ -18,6 +18,7 @@ use std::collections::HashMap;
 use tagfrag_engine::Game;
 use tagfrag_protocol::Value;
 
+pub(crate) use self::name::guest_name;
 use self::provider::PlayerTags;
 pub use self::provider::{PROVIDER, definitions};
 pub use self::roster::Roster;

@@ -5,17 +5,13 @@ use crate::tags::is_name_character;
 
 /// Counted after escaping, and before any suffix.
 pub(super) const MAX_CHARACTERS: usize = 64;
+/// Leaves room for the suffix that tells namesakes apart.
+const MAX_GUEST_CHARACTERS: usize = 56;
 
 /// Trims `wanted` and writes each forbidden character as its code point: `a.b` is `a(2E)b`.
 pub(super) fn escape(wanted: &str) -> Result<String, Refusal> {
-    let mut name = String::new();
-    for character in wanted.trim().chars().take(MAX_CHARACTERS + 1) {
-        if is_name_character(character) {
-            name.push(character);
-        } else {
-            name.push_str(&format!("({:02X})", u32::from(character)));
-        }
-    }
+    let characters = wanted.trim().chars().take(MAX_CHARACTERS + 1);
+    let name: String = characters.map(spell).collect();
     if name.chars().count() > MAX_CHARACTERS {
         return Err(Code::TooLarge.because(format!(
             "The player name {} is too long; use at most {MAX_CHARACTERS} letters and digits.",
@@ -23,6 +19,25 @@ pub(super) fn escape(wanted: &str) -> Result<String, Refusal> {
         )));
     }
     Ok(name)
+}
+
+/// A guest's name as a folder's. It is cut rather than refused, since the guest did not choose it.
+pub(crate) fn guest_name(user: &str) -> String {
+    let mut length = 0;
+    let fits = |part: &String| {
+        length += part.chars().count();
+        length <= MAX_GUEST_CHARACTERS
+    };
+    let name: String = user.trim().chars().map(spell).take_while(fits).collect();
+    name.trim_end().to_owned()
+}
+
+fn spell(character: char) -> String {
+    if is_name_character(character) {
+        character.into()
+    } else {
+        format!("({:02X})", u32::from(character))
+    }
 }
 
 #[cfg(test)]

@@ -1,22 +1,25 @@
-//! The users, as far as players' names go.
+//! The users and guests, as far as players' names go.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use crate::access::Identity;
-use crate::accounts::{User, UserId};
+use crate::access::{Directory, Identity};
+use crate::accounts::{GuestList, UserId};
 use crate::tags::fold_case;
 
-/// The users at one moment. A user's name needs no escaping to be a folder's.
+/// The users and guests at one moment. A user's name needs no escaping to be a folder's.
 pub struct Roster {
     names: HashMap<UserId, String>,
     /// By name, with the case folded.
     ids: HashMap<String, UserId>,
+    guests: Arc<GuestList>,
 }
 
 impl Roster {
-    /// The roster of these users.
-    pub fn new(users: Vec<User>) -> Self {
+    /// The roster of these users and guests.
+    pub fn new(Directory { users, guests }: Directory) -> Self {
         Self {
+guests,
             ids: users
                 .iter()
                 .map(|user| (fold_case(&user.name), user.id))
@@ -25,19 +28,21 @@ impl Roster {
         }
     }
 
-    /// The user whose name, with its case folded, is `key`.
+    /// Whose name, with its case folded, is `key`. A user who was added later comes before a guest.
     pub fn named(&self, key: &str) -> Option<Identity> {
-        self.ids.get(key).copied().map(Identity::User)
+        let guest = || self.guests.ids.get(key).copied().map(Identity::Guest);
+self.ids.get(key).copied().map(Identity::User).or_else(guest)
     }
 
     pub(super) fn name_of(&self, identity: Identity) -> Option<&str> {
         match identity {
             Identity::User(id) => self.names.get(&id).map(String::as_str),
+Identity::Guest(id) => self.guests.players.get(&id).map(String::as_str),
             Identity::Anonymous | Identity::Token(_) | Identity::Link => None,
         }
     }
 
-    /// Whether this is a user who has not been removed.
+    /// Whether this is a user or guest who has not been removed.
     pub(super) fn has(&self, identity: Identity) -> bool {
         self.name_of(identity).is_some()
     }

@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use self::pass::{FIRST_UDP_PEER, Pass, SeatRecord};
 pub(crate) use self::storage::{load, save};
-use crate::accounts::CredentialId;
+use crate::accounts::{CredentialId, GuestId};
 use crate::refusal::{Code, Refusal};
 use crate::secret::{Digest, Secret};
 
@@ -38,12 +38,22 @@ pub enum Scope {
     Arena(Pass),
 }
 
+/// What has to stand for a ticket to be good.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Backer {
+    /// The anonymous role.
+    Anonymous,
+    /// One login or API token.
+    Credential(CredentialId),
+    /// Any of a guest's tokens, so that renewing one ends nothing.
+    Guest(GuestId),
+}
+
 /// A ticket, without its secret.
 #[derive(Clone, Debug)]
 pub(crate) struct Ticket {
     pub scope: Scope,
-    /// `None` for an anonymous caller.
-    pub credential: Option<CredentialId>,
+    pub backer: Backer,
     /// `None` while a socket holds it.
     pub expires_at: Option<i64>,
     /// The seat that it has taken.
@@ -78,7 +88,7 @@ impl Book {
         let own = || {
             self.tickets
                 .values()
-                .filter(|each| each.credential == ticket.credential)
+                .filter(|each| each.backer == ticket.backer)
         };
         let unheld = own().filter(|each| each.end().is_some()).count();
         let full = |who: &str, most: usize| {
@@ -139,11 +149,11 @@ impl Book {
     /// The tickets that have a seat.
     pub(crate) fn seats(
         &self,
-    ) -> impl Iterator<Item = (&Digest, Option<CredentialId>, &Pass, &SeatRecord)> {
+    ) -> impl Iterator<Item = (&Digest, Backer, &Pass, &SeatRecord)> {
         self.tickets
             .iter()
             .filter_map(|(digest, ticket)| match (&ticket.scope, &ticket.seat) {
-                (Scope::Arena(pass), Some(seat)) => Some((digest, ticket.credential, pass, seat)),
+                (Scope::Arena(pass), Some(seat)) => Some((digest, ticket.backer, pass, seat)),
                 _ => None,
             })
     }
@@ -185,7 +195,7 @@ mod tests {
     fn ticket(credential: i64, expires_at: Option<i64>) -> Ticket {
         Ticket {
             scope: Scope::Wads,
-            credential: Some(credential),
+            backer: Backer::Credential(credential),
             expires_at,
             seat: None,
         }

@@ -20,7 +20,7 @@ pub struct Pass {
     pub serial: u32,
     /// Whose share of the arenas it counts against.
     pub owner: Identity,
-    /// The name of the user who got it.
+    /// The name of the user who got it, or of the guest's player.
     pub user: Option<String>,
 }
 

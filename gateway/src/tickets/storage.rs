@@ -3,7 +3,7 @@
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, params};
 
-use super::{Book, Edit, GRACE_MS, Scope, SeatRecord, Ticket};
+use super::{Backer, Book, Edit, GRACE_MS, Scope, SeatRecord, Ticket};
 
 /// The book of a gateway that starts at `now`. The last one's sockets are lost as of this moment.
 pub(crate) fn load(connection: &Connection, now: i64) -> rusqlite::Result<Book> {
@@ -13,9 +13,14 @@ pub(crate) fn load(connection: &Connection, now: i64) -> rusqlite::Result<Book> 
     connection.execute(release, [now + GRACE_MS])?;
     let mut select = connection.prepare("SELECT * FROM tickets")?;
     let tickets = select.query_map([], |row| {
+        let backer = match (row.get("credential_id")?, row.get("guest_id")?) {
+            (Some(id), _) => Backer::Credential(id),
+            (None, Some(id)) => Backer::Guest(id),
+            (None, None) => Backer::Anonymous,
+        };
         let ticket = Ticket {
             scope: row.get("scope")?,
-            credential: row.get("credential_id")?,
+            backer,
             expires_at: row.get("expires_at")?,
             seat: row.get("seat")?,
         };
@@ -40,14 +45,20 @@ pub(crate) fn save(
     let transaction = connection.transaction()?;
     transaction.execute("UPDATE site SET last_serial = ?1", [last_serial])?;
     for (digest, ticket) in edits {
+        let (credential, guest) = match ticket.as_ref().map(|ticket| ticket.backer) {
+            Some(Backer::Credential(id)) => (Some(id), None),
+            Some(Backer::Guest(id)) => (None, Some(id)),
+            Some(Backer::Anonymous) | None => (None, None),
+        };
         match ticket {
             Some(ticket) => transaction.execute(
-                "REPLACE INTO tickets (digest, scope, credential_id, expires_at, seat)
-                 VALUES (?1, ?2, ?3, ?4, ?5)",
+                "REPLACE INTO tickets (digest, scope, credential_id, guest_id, expires_at, seat)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
                 params![
                     digest,
                     encode(&ticket.scope),
-                    ticket.credential,
+                    credential,
+                    guest,
                     ticket.expires_at,
                     ticket.seat.as_ref().map(encode)
                 ],

@@ -34,6 +34,7 @@ const ROUTES: &[(&str, &str, u16)] = &[
         r#"POST /api/v1/login {"username":"other","password":"PASSWORD"}"#,
         200,
     ),
+    ("viewer", r#"POST /api/v1/tokens {"user":"ann"}"#, 200),
     ("viewer", "GET /api/v1/tags?path=[t]A", 200),
     ("viewer", "GET /api/v1/tags?prefix=[t]", 200),
     ("viewer", "GET /api/v1/alarms", 200),
@@ -142,7 +143,7 @@ const MESSAGES: &[(&str, &str, &str)] = &[
     ),
 ];
 
-fn try_everything(client: &Client, role: &str, alarm: &str) {
+fn try_everything(client: &Client, role: &str, alarm: &str, may_mint: bool) {
     let rank = |role| ROLES.iter().position(|each| *each == role).unwrap();
     let fill = |text: &str| text.replace("ALARM", alarm).replace("PASSWORD", PASSWORD);
     let yours = format!("yours is {role}. Sign in");
@@ -152,6 +153,8 @@ fn try_everything(client: &Client, role: &str, alarm: &str) {
         let answer = client.send(method, url, &[], &fill(body));
         if client.headers.is_empty() && url.starts_with("/api/v1/saves") {
             answer.assert_problem(403, "no_owner", "stay in the browser");
+        } else if url == "/api/v1/tokens" && !may_mint {
+            answer.assert_problem(403, "forbidden", "Only an API token");
         } else if rank(role) >= rank(least) {
             assert_eq!(answer.status, status, "{role}: {request}: {}", answer.body);
         } else {
@@ -186,13 +189,16 @@ fn every_route_and_message_needs_its_role() {
         let witness = gateway.token("witness --role viewer");
         let alarm = witness.alarms()[0]["id"].take();
         let bearer = gateway.user("someone", role);
-        for (client, logout) in [
-            (&*gateway, 200),
-            (&bearer, 200),
-            (&gateway.browser_of("someone"), 200),
-            (&gateway.token(&format!("program --role {role}")), 400),
-        ] {
-            try_everything(client, role, alarm.as_str().unwrap());
+        let program = gateway.token(&format!("program --role {role}"));
+        let hmi = gateway.token("hmi --role admin");
+        let minted = hmi.post("/api/v1/tokens", json!({ "user": "ann", "role": role }));
+        let guest = minted.json()["token"].as_str().map(|token| gateway.bearing(token));
+        assert_eq!(guest.is_some(), ROLES[..3].contains(&role));
+        let browser = gateway.browser_of("someone");
+        let callers = [(&*gateway, false), (&bearer, false), (&browser, false), (&program, true)];
+        for (client, is_api_token) in callers.into_iter().chain(guest.iter().map(|each| (each, false))) {
+            try_everything(client, role, alarm.as_str().unwrap(), is_api_token);
+            let logout = if is_api_token { 400 } else { 200 };
             assert_eq!(client.post(LOGOUT, json!({})).status, logout);
         }
         let acted = ["operator", "admin"].contains(&role);
