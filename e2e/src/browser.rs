@@ -24,9 +24,23 @@ pub struct Tab {
 
 impl Tab {
     pub async fn open(gateway: &Gateway, route: &str) -> Self {
+        let tab = Self::launch(&[]).await;
+        tab.visit(gateway, route).await;
+        tab
+    }
+
+    /// On any site, in a browser that blocks third-party cookies.
+    pub async fn without_third_party_cookies(url: &str) -> Self {
+        let tab = Self::launch(&["--test-third-party-cookie-phaseout"]).await;
+        tab.page.goto(url, None).await.unwrap();
+        tab
+    }
+
+    async fn launch(more: &[&str]) -> Self {
         let chromium = std::env::var("TAGFRAG_CHROMIUM").expect("run this through ops/test");
         let options = LaunchOptions::new().executable_path(chromium);
-        let options = options.args(ARGUMENTS.map(String::from).into());
+        let arguments = ARGUMENTS.iter().chain(more).map(ToString::to_string);
+        let options = options.args(arguments.collect());
         let driver = Playwright::launch().await.unwrap();
         let browser = driver
             .chromium()
@@ -45,7 +59,6 @@ impl Tab {
             .add_init_script(include_str!("probe.js"))
             .await
             .unwrap();
-        tab.visit(gateway, route).await;
         tab
     }
 

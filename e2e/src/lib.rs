@@ -3,14 +3,18 @@
 #![expect(missing_docs, reason = "test helpers, which their names describe")]
 
 mod browser;
+mod firefox;
 mod gateway;
+mod other_site;
 mod proxy;
 
 use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
 pub use browser::Tab;
+pub use firefox::{Firefox, isolate};
 pub use gateway::Gateway;
+pub use other_site::OtherSite;
 pub use proxy::Proxy;
 
 pub const FIRE: &str = "[default]Doom/Controls/Fire";

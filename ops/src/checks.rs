@@ -15,6 +15,9 @@ const TEST_WADS: &str = "TAGFRAG_TEST_WADS";
 /// Names the folder of `chocolate-doom` and its three siblings.
 const NATIVE_GAMES: &str = "TAGFRAG_NATIVE_GAMES";
 
+/// Names the second browser.
+const FIREFOX: &str = "TAGFRAG_FIREFOX";
+
 const RUFF: &str = "ruff==0.14.0";
 
 const SCRIPTS: [&str; 6] = [
@@ -73,6 +76,8 @@ pub fn test(cache: &Cache, arguments: &[String]) -> Result<()> {
     tests.env("TAGFRAG_FREEDOOM", Inputs::new(cache).freedoom()?);
     peers::python_libraries(cache)?;
     peers::mosquitto()?;
+    let nginx = system_program("nginx")?.ok_or_else(|| Error::missing("nginx", "install it"))?;
+    tests.env("TAGFRAG_NGINX", nginx);
     // Most of a browser test is waiting for the game's own clock, so one more than the cores fits.
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -96,6 +101,16 @@ pub fn test(cache: &Cache, arguments: &[String]) -> Result<()> {
                  install it, or set {NATIVE_GAMES} to its folder"
             ));
             tests.args(["--skip", "native_games"]);
+        }
+    }
+    match firefox()? {
+        Some(program) => _ = tests.env(FIREFOX, program),
+        None => {
+            announce(format_args!(
+                "Leaving out the firefox test, which needs firefox-esr (or {FIREFOX}), iproute2 \
+                 and the right to run `unshare --map-root-user --net`"
+            ));
+            tests.args(["--skip", "firefox"]);
         }
     }
     #[cfg(unix)]
@@ -251,6 +266,26 @@ fn chromium(cache: &Cache) -> Result<PathBuf> {
                 "install it, or set TAGFRAG_CHROMIUM to its path",
             )
         })
+}
+
+/// It calls home at start, so it is used only where it can be given a network of its own.
+fn firefox() -> Result<Option<PathBuf>> {
+    let isolated = |script| {
+        let mut unshare = Command::new("unshare");
+        unshare.args(["--map-root-user", "--net", "sh", "-c", script]);
+        process::output(&mut unshare).is_some()
+    };
+    let has_loopback = || isolated("PATH=$PATH:/usr/sbin:/sbin ip link set lo up");
+    if isolated("true") && !has_loopback() {
+        tools::apt_install("Installing iproute2", &["iproute2"])?;
+    }
+    if !has_loopback() {
+        return Ok(None);
+    }
+    match std::env::var_os(FIREFOX).filter(|program| !program.is_empty()) {
+        Some(program) => Ok(Some(program.into())),
+        None => system_program("firefox-esr"),
+    }
 }
 
 /// The tests type into these games through a preloaded library, which takes Linux's loader.

@@ -87,7 +87,7 @@ impl Access {
     /// Every user, and every guest.
     pub fn users(&self) -> Result<Directory, Refusal> {
         let users = self.reader.lock().users()?;
-let guests = self.guests.read().clone();
-Ok(Directory { users, guests })
+        let guests = self.guests.read().clone();
+        Ok(Directory { users, guests })
     }
 }

@@ -110,7 +110,7 @@ impl Access {
                 // No stored credential has it.
                 id: 0,
                 user: Some(user.id),
-guest: None,
+                guest: None,
                 name: user.name,
                 role: user.role,
                 prefixes: Vec::new(),

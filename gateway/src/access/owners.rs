@@ -81,12 +81,14 @@ impl Access {
     /// accounts database's are not among them, since that one may yet be put back.
     pub fn departed(&self, mut accounts: Vec<String>) -> Result<Vec<String>, Refusal> {
         let Directory { users, guests } = self.users()?;
-let tokens = self.reader.lock().tokens()?;
+        let tokens = self.reader.lock().tokens()?;
         let users = users.iter().map(|user| self.user_account(user.id));
         let tokens = tokens.iter().map(|token| self.account(token));
         let present: HashSet<_> = users.chain(tokens).collect();
         let is_a_guests = |account: &str| {
-            let id = account.rsplit_once("-g").and_then(|(_, id)| id.parse().ok());
+            let id = account
+                .rsplit_once("-g")
+                .and_then(|(_, id)| id.parse().ok());
             id.is_some_and(|id: GuestId| guests.players.contains_key(&id))
         };
         accounts.retain(|account| {

@@ -39,7 +39,10 @@ impl Access {
         scope: Scope,
     ) -> Result<(Secret, i64), Refusal> {
         // A guest's next token carries it on.
-        let sole = caller.credential.as_ref().filter(|each| each.guest.is_none());
+        let sole = caller
+            .credential
+            .as_ref()
+            .filter(|each| each.guest.is_none());
         let own_end = sole.and_then(|each| each.expires_at);
         let end = own_end.unwrap_or(i64::MAX).min(self.now() + LIFETIME_MS);
         let caller = caller.clone();
@@ -117,10 +120,10 @@ impl Access {
     /// Whether what is behind a ticket still stands, unless the database cannot say.
     pub(super) fn is_backed(&self, backer: Backer) -> Option<bool> {
         match backer {
- Backer::Guest(id) => self.reader.lock().may_guest_play(id, self.now()).ok(),
- Backer::Credential(id) => self.reader.lock().is_live(id, self.now()).ok(),
+            Backer::Guest(id) => self.reader.lock().may_guest_play(id, self.now()).ok(),
+            Backer::Credential(id) => self.reader.lock().is_live(id, self.now()).ok(),
             // The gateway may have been restarted with a lower anonymous role.
-Backer::Anonymous => Some(self.check(&self.anonymous(), Action::Ticket).is_ok()),
+            Backer::Anonymous => Some(self.check(&self.anonymous(), Action::Ticket).is_ok()),
         }
     }
 

@@ -62,7 +62,7 @@ impl Credential {
         Ok(Self {
             id: row.get(0)?,
             user: row.get(1)?,
- guest: None,
+            guest: None,
             name: row.get(2)?,
             role: row.get(3)?,
             prefixes: prefixes.lines().map(Prefix::stored).collect(),
@@ -157,10 +157,13 @@ impl Accounts {
         let mut select = self
             .0
             .prepare_cached(&format!("{SELECT} WHERE digest = ?1"))?;
-        match select.query_row([digest], Credential::from_row).optional()? {
- None => Ok(self.guest_token(digest)?),
- found => Ok(found),
- }
+        match select
+            .query_row([digest], Credential::from_row)
+            .optional()?
+        {
+            None => Ok(self.guest_token(digest)?),
+            found => Ok(found),
+        }
     }
 
     /// Whether a login or an API token still exists and has not expired.

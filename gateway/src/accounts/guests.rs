@@ -74,7 +74,9 @@ pub(super) fn find_or_add(
 impl Accounts {
     /// Every guest, unless `known` is still right.
     pub fn guests_since(&self, known: &GuestList) -> rusqlite::Result<Option<GuestList>> {
-        let mut edition = self.0.prepare_cached("SELECT count(*), max(id) FROM guests")?;
+        let mut edition = self
+            .0
+            .prepare_cached("SELECT count(*), max(id) FROM guests")?;
         let edition = edition.query_row([], |row| row.try_into())?;
         if edition == known.edition {
             return Ok(None);
@@ -83,7 +85,9 @@ impl Accounts {
             edition,
             ..GuestList::default()
         };
-        let mut select = self.0.prepare("SELECT id, player, player_key FROM guests")?;
+        let mut select = self
+            .0
+            .prepare("SELECT id, player, player_key FROM guests")?;
         for row in select.query_map([], |row| row.try_into())? {
             let (id, player, key) = row?;
             list.players.insert(id, player);

@@ -19,7 +19,7 @@ impl Roster {
     /// The roster of these users and guests.
     pub fn new(Directory { users, guests }: Directory) -> Self {
         Self {
-guests,
+            guests,
             ids: users
                 .iter()
                 .map(|user| (fold_case(&user.name), user.id))
@@ -31,13 +31,17 @@ guests,
     /// Whose name, with its case folded, is `key`. A user who was added later comes before a guest.
     pub fn named(&self, key: &str) -> Option<Identity> {
         let guest = || self.guests.ids.get(key).copied().map(Identity::Guest);
-self.ids.get(key).copied().map(Identity::User).or_else(guest)
+        self.ids
+            .get(key)
+            .copied()
+            .map(Identity::User)
+            .or_else(guest)
     }
 
     pub(super) fn name_of(&self, identity: Identity) -> Option<&str> {
         match identity {
             Identity::User(id) => self.names.get(&id).map(String::as_str),
-Identity::Guest(id) => self.guests.players.get(&id).map(String::as_str),
+            Identity::Guest(id) => self.guests.players.get(&id).map(String::as_str),
             Identity::Anonymous | Identity::Token(_) | Identity::Link => None,
         }
     }

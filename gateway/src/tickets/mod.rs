@@ -147,9 +147,7 @@ impl Book {
     }
 
     /// The tickets that have a seat.
-    pub(crate) fn seats(
-        &self,
-    ) -> impl Iterator<Item = (&Digest, Backer, &Pass, &SeatRecord)> {
+    pub(crate) fn seats(&self) -> impl Iterator<Item = (&Digest, Backer, &Pass, &SeatRecord)> {
         self.tickets
             .iter()
             .filter_map(|(digest, ticket)| match (&ticket.scope, &ticket.seat) {

@@ -38,13 +38,19 @@ fn count(site: &Site, file: &str, table: &str) -> u32 {
 #[test]
 fn a_guest_gets_no_more_than_its_issuer_has_and_not_for_long() {
     let server = Embedded::plain();
-    let hmi = issuer(&server, "hmi --role admin --prefix [default]Doom/Line --expires 2h");
+    let hmi = issuer(
+        &server,
+        "hmi --role admin --prefix [default]Doom/Line --expires 2h",
+    );
     let now = server.advance(0);
     let name = r"PLANT\<b>Zoë</b> 山田@example.com";
     let mut answer = hmi.post(TOKENS, json!({ "user": name })).ok();
     let zoe = server.bearing(answer["token"].take().as_str().unwrap());
     let end = now + 900_000;
-    assert_eq!(answer, json!({ "token": null, "user": name, "role": "player", "expiresAt": end }));
+    assert_eq!(
+        answer,
+        json!({ "token": null, "user": name, "role": "player", "expiresAt": end })
+    );
     let me = json!({ "user": name, "issuer": "hmi", "role": "player", "notice": null });
     assert_eq!(zoe.get("/api/v1/me").ok(), me);
     assert_eq!(zoe.tag(RATE)["quality"], 192);
@@ -58,9 +64,21 @@ fn a_guest_gets_no_more_than_its_issuer_has_and_not_for_long() {
     let above = viewer.post(TOKENS, json!({ "user": "a", "role": "player" }));
     above.assert_problem(403, "forbidden", "role viewer or lower");
     for (wish, code, words) in [
-        (json!({ "user": "a", "expiresIn": 0 }), "bad_value", "1 to 86400"),
-        (json!({ "user": "a", "expiresIn": 86_401 }), "bad_value", "1 to 86400"),
-        (json!({ "user": "a", "expires": 5 }), "bad_request", "expiresIn"),
+        (
+            json!({ "user": "a", "expiresIn": 0 }),
+            "bad_value",
+            "1 to 86400",
+        ),
+        (
+            json!({ "user": "a", "expiresIn": 86_401 }),
+            "bad_value",
+            "1 to 86400",
+        ),
+        (
+            json!({ "user": "a", "expires": 5 }),
+            "bad_request",
+            "expiresIn",
+        ),
         (json!({ "user": " " }), "bad_value", "1 to 256"),
         (json!({ "user": "a\nb" }), "bad_value", "printable"),
         (json!({ "user": "é".repeat(257) }), "bad_value", "1 to 256"),
@@ -71,7 +89,8 @@ fn a_guest_gets_no_more_than_its_issuer_has_and_not_for_long() {
     assert_eq!(Page::open(&longest).join(1, "", ""), "(40)".repeat(14));
 
     server.advance(900_000);
-    zoe.get("/api/v1/me").assert_problem(401, "unknown_token", "expired");
+    zoe.get("/api/v1/me")
+        .assert_problem(401, "unknown_token", "expired");
     server.gateway.access.sweep_guests().unwrap();
     assert_eq!(count(&server.site, "data/accounts.db", "guest_tokens"), 1);
 }
@@ -136,7 +155,10 @@ fn a_seat_a_ticket_and_a_folder_last_while_any_token_lets_the_guest_play() {
     let server = Embedded::plain();
     let hmi = issuer(&server, "hmi --role player");
     let token = |role, seconds: u32| {
-        mint(&hmi, json!({ "user": "ann", "role": role, "expiresIn": seconds }))
+        mint(
+            &hmi,
+            json!({ "user": "ann", "role": role, "expiresIn": seconds }),
+        )
     };
     let sit = |page: &mut Page, ticket: Option<&str>| {
         let claim = json!({
@@ -151,7 +173,13 @@ fn a_seat_a_ticket_and_a_folder_last_while_any_token_lets_the_guest_play() {
     let (mut old, wads) = (Page::open(&first), first.ticket());
     assert_eq!(old.join(1, "", "secret"), "ann");
     let seat = sit(&mut old, None);
-    let is_good = || server.gateway.access.check_ticket(Some(&wads), Scope::Wads).is_ok();
+    let is_good = || {
+        server
+            .gateway
+            .access
+            .check_ticket(Some(&wads), Scope::Wads)
+            .is_ok()
+    };
 
     let mut new = Page::open(&token("player", 20));
     token("viewer", 900);

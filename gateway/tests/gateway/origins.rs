@@ -39,7 +39,10 @@ fn only_an_allowed_origin_calls_connects_and_frames_and_never_by_cookie() {
     let asked = hmi.send("OPTIONS", "/api/v1/tags", &PREFLIGHT, "");
     assert_eq!((asked.status, asked.header(READERS)), (204, HMI));
     assert_eq!(asked.header("access-control-allow-methods"), "PUT");
-    assert_eq!(asked.header("access-control-allow-headers"), "authorization");
+    assert_eq!(
+        asked.header("access-control-allow-headers"),
+        "authorization"
+    );
     assert_eq!(hmi.get("/res/tagfrag/origin").status, 204);
     let page = gateway.get("/login");
     let framers = format!("frame-ancestors 'self' {HMI} https://b.test");
@@ -49,7 +52,12 @@ fn only_an_allowed_origin_calls_connects_and_frames_and_never_by_cookie() {
     let ticket = hmi.post("/api/v1/tickets", wish).ok()["ticket"].take();
     let relay = format!("{RELAY_PATH}a?ticket={}", ticket.as_str().unwrap());
     let before = gateway.read(RATE);
-    for origin in ["http://hmi.test", "https://hmi.test:8088", "http://hmi.test:80881", "null"] {
+    for origin in [
+        "http://hmi.test",
+        "https://hmi.test:8088",
+        "http://hmi.test:80881",
+        "null",
+    ] {
         let stranger = gateway.with_header("origin", origin);
         for answer in [
             stranger.get("/api/v1/me"),
@@ -62,10 +70,16 @@ fn only_an_allowed_origin_calls_connects_and_frames_and_never_by_cookie() {
         let verdict = stranger.get("/res/tagfrag/origin");
         verdict.assert_problem(403, "foreign_origin", origin);
         assert_eq!(verdict.header(READERS), "*");
-        assert_eq!([SOCKET_PATH, &relay].map(|path| upgrade(&gateway, origin, path)), [403; 2]);
+        assert_eq!(
+            [SOCKET_PATH, &relay].map(|path| upgrade(&gateway, origin, path)),
+            [403; 2]
+        );
     }
     assert_eq!(gateway.read(RATE), before);
-    assert_eq!([SOCKET_PATH, &relay].map(|path| upgrade(&gateway, HMI, path)), [101; 2]);
+    assert_eq!(
+        [SOCKET_PATH, &relay].map(|path| upgrade(&gateway, HMI, path)),
+        [101; 2]
+    );
 
     gateway.site.add_user("ann", "admin");
     let own = format!("http://{}", gateway.address);
@@ -95,7 +109,10 @@ fn the_base_path_may_be_there_or_already_stripped() {
         assert_eq!(upgrade(&gateway, &own, &socket[1..]), 101);
     }
     assert_eq!(gateway.get("/plant/doomed/api/v1/me").status, 404);
-    assert_eq!(gateway.get("/plant/doom?a=1").header("location"), "/plant/doom/?a=1");
+    assert_eq!(
+        gateway.get("/plant/doom?a=1").header("location"),
+        "/plant/doom/?a=1"
+    );
     gateway.site.add_user("ann", "player");
     let login = gateway.login("ann", PASSWORD);
     assert_says(login.header("set-cookie"), "; Path=/plant/doom/;");

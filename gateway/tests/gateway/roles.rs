@@ -192,11 +192,21 @@ fn every_route_and_message_needs_its_role() {
         let program = gateway.token(&format!("program --role {role}"));
         let hmi = gateway.token("hmi --role admin");
         let minted = hmi.post("/api/v1/tokens", json!({ "user": "ann", "role": role }));
-        let guest = minted.json()["token"].as_str().map(|token| gateway.bearing(token));
+        let guest = minted.json()["token"]
+            .as_str()
+            .map(|token| gateway.bearing(token));
         assert_eq!(guest.is_some(), ROLES[..3].contains(&role));
         let browser = gateway.browser_of("someone");
-        let callers = [(&*gateway, false), (&bearer, false), (&browser, false), (&program, true)];
-        for (client, is_api_token) in callers.into_iter().chain(guest.iter().map(|each| (each, false))) {
+        let callers = [
+            (&*gateway, false),
+            (&bearer, false),
+            (&browser, false),
+            (&program, true),
+        ];
+        for (client, is_api_token) in callers
+            .into_iter()
+            .chain(guest.iter().map(|each| (each, false)))
+        {
             try_everything(client, role, alarm.as_str().unwrap(), is_api_token);
             let logout = if is_api_token { 400 } else { 200 };
             assert_eq!(client.post(LOGOUT, json!({})).status, logout);
