@@ -12,20 +12,27 @@ const GUEST: &str = r"PLANT\<b>Zoë</b>";
 const IS_GREEN: &str =
     "probe.pixels(probe.game).slice(0, 3).map((level) => level >> 7).join() === '0,1,0'";
 
-/// A gateway that allows the first of two sites, and has a PWAD that makes the picture green.
+/// A gateway that allows the first of two sites, which both serve the manual's page.
 fn sites() -> (Gateway, [String; 2]) {
     let sites = ["scada.test", "stranger.test"].map(OtherSite::named);
     let gateway = Gateway::with_empty_page_and(&["--allow-origin", &sites[0].origin]);
-    supply_green(&gateway);
     let address = format!("hmi.test:{}", gateway.port);
     let [policy, page] =
         ["policy", "page"].map(|name| example("embedding", name, &[(MANUALS_GATEWAY, &address)]));
     (gateway, sites.map(|site| site.serve(&policy, &page)))
 }
 
+/// A PWAD that makes the picture green, and an IWAD that takes one.
 fn supply_green(gateway: &Gateway) {
+    gateway.supply("freedoom2.wad", crate::wads::freedoom2());
     let palette = [0, 255, 0].repeat(14 * 256);
     gateway.supply("green.wad", assemble(b"PWAD", &[("PLAYPAL", palette)]));
+}
+
+async fn choose_green(tab: &Tab) {
+    tab.run("probe.game.config = { iwad: 'freedoom2', pwads: ['green'] }")
+        .await;
+    tab.until_prop("output.iwad", "freedoom2.wad").await;
 }
 
 fn api_token(gateway: &Gateway) -> String {
@@ -63,6 +70,7 @@ async fn save(tab: &Tab) {
 #[tokio::test(flavor = "multi_thread")]
 async fn one_script_tag_plays_on_an_allowed_site_and_explains_itself_on_another() {
     let (gateway, [allowed, refused]) = sites();
+    supply_green(&gateway);
     let tab = Tab::without_third_party_cookies(&allowed).await;
     tab.check(
         "[isSecureContext, document.scripts.length]",
@@ -70,7 +78,7 @@ async fn one_script_tag_plays_on_an_allowed_site_and_explains_itself_on_another(
     )
     .await;
     tab.until_shown("Click to play").await;
-    tab.run("probe.game.config = { pwads: ['green'] }").await;
+    choose_green(&tab).await;
     tab.click("button:text('Click to play')").await;
     tab.until_armed().await;
     tab.until(IS_GREEN).await;
@@ -165,11 +173,9 @@ async fn nginx_offers_the_gateway_under_a_sub_path() {
     gateway.add_user("Ann");
     supply_green(&gateway);
     let address = format!("127.0.0.1:{}", gateway.port);
-    let nginx = Nginx::start(&example(
-        "embedding",
-        "nginx",
-        &[("127.0.0.1:9188", &address)],
-    ));
+    let manuals = example("embedding", "nginx", &[("127.0.0.1:9188", &address)]);
+    // A browser asks the server's root for an icon, which is not the gateway's to answer.
+    let nginx = Nginx::start(&(manuals + "location = /favicon.ico { return 204; }"));
     let base = format!("http://hmi.test:{}/tagfrag", nginx.port.number);
     let tab =
         Tab::without_third_party_cookies(&format!("{base}/login?next=/tagfrag/doom/control-room"))
@@ -182,7 +188,7 @@ async fn nginx_offers_the_gateway_under_a_sub_path() {
     eventually(&room, async || tab.page.url(), |url| *url == room).await;
 
     tab.until_shown("Click to play").await;
-    tab.run("probe.game.config = { pwads: ['green'] }").await;
+    choose_green(&tab).await;
     tab.click("button:text('Click to play')").await;
     tab.until_armed().await;
     tab.until(IS_GREEN).await;
