@@ -69,6 +69,9 @@ pub struct Owner {
     pub account: String,
     /// Whether their role lets them keep saves on the gateway.
     pub persists: bool,
+    /// Whether they are a token or a guest, and so cannot hand a game over.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub alone: bool,
 }
 
 /// The current version of one slot.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Role;
 use crate::accounts::{Credential, CredentialId, Guest, GuestId, UserId};
+use crate::secret::Digest;
 use crate::tags::TagPath;
 use crate::tickets::Backer;
 
@@ -11,6 +12,8 @@ use crate::tickets::Backer;
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub(super) credential: Option<Arc<Credential>>,
+    /// Of the secret that was presented for it, which a rotation replaces.
+    pub(super) digest: Option<Digest>,
     pub(super) role: Role,
     /// The protocol that it came through, if that has no users.
     pub(super) link: Option<&'static str>,
@@ -36,6 +39,7 @@ impl Caller {
         Self {
             role: credential.role,
             credential: Some(Arc::new(credential)),
+            digest: None,
             link: None,
         }
     }

@@ -20,6 +20,7 @@ impl Access {
     pub fn anonymous(&self) -> Caller {
         Caller {
             credential: None,
+            digest: None,
             role: self.policy.read().anonymous,
             link: None,
         }
@@ -36,6 +37,7 @@ impl Access {
     pub fn link(&self, name: &'static str, role: Role) -> Caller {
         Caller {
             credential: None,
+            digest: None,
             role,
             link: Some(name),
         }
@@ -54,9 +56,13 @@ impl Access {
 
     /// The caller behind a secret, if it is that of a live login or token.
     pub fn recognise(&self, secret: &str) -> Result<Option<Caller>, Refusal> {
-        let found = self.reader.lock().credential(&secret::digest(secret))?;
+        let digest = secret::digest(secret);
+        let found = self.reader.lock().credential(&digest)?;
         let live = found.filter(|credential| !credential.has_expired(self.now()));
-        Ok(live.map(Caller::bearing))
+        Ok(live.map(|credential| Caller {
+            digest: Some(digest),
+            ..Caller::bearing(credential)
+        }))
     }
 
     /// Refuses a caller whose credential has ended since they were identified.
@@ -65,11 +71,12 @@ impl Access {
             return Ok(());
         };
         let (accounts, now) = (self.reader.lock(), self.now());
-        let is_live = match credential.guest {
-            Some(_) => accounts.is_guest_token_live(credential.id, now)?,
-            None => accounts.is_live(credential.id, now)?,
-        };
-        if is_live {
+        let stored = caller.digest.map(|digest| accounts.credential(&digest));
+        if stored
+            .transpose()?
+            .flatten()
+            .is_some_and(|it| !it.has_expired(now))
+        {
             return Ok(());
         }
         let user_now = accounts.user(&credential.name)?.map(|(user, _)| user.id);

@@ -33,6 +33,7 @@ impl Access {
             name: credential.name.clone(),
             account: self.account(credential),
             persists: self.check(caller, Action::KeepSaves).is_ok(),
+            alone: credential.user.is_none(),
         })
     }
 
@@ -73,6 +74,7 @@ impl Access {
                 name,
                 account,
                 persists: true,
+                alone: false,
             })
         }
     }

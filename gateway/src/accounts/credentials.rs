@@ -133,6 +133,35 @@ impl Accounts {
         Ok(secret)
     }
 
+    /// Gives an API token another secret, and ends what it has minted. Nothing changes unless
+    /// `deliver` gets the secret to its owner.
+    pub fn rotate_token<E>(
+        &mut self,
+        name: &Name,
+        secret: &Secret,
+        expires_at: Option<i64>,
+        deliver: impl FnOnce() -> Result<(), E>,
+    ) -> Result<Result<(), E>, AccountError> {
+        let transaction = self.0.transaction()?;
+        let id: Option<CredentialId> = transaction
+            .query_row(
+                "UPDATE credentials SET digest = ?2, expires_at = coalesce(?3, expires_at)
+                 WHERE name = ?1 RETURNING id",
+                params![name.as_str(), secret.digest(), expires_at],
+                |row| row.get(0),
+            )
+            .optional()?;
+        transaction.execute(
+            "DELETE FROM guest_tokens WHERE guest_id IN (SELECT id FROM guests WHERE issuer_id = ?1)",
+            [id.ok_or_else(|| AccountError::Unknown("token", name.clone()))?],
+        )?;
+        let delivered = deliver();
+        if delivered.is_ok() {
+            transaction.commit()?;
+        }
+        Ok(delivered)
+    }
+
     /// Revokes an API token.
     pub fn remove_token(&self, name: &Name) -> Result<(), AccountError> {
         match self

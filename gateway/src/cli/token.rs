@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use super::{Failure, say};
 use crate::access::{Prefix, Role};
-use crate::accounts::{Accounts, Credential, Name, Token};
+use crate::accounts::{AccountError, Accounts, Credential, Name, Token};
 use crate::clock;
+use crate::secret::Secret;
 
 const MAX_PREFIXES: usize = 64;
 
@@ -22,6 +23,14 @@ pub(super) enum Command {
         #[arg(long = "prefix", value_name = "PATH")]
         prefixes: Vec<Prefix>,
         /// When it ends: after a time such as 90d, or at an RFC 3339 time [default: never]
+        #[arg(long, value_name = "WHEN", value_parser = expiry)]
+        expires: Option<i64>,
+    },
+    /// Give a token a new secret and print it; its saves and its guests stay
+    Rotate {
+        /// The token's name
+        name: Name,
+        /// When it ends from now on, as for create [default: as before]
         #[arg(long, value_name = "WHEN", value_parser = expiry)]
         expires: Option<i64>,
     },
@@ -63,6 +72,13 @@ pub(super) fn run(command: Command, accounts: &mut Accounts) -> Result<(), Failu
                 accounts.remove_token(&token.name)?;
                 return Err(Failure::Unprinted(error));
             }
+        }
+        Command::Rotate { name, expires } => {
+            let secret = Secret::generate().map_err(AccountError::from)?;
+            let print = || writeln!(io::stdout(), "{}", secret.reveal());
+            accounts
+                .rotate_token(&name, &secret, expires, print)?
+                .map_err(Failure::Unprinted)?;
         }
         Command::Revoke { name } => {
             accounts.remove_token(&name)?;

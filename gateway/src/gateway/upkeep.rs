@@ -60,7 +60,7 @@ impl Gateway {
         }
     }
 
-    /// Clears away expired tickets, players' folders and saves whose owner is gone.
+    /// Clears away expired tickets and tokens, players' folders and saves whose owner is gone.
     fn tidy(&self) -> Result<(), Refusal> {
         let roster = Roster::new(self.access.users()?);
         {
@@ -70,7 +70,7 @@ impl Gateway {
             let Plant { store, players, .. } = &mut *plant;
             players.expire(store, &roster, now);
         }
-        let tickets = self.access.save_tickets();
+        let tickets = self.access.save_tickets().and(self.access.sweep_guests());
         tickets.and(self.saves.sweep(&self.access))
     }
 }

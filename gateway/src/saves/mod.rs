@@ -157,7 +157,6 @@ impl Saves {
     pub fn sweep(&self, access: &Access) -> Result<(), Refusal> {
         // Read before the accounts, so that somebody who is added in between is not taken for gone.
         let owners = read::owners(&self.reader.blocking_lock())?;
-        access.sweep_guests()?;
         for account in access.departed(owners)? {
             write::forget(&self.writer.blocking_lock(), &account)?;
         }

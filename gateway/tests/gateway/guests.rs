@@ -213,3 +213,20 @@ fn a_guests_oldest_token_ends_past_the_limit_and_signing_out_ends_only_one() {
     answer.assert_problem(503, "full", "5000 guests");
     guest(&hmi, "ann");
 }
+
+#[test]
+fn a_rotated_issuer_keeps_its_guests_saves_and_its_old_secrets_end() {
+    let gateway = Gateway::start();
+    let old = gateway.token("hmi --role player");
+    let ann = guest(&old, "ann");
+    ann.send("PUT", SAVE, &[], &save("KEPT")).ok();
+    let mut pages = [Page::open(&old), Page::open(&ann)];
+    let new = gateway.bearing(gateway.site.command("token rotate hmi").trim_end());
+    for (client, page) in [&old, &ann].into_iter().zip(&mut pages) {
+        (client.get("/api/v1/me")).assert_problem(401, "unknown_token", "revoked");
+        assert_eq!(page.closed(), 1008);
+    }
+    assert_eq!(guest(&new, "ann").get(SAVE).status, 200);
+    let unknown = gateway.site.feed(&["token", "rotate", "nobody"], "");
+    assert!(unknown.unwrap_err().contains("nobody"));
+}

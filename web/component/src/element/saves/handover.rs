@@ -47,6 +47,7 @@ impl Game {
         Some(match &place.owner {
             None => "Sign in, and start the game again.",
             Some(owner) if !owner.persists => "That needs the role player; ask an administrator.",
+            Some(owner) if owner.alone => "Only the gateway's own users can; sign in as one.",
             _ if !place.persist => "It would leave this browser; turn persistSaves on.",
             _ => return None,
         })
