@@ -74,6 +74,8 @@ codes! {
     NoHistory "no_history",
     /// The socket holds no player under that id.
     NotJoined "not_joined",
+    /// An administrator ended the player's connection.
+    Evicted "evicted",
     /// The request is beyond a stated limit.
     TooLarge "too_large",
     /// The gateway already holds as many of these as it may.

@@ -6,6 +6,7 @@ mod caller;
 mod embed;
 mod extract;
 mod files;
+mod games;
 mod health;
 mod history;
 mod incoming;
@@ -19,6 +20,7 @@ mod relay;
 mod saves;
 mod server;
 mod socket;
+mod status;
 mod tags;
 mod tickets;
 mod tokens;
@@ -29,7 +31,7 @@ use std::sync::Arc;
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderValue, Method, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::{delete, get, post};
 use axum::{Router, middleware};
 use tagfrag_protocol::SOCKET_PATH;
 use tokio::sync::Semaphore;
@@ -80,6 +82,9 @@ fn router(app: App) -> Router {
             "/api/v1/saves/{shelf}/{slot}",
             get(saves::get).put(saves::put).delete(saves::delete),
         )
+        .route("/api/v1/status", get(status::read))
+        .route("/api/v1/players/{name}", delete(status::end_player))
+        .route("/api/v1/games", get(games::list))
         .route("/api/v1/wads", get(wads::list))
         .route("/data/tagfrag/wads/{*name}", get(wads::download))
         .route("/system/doom-relay", get(relay::status))

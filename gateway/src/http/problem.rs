@@ -40,6 +40,7 @@ fn status(code: Code) -> StatusCode {
         Code::ReadOnly
         | Code::NoHistory
         | Code::NotJoined
+        | Code::Evicted
         | Code::WrongOwner
         | Code::ArenaFull
         | Code::HostTaken

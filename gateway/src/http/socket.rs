@@ -28,7 +28,7 @@ const BEAT_AFTER: Duration = Duration::from_millis(BEAT_INTERVAL_MS as u64 * 9 /
 /// Browsers answer pings even for a page whose scripts are throttled.
 const PING_INTERVAL: Duration = Duration::from_secs(2);
 pub(super) const SILENCE_LIMIT: Duration = Duration::from_secs(10);
-/// How soon a socket notices that its login or token has ended.
+/// How soon a socket notices that its login, its token or one of its players has been ended.
 const CONFIRM_INTERVAL: Duration = Duration::from_millis(500);
 pub(super) const FAREWELL_TIMEOUT: Duration = Duration::from_secs(1);
 

@@ -93,10 +93,12 @@ impl Session {
         self.mailbox.push(refused(id, refusal));
     }
 
-    /// Fails, and tells the page why, once its login or token has ended.
-    pub fn confirm(&self) -> Result<(), Refusal> {
+    /// Fails, and tells the page why, once its login or token has ended, or an administrator has
+    /// ended one of its players.
+    pub fn confirm(&mut self) -> Result<(), Refusal> {
         let standing = self.gateway.access.confirm(&self.caller);
-        standing.inspect_err(|refusal| self.refuse(0, refusal))
+        standing.inspect_err(|refusal| self.refuse(0, refusal))?;
+        self.confirm_players()
     }
 
     /// Whether `Hello` has been accepted.

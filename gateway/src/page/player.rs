@@ -48,6 +48,19 @@ impl Session {
         }
     }
 
+    /// An ended player's page also loses its seats in arenas, which would be held for its return.
+    pub(super) fn confirm_players(&mut self) -> Result<(), Refusal> {
+        let mut standing = Ok(());
+        for (&id, seat) in &self.seats {
+            let verdict = self.gateway.plant().0.players.confirm(seat);
+            if let Err(refusal) = verdict {
+                self.refuse(id, &refusal);
+                standing = Err(refusal);
+            }
+        }
+        standing.inspect_err(|_| self.depart())
+    }
+
     pub(super) fn report(&self, id: Id, stats: Vec<(String, Value)>) -> Result<(), Refusal> {
         self.check(Action::Play)?;
         let seat = self.seats.get(&id).ok_or_else(|| {
@@ -57,6 +70,7 @@ impl Session {
         })?;
         let (mut plant, now) = self.gateway.plant();
         let Plant { store, players, .. } = &mut *plant;
+        players.confirm(seat)?;
         players.report(store, seat, stats, now)
     }
 }

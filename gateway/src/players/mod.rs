@@ -7,6 +7,7 @@
 //! - A user's or guest's name goes to nobody else while they exist.
 
 mod choose;
+mod ending;
 mod name;
 mod provider;
 mod roster;
@@ -77,6 +78,7 @@ pub struct Players {
     /// By name, with the case folded.
     folders: HashMap<String, Folder>,
     turns: u64,
+    endings: ending::Endings,
 }
 
 impl Players {
@@ -86,6 +88,7 @@ impl Players {
             settings,
             folders: HashMap::new(),
             turns: 0,
+            endings: ending::Endings::default(),
         }
     }
 
@@ -123,6 +126,7 @@ impl Players {
         claim: Claim,
         now: i64,
     ) -> Result<(Seat, String), Refusal> {
+        self.endings.admit(&claim)?;
         let game = parse_game(claim.game)?;
         let (name, holder) = self.choose(claim)?;
         let key = fold_case(&name);

@@ -26,6 +26,7 @@ use tokio::sync::Semaphore;
 pub use self::blob::Blob;
 use self::cache::Cache;
 use self::entry::{Entry, Item};
+pub use self::plan::{DefaultData, Supply};
 pub use self::report::Report;
 use crate::assets::Asset;
 use crate::refusal::{Code, Refusal, quote};

@@ -18,13 +18,13 @@ fn site() -> Site {
 }
 
 #[test]
-fn the_verify_project_opens_on_the_control_room() {
+fn the_verify_project_opens_on_the_launcher() {
     let gateway = Gateway::start();
-    let root = gateway.get("/?player=Bob");
-    assert_eq!(root.status, 307);
-    assert_eq!(root.header("location"), "./doom/control-room?player=Bob");
-    let stray = gateway.get("/doom/control-room/");
-    assert_eq!(stray.header("location"), "../../doom/control-room");
+    assert_says(&gateway.get("/").body, "\"./views/launcher.js\"");
+    let stray = gateway.get("/doom/control-room/?player=Bob");
+    assert_eq!(stray.status, 307);
+    let location = stray.header("location");
+    assert_eq!(location, "../../doom/control-room?player=Bob");
 
     let page = gateway.get("/doom/control-room");
     assert_says(&page.body, "<tagfrag-game");

@@ -38,6 +38,9 @@ const ROUTES: &[(&str, &str, u16)] = &[
     ("viewer", "GET /api/v1/tags?path=[t]A", 200),
     ("viewer", "GET /api/v1/tags?prefix=[t]", 200),
     ("viewer", "GET /api/v1/alarms", 200),
+    ("none", "GET /api/v1/games", 200),
+    ("admin", "GET /api/v1/status", 200),
+    ("admin", "DELETE /api/v1/players/nobody", 404),
     ("viewer", "GET /api/v1/wads", 200),
     // No role stands in for a ticket.
     ("none", "GET /data/tagfrag/wads/doom2.wad", 403),

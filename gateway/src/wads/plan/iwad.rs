@@ -45,7 +45,12 @@ impl Planner<'_> {
         };
         self.problems
             .push(format!("{title} needs {iwads} {remedy}"));
-        // What is there under the usual name, and is not that, must not go unmentioned.
+        self.explain_usual_names();
+    }
+
+    /// What is there under the usual name, and is not that, must not go unmentioned.
+    pub(super) fn explain_usual_names(&mut self) {
+        let iwads = self.game.info().iwads;
         let usual = iwads
             .split([',', ' '])
             .filter(|word| word.ends_with(".wad"));
@@ -91,7 +96,10 @@ impl Planner<'_> {
     }
 
     /// Zips are unpacked only if nothing else will do.
-    fn best_iwad(&self, fits: impl Fn(&Edition) -> bool) -> Option<(Arc<Item>, &'static Edition)> {
+    pub(super) fn best_iwad(
+        &self,
+        fits: impl Fn(&Edition) -> bool,
+    ) -> Option<(Arc<Item>, &'static Edition)> {
         let best = |entries: &mut dyn Iterator<Item = &Arc<Entry>>| {
             let all = entries.flat_map(|entry| iwads(entry.items()));
             let fitting = all.filter(|(_, edition)| edition.game == self.game && fits(edition));

@@ -1,6 +1,7 @@
 //! Meets as much of a wish for game data as can be, and explains the rest.
 
 mod iwad;
+mod supply;
 
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use tagfrag_engine::Game;
 use tagfrag_engine::wad::{Contents, Edition};
 use tagfrag_protocol::{Plan, PlannedFile, Wish};
 
+pub use self::supply::{DefaultData, Supply};
 use super::entry::{Cause, MAX_BYTES};
 use super::{Entry, Item, Listing, Wads, start_map};
 use crate::refusal::{Code, Refusal, quote};
