@@ -217,7 +217,7 @@ fn node_tool(name: &str) -> Command {
     tool
 }
 
-fn install_node_tools() -> Result<()> {
+pub(crate) fn install_node_tools() -> Result<()> {
     let stamp = root().join("node_modules/.installed");
     let digest = digest_files(root(), &[root().join("package-lock.json")])?;
     if std::fs::read_to_string(&stamp).is_ok_and(|installed| installed == digest) {
@@ -240,7 +240,7 @@ fn linter(cache: &Cache, name: &str, requirement: &str) -> Result<Command> {
     Ok(program)
 }
 
-fn chromium(cache: &Cache) -> Result<PathBuf> {
+pub(crate) fn chromium(cache: &Cache) -> Result<PathBuf> {
     let chosen = std::env::var_os("TAGFRAG_CHROMIUM").map(PathBuf::from);
     if let Some(browser) = chosen.or_else(|| which("google-chrome")) {
         return Ok(browser);

@@ -16,6 +16,7 @@ pub mod inputs;
 mod manifest;
 pub mod npm;
 pub mod peers;
+pub mod pictures;
 pub mod process;
 #[cfg(unix)]
 pub mod timescale;

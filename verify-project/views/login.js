@@ -1,11 +1,11 @@
 // Signs in and out. The login itself is a cookie that no script can read.
 
+import { ask } from "./gateway.js";
+import { address, part } from "./page.js";
+
 /** @typedef {{ user: string | null, role: string, notice: string | null }} Caller */
 
-const base = new URL("../", import.meta.url);
-
-/** @param {string} id */
-const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const base = address("");
 const form = /** @type {HTMLFormElement} */ (part("sign-in"));
 const password = /** @type {HTMLInputElement} */ (part("password"));
 
@@ -17,24 +17,6 @@ function destination() {
   } catch {
     return base.href;
   }
-}
-
-/**
- * @param {string} route
- * @param {object} [body] Makes it a POST.
- * @returns {Promise<Caller>}
- */
-async function ask(route, body) {
-  const options = body && { method: "POST", body: JSON.stringify(body) };
-  let response, answer;
-  try {
-    response = await fetch(new URL(`api/v1/${route}`, base), options);
-    answer = await response.json();
-  } catch {
-    throw new Error("The gateway does not answer. Check that it is running, and try again.");
-  }
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
 }
 
 /** @param {Caller} caller */
@@ -69,20 +51,20 @@ form.addEventListener("submit", (event) => {
   password.value = "";
   password.focus();
   attempt(async () => {
-    await ask("login", body);
-    const caller = await ask("me");
+    await ask("api/v1/login", "POST", body);
+    const caller = await ask("api/v1/me");
     if (!caller.user) throw new Error("The browser did not keep the login. Allow cookies for this site.");
     show(caller);
     location.assign(destination());
   });
 });
 
-part("sign-out").addEventListener("click", () => attempt(async () => show(await ask("logout", {}))));
+part("sign-out").addEventListener("click", () => attempt(async () => show(await ask("api/v1/logout", "POST", {}))));
 part("onward").setAttribute("href", destination());
 
 attempt(async () => {
   try {
-    show(await ask("me"));
+    show(await ask("api/v1/me"));
   } catch (error) {
     part("who").textContent = "It is not known whether you are signed in.";
     form.hidden = false;

@@ -1,13 +1,23 @@
-// Puts the links between the pages in the header.
+// Puts the links between the pages, and the choice of theme, in the header.
 
-import { GAMES, add, address } from "./page.js";
+import { add, address, routeParts } from "./page.js";
 
-const links = document.createElement("nav");
-links.ariaLabel = "Pages";
-document.querySelector("h1")?.after(links);
+/** @type {[string, string, RegExp][]} each link's route and title, and the routes that belong to it */
+const SECTIONS = [
+  ["", "Games", /^(doom|heretic|hexen|strife|(game|wad)\/.*)?$/],
+  ["doom/control-room", "Control room", /^doom\/control-room$/],
+  ["arena", "Arenas", /^arena/],
+  ["status", "Status", /^status$/],
+];
 
-const games = Object.entries(GAMES).map(([id, { title }]) => [`game/${id}`, title]);
-for (const [route, title] of [["doom/control-room", "Control room"], ...games, ["arena/host/Player1", "Deathmatch"]]) {
+const header = /** @type {HTMLElement} */ (document.querySelector("header"));
+const links = add(header, "nav", { "aria-label": "Pages" });
+const here = routeParts().join("/");
+for (const [route, title, belongs] of SECTIONS) {
   const link = add(links, "a", { href: address(route).href }, title);
-  if (address(route).pathname === location.pathname) link.ariaCurrent = "page";
+  if (belongs.test(here)) link.setAttribute("aria-current", here === route ? "page" : "true");
 }
+
+const label = "Switch between light and dark";
+const toggle = add(header, "button", { type: "button", class: "theme", "aria-label": label, title: label });
+toggle.addEventListener("click", () => document.dispatchEvent(new Event("toggletheme")));

@@ -1,20 +1,31 @@
 // What the pages share.
 
-/** @type {Record<string, { title: string, stats: string[][] }>} each stat is a tag and its label */
-export const GAMES = {
-  doom: { title: "Doom", stats: [["Ammo", "Ammunition"], ["Secrets", "Secrets"]] },
-  heretic: { title: "Heretic", stats: [["Ammo", "Ammunition"], ["Secrets", "Secrets"]] },
-  hexen: { title: "Hexen", stats: [["Ammo", "Mana"], ["PlayerClass", "Class"]] },
-  strife: { title: "Strife", stats: [["Ammo", "Ammunition"], ["Gold", "Gold"]] },
-};
-
 /** @param {string} route relative to the gateway's base */
 export const address = (route) => new URL(`../${route}`, import.meta.url);
+
+/** @param {string} id */
+export const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} title for the header and the browser's tab */
+export function setTitle(title) {
+  document.title = `${title} · TagFrag`;
+  document.querySelector("h1")?.replaceChildren(title);
+}
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ */
+export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+/** @param {string} arena the address at which another panel joins it */
+export const invitation = (arena, player = "Guest") =>
+  address(`arena/join/${encodeURIComponent(player)}/${encodeURIComponent(arena)}`).href;
 
 /** The parts of this page's route, decoded. A malformed escape stays as it is. */
 export function routeParts() {
   const parts = location.pathname.slice(address("").pathname.length).split("/");
-  return parts.map((part) => new URLSearchParams(`x=${part.replace(/[+&]/g, encodeURIComponent)}`).get("x") ?? "");
+  return parts.map((each) => new URLSearchParams(`x=${each.replace(/[+&]/g, encodeURIComponent)}`).get("x") ?? "");
 }
 
 /**
@@ -29,6 +40,18 @@ export function add(parent, name, attributes = {}, text = "") {
   for (const [attribute, value] of Object.entries(attributes)) child.setAttribute(attribute, value);
   child.textContent = text;
   return parent.appendChild(child);
+}
+
+/**
+ * Appends a titled panel.
+ *
+ * @param {ParentNode} parent
+ * @param {string} title
+ */
+export function addPanel(parent, title, caption = "") {
+  const panel = add(parent, "section", { class: "panel" });
+  add(add(panel, "h2", {}, `${title} `), "small", {}, caption);
+  return panel;
 }
 
 /**

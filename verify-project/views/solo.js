@@ -1,27 +1,28 @@
 // /game/<game> and /wad/<iwad>[/<pwad>]: one game, its stats, and what else there is to play.
 
-import { GAMES, add, routeParts } from "./page.js";
-import { addTiles, makeGame } from "./station.js";
+import { add, setTitle } from "./page.js";
+import { GAMES, addTiles, makeGame, refuseAddress } from "./station.js";
 import { findIwad, listWads, showWads } from "./wads.js";
 
 const CONTROLS = `forward backward strafeLeft strafeRight turnLeft turnRight fire use run menu confirm
   menuUp menuDown back automap jump inventoryLeft inventoryRight useItem weapon`.split(/\s+/);
 
-const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-const [kind, name, addOn] = routeParts();
+/**
+ * @param {Element} main
+ * @param {string[]} route
+ */
+export async function showSolo(main, [kind, name, addOn]) {
+  const listing = listWads();
+  const iwad = kind === "wad" ? findIwad((await listing).wads, name) : undefined;
+  // A file that is not there is taken for the game that its name suggests, which then says so.
+  const suggested = Object.keys(GAMES).find((game) => name.toLowerCase().replace("blasphem", "heretic").startsWith(game));
+  const id = kind === "game" ? name.toLowerCase() : (iwad?.games[0] ?? suggested ?? "doom");
+  if (!Object.hasOwn(GAMES, id)) {
+    setTitle("No such game");
+    return refuseAddress(main, `There is no game "${name}"; choose one of ${Object.keys(GAMES).join(", ")}.`);
+  }
+  setTitle(kind === "wad" ? [name, addOn].filter(Boolean).join(" + ") : GAMES[id].title);
 
-const listing = listWads();
-const iwad = kind === "wad" ? findIwad((await listing).wads, name) : undefined;
-// A file that is not there is taken for the game that its name suggests, which then says so.
-const suggested = Object.keys(GAMES).find((game) => name.toLowerCase().replace("blasphem", "heretic").startsWith(game));
-const id = kind === "game" ? name.toLowerCase() : (iwad?.games[0] ?? suggested ?? "doom");
-const known = Object.hasOwn(GAMES, id);
-
-const title = kind === "wad" ? [name, addOn].filter(Boolean).join(" + ") : known ? GAMES[id].title : "No such game";
-document.title = `${title} · TagFrag`;
-document.querySelector("h1")?.replaceChildren(title);
-
-if (known) {
   const game = makeGame({ game: id }, ["player", "warp", "resume", "persist-saves"]);
   if (kind === "wad") game.setAttribute("iwad", name);
   if (addOn) Object.assign(game, { config: { pwads: [addOn] } });
@@ -35,7 +36,6 @@ if (known) {
   addTiles(side, game, [["Health", "Health"], ["Armor", "Armour"], ...GAMES[id].stats, ["Kills", "Kills"], ["Map", "Map"]]);
 
   const { wads, refusal } = await listing;
+  add(add(side, "h2", {}, "Game data"), "small", {}, "From the gateway's wads folder");
   showWads(side, wads, refusal, iwad);
-} else {
-  add(main, "p", { role: "alert" }, `There is no game "${name}"; choose one of the four above.`);
 }

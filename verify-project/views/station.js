@@ -1,6 +1,14 @@
 // A game with its tiles, as the game pages and the arena pages show it.
 
-import { add, followPlayer } from "./page.js";
+import { add, address, followPlayer } from "./page.js";
+
+/** @type {Record<string, { title: string, stats: string[][] }>} the tiles that differ, as a tag and its label */
+export const GAMES = {
+  doom: { title: "Doom", stats: [["Ammo", "Ammunition"], ["Secrets", "Secrets"]] },
+  heretic: { title: "Heretic", stats: [["Ammo", "Ammunition"], ["Secrets", "Secrets"]] },
+  hexen: { title: "Hexen", stats: [["Ammo", "Mana"], ["PlayerClass", "Class"]] },
+  strife: { title: "Strife", stats: [["Ammo", "Ammunition"], ["Gold", "Gold"]] },
+};
 
 /** The attributes that any address may set. Raw engine arguments are not among them. */
 const FROM_QUERY = ["skill", "episode", "map", "player-class", "sound", "music"];
@@ -29,4 +37,18 @@ export function addTiles(side, game, stats) {
   const tiles = add(side, "div", { class: "tiles" });
   for (const [stat, label] of stats) add(tiles, "tagfrag-tile", { "data-stat": stat, label });
   followPlayer(game, caption);
+}
+
+/**
+ * Stands in for the game when the address names none that can be played.
+ *
+ * @param {Element} main
+ * @param {string} sentence
+ */
+export function refuseAddress(main, sentence) {
+  main.className = "sheet";
+  const panel = add(main, "section", { class: "panel locked" });
+  add(panel, "h2", {}, "Nothing to play at this address");
+  add(panel, "p", { role: "alert" }, sentence);
+  add(panel, "a", { class: "button primary", href: address("").href }, "Go to the launcher");
 }

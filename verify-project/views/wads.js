@@ -1,10 +1,13 @@
 // The gateway's game data, as a list of links.
 
+import { ask } from "./gateway.js";
 import { add, address } from "./page.js";
 
 /**
  * @typedef {object} Wad
  * @property {string} name
+ * @property {number} size
+ * @property {boolean} bundled
  * @property {string} kind
  * @property {string | null} edition
  * @property {string} description
@@ -16,10 +19,9 @@ import { add, address } from "./page.js";
 /** @returns {Promise<{ wads: Wad[], refusal: string }>} */
 export async function listWads() {
   try {
-    const { wads = [], detail = "" } = await (await fetch(address("api/v1/wads"))).json();
-    return { wads, refusal: detail };
-  } catch {
-    return { wads: [], refusal: "The gateway did not answer; reload the page." };
+    return { wads: (await ask("api/v1/wads")).wads, refusal: "" };
+  } catch (error) {
+    return { wads: [], refusal: /** @type {Error} */ (error).message };
   }
 }
 
@@ -43,11 +45,10 @@ export function findIwad(wads, name) {
  * @param {Element} parent
  * @param {Wad[]} wads
  * @param {string} refusal
- * @param {Wad | undefined} playing
+ * @param {Wad} [playing]
  */
 export function showWads(parent, wads, refusal, playing) {
-  add(add(parent, "h2", {}, "Game data"), "small", {}, "Copy files into the data folder's wads");
-  const list = add(parent, "ul", { class: "wads" });
+  const list = add(parent, "ul", { class: "rows wads" });
   if (refusal) add(list, "li", {}, refusal);
 
   /** @param {Wad} wad */
@@ -60,6 +61,6 @@ export function showWads(parent, wads, refusal, playing) {
     const item = add(list, "li");
     if (route.length > 0) add(item, "a", { href: address(`wad/${route.map(part).join("/")}`).href }, wad.name);
     else add(item, "span", {}, wad.name);
-    add(item, "small", wad.problem ? { class: "problem" } : {}, wad.problem ?? wad.description);
+    add(item, "small", wad.problem ? { class: "warning" } : {}, wad.problem ?? wad.description);
   }
 }

@@ -34,8 +34,8 @@ export class Chart {
    */
   constructor(container, pens, onDrag) {
     const style = getComputedStyle(container);
-    /** @param {string} name */
-    const colour = (name) => style.getPropertyValue(name);
+    /** @param {string} name of a variable, which is read at each drawing since the theme may change */
+    const colour = (name) => () => style.getPropertyValue(name);
     const grid = { stroke: colour("--line"), width: 1 };
     const axis = { stroke: colour("--faint"), grid, ticks: { show: false } };
 
@@ -76,6 +76,8 @@ export class Chart {
     this.#plot = new uPlot(options, undefined, container);
     this.#resizes = new ResizeObserver(([{ contentRect }]) => this.#plot.setSize(contentRect));
     this.#resizes.observe(container);
+    // No event tells of a new variable, but trend.css makes a transition of it.
+    container.ontransitionend = () => this.#plot.redraw(false);
     // For pages and tests that want to read what is drawn.
     Object.assign(container, { plot: this.#plot });
   }

@@ -38,7 +38,7 @@ async fn tags_drive_the_game_an_alarm_pauses_it_and_history_trends_it() {
     tab.page.goto("about:blank", None).await.unwrap();
     gateway.start_again();
     // Nobody is playing now, so all that the new page draws has come from the disk.
-    tab.visit(&gateway, "/").await;
+    tab.visit(&gateway, "/doom/control-room").await;
     assert_ammo_fell(&gateway, &tab, ammo).await;
     tab.close().await;
 }

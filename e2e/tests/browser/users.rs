@@ -57,7 +57,7 @@ async fn the_login_page_never_leads_elsewhere_and_signs_out() {
     let gateway = Gateway::start();
     gateway.add_user("Ann");
     let tab = Tab::open(&gateway, "/login?next=//other.test/").await;
-    sign_in(&tab, "/doom/control-room").await;
+    sign_in(&tab, &format!(":{}/", gateway.port)).await;
     for next in ["/%5Cother.test", "javascript:void(0)", "http://["] {
         tab.visit(&gateway, &format!("/login?next={next}")).await;
         tab.until("who.textContent === 'Signed in as Ann. Your role is player.'")

@@ -1,0 +1,55 @@
+// Takes the README's pictures: node pictures.js GATEWAY CHROMIUM FOLDER.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { argv } from "node:process";
+import { chromium } from "playwright-core";
+
+const [binary, executablePath, folder] = argv.slice(2);
+const data = mkdtempSync(join(tmpdir(), "tagfrag-pictures-"));
+const flags = ["--listen=127.0.0.1:0", `--data-dir=${data}`];
+// Fails here, with the system's reason, if it is no gateway.
+execFileSync(binary, ["--version"]);
+const gateway = spawn(binary, ["serve", ...flags], { stdio: ["ignore", "pipe", "ignore"], env: {} });
+const ended = once(gateway, "exit");
+let browser;
+
+try {
+  const [line] = await Promise.race([once(gateway.stdout, "data"), ended]);
+  const base = /http:\S+/.exec(String(line))?.[0];
+  if (!base) throw new Error(`The gateway did not start; run ${binary} serve to see why.`);
+  browser = await chromium.launch({ executablePath, args: ["--no-proxy-server"] });
+  const open = async (/** @type {string} */ route, /** @type {"light" | "dark"} */ colorScheme, /** @type {number} */ height) => {
+    const page = await browser.newPage({ viewport: { width: 1280, height }, colorScheme });
+    await page.goto(base + route);
+    return page;
+  };
+
+  const room = await open("/doom/control-room", "light", 800);
+  const until = (/** @type {string} */ selector) => room.waitForSelector(selector, { timeout: 120_000 });
+  const write = (/** @type {string} */ tag, /** @type {boolean} */ value) =>
+    room.request.put(`${base}/api/v1/tags`, { data: { writes: [{ path: `[default]Doom/${tag}`, value }] } });
+  await room.click("button:text('Click to play')");
+  await until("[data-stat=Ammo] :text-is('50')");
+  await write("Controls/Fire", true);
+  await until("[data-stat=Ammo] :text-matches('^1[0-9]$')");
+  await write("Controls/Fire", false);
+  await write("Line/Running", false);
+  await until("tagfrag-game .cover :text('Paused')");
+  await until("tagfrag-alarm-table td:has-text('Line stopped')");
+  await room.screenshot({ path: join(folder, "control-room.png") });
+
+  await write("Line/Running", true);
+  const launcher = await open("/", "dark", 700);
+  await launcher.waitForSelector(".card");
+  await launcher.waitForSelector("tagfrag-tile :text('Running')");
+  await launcher.screenshot({ path: join(folder, "launcher.png") });
+} finally {
+  await browser?.close();
+  gateway.kill();
+  await ended;
+  rmSync(data, { recursive: true });
+}

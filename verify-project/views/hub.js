@@ -1,0 +1,74 @@
+// /<game>: its pages, its facts, its data and how to supply that.
+
+import { RULES, addSteps, addSupply, listGames } from "./games.js";
+import { watch } from "./gateway.js";
+import { add, addPanel, address, part, routeParts, setTitle } from "./page.js";
+import { listWads, showWads } from "./wads.js";
+
+/** @typedef {import("./games.js").Game} Game */
+
+const [id] = routeParts();
+
+async function load() {
+  const table = await listGames();
+  const listing = table.seesFolder ? await listWads() : { wads: [], refusal: "Sign in to see the gateway's files." };
+  return { ...table, refusal: listing.refusal, wads: listing.wads.filter((wad) => wad.games.includes(id)) };
+}
+
+/**
+ * @param {Element} panel
+ * @param {Game} game
+ */
+function addPages(panel, game) {
+  const pages = [
+    [`game/${id}`, `Play ${game.title}`, "The game with its default data, and its stats as tiles"],
+    [`arena?game=${id}`, "Host or join a match", `Up to ${game.maxPlayers} panels, through the gateway's relay`],
+  ];
+  if (id === "doom") pages.unshift(["doom/control-room", "Control room", "The game beside a production line, alarms and a trend"]);
+  const list = add(panel, "ul", { class: "rows" });
+  for (const [route, title, about] of pages) {
+    const item = add(list, "li");
+    add(item, "a", { href: address(route).href }, title);
+    add(item, "small", {}, about);
+  }
+}
+
+/**
+ * @param {Element} panel
+ * @param {Game} game
+ */
+function addFacts(panel, game) {
+  const list = add(panel, "dl", { class: "facts" });
+  for (const [name, fact] of [
+    ["config.game", game.id],
+    ["Players in a match", `2 to ${game.maxPlayers}`],
+    ["Rules", game.rules.map((rules) => RULES[rules]).join(" · ")],
+    ["Weapon control", `1 to ${game.weapons}`],
+    ["Character classes", game.hasClasses ? "Yes" : "No"],
+    ["Takes patches", game.takesPatches ? "Yes" : "No"],
+  ]) {
+    add(list, "dt", {}, name);
+    add(list, "dd", {}, fact);
+  }
+}
+
+watch(part("outage"), load, ({ games, seesFolder, wads, refusal }) => {
+  part("tabs").replaceChildren();
+  for (const game of games) {
+    add(part("tabs"), "a", { href: address(game.id).href, ...(game.id === id && { "aria-current": "page" }) }, game.title);
+  }
+  const game = games.find((each) => each.id === id);
+  part("hub").replaceChildren();
+  if (!game) return void add(part("hub"), "p", { class: "problem" }, `There is no game "${id}"; choose one above.`);
+
+  setTitle(game.title);
+  const data = addPanel(part("hub"), "Game data", "Live");
+  addSupply(data, game, seesFolder);
+  add(data, "h3", {}, game.data ? "To supply another edition" : "To supply it");
+  addSteps(data, game);
+  addPages(addPanel(part("hub"), "Pages"), game);
+  const files = addPanel(part("hub"), "Files", `What ${game.title} can run`);
+  if (wads.length > 0 || refusal) showWads(files, wads, refusal);
+  else add(files, "p", { class: "empty" }, `The wads folder has nothing for ${game.title} yet.`);
+  addFacts(addPanel(part("hub"), "Facts"), game);
+});

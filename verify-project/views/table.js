@@ -1,0 +1,57 @@
+// A table of live values. Its rows change in place, so a button keeps its focus and a press its target.
+
+import { add } from "./page.js";
+
+/**
+ * @typedef {string | { text: string, style?: string, href?: string, label?: string, press?: () => void }} Cell
+ */
+
+/**
+ * @param {Element} cell
+ * @param {Cell} content
+ */
+function fill(cell, content) {
+  const { text, style = "", href, label, press } = typeof content === "string" ? { text: content } : content;
+  const kind = press ? "button" : href ? "a" : "span";
+  if (cell.firstElementChild?.localName !== kind) cell.replaceChildren();
+  const inner = /** @type {HTMLElement} */ (cell.firstElementChild ?? add(cell, kind, press && { type: "button" }));
+  if (inner.textContent !== text) inner.textContent = text;
+  if (href) inner.setAttribute("href", href);
+  if (label) inner.setAttribute("aria-label", label);
+  inner.className = style;
+  inner.onclick = press ?? null;
+}
+
+/**
+ * @param {Element} parent
+ * @param {string[]} headings one that ends in `?` is left out on a narrow screen, and one in `!` is for buttons
+ * @param {string} empty what it says when it has no rows
+ * @returns {(rows: [string, ...Cell[]][]) => void} takes each row as its key and then its cells
+ */
+export function liveTable(parent, headings, empty) {
+  const table = add(document.createDocumentFragment(), "table");
+  const styles = headings.map((heading) => ({ class: heading.endsWith("?") ? "minor" : heading.endsWith("!") ? "act" : "" }));
+  const head = add(add(table, "thead"), "tr");
+  headings.forEach((heading, at) => add(head, "th", { scope: "col", ...styles[at] }, heading.replace(/[?!]$/, "")));
+  const body = add(table, "tbody");
+  const nothing = add(document.createDocumentFragment(), "p", { class: "empty" }, empty);
+  /** @type {Map<string, Element>} */
+  const known = new Map();
+
+  return (rows) => {
+    const shown = rows.length > 0 ? table : nothing;
+    if (parent.firstChild !== shown) parent.replaceChildren(shown);
+    const keys = new Set(rows.map(([key]) => key));
+    for (const [key, row] of known) {
+      if (keys.has(key)) continue;
+      row.remove();
+      known.delete(key);
+    }
+    rows.forEach(([key, ...cells], place) => {
+      const row = known.get(key) ?? add(body, "tr");
+      known.set(key, row);
+      if (body.children[place] !== row) body.insertBefore(row, body.children[place]);
+      cells.forEach((cell, at) => fill(row.children[at] ?? add(row, "td", styles[at]), cell));
+    });
+  };
+}
