@@ -31,16 +31,15 @@ export const listGames = () => ask("api/v1/games");
  * @param {Game} game
  * @param {boolean} seesFolder
  */
-export function addSupply(parent, { data, iwads, playable, problems }, seesFolder) {
+export function addSupply(parent, { data, playable, problems }, seesFolder) {
   const supply = add(parent, "div", { class: "supply" });
   if (data) {
     add(supply, "span", { class: "state on" }, "Data present");
-    add(supply, "p", {}, `${data.title}, ${count(data.maps, "map")}`);
+    add(supply, "p", {}, `${data.title[0].toUpperCase()}${data.title.slice(1)}, ${count(data.maps, "map")}`);
     add(supply, "p", { class: "faint" }, data.bundled ? `${data.name}, built in` : data.name);
     if (!playable) add(supply, "p", { class: "note" }, "Sign in as a player to use this file.");
   } else {
     add(supply, "span", { class: "state" }, seesFolder ? "No data yet" : "Sign in to see its data");
-    add(supply, "p", { class: "faint" }, `Needs ${iwads}`);
   }
   for (const problem of problems) add(supply, "p", { class: "problem" }, problem);
 }
@@ -52,7 +51,7 @@ export function addSupply(parent, { data, iwads, playable, problems }, seesFolde
 export function addSteps(parent, { title, iwads }) {
   const steps = add(parent, "ol", { class: "steps" });
   add(steps, "li", {}, `Find your copy of ${iwads}.`);
-  const copy = add(steps, "li", {}, "Copy it into the gateway's wads folder. This command names it: ");
+  const copy = add(steps, "li", {}, "Copy it into the folder named by ");
   add(copy, "code", {}, "tagfrag wads folder");
-  add(steps, "li", {}, `${title} is ready as soon as the copy ends, with no restart.`);
+  add(steps, "li", {}, `${title} is then ready, with no restart.`);
 }

@@ -42,7 +42,7 @@ function addFacts(panel, game) {
   for (const [name, fact] of [
     ["config.game", game.id],
     ["Players in a match", `2 to ${game.maxPlayers}`],
-    ["Rules", game.rules.map((rules) => RULES[rules]).join(" · ")],
+    ["Rules", game.rules.map((rules) => RULES[rules]).join("; ")],
     ["Weapon control", `1 to ${game.weapons}`],
     ["Character classes", game.hasClasses ? "Yes" : "No"],
     ["Takes patches", game.takesPatches ? "Yes" : "No"],

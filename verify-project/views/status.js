@@ -15,7 +15,7 @@ import { browseTags } from "./tag-browser.js";
  * @property {Record<string, any>} system the value of each `[System]` tag, by the rest of its path
  */
 
-const players = liveTable(part("players"), ["Player", "User?", "Game", "Health", "State?", "Connection!"], "Nobody is playing.");
+const players = liveTable(part("players"), ["Player", "User?", "Game", "Health", "State?", "Action!"], "Nobody is playing.");
 const arenas = liveTable(part("arenas"), ["Arena", "Host", "Players"], "No arena is open.");
 const links = liveTable(part("links"), ["Link", "State", "Last error"], "The gateway has no links.");
 const wads = liveTable(part("wads"), ["File", "What it is", "Size?"], "The wads folder is empty.");
@@ -104,7 +104,7 @@ function show(status) {
       `${bundled} ${name}`,
       name,
       problem ? { text: problem, style: "warning" } : `${description}${bundled ? ", built in" : ""}`,
-      size < 2 ** 20 ? `${Math.ceil(size / 1024)} KiB` : `${(size / 2 ** 20).toFixed(1)} MiB`,
+      size < 2 ** 20 ? `${Math.ceil(size / 1024)}\u00a0KiB` : `${(size / 2 ** 20).toFixed(1)}\u00a0MiB`,
     ]),
   );
 }

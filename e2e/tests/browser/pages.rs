@@ -220,7 +220,7 @@ async fn a_saves_name_stays_text() {
     let options = json!({ "method": "PUT", "body": body });
     let put = format!("fetch('api/v1/saves/doom/resume', {options}).then((put) => put.status)");
     tab.check(&put, 200).await;
-    tab.visit(&gateway, "/doom/control-room").await;
+    tab.visit(&gateway, "/doom/control-room?resume").await;
     tab.until_shown("<u>night").await;
     assert_no_markup(&tab).await;
     tab.close().await;
