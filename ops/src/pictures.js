@@ -34,11 +34,12 @@ try {
     room.request.put(`${base}/api/v1/tags`, { data: { writes: [{ path: `[default]Doom/${tag}`, value }] } });
   await room.click("button:text('Click to play')");
   await until("[data-stat=Ammo] :text-is('50')");
+  await room.click("tagfrag-trend [aria-label='Zoom in']", { clickCount: 2 });
   await write("Controls/Fire", true);
   await until("[data-stat=Ammo] :text-matches('^1[0-9]$')");
   await write("Controls/Fire", false);
   await write("Line/Running", false);
-  await until("tagfrag-game .cover :text('Paused')");
+  await until("tagfrag-game :text('Paused by the plant')");
   await until("tagfrag-alarm-table td:has-text('Line stopped')");
   await room.screenshot({ path: join(folder, "control-room.png") });
 

@@ -71,7 +71,9 @@ async fn converse(socket: WebSocket, app: &App, caller: Caller) {
         farewell = speak(&mut sender, &mailbox) => farewell,
         () = app.stopping.cancelled() => closing(close_code::AWAY, "The gateway is stopping."),
     };
-    drop(session);
+    // An evicted page loses its seats in arenas too, but only after the farewell, so that it hears
+    // the reason before the relay refuses it. Any other session ends here.
+    let evicted = session.is_evicted().then_some(session);
     let part = async {
         if let Some(farewell) = farewell {
             let last = mailbox.take().ok().filter(|replies| !replies.is_empty());
@@ -85,6 +87,9 @@ async fn converse(socket: WebSocket, app: &App, caller: Caller) {
         Ok::<_, axum::Error>(())
     };
     let _ = timeout(FAREWELL_TIMEOUT, part).await;
+    if let Some(mut session) = evicted {
+        session.depart();
+    }
 }
 
 /// Reads until the socket is to close, and returns the reason unless the page has already gone.

@@ -33,6 +33,7 @@ pub struct Session {
     gateway: Arc<Gateway>,
     caller: Caller,
     greeted: bool,
+    evicted: bool,
     mailbox: Arc<Mailbox>,
     plans: plan::Pending,
     subscriptions: HashMap<Id, Subscription>,
@@ -51,6 +52,7 @@ impl Session {
             gateway,
             caller,
             greeted: false,
+            evicted: false,
             mailbox: Arc::default(),
             plans: plan::Pending::default(),
             subscriptions: HashMap::new(),
@@ -104,6 +106,11 @@ impl Session {
     /// Whether `Hello` has been accepted.
     pub fn is_greeted(&self) -> bool {
         self.greeted
+    }
+
+    /// Whether an administrator has ended one of its players.
+    pub fn is_evicted(&self) -> bool {
+        self.evicted
     }
 
     /// Notes that the page is alive, although its games may have nothing to report.

@@ -48,7 +48,7 @@ impl Session {
         }
     }
 
-    /// An ended player's page also loses its seats in arenas, which would be held for its return.
+    /// Fails, and tells each, once an administrator has ended any of its players.
     pub(super) fn confirm_players(&mut self) -> Result<(), Refusal> {
         let mut standing = Ok(());
         for (&id, seat) in &self.seats {
@@ -58,7 +58,8 @@ impl Session {
                 standing = Err(refusal);
             }
         }
-        standing.inspect_err(|_| self.depart())
+        self.evicted = standing.is_err();
+        standing
     }
 
     pub(super) fn report(&self, id: Id, stats: Vec<(String, Value)>) -> Result<(), Refusal> {

@@ -1,5 +1,7 @@
 //! The routes behind the launcher and the administrator's page.
 
+use std::time::Instant;
+
 use serde_json::{Value, json};
 use tagfrag_engine::Game;
 use tagfrag_placeholder::iwad;
@@ -70,7 +72,12 @@ fn an_ended_player_is_told_why_and_stays_out_until_the_page_is_loaded_again() {
     let told = json!(ann.reply())["refused"].take();
     assert_eq!(json!([told["id"], told["code"]]), json!([7, "evicted"]));
     assert_eq!(ann.closed(), 1008);
-    assert_eq!(status()["arenas"], json!([]));
+    // Well before a seat that was only held would be over.
+    let closed = Instant::now();
+    drop(ann);
+    while status()["arenas"] != json!([]) {
+        assert!(closed.elapsed().as_secs() < 5, "the seat is still held");
+    }
     end().assert_problem(404, "not_found", "No player `ann b` is online");
     bob.report(1, json!({ "health": 41 }));
 
