@@ -5,7 +5,8 @@ import { GAMES, addTiles, makeGame, refuseAddress } from "./station.js";
 import { findIwad, listWads, showWads } from "./wads.js";
 
 const CONTROLS = `forward backward strafeLeft strafeRight turnLeft turnRight fire use run menu confirm
-  menuUp menuDown back automap jump inventoryLeft inventoryRight useItem weapon`.split(/\s+/);
+  menuUp menuDown back automap jump inventoryLeft inventoryRight useItem previousWeapon nextWeapon
+  weapon`.split(/\s+/);
 
 /**
  * @param {Element} main

@@ -175,7 +175,7 @@ async fn nginx_offers_the_gateway_under_a_sub_path() {
     let address = format!("127.0.0.1:{}", gateway.port);
     let manuals = example("embedding", "nginx", &[("127.0.0.1:9188", &address)]);
     // A browser asks the server's root for an icon, which is not the gateway's to answer.
-    let nginx = Nginx::start(&(manuals + "location = /favicon.ico { return 204; }"));
+    let nginx = Nginx::start(&manuals);
     let base = format!("http://hmi.test:{}/tagfrag", nginx.port.number);
     let tab =
         Tab::without_third_party_cookies(&format!("{base}/login?next=/tagfrag/doom/control-room"))

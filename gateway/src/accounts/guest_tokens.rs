@@ -88,12 +88,6 @@ impl Accounts {
         found.optional()
     }
 
-    /// Whether a minted token still exists and has not expired.
-    pub fn is_guest_token_live(&self, id: CredentialId, now: i64) -> Result<bool, AccountError> {
-        let query = "SELECT 1 FROM guest_tokens WHERE id = ?1 AND expires_at > ?2";
-        Ok(self.0.prepare_cached(query)?.exists([id, now])?)
-    }
-
     /// Whether any live token lets the guest play.
     pub fn may_guest_play(&self, guest: GuestId, now: i64) -> Result<bool, AccountError> {
         let query =

@@ -1,7 +1,7 @@
 //! Who is online, and an administrator's way to end that.
 //!
 //! A page reconnects by itself, so closing its socket would undo nothing. The component's secret is
-//! therefore remembered and refused; a page that is loaded again has a new one.
+//! therefore remembered and refused; a game that a person starts again has a new one.
 
 use std::collections::VecDeque;
 
@@ -33,9 +33,7 @@ impl Endings {
 
     fn refuse(&self, applies: impl Fn(&Ending) -> bool) -> Result<(), Refusal> {
         if self.0.iter().any(applies) {
-            return Err(Code::Evicted.because(
-                "An administrator ended this player's connection. Reload the page to play again.",
-            ));
+            return Err(Code::Evicted.because("An administrator ended this player's connection."));
         }
         Ok(())
     }

@@ -84,5 +84,5 @@ fn an_ended_player_is_told_why_and_stays_out_until_the_page_is_loaded_again() {
     let mut ann = Page::open(&gateway);
     assert_eq!(ann.join(1, "Ann B", "second"), "Ann B");
     let join = json!({ "id": 7, "player": "Another", "game": "doom", "session": "first" });
-    ann.assert_refused(json!({ "join": join }), "evicted", "Reload the page");
+    ann.assert_refused(json!({ "join": join }), "evicted", "An administrator ended");
 }

@@ -91,6 +91,9 @@ impl Game {
         if let Reply::Refused { code, message, .. } = &reply
             && code == "evicted"
         {
+            // The gateway refuses this session from now on, but a person may start another.
+            (self.mount.iter_mut()).for_each(|mount| mount.telemetry = Telemetry::new());
+            self.output(Output::Player, "");
             return self.end(Phase::Exited(message.clone()), GameEvent::Evicted, message);
         }
         let Some(mount) = &mut self.mount else { return };
