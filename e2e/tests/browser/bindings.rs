@@ -44,7 +44,8 @@ async fn a_broken_binding_is_shown_and_fails_safe_until_it_is_mended() {
     tab.run("probe.game.firstChild.removeAttribute('on-bad')")
         .await;
     tab.until_prop("output.state", "running").await;
-    tab.check("probe.text(probe.game).trim()", "Doom: Running").await;
+    tab.check("probe.text(probe.game).trim()", "Doom: Running")
+        .await;
 
     let children =
         bind("state.paused", "tag='[default]No/Such' on-bad=false") + &bind("fire", "expr=1");

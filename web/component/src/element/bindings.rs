@@ -6,6 +6,7 @@ use tagfrag_protocol::{Reply, Request};
 use web_sys::Element;
 
 use super::binding::Attributes;
+use super::lifecycle::Phase;
 use super::{Game, GameEvent, convert};
 use crate::link::Channel;
 
@@ -235,8 +236,15 @@ impl Game {
             return;
         };
         let two_way = binding.is_two_way();
-        binding.given = Some(value.clone());
-        if let Some(prop) = binding.prop()
+        let is_repeat = binding.given.replace(value.clone()).as_ref() == Some(&value);
+        let prop = binding.prop();
+        // A new link says it all again, which is no order to restart a game that somebody ended.
+        let has_ended =
+            matches!(&self.mount, Some(mount) if matches!(mount.phase, Phase::Exited(_)));
+        if is_repeat && has_ended && prop == Some(State::Running.into()) {
+            return;
+        }
+        if let Some(prop) = prop
             && self.props.bind(id, prop, value, two_way)
         {
             self.changed(prop);

@@ -15,7 +15,7 @@ const PAUSED: Prop = Prop::State(State::Paused);
 /// Keys are taken at the window, on their way down, so the page's own listeners never see them.
 pub(super) fn listen(handle: &Handle, host: &HtmlElement, stage: &HtmlElement) -> Vec<Listener> {
     // Tab opens the automap, but one who is only tabbing through the page goes on.
-    let is_passing = Rc::new(Cell::new(false));
+    let is_passing = Rc::new(Cell::new(true));
     let key_listener = |name, down| {
         let (handle, host, stage) = (handle.clone(), host.clone(), stage.clone());
         let is_passing = is_passing.clone();
@@ -34,12 +34,16 @@ pub(super) fn listen(handle: &Handle, host: &HtmlElement, stage: &HtmlElement) -
             }
         })
     };
+    // The Tab that enters a frame is pressed in another document.
+    let returning = is_passing.clone();
+    let on_leaving = move |_: Event| returning.set(true);
     let handle = handle.clone();
     let on_blur = move |_: Event| handle.update(|game| game.input(Input::FocusLost));
     vec![
         key_listener("keydown", true),
         key_listener("keyup", false),
         Listener::new(stage, "blur", on_blur),
+        Listener::new(&window(), "blur", on_leaving),
         Listener::new(stage, "pointerdown", move |_: Event| is_passing.set(false)),
     ]
 }

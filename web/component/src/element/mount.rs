@@ -51,6 +51,8 @@ pub struct Mount {
 impl Game {
     pub(super) fn mount(&mut self, host: HtmlElement) -> Result<(), JsValue> {
         if self.mount.is_some() {
+            // A move takes the focus and the pointers away, and not every browser says so.
+            self.let_go();
             return Ok(());
         }
         let (view, speaker) = (View::new(&host)?, Speaker::new(&self.origin.script));

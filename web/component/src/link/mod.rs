@@ -4,15 +4,17 @@
 //! that is open is refused with a code for which `is_link_down` holds, and a write is never queued.
 //! No handler is called from inside the call that registered it.
 
+mod channel;
 mod exported;
 mod socket;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use tagfrag_dom::{Gateway, OFFLINE, RECONNECTING, Timer, is_link_down};
+use tagfrag_dom::{Gateway, OFFLINE, RECONNECTING, Timer};
 use tagfrag_protocol::{Id, Reply, Request};
 
+pub use channel::Channel;
 use socket::{Socket, SocketEvent};
 
 /// The waits before each attempt to reconnect. The last repeats, and by then the link is `offline`.
@@ -50,104 +52,6 @@ struct Link {
 
 thread_local! {
     static LINKS: RefCell<Vec<Weak<Link>>> = const { RefCell::new(Vec::new()) };
-}
-
-/// A standing request: a subscription, a player, or with `Hello` a watch on the link itself.
-/// Dropping it ends the request, and dropping a link's last one closes the socket.
-pub struct Channel {
-    link: Rc<Link>,
-    id: Id,
-}
-
-impl Channel {
-    /// The id in `request` is replaced.
-    pub fn open(
-        gateway: &Gateway,
-        mut request: Request,
-        handler: impl Fn(Reply) + 'static,
-    ) -> Self {
-        let link = Link::to(gateway);
-        let id = link.number(&mut request);
-        let sent = !is_watch(&request) && link.send(&request);
-        link.open.borrow_mut().push(Open {
-            id,
-            standing: Some(request),
-            handler: Rc::new(handler),
-        });
-        if !sent {
-            link.repeat_status_to(id);
-        }
-        Self { link, id }
-    }
-
-    /// Carries on over another link. The old one is listened to until the new one has answered, and
-    /// only then told to let go, so that a player or a seat passes from one to the other.
-    pub fn move_to(&mut self, gateway: &Gateway) {
-        if self.link.gateway == *gateway {
-            return;
-        }
-        let mut open = self.link.open.borrow_mut();
-        let Some(own) = open.iter_mut().find(|open| open.id == self.id) else {
-            return;
-        };
-        let Some(request) = own.standing.clone() else {
-            return;
-        };
-        let (handler, meanwhile) = (own.handler.clone(), own.handler.clone());
-        own.handler = Rc::new(move |reply| match &reply {
-            // The gateway refuses the old holder when the new one has taken over.
-            Reply::Refused { code, .. } if !is_link_down(code) => {}
-            _ => meanwhile(reply),
-        });
-        drop(open);
-        let old = Rc::new(Cell::new(None));
-        let replaced = old.clone();
-        let new = Self::open(gateway, request, move |reply| {
-            replaced.take();
-            handler(reply);
-        });
-        old.set(Some(std::mem::replace(self, new)));
-    }
-
-    /// Replaces the standing request, now and for every reconnection.
-    pub fn amend(&self, mut request: Request) {
-        if let Some(id) = request.id_mut() {
-            *id = self.id;
-        }
-        self.link.send(&request);
-        let mut open = self.link.open.borrow_mut();
-        if let Some(open) = open.iter_mut().find(|open| open.id == self.id) {
-            open.standing = Some(request);
-        }
-    }
-
-    /// Sends a request that belongs to this one, if the link is up.
-    pub fn send(&self, request: impl FnOnce(Id) -> Request) {
-        self.link.send(&request(self.id));
-    }
-
-    /// Sends a request of its own over this channel's link, and hands over its one answer.
-    pub fn ask(&self, mut request: Request, handler: impl Fn(Reply) + 'static) {
-        let id = self.link.number(&mut request);
-        self.link.open.borrow_mut().push(Open {
-            id,
-            standing: None,
-            handler: Rc::new(handler),
-        });
-        if !self.link.send(&request) {
-            self.link
-                .later(move |link| link.deliver(id, link.refusal(OFFLINE)));
-        }
-    }
-}
-
-impl Drop for Channel {
-    fn drop(&mut self) {
-        let closed = self.link.remove(self.id).and_then(|open| open.standing);
-        if closed.is_some_and(|request| !is_watch(&request)) {
-            self.link.send(&Request::Close { id: self.id });
-        }
-    }
 }
 
 fn is_watch(request: &Request) -> bool {

@@ -92,6 +92,14 @@ impl Game {
         }
     }
 
+    pub(super) fn let_go(&mut self) {
+        self.panel()
+            .iter_mut()
+            .for_each(|panel| panel.fingers.clear());
+        self.hold(Device::Touch, 0);
+        self.input(Input::FocusLost);
+    }
+
     /// A menu key ends a pause, unless a binding holds it.
     pub(super) fn lift_own_pause(&mut self) {
         if self.props.get(State::Paused).is_true() && !self.props.is_held(State::Paused.into()) {

@@ -44,7 +44,11 @@ pub(super) fn listen(handle: &Handle, host: &HtmlElement, shadow: &Shadow) -> Ve
         })
     };
     let (clicked, target) = (handle.clone(), picture.clone());
-    let on_click = move |_: Event| {
+    let on_click = move |event: Event| {
+        let is_on_a_button = property(&property(&event, "target"), "localName") == "span";
+        if is_on_a_button || property(&event, "pointerType") == "touch" {
+            return;
+        }
         let is_running = |game: &Game| {
             game.mount
                 .as_ref()
@@ -65,6 +69,7 @@ pub(super) fn listen(handle: &Handle, host: &HtmlElement, shadow: &Shadow) -> Ve
         }),
         on("wheel", Game::follow_wheel),
         on("contextmenu", |_, _| {}),
+        Listener::new(&shadow.find(".pad"), "click", on_click.clone()),
         Listener::new(&picture, "click", on_click),
         Listener::capturing(&window(), "pointerlockchange", on_change),
     ]

@@ -81,6 +81,10 @@ impl Game {
         if let Some(letter) = target.get_attribute("data-letter") {
             return self.input(Input::Typed(letter.bytes().next().unwrap_or(b' ')));
         }
+        // That is a click for the pointer's lock.
+        if target == *pad && event.pointer_type() == "mouse" && self.takes(Device::Mouse) {
+            return;
+        }
         let Some(panel) = self.panel() else { return };
         panel
             .fingers

@@ -1,0 +1,136 @@
+//! One standing request on a link.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use tagfrag_dom::{Gateway, OFFLINE, is_link_down};
+use tagfrag_protocol::{Id, Reply, Request};
+
+use super::{Handler, Link, Open, is_watch};
+
+/// A standing request: a subscription, a player, or with `Hello` a watch on the link itself.
+/// Dropping it ends the request, and dropping a link's last one closes the socket.
+pub struct Channel {
+    link: Rc<Link>,
+    id: Id,
+    handler: Handler,
+    /// The channel that it replaces, until its own link has answered.
+    older: Rc<RefCell<Option<Channel>>>,
+}
+
+fn is_outage(reply: &Reply) -> bool {
+    matches!(reply, Reply::Refused { code, .. } if is_link_down(code))
+}
+
+impl Channel {
+    /// The id in `request` is replaced.
+    pub fn open(gateway: &Gateway, request: Request, handler: impl Fn(Reply) + 'static) -> Self {
+        Self::open_shared(gateway, request, Rc::new(handler))
+    }
+
+    fn open_shared(gateway: &Gateway, mut request: Request, handler: Handler) -> Self {
+        let (older, heard) = (Rc::new(RefCell::new(None)), handler.clone());
+        let replaced = older.clone();
+        let hear = move |reply| {
+            // A new link that fails must not take a working one with it.
+            if is_outage(&reply) && replaced.borrow().is_some() {
+                return;
+            }
+            drop(replaced.take());
+            heard(reply);
+        };
+        let link = Link::to(gateway);
+        let id = link.number(&mut request);
+        let sent = !is_watch(&request) && link.send(&request);
+        link.open.borrow_mut().push(Open {
+            id,
+            standing: Some(request),
+            handler: Rc::new(hear),
+        });
+        if !sent {
+            link.repeat_status_to(id);
+        }
+        Self {
+            link,
+            id,
+            handler,
+            older,
+        }
+    }
+
+    /// Carries on over another link. The old one is listened to until the new one has answered, and
+    /// only then told to let go, so that a player or a seat passes from one to the other.
+    pub fn move_to(&mut self, gateway: &Gateway) {
+        if self.link.gateway == *gateway {
+            return;
+        }
+        // After a move that never arrived, the channel that works is still the one before.
+        let working = self.older.take();
+        let mut open = self.link.open.borrow_mut();
+        let own = open.iter_mut().find(|open| open.id == self.id);
+        let Some((request, own)) = own.and_then(|own| Some((own.standing.clone()?, own))) else {
+            return;
+        };
+        let meanwhile = self.handler.clone();
+        // The gateway refuses the old holder when the new one has taken over.
+        own.handler = Rc::new(move |reply| {
+            if is_outage(&reply) || !matches!(reply, Reply::Refused { .. }) {
+                meanwhile(reply);
+            }
+        });
+        drop(open);
+        let new = Self::open_shared(gateway, request, self.handler.clone());
+        let old = std::mem::replace(self, new);
+        self.older.replace(working.or(Some(old)));
+    }
+
+    /// Replaces the standing request, now and for every reconnection.
+    pub fn amend(&self, mut request: Request) {
+        if let Some(id) = request.id_mut() {
+            *id = self.id;
+        }
+        self.link.send(&request);
+        let mut open = self.link.open.borrow_mut();
+        if let Some(open) = open.iter_mut().find(|open| open.id == self.id) {
+            open.standing = Some(request);
+        }
+    }
+
+    /// Sends a request that belongs to this one, if the link is up.
+    pub fn send(&self, request: impl FnOnce(Id) -> Request) {
+        match self.older.borrow().as_ref().filter(|_| !self.link.is_up()) {
+            Some(older) => older.send(request),
+            None => _ = self.link.send(&request(self.id)),
+        }
+    }
+
+    /// Sends a request of its own over this channel's link, and hands over its one answer.
+    pub fn ask(&self, mut request: Request, handler: impl Fn(Reply) + 'static) {
+        if let Some(older) = self.older.borrow().as_ref().filter(|_| !self.link.is_up()) {
+            return older.ask(request, handler);
+        }
+        // The link has to last until it has answered, even if every channel has left it.
+        let (id, link) = (self.link.number(&mut request), self.link.clone());
+        self.link.open.borrow_mut().push(Open {
+            id,
+            standing: None,
+            handler: Rc::new(move |reply| {
+                let _held = &link;
+                handler(reply);
+            }),
+        });
+        if !self.link.send(&request) {
+            self.link
+                .later(move |link| link.deliver(id, link.refusal(OFFLINE)));
+        }
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        let closed = self.link.remove(self.id).and_then(|open| open.standing);
+        if closed.is_some_and(|request| !is_watch(&request)) {
+            self.link.send(&Request::Close { id: self.id });
+        }
+    }
+}
