@@ -14,6 +14,7 @@
 
 #include "host.h"
 #include "net_port.h"
+#include "watch.h"
 
 // No pause holds these back, so that every seat has a picture to show.
 #define TICS_TO_A_PICTURE 2
@@ -32,6 +33,7 @@ typedef struct
 extern int lasttime;
 
 static boolean held;
+static uint32_t peer_of_player[MAXNETNODES];
 
 // 0 on a joiner.
 static int CountClients(void)
@@ -97,6 +99,27 @@ void NET_WaitForLaunch(void)
     {
         I_Error("The host was lost before the match began.");
     }
+}
+
+// The server numbers its clients in the order of their slots. Its own has no
+// peer's address.
+void TF_NumberPlayers(void)
+{
+    for (int slot = 0, player = 0; slot < MAXNETNODES; ++slot)
+    {
+        const net_addr_t *address = NET_SV_ClientAddress(slot);
+        uint32_t peer = TF_PeerAt(address);
+
+        if (address != NULL)
+        {
+            peer_of_player[player++] = peer != 0 ? peer : HOST_PEER;
+        }
+    }
+}
+
+uint32_t TF_PeerOfPlayer(int player)
+{
+    return peer_of_player[player];
 }
 
 boolean I_TicIsHeld(int tic)

@@ -10,8 +10,7 @@
 #include "host.h"
 #include "net_port.h"
 
-// Keep these two in step with src/net.
-#define HOST_PEER 1
+// Keep in step with src/net.
 #define MAX_PACKET_BYTES 8192
 
 // One for each client that a server can have, and one for a stranger's packet.

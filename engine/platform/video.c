@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "deh_str.h"
+#include "i_system.h"
 #include "i_video.h"
 #include "m_config.h"
 #include "tables.h"
@@ -18,6 +19,7 @@
 static pixel_t screen[PIXELS];
 static uint32_t colours[256];
 static int frames_finished;
+static boolean is_view_wanted = true;
 
 pixel_t *I_VideoBuffer = screen;
 boolean screenvisible = true;
@@ -77,6 +79,16 @@ int I_GetPaletteIndex(int r, int g, int b)
 void I_ReadScreen(pixel_t *copy)
 {
     memcpy(copy, screen, sizeof(screen));
+}
+
+boolean I_ViewIsWanted(void)
+{
+    return is_view_wanted;
+}
+
+TF_EXPORT("tf_want_view") void TF_WantView(int is_wanted)
+{
+    is_view_wanted = is_wanted;
 }
 
 void I_StartFrame(void)

@@ -24,8 +24,8 @@ pub use games::{Game, GameInfo, MapFormat, PatchFormat};
 pub use keys::PhysicalKey;
 pub use launch::{GameData, GameFile, Launch, LaunchError, Settings, Warp};
 pub use machine::{
-    Devices, Fault, Import, Machine, Memory, Module, PICTURE_BYTES, SAMPLE_RATE, SAMPLES_PER_TIC,
-    SCREEN_HEIGHT, SCREEN_WIDTH, Stop, TICS_PER_SECOND,
+    Body, Devices, Fault, Happening, Import, Line, Machine, Memory, Module, PICTURE_BYTES,
+    SAMPLE_RATE, SAMPLES_PER_TIC, SCREEN_HEIGHT, SCREEN_WIDTH, Stop, TICS_PER_SECOND,
 };
 pub use net::{HOST_PEER, LinkHealth, NetReport, Netgame, Rules};
 pub use panel::{Device, Mode};

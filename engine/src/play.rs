@@ -76,6 +76,8 @@ pub struct Play<M> {
     music: bool,
     volume: u8,
     steering: i16,
+    /// Whether anybody looks or listens.
+    is_shown: bool,
     /// A weapon that was chosen while the player could not take it.
     weapon: Option<u8>,
 }
@@ -93,8 +95,18 @@ impl<M: Module> Play<M> {
             music: false,
             volume: 100,
             steering: 0,
+            is_shown: true,
             weapon: None,
         }
+    }
+
+    /// Stops making pictures and sound, for a game that nobody sees. It plays just the same.
+    ///
+    /// # Errors
+    /// When the engine has ended.
+    pub fn go_unseen(&mut self) -> Result<(), Stop> {
+        self.is_shown = false;
+        self.machine.want_view(false)
     }
 
     /// The machine underneath.
@@ -174,7 +186,7 @@ impl<M: Module> Play<M> {
         self.press_what_the_engine_lacks()?;
         let drew = self.machine.step()?;
         Ok(Tic {
-            picture: drew.then(|| self.machine.picture(false)).transpose()?,
+            picture: self.picture(drew, false)?,
             sound: self.mix()?,
         })
     }
@@ -221,7 +233,17 @@ impl<M: Module> Play<M> {
     }
 
     pub(crate) fn mix(&mut self) -> Result<Option<u32>, Stop> {
-        self.machine.mix(self.effects, self.music, self.volume)
+        match self.is_shown {
+            true => self.machine.mix(self.effects, self.music, self.volume),
+            false => Ok(None),
+        }
+    }
+
+    pub(crate) fn picture(&mut self, is_new: bool, with_banner: bool) -> Result<Option<u32>, Stop> {
+        let is_wanted = is_new && self.is_shown;
+        is_wanted
+            .then(|| self.machine.picture(with_banner))
+            .transpose()
     }
 
     /// The engine forgets held keys when a level starts, and never sees those that a menu took.

@@ -167,6 +167,7 @@ fn lint_c(cache: &Cache) -> Result<()> {
         "--error-exitcode=1",
         "--enable=warning,performance,portability",
     ]);
+    cppcheck.arg("-I").arg(engines::platform_dir());
     run_unannounced(step, cppcheck.args(files))
 }
 

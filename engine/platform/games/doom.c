@@ -12,7 +12,9 @@
 
 #include "checksum.h"
 #include "common.h"
+#include "happenings.h"
 #include "id_menus.h"
+#include "surroundings.h"
 #include "single_file_saves.h"
 
 void TF_ReadStats(tf_stats_t *stats)
@@ -64,4 +66,27 @@ void TF_ShowMessage(const char *text)
 static boolean IsThing(const thinker_t *thinker)
 {
     return thinker->function.acp1 == (actionf_p1) P_MobjThinker;
+}
+
+static const char *ReadyWeaponName(const player_t *player)
+{
+    static const char *const names[NUMWEAPONS] = {
+        "fist", "pistol", "shotgun", "chaingun", "rocket launcher",
+        "plasma rifle", "BFG9000", "chainsaw", "super shotgun",
+    };
+
+    return names[player->readyweapon];
+}
+
+static const missile_t *Missiles(void)
+{
+    static const missile_t missiles[] = {
+        {MT_ROCKET, MT_ROCKET, "rocket launcher"},
+        {MT_PLASMA, MT_PLASMA, "plasma rifle"},
+        {MT_BFG, MT_BFG, "BFG9000"},
+        {MT_BARREL, MT_BARREL, "barrel"},
+        {0, 0, NULL},
+    };
+
+    return missiles;
 }

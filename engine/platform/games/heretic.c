@@ -8,7 +8,9 @@
 
 #include "checksum.h"
 #include "common.h"
+#include "happenings.h"
 #include "raven_menus.h"
+#include "surroundings.h"
 #include "single_file_saves.h"
 
 void TF_ReadStats(tf_stats_t *stats)
@@ -32,9 +34,14 @@ void TF_ReadStats(tf_stats_t *stats)
     stats->episode = gameepisode;
 }
 
+static char *ThisMap(void)
+{
+    return MapName(gameepisode);
+}
+
 void TF_WriteHiddenSave(void)
 {
-    SaveToHiddenSlot(MapName(gameepisode));
+    SaveToHiddenSlot(ThisMap());
 }
 
 void TF_ShowSavedMessage(void)
@@ -51,4 +58,31 @@ static boolean IsThing(const thinker_t *thinker)
 {
     return thinker->function == P_MobjThinker
         || thinker->function == P_BlasterMobjThinker;
+}
+
+static const char *ReadyWeaponName(const player_t *player)
+{
+    static const char *const names[NUMWEAPONS] = {
+        "staff", "elven wand", "crossbow", "dragon claw", "hellstaff",
+        "phoenix rod", "firemace", "gauntlets", "beak",
+    };
+
+    return names[player->readyweapon];
+}
+
+static const missile_t *Missiles(void)
+{
+    static const missile_t missiles[] = {
+        {MT_GOLDWANDFX1, MT_GOLDWANDFX2, "elven wand"},
+        {MT_CRBOWFX1, MT_CRBOWFX3, "crossbow"},
+        {MT_BLASTERFX1, MT_RIPPER, "dragon claw"},
+        {MT_HORNRODFX1, MT_RAINPLR4, "hellstaff"},
+        {MT_PHOENIXFX1, MT_PHOENIXFX2, "phoenix rod"},
+        {MT_MACEFX1, MT_MACEFX4, "firemace"},
+        {MT_FIREBOMB, MT_FIREBOMB, "time bomb"},
+        {MT_POD, MT_POD, "pod"},
+        {0, 0, NULL},
+    };
+
+    return missiles;
 }

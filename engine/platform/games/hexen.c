@@ -8,7 +8,9 @@
 
 #include "checksum.h"
 #include "common.h"
+#include "happenings.h"
 #include "raven_menus.h"
+#include "surroundings.h"
 
 // The pool that the status bar lights, which goes by the weapon's number. The
 // weapon table would not do: it gives the axe and the hammer no mana, because
@@ -60,9 +62,14 @@ void TF_ReadStats(tf_stats_t *stats)
     stats->player_class = PlayerClass[consoleplayer] + 1;
 }
 
+static char *ThisMap(void)
+{
+    return MapName(0);
+}
+
 void TF_WriteHiddenSave(void)
 {
-    SV_SaveGame(TF_HIDDEN_SLOT, MapName(0));
+    SV_SaveGame(TF_HIDDEN_SLOT, ThisMap());
 }
 
 void TF_ShowSavedMessage(void)
@@ -79,4 +86,36 @@ static boolean IsThing(const thinker_t *thinker)
 {
     return thinker->function == P_MobjThinker
         || thinker->function == P_BlasterMobjThinker;
+}
+
+static const char *ReadyWeaponName(const player_t *player)
+{
+    static const char *const names[][NUMWEAPONS] = {
+        {"gauntlets", "axe", "hammer", "Quietus"},
+        {"mace", "serpent staff", "firestorm", "Wraithverge"},
+        {"sapphire wand", "frost shards", "arc of death", "Bloodscourge"},
+        {"snout", "snout", "snout", "snout"},
+    };
+
+    return names[player->class][player->readyweapon];
+}
+
+static const missile_t *Missiles(void)
+{
+    static const missile_t missiles[] = {
+        {MT_HAMMER_MISSILE, MT_HAMMER_MISSILE, "hammer"},
+        {MT_FSWORD_MISSILE, MT_FSWORD_MISSILE, "Quietus"},
+        {MT_CSTAFF_MISSILE, MT_CSTAFF_MISSILE, "serpent staff"},
+        {MT_CIRCLEFLAME, MT_CFLAME_MISSILE, "firestorm"},
+        {MT_HOLY_FX, MT_HOLY_FX, "Wraithverge"},
+        {MT_MWAND_MISSILE, MT_MWAND_MISSILE, "sapphire wand"},
+        {MT_SHARDFX1, MT_SHARDFX1, "frost shards"},
+        {MT_LIGHTNING_CEILING, MT_LIGHTNING_ZAP, "arc of death"},
+        {MT_MSTAFF_FX2, MT_MSTAFF_FX2, "Bloodscourge"},
+        {MT_FIREBOMB, MT_FIREBOMB, "flechette"},
+        {MT_POISONCLOUD, MT_THROWINGBOMB, "flechette"},
+        {0, 0, NULL},
+    };
+
+    return missiles;
 }

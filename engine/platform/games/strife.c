@@ -13,7 +13,9 @@
 
 #include "checksum.h"
 #include "common.h"
+#include "happenings.h"
 #include "id_menus.h"
+#include "surroundings.h"
 
 void G_DoSaveGame(char *path);
 
@@ -42,6 +44,11 @@ const char *TF_NameIfEmpty(void)
     return saveCharIndex == 0 ? "PLAYER" : "";
 }
 
+static char *ThisMap(void)
+{
+    return MapName(0);
+}
+
 // The menu's steps and then the ticker's, with the chosen slot put back after.
 void TF_WriteHiddenSave(void)
 {
@@ -54,7 +61,7 @@ void TF_WriteHiddenSave(void)
     ClearSlot();
     FromCurr();
     name_file = M_SafeFilePath(savepath, "name");
-    M_WriteFile(name_file, MapName(0), CHARACTER_NAME_LEN);
+    M_WriteFile(name_file, ThisMap(), CHARACTER_NAME_LEN);
     M_SaveMoveMapToHere();
     M_SaveMisObj(savepath);
     G_DoSaveGame(savepath);
@@ -80,4 +87,30 @@ void TF_ShowMessage(const char *text)
 static boolean IsThing(const thinker_t *thinker)
 {
     return thinker->function.acp1 == (actionf_p1) P_MobjThinker;
+}
+
+static const char *ReadyWeaponName(const player_t *player)
+{
+    static const char *const names[NUMWEAPONS] = {
+        "punch dagger", "crossbow", "assault rifle", "mini-missile launcher",
+        "grenade launcher", "flamethrower", "mauler", "Sigil", "crossbow",
+        "grenade launcher", "mauler",
+    };
+
+    return names[player->readyweapon];
+}
+
+static const missile_t *Missiles(void)
+{
+    static const missile_t missiles[] = {
+        {MT_ELECARROW, MT_POISARROW, "crossbow"},
+        {MT_MINIMISSLE, MT_MINIMISSLE, "mini-missile launcher"},
+        {MT_HEGRENADE, MT_PFLAME, "grenade launcher"},
+        {MT_TORPEDO, MT_TORPEDOSPREAD, "mauler"},
+        {MT_SFIREBALL, MT_SFIREBALL, "flamethrower"},
+        {MT_SIGIL_B_SHOT, MT_SIGIL_SD_SHOT, "Sigil"},
+        {0, 0, NULL},
+    };
+
+    return missiles;
 }

@@ -10,11 +10,13 @@ mod files;
 mod memory;
 mod netgame;
 mod wasi;
+mod watch;
 
 pub use abi::*;
 pub use devices::{Devices, Import};
 pub use memory::{Fault, Memory};
 pub(crate) use netgame::NetStatus;
+pub use watch::{Body, Happening, Line};
 
 use crate::keys::Key;
 use crate::{Mode, Stats};
@@ -128,13 +130,7 @@ impl<M: Module> Machine<M> {
     }
 
     pub(crate) fn stats(&mut self) -> Result<Stats, Stop> {
-        let address = self.call("tf_stats", &[])?.cast_unsigned();
-        let mut stats = Stats::default();
-        let read = self
-            .module
-            .with_memory(|m| m.read_words(address, &mut stats.0));
-        read.map_err(|fault| Stop::Failed(fault.to_string()))?;
-        Ok(stats)
+        Ok(self.words("tf_stats", &[])?.map(Stats).unwrap_or_default())
     }
 
     pub(crate) fn mix(

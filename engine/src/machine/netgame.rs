@@ -29,10 +29,7 @@ impl<M: Module> Machine<M> {
     }
 
     pub(crate) fn net_status(&mut self) -> Result<NetStatus, Stop> {
-        let address = self.call("tf_net_status", &[])?.cast_unsigned();
-        let mut words = [0; 4 + CLIENT_SLOTS];
-        let read = (self.module).with_memory(|m| m.read_words(address, &mut words));
-        read.map_err(|fault| Stop::Failed(fault.to_string()))?;
+        let words: [_; 4 + CLIENT_SLOTS] = self.words("tf_net_status", &[])?.unwrap_or_default();
         let [tics, connected, wiping, lobby_players, slots @ ..] = words;
         let peers = slots.into_iter().map(i32::cast_unsigned);
         Ok(NetStatus {

@@ -161,7 +161,7 @@ impl<M: Module> Play<M> {
         // A waiting engine draws the same frame again several times a second.
         let is_new = drew && (!held || self.machine.screen_changed()?) || banner_moved;
         Ok(Tic {
-            picture: is_new.then(|| self.machine.picture(held)).transpose()?,
+            picture: self.picture(is_new, held)?,
             sound: if held { None } else { self.mix()? },
         })
     }

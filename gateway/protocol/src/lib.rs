@@ -11,6 +11,7 @@ mod data;
 mod journal;
 mod message;
 mod quality;
+mod reports;
 mod saves;
 mod value;
 
@@ -24,6 +25,7 @@ pub use data::{Plan, PlannedFile, TICKET_HEADER, Wish};
 pub use journal::{Event, EventKind};
 pub use message::{Id, Reply, Request, Sample, Source};
 pub use quality::Quality;
+pub use reports::{Facts, Reports};
 pub use saves::{BUNDLE_TYPE, Owner, SAVES_PATH, SaveInfo, Slot};
 pub use value::Value;
 

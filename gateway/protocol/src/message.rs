@@ -57,6 +57,19 @@ pub enum Request {
         id: Id,
         values: Vec<(String, Value)>,
     },
+    /// Something happened to the player who joined as `id`, or in the match that the seat `id` hosts.
+    /// `number` rises with each report of one `session` or one seat. The answer is `Noted`, and until
+    /// then the page sends it again after each `Joined` or `Seated`. Number 0 is neither stored nor
+    /// answered.
+    Happened {
+        id: Id,
+        number: u32,
+        kind: String,
+        facts: Vec<(String, Value)>,
+    },
+    /// Where the player who joined as `id` is, for as long as `Track` asks: x, y and z in 16.16 fixed
+    /// point, the angle where 2^32 is a circle, and the three velocities per tic.
+    Position { id: Id, values: Vec<i32> },
     /// Holds a ticket for the operator's WADs, which stays valid until `Close`, or until 30 seconds
     /// after the socket is lost. The answer is `Ticket` or `Refused`.
     Ticket { id: Id },
@@ -84,6 +97,8 @@ impl Request {
             | Self::Plan { id, .. }
             | Self::Join { id, .. }
             | Self::Stats { id, .. }
+            | Self::Happened { id, .. }
+            | Self::Position { id, .. }
             | Self::Ticket { id }
             | Self::Seat { id, .. }
             | Self::Saves { id }
@@ -127,6 +142,10 @@ pub enum Reply {
     Plan { id: Id, plan: Box<Plan> },
     /// The name of the folder that the player got.
     Joined { id: Id, player: String },
+    /// The reports up to this number are stored.
+    Noted { id: Id, number: u32 },
+    /// How often the player's `Position` is wanted, in milliseconds. 0, as after `Joined`, is never.
+    Track { id: Id, every: u32 },
     /// The ticket to send with downloads.
     Ticket { id: Id, ticket: String },
     /// Every slot of the caller's, on every shelf. An anonymous caller is no `owner`.
@@ -162,6 +181,8 @@ impl Reply {
             | Self::Alarms { id, .. }
             | Self::Plan { id, .. }
             | Self::Joined { id, .. }
+            | Self::Noted { id, .. }
+            | Self::Track { id, .. }
             | Self::Ticket { id, .. }
             | Self::Saves { id, .. }
             | Self::Seated { id, .. }

@@ -149,6 +149,7 @@ impl Session {
                 session,
             } => self.join(id, &player, &game, &session),
             Request::Stats { id, values } => self.report(id, values),
+            Request::Happened { .. } | Request::Position { .. } => Ok(()),
             Request::Ticket { id } => self.hold_ticket(id).await,
             Request::Saves { id } => self.watch_saves(id),
             Request::Linger { id } => self.linger(id),

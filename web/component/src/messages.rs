@@ -4,8 +4,19 @@
 
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
+use tagfrag_engine::props::Value;
 use tagfrag_engine::{Input, Mode, NetReport, Settings};
-use tagfrag_protocol::PlannedFile;
+use tagfrag_protocol::{Facts, PlannedFile, Value as TagValue};
+
+/// A prop's value, or an engine's, as the page socket has it.
+pub fn to_tag(value: &Value) -> TagValue {
+    match value {
+        Value::Bool(value) => TagValue::Bool(*value),
+        Value::Int(number) => TagValue::Int((*number).into()),
+        Value::Text(text) => TagValue::Text(text.clone()),
+        Value::List(items) => TagValue::Text(items.join(", ")),
+    }
+}
 
 /// A whole save, which stays outside this module's memory while the page handles it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -84,6 +95,8 @@ pub enum ToWorker {
     Ticket(String),
     Input(Input),
     StatsIntervalMs(i32),
+    /// 0 is never.
+    PositionIntervalMs(u32),
     /// Whether to make the hidden saves from which a game can be resumed.
     Resumes(bool),
     /// Always answered with `Saved`.
@@ -103,6 +116,9 @@ pub enum FromWorker {
     /// The stats that changed, by their place in `Stat::ALL`. The first has them all, and means that
     /// the first picture is on the canvas.
     Stats(Vec<(u8, i32)>),
+    /// Its kind, and its facts with the map first.
+    Happened(String, Facts),
+    Position(Vec<i32>),
     /// The keys go to something else now.
     Mode(Mode),
     /// A line that the engine printed.

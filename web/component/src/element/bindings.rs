@@ -1,14 +1,16 @@
 //! Keeps props and tags in step, for each `<tagfrag-bind>` child.
 
 use tagfrag_dom::is_link_down;
+use tagfrag_engine::Props;
 use tagfrag_engine::props::{BindingId, Kind, Prop, State, Value};
-use tagfrag_protocol::{Reply, Request};
+use tagfrag_protocol::{Reply, Request, Source};
 use web_sys::Element;
 
 use super::binding::Attributes;
 use super::lifecycle::Phase;
 use super::{Game, GameEvent, convert};
 use crate::link::Channel;
+use crate::messages::to_tag;
 
 /// More than one for every prop. Later children are ignored, and the last one taken says so.
 const MAX_BINDINGS: usize = 128;
@@ -38,6 +40,12 @@ impl Binding {
 
     pub fn is_two_way(&self) -> bool {
         self.attributes.two_way
+    }
+
+    /// Its source, if that holds `prop` true.
+    pub fn holding(&self, prop: Prop, props: &Props) -> Option<Source> {
+        let holds = self.prop() == Some(prop) && self.given == Some(Value::Bool(true));
+        self.attributes.source(props).ok().filter(|_| holds)
     }
 
     /// Whether its source says that the game is not to run.
@@ -119,7 +127,7 @@ impl Game {
                 let request = Request::Write {
                     id: 0,
                     path: path.into(),
-                    value: convert::to_tag(value),
+                    value: to_tag(value),
                 };
                 let (handle, id) = (self.handle.clone(), binding.id);
                 channel.ask(request, move |reply| {

@@ -4,7 +4,6 @@ use js_sys::Array;
 use tagfrag_dom::describe;
 use tagfrag_engine::Props;
 use tagfrag_engine::props::{Kind, Prop, PropError, Value};
-use tagfrag_protocol::Value as TagValue;
 use wasm_bindgen::prelude::*;
 
 pub fn to_js(value: &Value) -> JsValue {
@@ -13,15 +12,6 @@ pub fn to_js(value: &Value) -> JsValue {
         Value::Int(number) => (*number).into(),
         Value::Text(text) => text.into(),
         Value::List(items) => items.iter().map(JsValue::from).collect::<Array>().into(),
-    }
-}
-
-pub fn to_tag(value: &Value) -> TagValue {
-    match value {
-        Value::Bool(value) => TagValue::Bool(*value),
-        Value::Int(number) => TagValue::Int((*number).into()),
-        Value::Text(text) => TagValue::Text(text.clone()),
-        Value::List(items) => TagValue::Text(items.join(", ")),
     }
 }
 

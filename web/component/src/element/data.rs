@@ -8,6 +8,7 @@ use tagfrag_engine::{Props, Warp};
 use tagfrag_protocol::{Plan, Reply, Request, Wish};
 
 use super::Game;
+use super::feed::fact;
 use super::lifecycle::Phase;
 use crate::link::Channel;
 use crate::messages::{FromWorker, Start, ToWorker};
@@ -88,6 +89,9 @@ impl Game {
         let Some(run) = &mut mount.run else { return };
 
         run.settings.warp = plan.warp.map(|(episode, map)| Warp { episode, map });
+        let add_ons = plan.add_ons.iter().map(|file| fact("pwad", &file.name));
+        let data = [fact("data", &plan.shelf), fact("iwad", &iwad.name)];
+        run.playing = data.into_iter().chain(add_ons).collect();
         let start = Box::new(Start {
             assets: run.assets.clone(),
             base: mount.gateway.base.clone(),

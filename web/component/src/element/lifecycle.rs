@@ -192,6 +192,8 @@ impl Game {
             FromWorker::Net(report) => self.hear_net(report),
             FromWorker::Stats(changes) => self.take_stats(&changes),
             FromWorker::Mode(mode) => self.mount.iter_mut().for_each(|m| m.panel.mode = mode),
+            FromWorker::Happened(kind, facts) => self.hear_happening(&kind, facts),
+            FromWorker::Position(values) => self.report_position(values),
             FromWorker::Line(line) => self.output(Output::Message, &line),
             FromWorker::Saved(occasion, save) => self.hear_save(occasion, save),
             FromWorker::SlotUnusable(slot, why) => self.report_unusable(slot, &why),
@@ -218,7 +220,12 @@ impl Game {
 
     fn take_stats(&mut self, changes: &[(u8, i32)]) {
         let first = self.mount.as_ref().is_some_and(|m| !m.phase.is_playing());
-        let mut stats = Vec::new();
+        let is_paused = |game: &Self| {
+            game.mount
+                .as_ref()
+                .is_some_and(|m| m.phase == Phase::Paused)
+        };
+        let (mut stats, was_paused) = (Vec::new(), is_paused(self));
         for &(index, number) in changes {
             let Some(&stat) = Stat::ALL.get(usize::from(index)) else {
                 continue;
@@ -238,6 +245,11 @@ impl Game {
             self.output(Output::NetError, "");
             self.complete_take_over();
             self.announce(GameEvent::Started, "The game has started.");
+            self.keep_player_joined();
+            self.tell_feed("game_started", self.playing());
+        }
+        if is_paused(self) != was_paused {
+            self.report_pause(!was_paused);
         }
     }
 }

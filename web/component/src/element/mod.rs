@@ -9,6 +9,7 @@ mod binding;
 mod bindings;
 mod convert;
 mod data;
+mod feed;
 mod keyboard;
 mod lifecycle;
 mod mount;

@@ -4,6 +4,7 @@ use js_sys::{Array, Float32Array};
 use tagfrag_dom::{Listener, from_js, object, property, to_js};
 use tagfrag_engine::props::{Config, Prop, State};
 use tagfrag_engine::{Input, Props, Settings};
+use tagfrag_protocol::Facts;
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, HtmlCanvasElement, MessageEvent, Url, Worker, WorkerOptions, WorkerType};
 
@@ -26,6 +27,9 @@ pub struct Run {
     /// Whether it has shown a picture, and so may have something to save.
     pub has_played: bool,
     pub seat: Option<Seat>,
+    /// What it plays, and where, for the feed.
+    pub playing: Facts,
+    pub map: Option<(String, tagfrag_protocol::Value)>,
     worker: Worker,
     _listeners: [Listener; 2],
 }
@@ -81,6 +85,8 @@ impl Run {
             accepted: None,
             has_played: false,
             seat: None,
+            playing: Facts::new(),
+            map: None,
         };
 
         let equipment = object(&[("module", &origin.module), ("canvas", &canvas)]);

@@ -2,12 +2,13 @@
 
 use tagfrag_engine::Stat;
 use tagfrag_engine::props::{Config, Output, Prop};
-use tagfrag_protocol::{Reply, Request, Value};
+use tagfrag_protocol::{Reply, Reports, Request, Value};
 
 use super::bindings::refusal;
 use super::lifecycle::Phase;
-use super::{Game, GameEvent, convert};
+use super::{Game, GameEvent};
 use crate::link::Channel;
+use crate::messages::to_tag;
 
 pub struct Telemetry {
     /// Lets this element, and no other, take its folder back after a broken link.
@@ -15,6 +16,7 @@ pub struct Telemetry {
     /// The channel, with the `Join` that opened it.
     player: Option<(Request, Channel)>,
     joined: bool,
+    reports: Reports,
     pub problem: Option<String>,
 }
 
@@ -27,12 +29,19 @@ impl Telemetry {
             session: random.iter().map(|byte| format!("{byte:02x}")).collect(),
             player: None,
             joined: false,
+            reports: Reports::default(),
             problem: None,
         }
     }
 
     pub fn channel(&mut self) -> Option<&mut Channel> {
         self.player.as_mut().map(|(_, channel)| channel)
+    }
+
+    /// What a player has to report, with the channel while that can take it.
+    pub fn reporter(&mut self) -> Option<(&mut Reports, Option<&Channel>)> {
+        let (_, channel) = self.player.as_ref()?;
+        Some((&mut self.reports, self.joined.then_some(channel)))
     }
 
     pub fn leave(&mut self) {
@@ -57,6 +66,10 @@ impl Game {
             return;
         }
 
+        // What is still unconfirmed was another player's or another game's.
+        if mount.telemetry.player.is_some() {
+            mount.telemetry.reports.confirm(u32::MAX);
+        }
         mount.telemetry.leave();
         mount.telemetry.player = join.map(|join| {
             let handle = self.handle.clone();
@@ -78,12 +91,30 @@ impl Game {
         };
         let value = |stat| match stat {
             Stat::Paused => Value::Bool(mount.phase == Phase::Paused),
-            _ => convert::to_tag(self.props.get(Prop::Stat(stat))),
+            _ => to_tag(self.props.get(Prop::Stat(stat))),
         };
         if let Some((_, channel)) = &mount.telemetry.player {
             let values = stats.iter().filter(is_known);
             let values = values.map(|&s| (s.name().into(), value(s))).collect();
             channel.send(|id| Request::Stats { id, values });
+        }
+    }
+
+    fn catch_up(&mut self) {
+        let facts = self.playing();
+        let reporter = self
+            .mount
+            .as_mut()
+            .and_then(|mount| mount.telemetry.reporter());
+        if let Some((reports, Some(channel))) = reporter {
+            let (number, kind) = (0, "playing".into());
+            channel.send(|id| Request::Happened {
+                id,
+                number,
+                kind,
+                facts,
+            });
+            channel.send_again(reports);
         }
     }
 
@@ -98,11 +129,18 @@ impl Game {
         }
         let Some(mount) = &mut self.mount else { return };
         let telemetry = &mut mount.telemetry;
+        match reply {
+            Reply::Noted { number, .. } => return telemetry.reports.confirm(number),
+            Reply::Track { every, .. } => return self.track(every),
+            _ => {}
+        }
         telemetry.joined = matches!(reply, Reply::Joined { .. });
         if let Reply::Joined { player, .. } = reply {
             telemetry.problem = None;
             self.output(Output::Player, &player);
             self.publish(Stat::ALL);
+            self.track(0);
+            self.catch_up();
         } else {
             telemetry.problem = refusal(reply).map(|why| format!("No telemetry: {why}"));
         }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use tagfrag_dom::{Gateway, OFFLINE, is_link_down};
-use tagfrag_protocol::{Id, Reply, Request};
+use tagfrag_protocol::{Id, Reply, Reports, Request};
 
 use super::{Handler, Link, Open, is_watch};
 
@@ -101,6 +101,13 @@ impl Channel {
         match self.older.borrow().as_ref().filter(|_| !self.link.is_up()) {
             Some(older) => older.send(request),
             None => _ = self.link.send(&request(self.id)),
+        }
+    }
+
+    /// Sends what has yet to be confirmed.
+    pub fn send_again(&self, reports: &Reports) {
+        for request in reports.unconfirmed(self.id) {
+            self.link.send(&request);
         }
     }
 

@@ -90,6 +90,12 @@ impl GameWorker {
             Some(ToWorker::StatsIntervalMs(ms)) => {
                 self.0.state.borrow_mut().options.stats_interval_ms = ms.into()
             }
+            Some(ToWorker::PositionIntervalMs(ms)) => {
+                self.0.state.borrow_mut().options.position_interval_ms = ms.into();
+                // A paused game has no tic in which to answer.
+                self.0
+                    .with_running(|running| running.report_position(ms > 0));
+            }
             Some(ToWorker::Resumes(on)) => self.0.state.borrow_mut().options.resumes = on,
             Some(ToWorker::Save(occasion)) => self.0.save(occasion),
             Some(ToWorker::ConfirmSave) => _ = self.0.with_running(Running::confirm_save),

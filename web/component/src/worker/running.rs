@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tagfrag_engine::{Input, Mode, Play, Stat, Stats, Stop, TICS_PER_SECOND};
+use tagfrag_engine::{Happening, Input, Mode, Play, Stat, Stats, Stop, TICS_PER_SECOND};
 use web_sys::{OffscreenCanvas, Performance};
 
 use super::backend::BrowserModule;
@@ -11,7 +11,7 @@ use super::output::{Screen, SoundBatch};
 use super::relay::{Relay, RelayEvent};
 use super::saves::Saver;
 use super::{post, scope};
-use crate::messages::{FromWorker, Occasion, Packed, RelayAccess};
+use crate::messages::{FromWorker, Occasion, Packed, RelayAccess, to_tag};
 
 const TIC_MS: f64 = 1000.0 / TICS_PER_SECOND as f64;
 
@@ -22,6 +22,8 @@ const MAX_TICS_BEHIND: f64 = 4.0;
 #[derive(Clone, Copy, Default)]
 pub struct Options {
     pub stats_interval_ms: f64,
+    /// 0 is never.
+    pub position_interval_ms: f64,
     pub resumes: bool,
 }
 
@@ -34,6 +36,7 @@ pub struct Running {
     clock: Performance,
     next_tic_ms: f64,
     last_poll_ms: f64,
+    last_position_ms: f64,
     pub pause_changed: bool,
     reported: Option<Stats>,
     mode: Mode,
@@ -52,6 +55,7 @@ impl Running {
             clock: scope().performance().ok_or_else(lacks)?,
             next_tic_ms: 0.0,
             last_poll_ms: 0.0,
+            last_position_ms: 0.0,
             pause_changed: true,
             reported: None,
             mode: Mode::Play,
@@ -130,6 +134,19 @@ impl Running {
             self.last_poll_ms = now;
             self.report_stats()?;
         }
+        // After the first stats, with which the game starts.
+        while self.reported.is_some()
+            && let Some(Happening { kind, facts }) = self.play.machine().next_happening()?
+        {
+            let facts = facts
+                .iter()
+                .map(|(name, value)| ((*name).into(), to_tag(value)));
+            post(&FromWorker::Happened(kind.into(), facts.collect()));
+        }
+        let interval = options.position_interval_ms;
+        self.report_position(
+            interval > 0.0 && now - self.last_position_ms >= interval - TIC_MS / 2.0,
+        );
         let mode = self.play.mode();
         if std::mem::replace(&mut self.mode, mode) != mode {
             post(&FromWorker::Mode(mode));
@@ -137,6 +154,14 @@ impl Running {
         (self.saver).after_tic(&mut self.play, options.resumes, is_first)?;
         let wait_ms = (self.next_tic_ms - self.clock.now()).ceil();
         Ok((!self.play.is_paused()).then_some(wait_ms))
+    }
+
+    pub fn report_position(&mut self, is_due: bool) {
+        // An engine that has stopped says so at its next tic.
+        if is_due && let Ok(Some(body)) = self.play.machine().position() {
+            self.last_position_ms = self.clock.now();
+            post(&FromWorker::Position(body.words().into()));
+        }
     }
 
     fn report_stats(&mut self) -> Result<(), Stop> {

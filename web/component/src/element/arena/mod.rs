@@ -9,7 +9,7 @@ use tagfrag_dom::{Timer, escaped, is_link_down};
 use tagfrag_engine::props::{Config, Output};
 use tagfrag_engine::{NetReport, Netgame};
 use tagfrag_protocol::{
-    ArenaRole, FileHash, HOST_PEER, Lobby, Plan, RELAY_PATH, Reply, Request, SEAT_HOLD_MS,
+    ArenaRole, FileHash, HOST_PEER, Lobby, Plan, RELAY_PATH, Reply, Reports, Request, SEAT_HOLD_MS,
     SeatClaim, Terms, Wish,
 };
 use web_sys::Url;
@@ -36,6 +36,8 @@ pub struct Seat {
     /// Through which the gateway announces that it stops.
     linger: Option<Channel>,
     is_gateway_stopping: bool,
+    /// The match's frags, which only a host has.
+    reports: Reports,
     peer: Option<u32>,
     lobby: Lobby,
     /// The serial number of the host whose terms a joiner has taken up.
@@ -64,6 +66,10 @@ impl Seat {
     pub(in crate::element) fn channel_to_move(&mut self) -> &mut Channel {
         self.linger = None;
         &mut self.channel
+    }
+
+    pub(in crate::element) fn reporter(&mut self) -> (&mut Reports, Option<&Channel>) {
+        (&mut self.reports, Some(&self.channel))
     }
 
     fn is_host(&self) -> bool {
@@ -107,6 +113,7 @@ impl Game {
             channel: Channel::open(&mount.gateway, request, on_reply),
             linger: None,
             is_gateway_stopping: false,
+            reports: Reports::default(),
             peer: None,
             lobby: Lobby::default(),
             host: None,
@@ -144,11 +151,13 @@ impl Game {
             Reply::Seated { ticket, peer, .. } => {
                 mount.seat_retries = 0;
                 seat.amend(|claim| claim.ticket = Some(ticket));
+                seat.channel.send_again(&seat.reports);
                 if seat.peer.replace(peer).is_none() {
                     self.enter(Phase::Lobby);
                 }
                 self.watch_for_stop();
             }
+            Reply::Noted { number, .. } => seat.reports.confirm(number),
             Reply::Lobby { lobby, .. } => self.hear_lobby(*lobby),
             // The seat is held, and the match does not need the page's link.
             Reply::Refused { code, .. } if is_link_down(&code) && seat.peer.is_some() => {}

@@ -9,6 +9,7 @@ use web_sys::{Element, Event, IntersectionObserver};
 use super::courier::{self, LOCKER, Parcel, UPLOADS};
 use super::locker::{self, Entry};
 use super::remote::Setback;
+use crate::element::feed::fact;
 use crate::element::{Game, GameEvent, Handle};
 use crate::link::Channel;
 use crate::messages::{Occasion, Packed, ToWorker};
@@ -180,10 +181,13 @@ impl Game {
             Some(owner) if entry.remote => format!("for {}", owner.name),
             _ => "in this browser".into(),
         };
+        let number = ("slot".into(), tagfrag_protocol::Value::Int(slot.into()));
+        let facts = vec![number, fact("description", &entry.description)];
         let sentence = format!("Saved slot {slot} {place}");
         if let Some(run) = mount.run.as_ref().filter(|_| is_this_game) {
             run.send(&ToWorker::ConfirmSave);
             mount.saves.status = Some(sentence.clone());
+            self.tell_feed("saved", facts);
         }
         self.announce(GameEvent::Saved, &format!("{sentence}."));
     }

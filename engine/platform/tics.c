@@ -1,10 +1,12 @@
-// A checksum for each of the last tics, since one step may run several.
+// What is done after each tic, since one step may run several: events, and a
+// checksum for each of the last ones.
 
 #include "d_loop.h"
 #include "net_io.h"
 
 #include "game.h"
 #include "host.h"
+#include "watch.h"
 
 static boolean wanted;
 static struct
@@ -15,6 +17,11 @@ static struct
 
 void I_TicWasRun(void)
 {
+    if (gametic == 1)
+    {
+        TF_NumberPlayers();
+    }
+    TF_WatchLevel();
     if (wanted)
     {
         recent[gametic % BACKUPTICS].tic = gametic;
