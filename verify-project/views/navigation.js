@@ -7,6 +7,8 @@ const SECTIONS = [
   ["", "Games", /^(doom|heretic|hexen|strife|(game|wad)\/.*)?$/],
   ["doom/control-room", "Control room", /^doom\/control-room$/],
   ["arena", "Arenas", /^arena/],
+  ["leaderboard", "Leaderboard", /^leaderboard$/],
+  ["map", "Map", /^map$/],
   ["status", "Status", /^status$/],
 ];
 

@@ -8,7 +8,7 @@ use tagfrag_engine::Game;
 use tagfrag_placeholder::iwad;
 
 /// Each page, and an element that it has only once it has drawn the gateway's answer.
-const PAGES: [(&str, &str); 13] = [
+const PAGES: [(&str, &str); 15] = [
     ("/", ".card"),
     ("/doom", ".facts"),
     ("/heretic", ".facts"),
@@ -20,6 +20,8 @@ const PAGES: [(&str, &str); 13] = [
     ("/game/quake", ".locked"),
     ("/arena", "#rules option"),
     ("/arena/host/Ann", "tagfrag-tile:defined"),
+    ("/leaderboard", "#frags .empty"),
+    ("/map", "#nobody:not([hidden])"),
     ("/login", "#sign-in:not([hidden])"),
     ("/status", "#locked:not([hidden])"),
 ];

@@ -6,7 +6,7 @@ use super::{Directory, Lump, Source};
 use crate::Game;
 
 /// As many lines as a map can number.
-const MAX_LUMP_BYTES: usize = 65_536 * 16;
+pub(super) const MAX_LUMP_BYTES: usize = 65_536 * 16;
 
 const PARTS: [&str; 11] = [
     "THINGS", "LINEDEFS", "SIDEDEFS", "VERTEXES", "SEGS", "SSECTORS", "NODES", "SECTORS", "REJECT",

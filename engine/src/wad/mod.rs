@@ -3,11 +3,13 @@
 mod directory;
 mod edition;
 mod map;
+mod outline;
 mod patch;
 
 pub use directory::{Directory, Lump, Source, WadError, assemble};
 pub use edition::Edition;
 pub use map::{Map, MapName, Obstacle};
+pub use outline::Outline;
 pub use patch::Patch;
 pub(crate) use patch::prepare as prepare_patch;
 

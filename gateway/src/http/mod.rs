@@ -11,6 +11,7 @@ mod health;
 mod history;
 mod incoming;
 mod login;
+mod maps;
 mod origin;
 mod outcomes;
 mod pages;
@@ -86,6 +87,7 @@ fn router(app: App) -> Router {
         .route("/api/v1/players/{name}", delete(status::end_player))
         .route("/api/v1/games", get(games::list))
         .route("/api/v1/wads", get(wads::list))
+        .route("/api/v1/maps/{map}", get(maps::outline))
         .route("/data/tagfrag/wads/{*name}", get(wads::download))
         .route("/system/doom-relay", get(relay::status))
         .route("/system/doom-relay/", get(relay::status))

@@ -11,6 +11,7 @@
 mod blob;
 mod cache;
 mod entry;
+mod outline;
 mod plan;
 mod report;
 mod start_map;

@@ -42,6 +42,7 @@ const ROUTES: &[(&str, &str, u16)] = &[
     ("admin", "GET /api/v1/status", 200),
     ("admin", "DELETE /api/v1/players/nobody", 404),
     ("viewer", "GET /api/v1/wads", 200),
+    ("viewer", "GET /api/v1/maps/E1M1?iwad=doom1.wad", 200),
     // No role stands in for a ticket.
     ("none", "GET /data/tagfrag/wads/doom2.wad", 403),
     ("viewer", "GET /api/v1/history?path=[t]A&from=0", 200),

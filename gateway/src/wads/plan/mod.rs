@@ -16,7 +16,7 @@ use super::{Entry, Item, Listing, Wads, start_map};
 use crate::refusal::{Code, Refusal, quote};
 use crate::saves::Shelf;
 
-const MAX_ADD_ONS: usize = 64;
+pub(super) const MAX_ADD_ONS: usize = 64;
 
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')

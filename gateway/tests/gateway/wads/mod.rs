@@ -2,6 +2,7 @@
 
 mod downloads;
 mod listing;
+mod outlines;
 mod plans;
 
 use std::io::{Cursor, Write};

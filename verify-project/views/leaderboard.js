@@ -1,0 +1,77 @@
+// /leaderboard: the best level times, the frags and the latest events.
+
+import { files, follow } from "./feed.js";
+import { ask } from "./gateway.js";
+import { part } from "./page.js";
+import { liveTable } from "./table.js";
+
+const EVENTS_SHOWN = 8;
+const PLACES_SHOWN = 5;
+
+const times = liveTable(
+  part("times"),
+  ["Level", "Data?", "Skill?", "Place", "Player", "Time", "Kills?", "Secrets?"],
+  "Nobody has finished a level yet.",
+);
+const frags = liveTable(part("frags"), ["Player", "Frags", "Deaths"], "Nobody has been fragged yet.");
+const events = liveTable(part("events"), ["Time", "Event"], "Nothing has happened yet.");
+
+/** @param {number} seconds */
+const clock = (seconds) => `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(2).padStart(5, "0")}`;
+
+/** @type {Record<string, (event: import("./feed.js").Message) => string>} */
+const SENTENCES = {
+  player_joined: ({ player }) => `${player} joined`,
+  player_left: ({ player }) => `${player} left`,
+  match_started: ({ arena }) => `A match started in ${arena}`,
+  match_ended: ({ arena }) => `The match in ${arena} ended`,
+  level_started: ({ player, map }) => `${player} entered ${map}`,
+  level_completed: ({ player, map, seconds }) => `${player} finished ${map} in ${clock(seconds)}`,
+  death: ({ player, map }) => `${player} died in ${map}`,
+  frag: ({ killer, victim, weapon }) => `${killer} fragged ${victim}${weapon ? ` (${weapon})` : ""}`,
+  paused: ({ player, alarms = [] }) => `${player} was paused${alarms.length ? ` by ${alarms[0].name}` : ""}`,
+  resumed: ({ player }) => `${player} resumed`,
+  saved: ({ player }) => `${player} saved`,
+};
+
+/** @param {{ levels: any[], frags: any[] }} board */
+function show(board) {
+  times(
+    board.levels.flatMap((level) =>
+      level.times.slice(0, PLACES_SHOWN).map((/** @type {any} */ best, /** @type {number} */ at) => [
+        JSON.stringify([level.game, files(level), level.map, level.skill, best.player]),
+        { text: level.map, style: at ? "faint" : "value" },
+        { text: files(level), style: "faint" },
+        ...[level.skill, at + 1, best.player].map(String),
+        { text: clock(best.seconds), style: "value" },
+        ...[best.kills, best.secrets].map(String),
+      ]),
+    ),
+  );
+  frags(board.frags.map(({ player, frags, deaths }) => [player, player, { text: `${frags}`, style: "value" }, `${deaths}`]));
+}
+
+let [isAsking, isStale] = [false, false];
+/** One question at a time, however fast the events come. */
+async function refresh() {
+  isStale = true;
+  if (isAsking) return;
+  for (isAsking = true; isStale; ) {
+    isStale = false;
+    // A failure here cuts the feed too, whose next state has the board.
+    await ask("api/v1/leaderboard").then(show, () => {});
+  }
+  isAsking = false;
+}
+
+/** @type {[string, string, string][]} */
+let latest = [];
+events(latest);
+follow(part("outage"), (message) => {
+  if (message.type === "state") show(message.leaderboard);
+  if (["level_completed", "frag", "death"].includes(message.type)) refresh();
+  const sentence = SENTENCES[message.type]?.(message);
+  if (!sentence) return;
+  latest = [[`${message.number}`, new Date(message.time).toLocaleTimeString(), sentence], ...latest.slice(0, EVENTS_SHOWN - 1)];
+  events(latest);
+});
