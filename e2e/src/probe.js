@@ -7,8 +7,8 @@
       construct(target, parameters) {
         list.push(new target(...parameters));
         list.at(-1).addEventListener("message", ({ data }) => {
-          made.seats.push(...JSON.parse(data).flatMap((reply) => reply.seated?.ticket ?? []));
-          made.tickets.push(...JSON.parse(data).flatMap((reply) => reply.ticket?.ticket ?? []));
+          made.seats.push(...[JSON.parse(data)].flat().flatMap((reply) => reply.seated?.ticket ?? []));
+          made.tickets.push(...[JSON.parse(data)].flat().flatMap((reply) => reply.ticket?.ticket ?? []));
         });
         return list.at(-1);
       },

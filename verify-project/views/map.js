@@ -5,6 +5,8 @@ import { addLevel } from "./level.js";
 import { part } from "./page.js";
 
 const INTERVAL_MS = 100;
+/** Keeps within the feed's limit on requests. */
+const ASKED_AT_ONCE = 3;
 
 /** @type {Map<string, { iwad?: string, pwads?: string[], arena?: string }>} what each online player plays */
 const playing = new Map();
@@ -42,7 +44,7 @@ follow(part("outage"), (message, send) => {
       for (const each of message.players) playing.set(each.player, each);
       send({ type: "positions", intervalMs: INTERVAL_MS });
       break;
-    case "player_joined":
+    case "details":
     case "game_started":
       playing.set(message.player, message);
       break;
@@ -51,6 +53,10 @@ follow(part("outage"), (message, send) => {
       break;
     case "positions":
       positions = message.players;
+      // One who is back from a broken link starts no game, so their data has to be asked for.
+      for (const { player } of positions.filter(({ player }) => !playing.get(player)?.iwad).slice(0, ASKED_AT_ONCE)) {
+        send({ type: "details", player });
+      }
       break;
     default:
       return;

@@ -33,7 +33,9 @@ impl Outline {
         };
         let mut outline = Self::default();
         for line in lines.chunks_exact(line_bytes) {
-            if let (Some([x1, y1]), Some([x2, y2])) = (corner(field(line, 0)), corner(field(line, 2))) {
+            if let (Some([x1, y1]), Some([x2, y2])) =
+                (corner(field(line, 0)), corner(field(line, 2)))
+            {
                 match field(line, line_bytes - 2) {
                     NO_SIDE => outline.walls.push([x1, y1, x2, y2]),
                     _ => outline.borders.push([x1, y1, x2, y2]),

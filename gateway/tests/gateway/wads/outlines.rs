@@ -14,7 +14,9 @@ fn a_level_has_its_lines_in_both_map_formats() {
 
     for (game, name) in [(Game::Heretic, "E1M2"), (Game::Hexen, "MAP02")] {
         supply(&gateway, name, tagfrag_placeholder::iwad(game));
-        let corridor = gateway.get(&format!("/api/v1/maps/{name}?iwad={name}")).ok();
+        let corridor = gateway
+            .get(&format!("/api/v1/maps/{name}?iwad={name}"))
+            .ok();
         assert_eq!(corridor["walls"].as_array().unwrap().len(), 6);
         assert_eq!(corridor["walls"][3], json!([704, 384, 704, 0]));
         assert_eq!(corridor["borders"], json!([[576, 384, 576, 0]]));
