@@ -1,10 +1,14 @@
 //! The machine's back end on wasmtime, for games that no browser shows.
 
+mod limits;
+
 use std::sync::{Arc, OnceLock};
 
 use tagfrag_engine::{Devices, Game, Import, Launch, Machine, Memory, Module, Stop};
 use wasmtime::{Caller, Func, FuncType, Instance, Store, TypedFunc, Val};
 
+use self::limits::Guard;
+pub use self::limits::{Exceeded, Limits};
 use crate::assets;
 
 /// Why an engine could not be made ready.
@@ -18,6 +22,9 @@ pub enum LoadError {
         /// What wasmtime said.
         cause: String,
     },
+    /// Its limits leave it no room to start.
+    #[error("The engine did not start: {0}.")]
+    Exceeded(Exceeded),
     /// It loaded, and stopped at once.
     #[error(transparent)]
     Stopped(#[from] Stop),
@@ -31,11 +38,17 @@ pub struct Engine {
 
 /// One instance of an [`Engine`].
 pub struct Headless {
-    store: Store<Devices>,
+    store: Store<World>,
     instance: Instance,
     memory: wasmtime::Memory,
     /// Those that have been called. Finding one and checking its type costs more than most calls.
     exports: Vec<(&'static str, Export)>,
+}
+
+/// What an instance can reach, and what holds it back.
+struct World {
+    devices: Devices,
+    guard: Guard,
 }
 
 /// An export, by the number of its arguments and results.
@@ -65,17 +78,36 @@ impl Engine {
     pub fn compile(game: Game) -> Result<Self, LoadError> {
         let asset = assets::find(&format!("{}.wasm", game.info().id));
         let asset = asset.ok_or_else(|| unloadable(game, "it is not embedded"))?;
-        let module = wasmtime::Module::new(&wasmtime::Engine::default(), asset.bytes);
+        let runtime = limits::runtime().map_err(|cause| unloadable(game, cause))?;
+        let module = wasmtime::Module::new(runtime, asset.bytes);
         let module = module.map_err(|error| unloadable(game, error))?;
         Ok(Self { game, module })
     }
 
-    /// A new machine, which sees nothing but what is in `launch`.
+    /// A new machine, which sees nothing but what is in `launch` and has the default [`Limits`].
     ///
     /// # Errors
     /// If the module wants an import that the machine lacks, or does not start.
     pub fn start(&self, launch: Launch) -> Result<Machine<Headless>, LoadError> {
-        let mut store = Store::new(self.module.engine(), Devices::new(launch));
+        self.start_within(launch, Limits::default())
+    }
+
+    /// Like [`start`](Self::start), with other limits.
+    ///
+    /// # Errors
+    /// Also if the module needs more memory than that from the start.
+    pub fn start_within(
+        &self,
+        launch: Launch,
+        limits: Limits,
+    ) -> Result<Machine<Headless>, LoadError> {
+        let world = World {
+            devices: Devices::new(launch),
+            guard: Guard::new(limits),
+        };
+        let mut store = Store::new(self.module.engine(), world);
+        store.limiter(|world| &mut world.guard);
+        store.set_epoch_deadline(limits.beats());
         let late_memory = LateMemory::default();
         let mut imports = Vec::new();
         for wanted in self.module.imports() {
@@ -90,7 +122,10 @@ impl Engine {
         }
 
         let instance = Instance::new(&mut store, &self.module, &imports);
-        let instance = instance.map_err(|error| unloadable(self.game, error))?;
+        let instance = instance.map_err(|error| match store.data().guard.exceeded {
+            Some(limit) => LoadError::Exceeded(limit),
+            None => unloadable(self.game, error),
+        })?;
         let memory = instance.get_memory(&mut store, "memory");
         let memory = memory.ok_or_else(|| unloadable(self.game, "it has no memory"))?;
         Ok(Machine::new(Headless {
@@ -103,29 +138,29 @@ impl Engine {
 }
 
 fn define(
-    store: &mut Store<Devices>,
+    store: &mut Store<World>,
     import: Import,
     signature: FuncType,
     memory: LateMemory,
 ) -> Func {
-    let call = move |mut caller: Caller<Devices>, arguments: &[i64]| {
+    let call = move |mut caller: Caller<World>, arguments: &[i64]| {
         let Some(memory) = memory.get() else {
             wasmtime::bail!("the module called an import before it was ready");
         };
-        let (mut bytes, devices) = memory.data_and_store_mut(&mut caller);
-        Ok(import.call(devices, &mut bytes, arguments))
+        let (mut bytes, world) = memory.data_and_store_mut(&mut caller);
+        Ok(import.call(&mut world.devices, &mut bytes, arguments))
     };
 
     // Keys and packets are polled many times a tic, and a typed function is far cheaper to call.
     let takes_words = signature.params().all(|kind| kind.is_i32());
     let counts = (signature.params().len(), signature.results().len());
     match (takes_words, counts) {
-        (true, (1, 1)) => Func::wrap(store, move |caller: Caller<Devices>, a: i32| {
+        (true, (1, 1)) => Func::wrap(store, move |caller: Caller<World>, a: i32| {
             call(caller, &[a.into()])
         }),
         (true, (3, 1)) => Func::wrap(
             store,
-            move |caller: Caller<Devices>, a: i32, b: i32, c: i32| {
+            move |caller: Caller<World>, a: i32, b: i32, c: i32| {
                 call(caller, &[a.into(), b.into(), c.into()])
             },
         ),
@@ -139,7 +174,7 @@ fn define(
 }
 
 impl Export {
-    fn new(function: Func, store: &Store<Devices>) -> wasmtime::Result<Self> {
+    fn new(function: Func, store: &Store<World>) -> wasmtime::Result<Self> {
         let signature = function.ty(store);
         Ok(
             match (signature.params().len(), signature.results().len()) {
@@ -152,7 +187,7 @@ impl Export {
         )
     }
 
-    fn call(&self, store: &mut Store<Devices>, arguments: &[i32]) -> wasmtime::Result<i32> {
+    fn call(&self, store: &mut Store<World>, arguments: &[i32]) -> wasmtime::Result<i32> {
         match (self, arguments) {
             (Self::Action(function), []) => function.call(store, ()).map(|()| 0),
             (Self::Getter(function), []) => function.call(store, ()),
@@ -168,6 +203,11 @@ impl Headless {
     /// The engine's whole memory, in which a tic's picture and sound are.
     pub fn memory(&self) -> &[u8] {
         self.memory.data(&self.store)
+    }
+
+    /// The limit that stopped the engine, if one did.
+    pub fn exceeded(&self) -> Option<Exceeded> {
+        self.store.data().guard.exceeded
     }
 }
 
@@ -185,7 +225,12 @@ impl Module for Headless {
             }
         };
         let function = &self.exports[index].1;
-        function.call(&mut self.store, arguments).map_err(describe)
+        self.store.set_epoch_deadline(self.store.data().guard.beats);
+        let result = function.call(&mut self.store, arguments);
+        result.map_err(|error| match self.store.data_mut().guard.blame(&error) {
+            Some(limit) => limit.to_string(),
+            None => describe(error),
+        })
     }
 
     fn with_memory<R>(&mut self, action: impl FnOnce(&mut dyn Memory) -> R) -> R {
@@ -193,6 +238,6 @@ impl Module for Headless {
     }
 
     fn with_devices<R>(&mut self, action: impl FnOnce(&mut Devices) -> R) -> R {
-        action(self.store.data_mut())
+        action(&mut self.store.data_mut().devices)
     }
 }
