@@ -6,6 +6,9 @@
 //! and a seat in a [`Netgame`].
 
 mod controls;
+// No page plays demos, so the component is spared them.
+#[cfg(not(target_arch = "wasm32"))]
+pub mod demo;
 mod games;
 mod key_table;
 mod keys;

@@ -9,6 +9,8 @@ mod devices;
 mod files;
 mod memory;
 mod netgame;
+#[cfg(not(target_arch = "wasm32"))]
+mod playback;
 mod wasi;
 mod watch;
 

@@ -1,0 +1,112 @@
+//! The four games' demo headers.
+
+use super::DemoError;
+use crate::Game;
+
+const LAST_SKILL: u8 = 4;
+const LAST_CLASS: u8 = 2;
+const DOOM_LONGTICS: u8 = 111;
+const STRIFE_VERSION: u8 = 101;
+/// Heretic and Hexen keep these in the first player's byte: longtics, respawn and no monsters.
+const RAVEN_LONGTICS: u8 = 0x10;
+const RAVEN_FLAGS: u8 = RAVEN_LONGTICS | 0x20 | 0x02;
+
+/// How a demo's game starts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// Such as 109 for Doom 1.9. Heretic, Hexen and Doom before 1.4 write none.
+    pub version: Option<u8>,
+    /// Strife writes none, and Hexen and Doom II ignore it.
+    pub episode: u8,
+    /// From 1.
+    pub map: u8,
+    /// How many take part, which is at least one.
+    pub players: u8,
+    pub(super) command_bytes: usize,
+}
+
+fn split<const N: usize>(bytes: &[u8]) -> Result<([u8; N], &[u8]), DemoError> {
+    let (head, rest) = bytes.split_first_chunk().ok_or(DemoError::Truncated(0))?;
+    Ok((*head, rest))
+}
+
+/// How many of the seats are taken, if they make sense and the one that is watched is among them.
+fn count(seats: &[u8], watched: u8) -> Option<u8> {
+    let is_sound = seats.iter().all(|&seat| seat <= 1) && seats.get(watched as usize) == Some(&1);
+    is_sound.then(|| seats.iter().sum())
+}
+
+impl Header {
+    /// The header, and all that follows it.
+    pub(super) fn read(
+        bytes: &[u8],
+        game: Game,
+        has_four_seats: bool,
+    ) -> Result<(Self, &[u8]), DemoError> {
+        let &first = bytes.first().ok_or(DemoError::Empty)?;
+        let ([episode, map], players, command_bytes, body) = match (game, first) {
+            (Game::Doom, ..=LAST_SKILL) => {
+                let ([_, episode, map, seats @ ..], body) = split::<7>(bytes)?;
+                ([episode, map], count(&seats, 0), 4, body)
+            }
+            (Game::Doom, 104..=DOOM_LONGTICS) => {
+                let ([_, _, episode, map, _, _, _, _, watched, seats @ ..], body) =
+                    split::<13>(bytes)?;
+                let command_bytes = 4 + usize::from(first == DOOM_LONGTICS);
+                ([episode, map], count(&seats, watched), command_bytes, body)
+            }
+            (Game::Heretic | Game::Hexen, ..=LAST_SKILL) => {
+                let ([_, episode, map], rest) = split(bytes)?;
+                let (players, command_bytes, body) = raven_seats(rest, game, has_four_seats)?;
+                ([episode, map], players, command_bytes, body)
+            }
+            (Game::Strife, STRIFE_VERSION) => {
+                let ([_, _, map, _, _, _, _, watched, seats @ ..], body) = split::<16>(bytes)?;
+                ([1, map], count(&seats, watched), 6, body)
+            }
+            (Game::Strife, 100) if split::<16>(bytes).is_ok_and(|(head, _)| head[8] == 1) => {
+                return Err(DemoError::OtherPort("Strife 1.0"));
+            }
+            (_, 200..=221) if bytes.get(1) == Some(&0x1d) => {
+                return Err(DemoError::OtherPort("Boom, MBF or PrBoom"));
+            }
+            _ if bytes.starts_with(b"FORM") => return Err(DemoError::OtherPort("ZDoom")),
+            _ => return Err(DemoError::NotADemo(game)),
+        };
+        let players = players.ok_or(DemoError::NotADemo(game))?;
+        match (game, first) {
+            (Game::Doom, 104 | 105) => Err(DemoError::OtherPort("Doom 1.4 or 1.5")),
+            (Game::Doom, 110) => Err(DemoError::OtherPort("TASDoom or Linux Doom 1.10")),
+            _ => Ok((
+                Self {
+                    version: (first > LAST_SKILL).then_some(first),
+                    episode,
+                    map,
+                    players,
+                    command_bytes,
+                },
+                body,
+            )),
+        }
+    }
+}
+
+/// The players, the size of a command and the body. In Hexen a class follows each seat.
+fn raven_seats(
+    bytes: &[u8],
+    game: Game,
+    has_four_seats: bool,
+) -> Result<(Option<u8>, usize, &[u8]), DemoError> {
+    let info = game.info();
+    let width = 1 + usize::from(info.has_classes);
+    let seats = if has_four_seats { 4 } else { info.max_players };
+    let (table, body) =
+        (bytes.split_at_checked(usize::from(seats) * width)).ok_or(DemoError::Truncated(0))?;
+    let mut seats: Vec<u8> = table.iter().step_by(width).copied().collect();
+    seats[0] &= !RAVEN_FLAGS;
+    let mut classes = table.chunks(width).flat_map(|seat| &seat[1..]);
+    let has_real_classes = classes.all(|&class| class <= LAST_CLASS);
+    let command_bytes = 6 + usize::from(table[0] & RAVEN_LONGTICS != 0);
+    let players = count(&seats, 0).filter(|_| has_real_classes);
+    Ok((players, command_bytes, body))
+}
