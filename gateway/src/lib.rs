@@ -21,6 +21,7 @@ pub mod players;
 pub mod project;
 pub mod refusal;
 pub mod relay;
+pub mod replay;
 pub mod saves;
 pub mod secret;
 mod suggestion;

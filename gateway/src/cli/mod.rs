@@ -6,6 +6,7 @@ mod mqtt;
 mod opcua;
 mod plant;
 mod project;
+mod replay;
 mod serve;
 mod settings;
 mod token;
@@ -50,6 +51,8 @@ enum Command {
         #[arg(long, env = "TAGFRAG_PROJECT", value_name = "DIR")]
         project: PathBuf,
     },
+    /// Play a demo with no display, and report on it
+    Replay(Box<replay::Arguments>),
     /// Manage the people who can sign in
     User(InDataFolder<user::Command>),
     /// Manage the API tokens that programs use
@@ -87,6 +90,8 @@ enum Failure {
     Link(String),
     #[error(transparent)]
     Project(#[from] ProjectError),
+    #[error(transparent)]
+    Replay(#[from] crate::replay::ReplayError),
     #[error("Cannot read the alarms and values that the last run kept: {0}.")]
     Unrestored(crate::historian::HistorianError),
     #[error("{0} exists, so nothing was written; choose another folder.")]
@@ -124,6 +129,7 @@ pub fn run() -> ExitCode {
         Command::Wads(command) => wads::run(&command),
         Command::Init { dir } => project::init(&dir),
         Command::Check { project } => project::check(&project),
+        Command::Replay(arguments) => replay::run(*arguments),
         Command::User(command) => command.run(user::run),
         Command::Token(command) => command.run(token::run),
     };

@@ -17,6 +17,7 @@ mod plant;
 mod players;
 mod relay;
 mod reload;
+mod replay;
 mod restart;
 mod rights;
 mod roles;

@@ -77,16 +77,33 @@ impl Native {
     pub fn play(&self, arguments: &str, keys: &[Key]) {
         let keys: Vec<_> = keys.iter().map(|&key| (key as u8).to_string()).collect();
         let mut command = self.command(include_bytes!("keyboard.c"), arguments);
-        let mut running = start(command.env("TAGFRAG_KEYS", keys.join(" ")));
+        let status = self.wait(start(command.env("TAGFRAG_KEYS", keys.join(" "))));
+        assert!(status.success(), "{command:?}: {status}\n{}", self.log());
+    }
+
+    /// Plays a demo to its end as fast as it can, and returns the tics that it took.
+    pub fn time_demo(&self, demo: &[u8], arguments: &str) -> u64 {
+        self.put("timed.lmp", demo);
+        let arguments = format!("-timedemo timed.lmp -nodraw {arguments}");
+        // The games report a timed demo as an error, so the status says nothing.
+        self.wait(start(
+            &mut self.command(include_bytes!("resolver.c"), &arguments),
+        ));
+        let log = self.log();
+        let report = log.split_once(" gametics in ");
+        let tics = report.and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok());
+        tics.unwrap_or_else(|| panic!("the demo was not timed: {log}"))
+    }
+
+    fn wait(&self, mut running: Running) -> ExitStatus {
         let started = Instant::now();
-        let status = loop {
+        loop {
             assert!(started.elapsed() < PATIENCE, "no end: {}", self.log());
             match running.status() {
                 Some(status) => break status,
                 None => std::thread::sleep(Duration::from_millis(10)),
             }
-        };
-        assert!(status.success(), "{command:?}: {status}\n{}", self.log());
+        }
     }
 
     /// Starts the game as a joiner that presses nothing, and reaches nothing but `host`.

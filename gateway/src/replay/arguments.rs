@@ -1,0 +1,36 @@
+//! Engine arguments that would spoil a replay.
+//!
+//! This is advice, not the guard: the engine has no way to the host's files or network. But it
+//! passes over an add-on that it cannot open, and would play the demo out of step in silence.
+
+use super::ReplayError;
+
+const REFUSED: [(&str, &str); 7] = [
+    ("-iwad", "use --iwad"),
+    (
+        "-file -merge -nwtmerge -af -as -aa",
+        "the engine sees only the files that it is given, so use --pwad",
+    ),
+    (
+        "-deh",
+        "the engine sees only the files that it is given, so use --deh",
+    ),
+    ("-statdump", "use --statdump"),
+    ("-playdemo -timedemo", "name the demo after `replay`"),
+    ("-record -recordfrom", "a replay records nothing"),
+    (
+        "-server -privateserver -dedicated -connect -autojoin -query -search -localsearch",
+        "a replay has no network",
+    ),
+];
+
+pub(super) fn check(arguments: &[String]) -> Result<(), ReplayError> {
+    for argument in arguments {
+        for (names, advice) in REFUSED {
+            if (names.split(' ')).any(|name| name.eq_ignore_ascii_case(argument)) {
+                return Err(ReplayError::Argument(argument.clone(), advice));
+            }
+        }
+    }
+    Ok(())
+}

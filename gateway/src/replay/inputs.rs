@@ -1,0 +1,168 @@
+//! Reads the demo and its game data, and checks that they belong together.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tagfrag_engine::demo::{Demo, Header};
+use tagfrag_engine::wad::{Contents, Directory, Edition, MapName, WadError};
+use tagfrag_engine::{Game, GameData, GameFile};
+
+use super::{ReplayError, Request};
+
+const MAX_WAD_MIB: u64 = 256;
+const MAX_PATCH_MIB: u64 = 4;
+/// Five days of one player in Doom.
+const MAX_DEMO_MIB: u64 = 64;
+const MAX_ADD_ONS: usize = 32;
+
+pub(super) struct Inputs {
+    pub edition: &'static Edition,
+    pub data: GameData,
+    pub demo: Demo,
+    pub demo_bytes: Arc<Vec<u8>>,
+    /// Every file that was read.
+    pub paths: Vec<PathBuf>,
+}
+
+/// Reads files, and remembers which.
+#[derive(Default)]
+struct Reader(Vec<PathBuf>);
+
+impl Reader {
+    fn bytes(&mut self, path: &Path, max_mib: u64) -> Result<Arc<Vec<u8>>, ReplayError> {
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take((max_mib << 20) + 1).read_to_end(&mut bytes))
+            .map_err(|error| ReplayError::Unread(path.into(), error))?;
+        if bytes.len() as u64 > max_mib << 20 {
+            return Err(ReplayError::TooLarge(path.into(), max_mib));
+        }
+        self.0.push(path.into());
+        Ok(Arc::new(bytes))
+    }
+
+    /// A WAD's bytes, and what they are unless they are nothing that is known.
+    fn wad(&mut self, path: &Path) -> Result<(Arc<Vec<u8>>, Option<Contents>), ReplayError> {
+        let bytes = self.bytes(path, MAX_WAD_MIB)?;
+        match Contents::of(&*bytes) {
+            Ok(contents) => Ok((bytes, Some(contents))),
+            Err(WadError::NotAWad) => Ok((bytes, None)),
+            Err(error) => Err(ReplayError::Wad(path.into(), error)),
+        }
+    }
+
+    /// The patch that Chex Quest and the French Doom II have beside their IWAD.
+    fn companion(
+        &mut self,
+        edition: &Edition,
+        iwad: &Path,
+    ) -> Result<Option<GameFile>, ReplayError> {
+        let Some(name) = edition.companion.filter(|name| name.ends_with(".deh")) else {
+            return Ok(None);
+        };
+        let (path, name) = (iwad.with_file_name(name), name.into());
+        if !edition.needs_companion() && !path.exists() {
+            return Ok(None);
+        }
+        let bytes = self.bytes(&path, MAX_PATCH_MIB)?;
+        Ok(Some(GameFile { name, bytes }))
+    }
+}
+
+impl Inputs {
+    pub fn read(request: &Request) -> Result<Self, ReplayError> {
+        let mut reader = Reader::default();
+        let (bytes, Some(Contents::Iwad(edition, _))) = reader.wad(&request.iwad)? else {
+            return Err(ReplayError::NotAnIwad(request.iwad.clone()));
+        };
+        if let Some(wanted) = request.game.filter(|&game| game != edition.game) {
+            let (path, wanted) = (request.iwad.clone(), wanted.info().title);
+            return Err(ReplayError::OtherGame(path, edition.title, wanted));
+        }
+        let name = edition.engine_name.into();
+        let data = GameData {
+            iwad: GameFile { name, bytes },
+            companion: reader.companion(edition, &request.iwad)?,
+            add_ons: add_ons(request, edition, &mut reader)?,
+        };
+
+        // Patches have no directory, and drop out here.
+        let wads: Vec<(&GameFile, Directory)> = ([&data.iwad].into_iter().chain(&data.add_ons))
+            .filter_map(|file| Some((file, Directory::read(&*file.bytes).ok()?)))
+            .collect();
+        let in_iwad = |name| wads[0].1.has(name);
+        let demo_bytes = match lump(&request.demo, &wads) {
+            Some(bytes) if !request.demo.is_file() => Arc::new(bytes),
+            None if matches!(request.demo.try_exists(), Ok(false)) => {
+                return Err(ReplayError::NoDemo(request.demo.clone()));
+            }
+            _ => reader.bytes(&request.demo, MAX_DEMO_MIB)?,
+        };
+        // This is how Hexen's engine knows its four-level demo version.
+        let has_four_seats = edition.game == Game::Hexen && !in_iwad("SKY1") && !in_iwad("MAP05");
+        let demo = Demo::read(&demo_bytes, edition.game, has_four_seats)
+            .map_err(|error| ReplayError::Demo(request.demo.clone(), error))?;
+
+        // The engines would play the nearest map that they have instead.
+        let map = first_map(&demo.header, edition.game, in_iwad("E1M1"));
+        if !wads.iter().any(|(_, lumps)| lumps.has(&map.to_string())) {
+            return Err(ReplayError::NoMap(map));
+        }
+        Ok(Self {
+            edition,
+            data,
+            demo,
+            demo_bytes,
+            paths: reader.0,
+        })
+    }
+}
+
+/// The engine goes by the ends of names, so each file gets a plain one.
+fn add_ons(
+    request: &Request,
+    edition: &Edition,
+    reader: &mut Reader,
+) -> Result<Vec<GameFile>, ReplayError> {
+    if request.pwads.len() + request.patches.len() > MAX_ADD_ONS {
+        return Err(ReplayError::TooManyAddOns(MAX_ADD_ONS));
+    }
+    if !request.pwads.is_empty() && !edition.takes_pwads() {
+        return Err(ReplayError::Shareware);
+    }
+    let mut files = Vec::new();
+    for (path, number) in request.pwads.iter().zip(1..) {
+        let (bytes, Some(Contents::Pwad(..) | Contents::Voices)) = reader.wad(path)? else {
+            return Err(ReplayError::NotAPwad(path.clone()));
+        };
+        let name = format!("pwad{number}.wad");
+        files.push(GameFile { name, bytes });
+    }
+    for (path, number) in request.patches.iter().zip(1..) {
+        let (bytes, game) = (reader.bytes(path, MAX_PATCH_MIB)?, edition.game);
+        if !matches!(Contents::of(&*bytes), Ok(Contents::Patch(patch)) if patch.game == game) {
+            return Err(ReplayError::NotAPatch(path.clone(), game.info().title));
+        }
+        let name = format!("patch{number}.deh");
+        files.push(GameFile { name, bytes });
+    }
+    Ok(files)
+}
+
+/// The lump of this name in the last WAD that has one.
+fn lump(name: &Path, wads: &[(&GameFile, Directory)]) -> Option<Vec<u8>> {
+    let name = name.to_str()?.to_ascii_uppercase();
+    let most = (MAX_DEMO_MIB << 20) as usize;
+    (wads.iter().rev()).find_map(|(file, lumps)| lumps.find(&name)?.read(&*file.bytes, most))
+}
+
+fn first_map(header: &Header, game: Game, has_episodes: bool) -> MapName {
+    // Doom II always records episode 1, so a later one shows that the demo is not of it.
+    let is_episodic = has_episodes || (game == Game::Doom && header.episode > 1);
+    MapName {
+        episode: is_episodic.then_some(header.episode),
+        number: header.map,
+    }
+}

@@ -1,0 +1,74 @@
+//! The player's stats: a CSV row for each tic, and JSON for the last.
+
+use std::fs::File;
+
+use serde_json::{Map, Value};
+use tagfrag_engine::{Body, Stat, StatKind, Stats};
+
+use super::ReplayError;
+use super::outputs::Output;
+
+const MOTION: [&str; 7] = ["x", "y", "z", "angle", "vx", "vy", "vz"];
+const FIXED_POINT_ONE: f64 = 65_536.0;
+const CIRCLE: f64 = 4_294_967_296.0;
+
+/// All but those of a live link, which a demo does not have.
+fn reported() -> impl Iterator<Item = Stat> {
+    let of_a_link = [Stat::Netgame, Stat::InLobby, Stat::NetPlayers, Stat::RttMs];
+    (Stat::ALL.iter().copied()).filter(move |stat| !of_a_link.contains(stat))
+}
+
+fn value(stats: &Stats, stat: Stat) -> Value {
+    let number = stats.get(stat);
+    match stat.kind() {
+        StatKind::Integer => number.into(),
+        StatKind::Boolean => (number != 0).into(),
+        StatKind::Name(names) => names.get(number as usize).copied().unwrap_or("").into(),
+    }
+}
+
+pub(super) fn as_json(stats: &Stats) -> Map<String, Value> {
+    (reported().map(|stat| (stat.name().into(), value(stats, stat)))).collect()
+}
+
+/// In map units and degrees. Nothing is rounded, so two runs can be compared exactly.
+fn motion(body: Body) -> [f64; MOTION.len()] {
+    let [[x, y, z], [vx, vy, vz]] =
+        [body.place, body.velocity].map(|triple| triple.map(|n| f64::from(n) / FIXED_POINT_ONE));
+    [x, y, z, f64::from(body.angle) * 360.0 / CIRCLE, vx, vy, vz]
+}
+
+pub(super) struct Telemetry<'a> {
+    output: &'a Output,
+    sheet: csv::Writer<&'a File>,
+}
+
+impl<'a> Telemetry<'a> {
+    pub fn new(output: &'a Output) -> Result<Self, ReplayError> {
+        let mut sheet = csv::Writer::from_writer(&output.draft);
+        let names = ["tic"]
+            .into_iter()
+            .chain(MOTION)
+            .chain(reported().map(Stat::name));
+        sheet.write_record(names).map_err(|e| output.failed(e))?;
+        Ok(Self { output, sheet })
+    }
+
+    /// Between levels the player has no body, and those cells are empty.
+    pub fn add(&mut self, tic: u32, body: Option<Body>, stats: &Stats) -> Result<(), ReplayError> {
+        let motion = body.map(|body| motion(body).map(|number| number.to_string()));
+        let stats = reported().map(|stat| match value(stats, stat) {
+            Value::String(text) => text,
+            other => other.to_string(),
+        });
+        let row = ([tic.to_string()]
+            .into_iter()
+            .chain(motion.unwrap_or_default()))
+        .chain(stats);
+        (self.sheet.write_record(row)).map_err(|e| self.output.failed(e))
+    }
+
+    pub fn finish(mut self) -> Result<(), ReplayError> {
+        self.sheet.flush().map_err(|e| self.output.failed(e))
+    }
+}

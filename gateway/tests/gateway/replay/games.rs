@@ -1,0 +1,69 @@
+//! Demos of each game, and their add-ons.
+
+use serde_json::json;
+use tagfrag_engine::Game;
+use tagfrag_engine::wad::assemble;
+
+use super::demos::{IDLE, solo, walk};
+use super::{Desk, of_levels};
+
+#[test]
+fn the_shareware_demos_take_as_long_as_in_the_original() {
+    let desk = Desk::new();
+    for (lump, tics, map) in [
+        ("demo1", 5026, "E1M5"),
+        ("DEMO2", 3836, "E1M3"),
+        ("demo3 --game doom", 2134, "E1M7"),
+    ] {
+        let summary = desk.replay(lump);
+        assert_eq!(summary["game"], "doom");
+        assert_eq!(summary["tics"], tics);
+        assert_eq!(of_levels(&summary, "map"), json!([map]));
+        assert_eq!(of_levels(&summary, "tics"), json!([tics]));
+        assert_eq!(summary["levels"][0]["kills"], summary["final"]["kills"]);
+    }
+}
+
+#[test]
+fn the_other_games_are_recognised_and_play_on_into_their_next_level() {
+    for (game, maps) in [
+        (Game::Heretic, ["E1M1", "E1M2"]),
+        (Game::Hexen, ["MAP01", "MAP02"]),
+        (Game::Strife, ["MAP01", "MAP02"]),
+    ] {
+        let desk = Desk::with_iwad(&tagfrag_placeholder::iwad(game));
+        desk.0.put("a.demo", solo(game, walk(500)));
+        let summary = desk.replay("a.demo --csv a.csv --screenshot a.png --at-tic 1");
+        assert_eq!(summary["game"], game.info().id);
+        for (index, map) in maps.into_iter().enumerate() {
+            assert_eq!(summary["levels"][index]["map"], map, "{summary}");
+        }
+        assert_eq!(summary["levels"][0]["completed"], true, "{summary}");
+        let east = desk.column("a.csv", "x");
+        assert_eq!(east.len(), 500);
+        assert!(east[0].parse::<f64>().unwrap() + 50.0 < east[30].parse().unwrap());
+        assert!(desk.read("a.png").starts_with(b"\x89PNG"));
+    }
+}
+
+#[test]
+fn a_lump_comes_from_the_last_pwad_that_has_it() {
+    let desk = Desk::with_iwad(&tagfrag_placeholder::iwad(Game::Heretic));
+    for (name, tics) in [("a", 5), ("b", 9)] {
+        let demo = solo(Game::Heretic, walk(tics));
+        desk.0.put(name, assemble(b"PWAD", &[("DEMO1", demo)]));
+    }
+    assert_eq!(desk.replay("demo1 --pwad a --pwad b")["tics"], 9);
+}
+
+#[test]
+fn a_file_wins_over_a_lump_and_patches_apply_in_order() {
+    let desk = Desk::new();
+    desk.0.put("demo1", solo(Game::Doom, [IDLE; 3]));
+    for (name, health) in [("a.txt", 55), ("b.WAD", 77)] {
+        let text = format!("Patch File for DeHackEd v3.0\r\nMisc 0\r\nInitial Health = {health}");
+        desk.0.put(name, text);
+    }
+    let summary = desk.replay("demo1 --deh a.txt --deh b.WAD --verbose");
+    assert_eq!([&summary["tics"], &summary["final"]["health"]], [3, 77]);
+}

@@ -1,0 +1,69 @@
+//! `tagfrag replay`, on demos that the tests make.
+
+mod demos;
+mod games;
+mod limits;
+mod native_games;
+mod outputs;
+mod refusals;
+
+use serde_json::Value;
+use tagfrag::assets;
+
+use crate::support::{Site, assert_says};
+
+/// A folder with the shareware episode, under a name that tells nothing.
+struct Desk(Site);
+
+fn shareware() -> Vec<u8> {
+    assets::find("doom1.wad").unwrap().bytes.into()
+}
+
+impl Desk {
+    fn new() -> Self {
+        Self::with_iwad(&shareware())
+    }
+
+    fn with_iwad(bytes: &[u8]) -> Self {
+        let site = Site::new();
+        site.put("game.bin", bytes);
+        Self(site)
+    }
+
+    fn run(&self, arguments: &str) -> Result<String, String> {
+        let line = format!("replay --iwad game.bin {arguments}");
+        (self.0).feed(&line.split_whitespace().collect::<Vec<_>>(), "")
+    }
+
+    /// The summary, which must be all that is printed.
+    fn replay(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.run(arguments).unwrap()).unwrap()
+    }
+
+    /// Checks that it fails with all of these words, and leaves no new file.
+    fn refuses(&self, arguments: &str, words: &[&str]) {
+        let count = || std::fs::read_dir(self.0.path(".")).unwrap().count();
+        let before = count();
+        let message = self.run(arguments).expect_err(arguments);
+        words.iter().for_each(|words| assert_says(&message, words));
+        assert_eq!(count(), before, "{arguments}");
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.0.path(name)).unwrap()
+    }
+
+    /// A column of a CSV file, without its heading.
+    fn column(&self, file: &str, heading: &str) -> Vec<String> {
+        let mut sheet = csv::Reader::from_path(self.0.path(file)).unwrap();
+        let index = sheet.headers().unwrap().iter().position(|h| h == heading);
+        let cell = |row: csv::Result<csv::StringRecord>| row.unwrap()[index.unwrap()].to_owned();
+        sheet.records().map(cell).collect()
+    }
+}
+
+/// One field of each of a summary's levels.
+fn of_levels(summary: &Value, field: &str) -> Value {
+    let levels = summary["levels"].as_array().unwrap();
+    levels.iter().map(|level| level[field].clone()).collect()
+}
