@@ -47,6 +47,12 @@ impl Console {
     pub fn complaint(&mut self) -> String {
         self.finish_line(Stream::Error);
         if self.complaint.is_empty() {
+            // A few exits print their reason on standard output, and do not end the line.
+            self.unfinished
+                .swap(Stream::Output as usize, Stream::Error as usize);
+            self.finish_line(Stream::Error);
+        }
+        if self.complaint.is_empty() {
             return "The engine stopped without saying why.".into();
         }
         self.complaint.make_contiguous().join(" ")
