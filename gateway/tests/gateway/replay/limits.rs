@@ -43,10 +43,7 @@ fn the_engine_cannot_read_a_file_of_the_host() {
     desk.0.put("arguments", "-nomusic");
     let whole = desk.0.path("arguments");
     for path in ["arguments", whole.to_str().unwrap()] {
-        desk.refuses(
-            &format!("demo1 --verbose -- @{path}"),
-            &["No such response file"],
-        );
+        desk.refuses(&format!("demo1 -- @{path}"), &["No such response file"]);
     }
 }
 

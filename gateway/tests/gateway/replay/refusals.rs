@@ -17,7 +17,10 @@ fn a_demo_that_cannot_be_played_is_explained() {
             ["truncated", "after 18 tics"],
         ),
         (whole[..5].into(), ["truncated", "copy it again"]),
-        (b"notes".into(), ["not a demo of Doom", ".lmp"]),
+        (
+            b"notes on my best run".into(),
+            ["not a demo of Doom", ".lmp"],
+        ),
         (solo(Game::Strife, walk(9)), ["demo of Strife", "IWAD"]),
         (solo(Game::Heretic, walk(9)), ["demo of Heretic", "IWAD"]),
         (solo(Game::Heretic, walk(8)), ["demo of Heretic", "IWAD"]),
