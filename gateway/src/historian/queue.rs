@@ -1,7 +1,7 @@
 //! What passes between the gateway and the historian's thread.
 //!
 //! Invariant: samples and events are bounded in bytes. Retained state is bounded by its keys, and
-//! is never dropped.
+//! is never dropped. Nor is the feed's change, of which there is one at a time.
 
 use std::collections::HashMap;
 use std::mem::take;
@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use tagfrag_protocol::{Event, Quality, Sample, Value};
 use tokio::sync::oneshot;
 
-use super::HistorianError;
+use super::{FeedChange, HistorianError};
 use crate::tags::TagPath;
 
 pub(super) const MAX_BYTES: usize = 16 << 20;
@@ -29,6 +29,7 @@ type Outcome = Result<(), HistorianError>;
 pub(super) struct Batch {
     pub samples: Vec<(TagPath, Sample)>,
     pub events: Vec<Event>,
+    pub feed: FeedChange,
     pub kept: HashMap<String, Option<String>>,
     pub ages: HashMap<TagPath, Option<i64>>,
     /// The samples and events that found the queue full.
@@ -61,7 +62,7 @@ struct State {
 
 impl Batch {
     pub(super) fn is_empty(&self) -> bool {
-        self.bytes == 0 && self.kept.is_empty() && self.ages.is_empty()
+        self.bytes == 0 && self.kept.is_empty() && self.ages.is_empty() && self.feed.is_empty()
     }
 }
 

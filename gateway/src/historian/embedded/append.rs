@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, params};
-use tagfrag_protocol::{Event, Quality, Value};
+use tagfrag_protocol::{Quality, Value};
 
 use super::books::Books;
 use crate::historian::error::Result;
@@ -39,7 +39,10 @@ pub(super) fn batch(
     }
     samples(connection, books, rows)?;
     for each in &batch.events {
-        event(connection, books, each)?;
+        event(connection, books, |seq| Line::new(seq, each))?;
+    }
+    for each in &batch.feed.rows {
+        event(connection, books, |seq| each.line(seq))?;
     }
     let run =
         |sql, values: &[&dyn rusqlite::ToSql]| connection.prepare_cached(sql)?.execute(values);
@@ -47,6 +50,15 @@ pub(super) fn batch(
         match value {
             Some(value) => run("REPLACE INTO kept VALUES (?1, ?2)", params![key, value])?,
             None => run("DELETE FROM kept WHERE key = ?1", params![key])?,
+        };
+    }
+    for (key, value) in &batch.feed.state {
+        match value {
+            Some(value) => run(
+                "REPLACE INTO feed_state VALUES (?1, ?2)",
+                params![key, value],
+            )?,
+            None => run("DELETE FROM feed_state WHERE key = ?1", params![key])?,
         };
     }
     let set_age = "INSERT INTO retentions VALUES (?1, ?2, ?3)
@@ -103,9 +115,9 @@ pub(super) fn samples(
     rollup::add(connection, records.iter().map(|(tag, each)| (*tag, each)))
 }
 
-fn event(connection: &Connection, books: &mut Books, event: &Event) -> Result<()> {
+fn event(connection: &Connection, books: &mut Books, line: impl FnOnce(i64) -> Line) -> Result<()> {
     books.last_seq += 1;
-    let Line { at, columns: c } = Line::new(books.last_seq, event);
+    let Line { at, columns: c } = line(books.last_seq);
     let mut insert = connection.prepare_cached(&format!(
         "INSERT INTO journal (time, seq, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
          RETURNING weight"

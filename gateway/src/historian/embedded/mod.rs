@@ -32,6 +32,7 @@ use crate::database::{self, OpenError};
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/001_history.sql"),
     include_str!("migrations/002_forwarding.sql"),
+    include_str!("migrations/003_feed.sql"),
 ];
 
 /// How long to wait for another program that has the file locked.

@@ -59,7 +59,7 @@ impl Embedded {
                 }
                 pass.tags.pop();
             }
-            let expired = "WHERE audit IN (0, 1) AND time <= ?1 AND +seq <= ?2 LIMIT ?3";
+            let expired = "WHERE audit IN (0, 1, 2) AND time <= ?1 AND +seq <= ?2 LIMIT ?3";
             Ok(pruner.remove_events(expired, [pass.cutoffs.journal, pruner.safe, STEP])? == STEP)
         })
     }

@@ -49,7 +49,12 @@ impl Pruner<'_> {
         let oldest = "WHERE seq > ?1 AND seq <= ?2 ORDER BY seq LIMIT ?3";
         // The journal outlives the samples, as long as it is at most a quarter of the store.
         let crowded = self.books.journal_weight > self.books.weight / 4;
+        // Games must not push the plant's alarms and the audit trail out.
+        let games = "WHERE number > 0 AND +seq > ?1 AND +seq <= ?2 ORDER BY number LIMIT ?3";
         for (after, to) in [(0, self.safe), (self.safe, i64::MAX)] {
+            if self.removed == 0 && crowded {
+                self.remove_events(games, [after, to, events])?;
+            }
             if self.removed == 0 && crowded {
                 self.remove_events(oldest, [after, to, events])?;
             }

@@ -83,6 +83,26 @@ impl Snapshot {
         Ok(pairs.collect::<Result<_, _>>()?)
     }
 
+    pub(in crate::historian) fn feed_state(&self) -> Result<Vec<(String, String)>> {
+        let mut select = self.0.prepare("SELECT key, value FROM feed_state")?;
+        let pairs = select.query_map([], |row| row.try_into())?;
+        Ok(pairs.collect::<Result<_, _>>()?)
+    }
+
+    pub(in crate::historian) fn feed_events(
+        &self,
+        after: i64,
+        to: i64,
+        limit: usize,
+    ) -> Result<Vec<(i64, String)>> {
+        let mut select = self.0.prepare(
+            "SELECT number, value FROM journal WHERE number > ?1 AND number <= ?2
+             ORDER BY number LIMIT ?3",
+        )?;
+        let rows = select.query_map([after, to, limit as i64], |row| row.try_into())?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
     pub(in crate::historian) fn runs(&self) -> Result<Vec<Run>> {
         outbox::runs(&self.0)
     }

@@ -77,6 +77,7 @@ impl Link {
         let select = format!(
             "SELECT time, seq, {COLUMNS} FROM tagfrag.events
              WHERE gateway = $1 AND audit = $2 AND time >= $3 AND (time, seq) < ($4, $5)
+                 AND kind <> 'feed'
              ORDER BY time DESC, seq DESC LIMIT $6"
         );
         let (from, end, count) = (Time(query.from), query.end(), query.count());

@@ -7,7 +7,10 @@ use super::Link;
 use crate::historian::error::{HistorianError, Result};
 
 /// The schema's version is the number of these that have run, so a released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_history.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/001_history.sql"),
+    include_str!("migrations/002_feed.sql"),
+];
 
 /// Brings the schema up to date, and returns the kind of store that it is.
 pub(in crate::historian) fn prepare(link: &Link) -> Result<&'static str> {
