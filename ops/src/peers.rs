@@ -18,6 +18,11 @@ pub fn python_libraries(cache: &Cache) -> Result<PathBuf> {
     python_package(cache, LIBRARIES)
 }
 
+/// The folder that holds jsonschema.
+pub fn json_schema_validator(cache: &Cache) -> Result<PathBuf> {
+    python_package(cache, "jsonschema==4.26.0")
+}
+
 /// The MQTT broker.
 pub fn mosquitto() -> Result<PathBuf> {
     system_program("mosquitto")?.ok_or_else(|| Error::missing("Mosquitto", "install it"))

@@ -1,7 +1,7 @@
 //! A peer's process.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::LazyLock;
 
@@ -24,8 +24,19 @@ pub struct Peer {
 impl Peer {
     /// Runs `scripts/NAME.py`, and returns once it is ready. It ends with its standard input.
     pub fn script(name: &str, arguments: &[&str]) -> Self {
+        Self::python(name, &LIBRARIES, arguments)
+    }
+
+    /// `scripts/json_schema.py`, which checks JSON against a schema.
+    pub fn json_schema() -> Self {
+        let installed = Cache::of_user().and_then(|cache| peers::json_schema_validator(&cache));
+        let library = installed.unwrap_or_else(|error| panic!("{error}"));
+        Self::python("json_schema", &library, &[])
+    }
+
+    fn python(name: &str, libraries: &Path, arguments: &[&str]) -> Self {
         let mut python = Command::new("python3");
-        python.arg("-B").env("PYTHONPATH", &*LIBRARIES);
+        python.arg("-B").env("PYTHONPATH", libraries);
         python.arg(peers::scripts().join(format!("{name}.py")));
         python.args(arguments);
         Self::start(python)
