@@ -15,6 +15,7 @@ pub use self::operate::{Outcomes, Writing};
 pub use self::plant::Plant;
 pub use self::reload::Loaded;
 use crate::access::Access;
+use crate::feed::Feed;
 use crate::historian::{Historian, HistorianError};
 use crate::linger::Linger;
 use crate::plant::{Service, State};
@@ -36,6 +37,8 @@ pub struct Gateway {
     pub saves: Arc<Saves>,
     /// The arenas.
     pub relay: Arc<Relay>,
+    /// What happens in the games.
+    pub feed: Arc<Feed>,
     /// The games that want to save before a stop.
     pub linger: Linger,
     /// How many page sockets are open.
@@ -56,8 +59,14 @@ impl Gateway {
         saves: Saves,
     ) -> Result<Self, HistorianError> {
         let (access, alarm_clock) = (Arc::new(access), Arc::new(Notify::new()));
+        let feed = Arc::new(Feed::restore(access.clone(), &historian)?);
+        let listener = feed.clone();
+        let relay = Relay::new(access.clone(), move |arena, lobby| {
+            listener.lobby(arena, lobby)
+        });
         let gateway = Self {
-            relay: Arc::new(Relay::new(access.clone())),
+            relay: Arc::new(relay),
+            feed,
             access,
             plant: Mutex::new(Plant::restore(&historian, alarm_clock.clone())?),
             historian,

@@ -10,6 +10,7 @@ pub mod assets;
 pub mod cli;
 pub mod clock;
 pub mod database;
+pub mod feed;
 pub mod gateway;
 pub mod headless;
 pub mod historian;

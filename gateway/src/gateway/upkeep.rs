@@ -14,10 +14,15 @@ const TIDY_INTERVAL: Duration = Duration::from_secs(1);
 const HEALTH_INTERVAL: Duration = Duration::from_millis(500);
 
 impl Gateway {
-    /// Runs the timers, feeds the `[System]` tags and clears away what has expired, for as long as
-    /// it is polled.
+    /// Runs the timers, feeds the `[System]` tags, stores events and clears away what has expired,
+    /// for as long as it is polled.
     pub async fn keep_up(self: Arc<Self>) {
-        tokio::join!(self.keep_time(), self.keep_reporting(), self.keep_tidy());
+        tokio::join!(
+            self.keep_time(),
+            self.keep_reporting(),
+            self.keep_tidy(),
+            self.feed.keep_up(&self.historian)
+        );
     }
 
     async fn keep_reporting(&self) {

@@ -5,6 +5,7 @@ mod base;
 mod caller;
 mod embed;
 mod extract;
+mod feed;
 mod files;
 mod games;
 mod health;
@@ -58,6 +59,7 @@ struct App {
     tasks: TaskTracker,
     socket_slots: Arc<Semaphore>,
     relay_slots: Arc<Semaphore>,
+    feed_slots: Arc<Semaphore>,
 }
 
 fn router(app: App) -> Router {
@@ -78,6 +80,9 @@ fn router(app: App) -> Router {
         .route("/api/v1/alarms/journal", get(history::journal::alarms))
         .route("/api/v1/audit", get(history::journal::audit))
         .route(&format!("/{SOCKET_PATH}"), get(socket::upgrade))
+        .route("/api/v1/feed", get(feed::open))
+        .route("/api/v1/feed/schema.json", get(feed::schema))
+        .route("/api/v1/leaderboard", get(feed::leaderboard))
         .route("/api/v1/saves", get(saves::list))
         .route(
             "/api/v1/saves/{shelf}/{slot}",

@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{App, BasePath, relay, router, socket};
+use super::{App, BasePath, feed, relay, router, socket};
 use crate::assets::Asset;
 use crate::gateway::Gateway;
 
@@ -45,6 +45,7 @@ pub async fn serve(
         tasks: TaskTracker::new(),
         socket_slots: Arc::new(Semaphore::new(socket::MAX_SOCKETS)),
         relay_slots: Arc::new(Semaphore::new(relay::MAX_SOCKETS)),
+        feed_slots: Arc::new(Semaphore::new(feed::MAX_CLIENTS)),
     };
     tokio::select! {
         () = accept(listener, &app) => {}

@@ -31,10 +31,14 @@ struct State {
 }
 
 impl Mailbox {
-    /// Queues a reply. A lobby, or a list of alarms or saves, replaces an unsent one.
+    /// Queues a reply. A lobby, an interval, or a list of alarms or saves, replaces an unsent one.
     pub(super) fn push(&self, reply: Reply) {
         let mut state = self.state.lock();
-        if let Reply::Alarms { .. } | Reply::Saves { .. } | Reply::Lobby { .. } = &reply {
+        if let Reply::Alarms { .. }
+        | Reply::Saves { .. }
+        | Reply::Lobby { .. }
+        | Reply::Track { .. } = &reply
+        {
             let same =
                 |old: &Reply| old.id() == reply.id() && discriminant(old) == discriminant(&reply);
             if let Some(position) = state.replies.iter().rposition(same) {

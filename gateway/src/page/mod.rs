@@ -4,6 +4,7 @@ mod linger;
 mod mailbox;
 mod plan;
 mod player;
+mod reports;
 mod saves;
 mod seat;
 mod subscribe;
@@ -13,15 +14,18 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 use tagfrag_protocol::{Id, Reply, Request};
 use tokio_util::task::AbortOnDropHandle;
 
 pub use self::mailbox::{Mailbox, Overflow};
 use crate::access::{Action, Caller, Hold};
+use crate::feed::Reporter;
 use crate::gateway::{Gateway, Outcomes, Plant};
 use crate::players::Seat;
 use crate::refusal::{Code, Refusal};
+use crate::relay::Meter;
 use crate::tags::Subscription;
 use crate::tickets::Scope;
 
@@ -38,6 +42,9 @@ pub struct Session {
     plans: plan::Pending,
     subscriptions: HashMap<Id, Subscription>,
     seats: HashMap<Id, Seat>,
+    /// One for each of `seats`.
+    reporters: HashMap<Id, Reporter>,
+    reports: Meter,
     arena_seats: HashMap<Id, seat::ArenaSeat>,
     tickets: HashMap<Id, Hold>,
     save_lists: HashMap<Id, AbortOnDropHandle<()>>,
@@ -57,6 +64,8 @@ impl Session {
             plans: plan::Pending::default(),
             subscriptions: HashMap::new(),
             seats: HashMap::new(),
+            reporters: HashMap::new(),
+            reports: Meter::new(reports::RATE, Instant::now()),
             arena_seats: HashMap::new(),
             tickets: HashMap::new(),
             save_lists: HashMap::new(),
@@ -149,12 +158,19 @@ impl Session {
                 session,
             } => self.join(id, &player, &game, &session),
             Request::Stats { id, values } => self.report(id, values),
-            Request::Happened { .. } | Request::Position { .. } => Ok(()),
+            Request::Happened {
+                id,
+                number,
+                kind,
+                facts,
+            } => self.happened(id, number, &kind, facts),
+            Request::Position { id, values } => self.position(id, values),
             Request::Ticket { id } => self.hold_ticket(id).await,
             Request::Saves { id } => self.watch_saves(id),
             Request::Linger { id } => self.linger(id),
             Request::Seat { id, claim } => self.seat(id, &claim).await,
             Request::Close { id } => {
+                self.end_game(id);
                 self.close(id);
                 self.give_up_seat(id).await?;
                 match self.tickets.remove(&id) {

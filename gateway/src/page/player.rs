@@ -4,11 +4,18 @@ use tagfrag_protocol::{Id, Reply, Value};
 
 use super::Session;
 use crate::access::Action;
+use crate::feed::Origin;
 use crate::gateway::Plant;
 use crate::players::{Claim, Roster};
 use crate::refusal::{Code, Refusal};
 
 const MAX_PLAYERS: usize = 16;
+
+pub(super) fn not_joined(id: Id) -> Refusal {
+    Code::NotJoined.because(format!(
+        "No player has the id {id} here; send `join` first."
+    ))
+}
 
 impl Session {
     pub(super) fn join(
@@ -29,10 +36,30 @@ impl Session {
         };
         let (mut plant, now) = self.gateway.plant();
         let Plant { store, players, .. } = &mut *plant;
-        let (seat, player) = players.join(store, claim, now)?;
+        let (seat, name) = players.join(store, claim, now)?;
         self.seats.insert(id, seat);
-        self.mailbox.push(Reply::Joined { id, player });
+        self.mailbox.push(Reply::Joined {
+            id,
+            player: name.clone(),
+        });
+        let origin = Origin {
+            by: claim.by,
+            wanted: player,
+            session: secret,
+        };
+        let mailbox = self.mailbox.clone();
+        let track = move |every| mailbox.push(Reply::Track { id, every });
+        // Under the plant's lock, so that the feed sees a name change hands in the same order.
+        let reporter = self.gateway.feed.join(origin, &name, game, track);
+        self.reporters.insert(id, reporter);
         Ok(())
+    }
+
+    /// Tells the feed that a player is not coming back.
+    pub(super) fn end_game(&mut self, id: Id) {
+        if let Some(reporter) = self.reporters.remove(&id) {
+            reporter.close();
+        }
     }
 
     /// A reload can take the right to play away, and stats that nobody may update are not good.
@@ -41,6 +68,7 @@ impl Session {
             return;
         };
         for (id, seat) in std::mem::take(&mut self.seats) {
+            self.end_game(id);
             let (mut plant, now) = self.gateway.plant();
             let Plant { store, players, .. } = &mut *plant;
             players.leave(store, seat, now);
@@ -64,11 +92,7 @@ impl Session {
 
     pub(super) fn report(&self, id: Id, stats: Vec<(String, Value)>) -> Result<(), Refusal> {
         self.check(Action::Play)?;
-        let seat = self.seats.get(&id).ok_or_else(|| {
-            Code::NotJoined.because(format!(
-                "No player has the id {id} here; send `join` first."
-            ))
-        })?;
+        let seat = self.seats.get(&id).ok_or_else(|| not_joined(id))?;
         let (mut plant, now) = self.gateway.plant();
         let Plant { store, players, .. } = &mut *plant;
         players.confirm(seat)?;

@@ -8,6 +8,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{Mailbox, Session, refused};
 use crate::access::{Access, Action};
+use crate::feed::Reporter;
 use crate::refusal::Refusal;
 use crate::relay::{Claim, News};
 
@@ -17,6 +18,14 @@ const MAX_SEATS: usize = 16;
 pub(super) struct ArenaSeat {
     claim: Claim,
     herald: AbortOnDropHandle<()>,
+    reporter: Reporter,
+}
+
+impl ArenaSeat {
+    /// Its way into the feed, while the seat is this page's.
+    pub(super) fn reporter(&self) -> Option<&Reporter> {
+        (!self.claim.is_over()).then_some(&self.reporter)
+    }
 }
 
 impl Session {
@@ -41,15 +50,23 @@ impl Session {
             return Err(fault);
         }
         let peer = claim.peer();
+        let reporter = self.gateway.feed.seat(&ticket, claim.hosted());
         self.mailbox.push(Reply::Seated { id, ticket, peer });
         let herald = tokio::spawn(announce(claim.news(), access, id, self.mailbox()));
         let herald = AbortOnDropHandle::new(herald);
-        self.arena_seats.insert(id, ArenaSeat { claim, herald });
+        self.arena_seats.insert(
+            id,
+            ArenaSeat {
+                claim,
+                herald,
+                reporter,
+            },
+        );
         Ok(())
     }
 
     pub(super) async fn give_up_seat(&mut self, id: Id) -> Result<(), Refusal> {
-        let Some(ArenaSeat { claim, herald }) = self.arena_seats.remove(&id) else {
+        let Some(ArenaSeat { claim, herald, .. }) = self.arena_seats.remove(&id) else {
             return Ok(());
         };
         // First, so that the page is not told of the end that it asked for.
@@ -58,9 +75,10 @@ impl Session {
         self.gateway.access.store_tickets().await
     }
 
-    /// Gives up every seat, since the page was left or reloaded and cannot come back for them. It
+    /// Gives up every game and seat, since the page was left or reloaded and cannot come back. It
     /// does not wait for the disk, because the socket's end may cut a wait short.
     pub fn depart(&mut self) {
+        self.reporters.drain().for_each(|(_, each)| each.close());
         for (_, seat) in self.arena_seats.drain() {
             seat.claim.give_up();
         }

@@ -19,7 +19,7 @@ use std::collections::HashMap;
 use tagfrag_engine::Game;
 use tagfrag_protocol::Value;
 
-pub(crate) use self::name::guest_name;
+pub(crate) use self::name::{folder, guest_name};
 use self::provider::PlayerTags;
 pub use self::provider::{PROVIDER, definitions};
 pub use self::roster::Roster;

@@ -1,7 +1,7 @@
 //! Turns what a page calls its player into a name that a tag folder can have.
 
 use crate::refusal::{Code, Refusal, quote};
-use crate::tags::is_name_character;
+use crate::tags::{TagPath, is_name_character};
 
 /// Counted after escaping, and before any suffix.
 pub(super) const MAX_CHARACTERS: usize = 64;
@@ -30,6 +30,14 @@ pub(crate) fn guest_name(user: &str) -> String {
     };
     let name: String = user.trim().chars().map(spell).take_while(fits).collect();
     name.trim_end().to_owned()
+}
+
+/// The folder that a player of this name has or would have. For a name that none can have, as a
+/// seat's may be, it is the folder of all players.
+pub(crate) fn folder(name: &str) -> Option<TagPath> {
+    let root = super::provider::root().ok()?;
+    let spelt: String = name.trim().chars().map(spell).collect();
+    Some(root.join(&spelt).unwrap_or(root))
 }
 
 fn spell(character: char) -> String {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use tagfrag_protocol::{SeatClaim, Terms};
+use tagfrag_protocol::{HOST_PEER, SeatClaim, Terms};
 use tokio::sync::watch;
 
 use super::arena::{Arena, Seat, Word, given_up};
@@ -66,6 +66,11 @@ impl Claim {
     /// The seat's id in frames.
     pub fn peer(&self) -> u32 {
         self.pass.peer()
+    }
+
+    /// The arena, if this is its host's seat.
+    pub fn hosted(&self) -> Option<ArenaName> {
+        (self.peer() == HOST_PEER).then(|| self.pass.arena.clone())
     }
 
     /// What its page is to be told.

@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde::Serialize;
+use tagfrag_protocol::Lobby;
 
 use self::arena::{Seat, given_up};
 pub use self::claim::Claim;
@@ -55,8 +56,9 @@ pub struct Status {
 }
 
 impl Relay {
-    /// A relay that holds the seats which were taken when the gateway last ran.
-    pub fn new(access: Arc<Access>) -> Self {
+    /// A relay that holds the seats which were taken when the gateway last ran. `listener` hears
+    /// every lobby now and after each change, under the relay's lock.
+    pub fn new(access: Arc<Access>, listener: impl Fn(&ArenaName, Lobby) + Send + 'static) -> Self {
         let (mut rooms, now) = (Rooms::default(), Instant::now());
         let mut seats = access.recorded_seats();
         seats.sort_by_key(|(_, pass, _)| pass.serial);
@@ -65,6 +67,10 @@ impl Relay {
             room.arena.restore(Seat::held(&pass, record, now));
             room.tickets.insert(pass.serial, digest);
         }
+        for (name, room) in &rooms.by_name {
+            listener(name, room.arena.lobby());
+        }
+        rooms.listener = Some(Box::new(listener));
         let rooms = Mutex::new(rooms);
         Self { access, rooms }
     }
@@ -153,9 +159,15 @@ impl Relay {
         }
         let (mut rooms, now) = (self.rooms.lock(), Instant::now());
         if !rooms.is_stopping {
-            rooms.by_name.retain(|_, room| {
+            let Rooms {
+                by_name, listener, ..
+            } = &mut *rooms;
+            by_name.retain(|name, room| {
                 if room.arena.expire(now) {
                     room.settle(&self.access);
+                    if let Some(listener) = listener {
+                        listener(name, room.arena.lobby());
+                    }
                 }
                 !room.arena.seats().is_empty()
             });

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use tagfrag_protocol::Lobby;
+
 use super::ArenaName;
 use super::arena::Seat;
 use super::room::Room;
@@ -14,8 +16,12 @@ const MAX_ARENAS: usize = 512;
 /// All anonymous callers count as one.
 const MAX_ARENAS_PER_CALLER: usize = 256;
 
+/// Hears each arena's lobby after a change. It is called under the lock, so it must not wait.
+pub(super) type Listener = Box<dyn Fn(&ArenaName, Lobby) + Send>;
+
 #[derive(Default)]
 pub(super) struct Rooms {
+    pub listener: Option<Listener>,
     pub by_name: HashMap<ArenaName, Room>,
     /// Once set, sockets close because the gateway stops, which must end no seat.
     pub is_stopping: bool,
@@ -61,6 +67,9 @@ impl Rooms {
         let room = self.by_name.get_mut(name)?;
         let outcome = change(room);
         room.settle(access);
+        if let Some(listener) = &self.listener {
+            listener(name, room.arena.lobby());
+        }
         if room.arena.seats().is_empty() {
             self.by_name.remove(name);
         }

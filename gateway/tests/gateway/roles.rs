@@ -38,6 +38,10 @@ const ROUTES: &[(&str, &str, u16)] = &[
     ("viewer", "GET /api/v1/tags?path=[t]A", 200),
     ("viewer", "GET /api/v1/tags?prefix=[t]", 200),
     ("viewer", "GET /api/v1/alarms", 200),
+    // A stream would never end, and the role is asked for before the number is read.
+    ("viewer", "GET /api/v1/feed?after=x", 400),
+    ("none", "GET /api/v1/feed/schema.json", 200),
+    ("viewer", "GET /api/v1/leaderboard", 200),
     ("none", "GET /api/v1/games", 200),
     ("admin", "GET /api/v1/status", 200),
     ("admin", "DELETE /api/v1/players/nobody", 404),
@@ -128,6 +132,16 @@ const MESSAGES: &[(&str, &str, &str)] = &[
     (
         "player",
         r#"{"stats":{"id":6,"values":[["health",1]]}}"#,
+        "",
+    ),
+    (
+        "player",
+        r#"{"happened":{"id":6,"number":1,"kind":"resumed","facts":[]}}"#,
+        "noted",
+    ),
+    (
+        "player",
+        r#"{"position":{"id":6,"values":[0,0,0,0,0,0,0]}}"#,
         "",
     ),
     (

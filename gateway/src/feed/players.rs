@@ -1,0 +1,221 @@
+//! Who is playing what, and the events that change it.
+//!
+//! A game goes on when its page loses the link, so the player leaves at once and the game ends
+//! only if they stay away.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tagfrag_protocol::SEAT_HOLD_MS;
+
+use super::facts::{Data, Kind};
+use super::leaderboard::seconds;
+use super::ledger::Ledger;
+use super::matches::Matches;
+use super::positions::Tracker;
+use super::{Pause, State, merged};
+use crate::refusal::{Code, Refusal};
+use crate::tags::fold_case;
+
+const ABSENCE: Duration = Duration::from_millis(SEAT_HOLD_MS as u64);
+/// Past this many absent players, a lost link ends the game at once.
+const MAX_ABSENT: usize = 1024;
+
+/// By the key of their reports.
+#[derive(Default)]
+pub(super) struct Players {
+    pub online: HashMap<String, (Player, Tracker)>,
+    absent: HashMap<String, (Player, Instant)>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Player {
+    key: String,
+    pub name: String,
+    game: String,
+    data: Data,
+    pub map: Option<String>,
+    skill: Option<i64>,
+    /// That of the running game, which is remembered because the seat may go first.
+    arena: Option<String>,
+    pause: Option<Pause>,
+    is_playing: bool,
+    is_online: bool,
+}
+
+impl Player {
+    fn tell(&self, kind: &'static str, more: Value, ledger: &mut Ledger) {
+        let own =
+            json!({ "player": self.name, "game": self.game, "arena": self.arena, "map": self.map });
+        ledger.add(kind, merged(own, more));
+        if self.is_online || self.is_playing {
+            ledger.keep(format!("player/{}", self.key), self);
+        } else {
+            ledger.forget(format!("player/{}", self.key));
+        }
+    }
+
+    fn files(&self) -> Value {
+        json!({ "iwad": self.data.iwad, "pwads": self.data.pwads })
+    }
+
+    fn end_game(&mut self, ledger: &mut Ledger) {
+        if std::mem::take(&mut self.is_playing) {
+            self.tell("game_ended", json!({}), ledger);
+            (self.pause, self.skill, self.arena) = (None, None, None);
+        }
+    }
+
+    pub(super) fn describe(&self, matches: &Matches) -> Value {
+        let own = json!({
+            "player": self.name, "game": self.game, "map": self.map, "skill": self.skill,
+            "arena": matches.arena_of(&self.name), "playing": self.is_playing,
+            "paused": self.pause.is_some(),
+        });
+        let pause = self.pause.clone().unwrap_or_default();
+        merged(merged(own, self.files()), json!(pause))
+    }
+}
+
+impl Players {
+    pub(super) fn restore(&mut self, player: Player) {
+        let key = player.key.clone();
+        self.absent.insert(key, (player, Instant::now()));
+    }
+
+    /// Says that those who were online when the last run ended have left.
+    pub(super) fn lose_all(&mut self, ledger: &mut Ledger) {
+        for (player, _) in self.absent.values_mut() {
+            if std::mem::take(&mut player.is_online) {
+                player.tell("player_left", json!({ "reason": "lost" }), ledger);
+            }
+        }
+    }
+
+    pub(super) fn join(
+        &mut self,
+        (key, name, game): (&str, &str, &str),
+        tracker: Tracker,
+        ledger: &mut Ledger,
+    ) {
+        // A new socket takes over from one whose loss has not been noticed yet.
+        if let Some((player, old)) = self.online.get_mut(key)
+            && (player.name.as_str(), player.game.as_str()) == (name, game)
+        {
+            *old = tracker;
+            return;
+        }
+        let folded = fold_case(name);
+        let is_displaced = |it: &&Player| it.key == key || fold_case(&it.name) == folded;
+        let players = self.online.values().map(|(player, _)| player);
+        let displaced = players.filter(is_displaced).map(|it| it.key.clone());
+        for old in displaced.collect::<Vec<_>>() {
+            self.leave(&old, false, ledger);
+        }
+        let earlier = self.absent.remove(key);
+        let mut player = earlier.map(|(player, _)| player).unwrap_or_default();
+        if player.game != game {
+            player.end_game(ledger);
+            player = Player::default();
+        }
+        (player.key, player.name, player.game) = (key.into(), name.into(), game.into());
+        player.is_online = true;
+        player.tell("player_joined", json!({}), ledger);
+        self.online.insert(key.to_owned(), (player, tracker));
+    }
+
+    pub(super) fn leave(&mut self, key: &str, is_lost: bool, ledger: &mut Ledger) {
+        let Some((mut player, _)) = self.online.remove(key) else {
+            return;
+        };
+        if !is_lost || self.absent.len() >= MAX_ABSENT {
+            player.end_game(ledger);
+        }
+        player.is_online = false;
+        let reason = if is_lost { "lost" } else { "closed" };
+        player.tell("player_left", json!({ "reason": reason }), ledger);
+        if player.is_playing {
+            self.absent.insert(key.to_owned(), (player, Instant::now()));
+        }
+    }
+
+    /// Ends the games of those who have stayed away.
+    pub(super) fn expire(&mut self, ledger: &mut Ledger) {
+        let gone = (self.absent).extract_if(|_, (_, since)| since.elapsed() >= ABSENCE);
+        for (_, (mut player, _)) in gone {
+            player.end_game(ledger);
+        }
+    }
+
+    pub(super) fn named(&self, name: &str) -> Option<&(Player, Tracker)> {
+        let (name, mut online) = (fold_case(name), self.online.values());
+        online.find(|(player, _)| fold_case(&player.name) == name)
+    }
+
+    pub(super) fn describe(&self, matches: &Matches) -> Vec<Value> {
+        let mut players: Vec<_> = self.online.values().map(|(player, _)| player).collect();
+        players.sort_by_cached_key(|player| fold_case(&player.name));
+        players.iter().map(|it| it.describe(matches)).collect()
+    }
+}
+
+impl State {
+    /// Takes in a report of the player `key`.
+    pub(super) fn hear_player(&mut self, key: &str, mut report: Kind) -> Result<(), Refusal> {
+        if let Kind::Paused(pause) = &mut report {
+            for name in pause.by.clone() {
+                let held = self.players.named(&name);
+                if let Some(theirs) = held.and_then(|(holder, _)| holder.pause.as_ref()) {
+                    pause.share(theirs);
+                }
+            }
+        }
+        let (player, _) = self.players.online.get_mut(key).ok_or_else(|| {
+            Code::NotJoined.because("The player has left; send `join` and then the report.")
+        })?;
+        let ledger = &mut self.ledger;
+        if matches!(report, Kind::GameStarted(..)) {
+            player.end_game(ledger);
+        }
+        player.arena = self.matches.arena_of(&player.name).or(player.arena.take());
+        let (kind, more) = match report {
+            Kind::Playing(data, map) => {
+                (player.data, player.map) = (data, map);
+                return Ok(());
+            }
+            Kind::GameStarted(data, map) => {
+                (player.data, player.map, player.is_playing) = (data, map, true);
+                ("game_started", player.files())
+            }
+            Kind::LevelStarted(level) => {
+                (player.map, player.skill) = (Some(level.map), Some(level.skill));
+                let skill = json!({ "skill": level.skill });
+                ("level_started", merged(player.files(), skill))
+            }
+            Kind::LevelCompleted(level, tally) => {
+                let who = (player.name.as_str(), player.game.as_str(), &player.data);
+                let best = self.leaderboard.complete(who, &level, &tally, ledger);
+                let more = json!({
+                    "map": level.map, "skill": level.skill, "seconds": seconds(tally.tics),
+                    "leaderboard": best,
+                });
+                let more = merged(json!(tally), more);
+                ("level_completed", merged(player.files(), more))
+            }
+            Kind::Death { map, cause, weapon } => {
+                let more = json!({ "map": map, "cause": cause, "weapon": weapon });
+                ("death", more)
+            }
+            Kind::Paused(pause) => ("paused", json!(player.pause.insert(pause))),
+            Kind::Resumed => ("resumed", json!(player.pause.take().unwrap_or_default())),
+            Kind::Saved { slot, description } => {
+                ("saved", json!({ "slot": slot, "description": description }))
+            }
+            Kind::Frag(_) => return Err(super::reporter::not_the_host()),
+        };
+        player.tell(kind, more, ledger);
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+//! Carries the feed as server-sent events.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use serde_json::Value;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::{App, FAREWELL_LIMIT, STALL_LIMIT};
+use crate::feed::{Client, Dropped};
+
+/// A comment after this much silence keeps proxies from closing the stream.
+const KEEP_ALIVE: Duration = Duration::from_secs(10);
+
+pub(super) fn serve(app: App, client: Client, slot: OwnedSemaphorePermit) -> Response {
+    let (sender, mut receiver) = mpsc::channel(1);
+    tokio::spawn(async move {
+        let ended = app.stopping.run_until_cancelled(speak(client, &sender));
+        if let Some(dropped) = ended.await.unwrap_or_else(|| Some(Dropped::stopping())) {
+            let _ = timeout(FAREWELL_LIMIT, sender.send(frame(&dropped.to_message()))).await;
+        }
+    });
+    let frames = futures_util::stream::poll_fn(move |context| {
+        // The slot goes with the connection, which a stalled client keeps after it is dropped.
+        let _held = &slot;
+        let next = receiver.poll_recv(context);
+        next.map(|frame| frame.map(Ok::<_, Infallible>))
+    });
+    // The second keeps nginx from gathering events into larger pieces.
+    let headers = [
+        ("content-type", "text/event-stream"),
+        ("x-accel-buffering", "no"),
+    ];
+    (headers, Body::from_stream(frames)).into_response()
+}
+
+/// Sends until the stream is to end, and returns the reason unless the client has gone.
+async fn speak(mut client: Client, sender: &mpsc::Sender<String>) -> Option<Dropped> {
+    // At once, so that a client with nothing to catch up on sees that the stream is open.
+    let mut comment_at = Instant::now();
+    loop {
+        // Room first, so that a position is not taken until it can go.
+        let Ok(room) = timeout(STALL_LIMIT, sender.reserve()).await else {
+            return Some(Dropped::slow());
+        };
+        let room = room.ok()?;
+        let frame = tokio::select! {
+            biased;
+            () = sender.closed() => return None,
+            () = sleep_until(comment_at) => ":\n\n".to_owned(),
+            () = client.wait() => match client.next().await {
+                Ok(Some(message)) => frame(&message),
+                Ok(None) => continue,
+                Err(dropped) => return Some(dropped),
+            },
+        };
+        room.send(frame);
+        comment_at = Instant::now() + KEEP_ALIVE;
+    }
+}
+
+/// JSON escapes every line break, so no text in a message can begin another field.
+fn frame(message: &Value) -> String {
+    match message.get("number") {
+        Some(number) => format!("id: {number}\ndata: {message}\n\n"),
+        None => format!("data: {message}\n\n"),
+    }
+}

@@ -1,0 +1,89 @@
+//! Carries the feed over a WebSocket.
+
+use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade, close_code};
+use axum::response::Response;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::timeout;
+
+use super::{App, FAREWELL_LIMIT, PROTOCOL, STALL_LIMIT};
+use crate::feed::{Client, Dropped};
+use crate::http::socket::{FAREWELL_TIMEOUT, closing, is_too_large, pings};
+use crate::refusal::Code;
+
+const MAX_FRAME_BYTES: usize = 64 << 10;
+
+pub(super) fn serve(
+    app: App,
+    upgrade: WebSocketUpgrade,
+    client: Client,
+    slot: OwnedSemaphorePermit,
+) -> Response {
+    let task = app.tasks.token();
+    let upgrade = upgrade
+        .protocols([PROTOCOL])
+        .read_buffer_size(4096)
+        .max_frame_size(MAX_FRAME_BYTES)
+        .max_message_size(MAX_FRAME_BYTES);
+    upgrade.on_upgrade(async move |mut socket| {
+        let talk = converse(&mut socket, client);
+        let ended = app.stopping.run_until_cancelled(talk).await;
+        let dropped = ended.unwrap_or_else(|| Some(Dropped::stopping()));
+        let stopped = async {
+            app.stopping.cancelled().await;
+            tokio::time::sleep(FAREWELL_TIMEOUT).await;
+        };
+        tokio::select! {
+            _ = timeout(FAREWELL_LIMIT, part(&mut socket, dropped)) => {}
+            () = stopped => {}
+        }
+        drop((slot, task));
+    })
+}
+
+/// Runs until the socket is to close, and returns the reason unless the client has gone.
+async fn converse(socket: &mut WebSocket, mut client: Client) -> Option<Dropped> {
+    let mut pings = pings();
+    loop {
+        let is_under_way = client.is_under_way();
+        let message = tokio::select! {
+            _ = pings.tick() => Message::Ping(Default::default()),
+            () = client.wait() => match client.next().await {
+                Ok(Some(message)) => Message::text(message.to_string()),
+                Ok(None) => continue,
+                Err(dropped) => return Some(dropped),
+            },
+            // No answer comes before `state`.
+            request = socket.recv(), if is_under_way => match request? {
+                Ok(Message::Close(_)) => return None,
+                Ok(Message::Ping(_) | Message::Pong(_)) => continue,
+                Ok(request) => Message::text(client.answer(&request.into_data()).to_string()),
+                Err(error) => {
+                    let detail = format!("Keep each request within {MAX_FRAME_BYTES} bytes.");
+                    return is_too_large(&error).then(|| Code::TooLarge.because(detail).into());
+                }
+            },
+        };
+        match timeout(STALL_LIMIT, socket.send(message)).await {
+            Ok(sent) => sent.ok()?,
+            Err(_) => return Some(Dropped::slow()),
+        }
+    }
+}
+
+async fn part(socket: &mut WebSocket, dropped: Option<Dropped>) -> Result<(), axum::Error> {
+    if let Some(dropped) = dropped {
+        let status = match dropped.code {
+            "stopping" => close_code::AWAY,
+            "too_large" => close_code::SIZE,
+            "forbidden" | "unknown_token" => close_code::POLICY,
+            _ => close_code::AGAIN,
+        };
+        let last = Message::text(dropped.to_message().to_string());
+        socket.send(last).await?;
+        let reason = format!("{}: {}", dropped.code, dropped.message);
+        socket.send(Message::Close(closing(status, reason))).await?;
+    }
+    // Closing with input unread would reset the connection, and could lose the farewell.
+    while let Some(Ok(_)) = socket.recv().await {}
+    Ok(())
+}

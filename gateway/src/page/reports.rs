@@ -1,0 +1,76 @@
+//! What a page tells the feed.
+
+use tagfrag_protocol::{Facts, Id, Reply};
+
+use super::Session;
+use crate::access::Action;
+use crate::feed::{Pause, Report};
+use crate::refusal::{Code, Refusal};
+use crate::relay::Rate;
+
+/// For a whole page. Its burst takes all that a player can have kept through an outage.
+pub(super) const RATE: Rate = Rate {
+    frames: 200,
+    bytes: 256 << 10,
+};
+
+impl Session {
+    pub(super) fn happened(
+        &mut self,
+        id: Id,
+        number: u32,
+        kind: &str,
+        facts: Facts,
+    ) -> Result<(), Refusal> {
+        let reporter = match self.arena_seats.get(&id) {
+            Some(seat) => {
+                self.check(Action::Seat)?;
+                seat.reporter()
+            }
+            None => {
+                self.report(id, Vec::new())?;
+                self.reporters.get(&id)
+            }
+        };
+        // The seat's page has been told why it ended.
+        let Some(reporter) = reporter else {
+            return Ok(());
+        };
+        let now = std::time::Instant::now();
+        let outcome = if self.reports.admits(Report::weight(&facts), now) {
+            let report = Report::read(number, kind, facts, |tags, expressions| {
+                Pause::explain(&self.gateway.plant().0.store, tags, expressions)
+            });
+            let mailbox = self.mailbox();
+            let noted = move || mailbox.push(Reply::Noted { id, number });
+            reporter.report(number, report, noted)
+        } else {
+            let Rate { frames, bytes } = RATE;
+            let detail = format!("Send at most {frames} reports and {bytes} bytes a second.");
+            Err(Code::RateExceeded.because(detail))
+        };
+        if let Err(Refusal { code, detail }) = outcome {
+            self.discard(code, &format!("Report {number} of id {id}"), &detail);
+        }
+        Ok(())
+    }
+
+    pub(super) fn position(&self, id: Id, values: Vec<i32>) -> Result<(), Refusal> {
+        self.check(Action::Play)?;
+        let reporter = self.reporters.get(&id);
+        let reporter = reporter.ok_or_else(|| super::player::not_joined(id))?;
+        match values.try_into() {
+            Ok(words) => reporter.position(words),
+            Err(_) => {
+                let what = format!("The position of id {id}");
+                self.discard(Code::BadValue, &what, "Give it seven numbers.");
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses under id 0, because a refusal under its own id ends a player's telemetry, or a seat.
+    fn discard(&self, code: Code, what: &str, why: &str) {
+        self.refuse(0, &code.because(format!("{what} was discarded. {why}")));
+    }
+}
