@@ -44,6 +44,7 @@ impl Topics {
 
 impl Dialect for Topics {
     const SHOWS_STATE: bool = false;
+    const BOOKMARK: &str = "json";
 
     fn place(edge: &Edge) -> Option<impl PartialEq + Send> {
         edge.json_topic.as_ref()
@@ -66,5 +67,9 @@ impl Dialect for Topics {
         let (News::Born(_, items) | News::Changed(_, items) | News::Left(_, items)) = news;
         let values = items.iter().map(|item| self.value(item));
         status.into_iter().chain(values).collect()
+    }
+
+    fn tell_event(&mut self, json: String, _now: i64) -> Publish {
+        Publish::new(format!("{}/feed", self.root), QoS::AtMostOnce, json)
     }
 }

@@ -8,6 +8,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::commands::Commands;
+use super::events::Events;
 use super::feed::Feed;
 use super::{Dialect, Edge};
 use crate::clock;
@@ -41,6 +42,8 @@ impl Link {
                 self.stop.run_until_cancelled(projects.changed()).await;
                 continue;
             }
+            // Made before the first connection, so that a restart meanwhile loses no event.
+            self.gateway.feed.bookmark(D::BOOKMARK);
             let mut opened = None;
             match self
                 .connect(&mut dialect, edge, &mut projects, &mut opened)
@@ -96,6 +99,7 @@ impl Link {
         let mut obeying = std::pin::pin!(obeying);
         // Without a feed a birth is due, and it will carry whatever changes until then.
         let mut feed: Option<Feed> = None;
+        let mut events = Events::resume(&self.gateway, D::BOOKMARK);
         let (mut next_birth, mut is_born) = (Instant::now(), false);
         loop {
             let mut news = Vec::new();
@@ -112,7 +116,8 @@ impl Link {
                         Err(error) => self.status.complain(&error),
                     },
                     Event::Refused(filter) => self.status.complain(&forbidden(&filter)),
-                    Event::Accepted | Event::Pong(_) => {}
+                    Event::Pong(number) => events.hear_pong(number),
+                    Event::Accepted => {}
                 },
                 Ok(()) = projects.changed() => {
                     dialect.edited();
@@ -128,6 +133,12 @@ impl Link {
                     if !std::mem::replace(&mut is_born, true) {
                         self.show::<D>(State::Connected);
                     }
+                }
+                () = events.wait(), if feed.is_some() => {
+                    for event in events.read(&edge.caller(&self.gateway)).await? {
+                        connection.publish(dialect.tell_event(event.to_string(), clock::now()))?;
+                    }
+                    events.confirm(connection)?;
                 }
                 next = async { feed.as_mut()?.next().await }, if feed.is_some() => match next {
                     Some(next) => news = next,

@@ -2,8 +2,10 @@
 //!
 //! [`link`] keeps a connection, [`feed`] says what happens to the tags, and a [`Dialect`] turns that
 //! into messages. A connection has one will, so each dialect has a connection of its own.
+//! [`events`] adds the games' events to both.
 
 mod commands;
+mod events;
 mod feed;
 mod json;
 mod link;
@@ -66,6 +68,8 @@ impl Edge {
 trait Dialect {
     /// Whether `[System]Links` shows this connection's state, and not only its errors.
     const SHOWS_STATE: bool;
+    /// The name under which the event feed remembers how far it has got.
+    const BOOKMARK: &str;
 
     /// The settings that a connection cannot change, or nothing if it is turned off.
     fn place(edge: &Edge) -> Option<impl PartialEq + Send>;
@@ -87,6 +91,9 @@ trait Dialect {
     }
 
     fn tell(&mut self, news: News, now: i64) -> Vec<Publish>;
+
+    /// Puts one message of the event feed, which is JSON, into this dialect.
+    fn tell_event(&mut self, json: String, now: i64) -> Publish;
 }
 
 /// What a message asks of the connection.

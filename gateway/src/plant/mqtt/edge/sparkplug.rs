@@ -13,6 +13,9 @@ use crate::plant::mqtt::topic::{NAMESPACE, escape};
 use crate::refusal::quote;
 use crate::tags::DataType;
 
+/// The node's metric that carries the event feed. A tag's always has a slash.
+const EVENT: &str = "Feed";
+
 pub(super) struct Node {
     id: Source,
     bd_seq: u8,
@@ -86,6 +89,7 @@ impl Node {
 
 impl Dialect for Node {
     const SHOWS_STATE: bool = true;
+    const BOOKMARK: &str = "sparkplug";
 
     fn place(edge: &Edge) -> Option<impl PartialEq + Send> {
         Some((&edge.group, &edge.primary_host))
@@ -132,7 +136,8 @@ impl Dialect for Node {
             News::Born(None, items) => {
                 self.seq = 0;
                 let rebirth = Metric::plain(REBIRTH, DataType::Boolean, Value::Bool(false));
-                metrics = vec![self.bd_seq(), rebirth];
+                let event = Metric::plain(EVENT, DataType::String, Value::Text(String::new()));
+                metrics = vec![self.bd_seq(), rebirth, event];
                 ("BIRTH", None, items)
             }
             News::Born(player, items) => ("BIRTH", player, items),
@@ -145,5 +150,12 @@ impl Dialect for Node {
         let message = Payload::message(source.topic(kind), Some(self.seq), metrics, now);
         self.seq = self.seq.wrapping_add(1);
         vec![message]
+    }
+
+    fn tell_event(&mut self, json: String, now: i64) -> Publish {
+        let metrics = vec![Metric::plain(EVENT, DataType::String, Value::Text(json))];
+        let message = Payload::message(self.id.topic("DATA"), Some(self.seq), metrics, now);
+        self.seq = self.seq.wrapping_add(1);
+        message
     }
 }

@@ -60,14 +60,23 @@ fn players_are_devices_in_one_sequence_from_birth_to_death() {
     assert!(gateway.stop(Signal::TERM).success());
     assert_eq!(nth(&mut host, DEATHS, 0)["qos"], 1);
 
-    let all = heard(&mut host, "spBv1.0/Plant/#");
+    let mut all = heard(&mut host, "spBv1.0/Plant/#");
+    let mut next = 0;
+    for message in all.iter().filter(|it| !it["seq"].is_null()) {
+        let is_birth = message["topic"].as_str().unwrap().contains("NBIRTH");
+        let seq = if is_birth { 0 } else { next };
+        assert_eq!(message["seq"], seq, "{message}");
+        next = seq + 1;
+    }
+    // Events share that sequence, but wait for the disk and so have no fixed place in it.
+    all.retain(|it| it["values"]["Feed"].as_str().is_none_or(str::is_empty));
     let brief = |it: &Value| {
         let kind = it["topic"].as_str().unwrap().split('/').nth(2).unwrap();
-        format!("{kind} {} {}", it["seq"], it["values"]["bdSeq"]).replace(" null", "")
+        format!("{kind} {}", it["values"]["bdSeq"]).replace(" null", "")
     };
     assert_eq!(
         all.iter().map(brief).collect::<Vec<_>>().join(", "),
-        "NBIRTH 0 0, NDATA 1, DBIRTH 2, DDATA 3, NCMD, NBIRTH 0 0, DBIRTH 1, DDEATH 2, NDEATH 0"
+        "NBIRTH 0, NDATA, DBIRTH, DDATA, NCMD, NBIRTH 0, DBIRTH, DDEATH, NDEATH 0"
     );
     assert_eq!(heard(&mut broker.host(), "spBv1.0/#"), [] as [Value; 0]);
 }
