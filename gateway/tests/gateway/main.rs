@@ -5,6 +5,7 @@ mod alarm_settings;
 mod alarms;
 mod durability;
 mod embedding;
+mod feed;
 mod frames;
 mod guests;
 mod headless;

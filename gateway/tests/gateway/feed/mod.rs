@@ -1,0 +1,110 @@
+//! The event feed, fed by pages that are scripted over the real page socket.
+
+mod access;
+mod clients;
+mod listener;
+mod matches;
+mod mqtt;
+mod reports;
+mod schema;
+mod storage;
+
+use serde_json::{Value, json};
+use tagfrag_protocol::Reply;
+
+use self::listener::{EventSource, Listener};
+use crate::support::{Client, Page};
+
+/// A report. An array among `facts` repeats its name.
+fn happened(id: u32, number: u32, kind: &str, facts: Value) -> Value {
+    let pairs = facts.as_object().unwrap().iter().flat_map(|(name, value)| {
+        let values = value.as_array().cloned().unwrap_or(vec![value.clone()]);
+        values.into_iter().map(move |value| json!([name, value]))
+    });
+    let facts: Vec<_> = pairs.collect();
+    json!({ "happened": { "id": id, "number": number, "kind": kind, "facts": facts } })
+}
+
+fn files() -> Value {
+    json!({ "data": "doom-1", "iwad": "freedoom1.wad", "pwad": ["a.wad"], "map": "E1M1" })
+}
+
+fn death() -> Value {
+    json!({ "map": "E1M1", "cause": "monster", "weapon": "" })
+}
+
+fn completed(tics: u32) -> Value {
+    json!({
+        "map": "E1M1", "skill": 3, "tics": tics, "kills": 4, "items": 5, "secrets": 1,
+        "totalKills": 6, "totalItems": 7, "totalSecrets": 2,
+    })
+}
+
+fn frag(killer: u32, victim: u32) -> Value {
+    let (killer, victim) = (killer.cast_signed(), victim.cast_signed());
+    json!({ "map": "E1M1", "killer": killer, "victim": victim, "weapon": "shotgun" })
+}
+
+/// A page whose player, with id 1, has started a game in report 1.
+fn playing(client: &Client, name: &str) -> Page {
+    let mut page = Page::open(client);
+    page.join(1, name, &format!("secret-of-{name}"));
+    page.tell(1, "game_started", files());
+    page
+}
+
+fn claim(role: &str, player: &str, started: bool, ticket: Option<&str>) -> Value {
+    let terms = json!({
+        "game": "doom", "engine": "e", "files": [], "iwad": "", "pwads": [], "players": 4,
+        "rules": "deathmatch",
+    });
+    let claim = json!({
+        "arena": "Pit", "role": role, "player": player, "started": started, "ticket": ticket,
+        "terms": terms,
+    });
+    json!({ "seat": { "id": 2, "claim": claim } })
+}
+
+/// These members of `message`, in order.
+fn pick(message: &Value, names: &str) -> Value {
+    names.split(' ').map(|name| message[name].clone()).collect()
+}
+
+/// Those members of each item of `list`.
+fn table(list: &Value, names: &str) -> Value {
+    let rows = list.as_array().unwrap().iter();
+    rows.map(|row| pick(row, names)).collect()
+}
+
+impl Page {
+    fn past_lobbies(&mut self) -> Reply {
+        loop {
+            match self.reply() {
+                Reply::Lobby { .. } => {}
+                other => return other,
+            }
+        }
+    }
+
+    #[track_caller]
+    fn tell_as(&mut self, id: u32, number: u32, kind: &str, facts: Value) {
+        self.send(happened(id, number, kind, facts));
+        assert_eq!(self.past_lobbies(), Reply::Noted { id, number });
+    }
+
+    /// Reports for the player with id 1, and waits until that is stored.
+    #[track_caller]
+    fn tell(&mut self, number: u32, kind: &str, facts: Value) {
+        self.tell_as(1, number, kind, facts);
+    }
+
+    /// Takes the seat with id 2, and returns its peer number and ticket.
+    #[track_caller]
+    fn take_seat(&mut self, claim: Value) -> (u32, String) {
+        self.send(claim);
+        match self.past_lobbies() {
+            Reply::Seated { peer, ticket, .. } => (peer, ticket),
+            other => panic!("expected a seat, got {other:?}"),
+        }
+    }
+}

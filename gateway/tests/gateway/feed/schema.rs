@@ -1,0 +1,114 @@
+//! The schema and the manual's plug-in, against real messages.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use tagfrag_peers::{Peer, example};
+
+use super::{Listener, claim, completed, death, frag, playing};
+use crate::support::{Gateway, Page, RUNNING};
+
+fn requests() -> [Value; 3] {
+    [
+        json!({ "type": "ping", "id": "a" }),
+        json!({ "type": "details", "player": "Ann", "id": 1 }),
+        json!({ "type": "positions", "intervalMs": 29, "players": ["Ann"] }),
+    ]
+}
+
+/// Makes the gateway say everything that it can, and stops it.
+fn every_message(gateway: Gateway) -> Vec<Value> {
+    let (mut feed, _) = Listener::fresh(&gateway);
+    let (mut ann, mut bob) = (playing(&gateway, "Ann"), Page::open(&gateway));
+    bob.join(1, "Bob", "");
+    ann.take_seat(claim("host", "Ann", false, None));
+    let (peer, _) = bob.take_seat(claim("join", "Bob", false, None));
+    ann.send(claim("host", "Ann", true, None));
+    ann.tell_as(2, 1, "frag", frag(1, peer));
+    gateway.write(RUNNING, false);
+    ann.tell(2, "level_started", json!({ "map": "E1M1", "skill": 3 }));
+    ann.tell(3, "death", death());
+    ann.tell(4, "saved", json!({ "slot": 1, "description": "A" }));
+    ann.tell(5, "level_completed", completed(100));
+    ann.tell(6, "paused", json!({ "tag": RUNNING }));
+    let mut asker = Listener::open(&gateway, "after=99");
+    asker.expect_all("gap state");
+    for request in requests().into_iter().chain([json!({})]) {
+        asker.ask(request);
+    }
+    ann.past_lobbies();
+    ann.send(json!({ "position": { "id": 1, "values": [1, 2, 3, 4, 5, 6, 7] } }));
+    asker.expect("positions");
+    let details = asker.ask(requests()[1].clone());
+    assert!(details["position"].is_object(), "{details}");
+    ann.tell(7, "resumed", json!({}));
+    for id in [2, 1] {
+        ann.send(json!({ "close": { "id": id } }));
+    }
+    feed.until("player_left");
+    gateway.signal(Signal::TERM);
+    feed.until("dropped");
+    [feed.heard, asker.heard].concat()
+}
+
+#[test]
+fn the_schema_fits_real_messages_of_every_type_and_names_all_their_members() {
+    let gateway = Gateway::start();
+    let mut schema = gateway.get("/api/v1/feed/schema.json").ok();
+    let messages = every_message(gateway);
+    let references = schema["oneOf"].as_array().unwrap().iter();
+    let name = |it: &Value| it["$ref"].as_str().unwrap().replace("#/$defs/", "");
+    let kind = |it: &Value| it["type"].as_str().unwrap().to_owned();
+    assert_eq!(
+        references.map(name).collect::<BTreeSet<_>>(),
+        messages.iter().map(kind).collect()
+    );
+    let mut validator = Peer::json_schema();
+    let mut errors = |schema: &Value, all: Value| validator.call("errors", json!([schema, all]));
+    let wrong = json!([{ "type": "frag" }, { "type": "pong", "time": "now" }]);
+    assert_eq!(errors(&schema, wrong).as_array().unwrap().len(), 2);
+    assert_eq!(errors(&schema, json!(messages)), json!([]));
+
+    // The served schema is open to later members. Closed, it shows that none is undocumented.
+    for definition in schema["$defs"].as_object_mut().unwrap().values_mut() {
+        if definition["type"] == "object" {
+            definition["additionalProperties"] = false.into();
+        }
+    }
+    assert_eq!(errors(&schema, json!(messages)), json!([]));
+    schema["oneOf"] = json!([{ "$ref": "#/$defs/request" }]);
+    assert_eq!(errors(&schema, json!(requests())), json!([]));
+}
+
+#[test]
+fn the_manuals_plug_in_runs() {
+    let gateway = Gateway::start();
+    let mut page = playing(&gateway, "Ann");
+    let address = gateway.address.to_string();
+    let code = example("feed", "plug-in", &[("127.0.0.1:9188", &address)]);
+    let mut python = Command::new("timeout");
+    python.args(["60", "python3", "-u", "-c", &code]);
+    python.env("no_proxy", "*").env_remove("TAGFRAG_TOKEN");
+    let mut plug_in = python.stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(plug_in.stdout.take().unwrap()).lines();
+    let mut line = || lines.next().and_then(Result::ok).unwrap_or_default();
+    let first = line();
+    gateway.write(RUNNING, false);
+    page.tell(2, "paused", json!({ "tag": RUNNING }));
+    page.tell(3, "level_completed", completed(70));
+    let said = [first, line(), line()];
+    let id = rustix::process::Pid::from_child(&plug_in);
+    rustix::process::kill_process(id, Signal::TERM).unwrap();
+    plug_in.wait().unwrap();
+    assert_eq!(
+        said,
+        [
+            "Online: Ann",
+            "Ann is held by: Line stopped",
+            "Ann finished E1M1 in 2.0 s; the best is Ann",
+        ]
+    );
+}
