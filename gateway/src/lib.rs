@@ -25,6 +25,7 @@ pub mod relay;
 pub mod replay;
 pub mod saves;
 pub mod secret;
+pub mod simulator;
 mod suggestion;
 pub mod system;
 pub mod tags;

@@ -126,6 +126,10 @@ codes! {
     ArenaFull "arena_full",
     /// The arena has a host.
     HostTaken "host_taken",
+    /// The arena has no host.
+    NoHost "no_host",
+    /// The arena, or the gateway, has as many bots as it may.
+    TooManyBots "too_many_bots",
     /// The arena's match has begun.
     MatchStarted "match_started",
     /// The gateway, or the caller, has as many arenas as it may.

@@ -1,5 +1,6 @@
 // /arena/<host|join>/<player>[/<arena>[/<game>]]: one seat in a match, which starts by itself.
 
+import { ask } from "./gateway.js";
 import { add, invitation, setTitle } from "./page.js";
 import { GAMES, addTiles, makeGame, refuseAddress } from "./station.js";
 
@@ -27,4 +28,36 @@ export function showSeat(main, [, role, player, arena = "default", id]) {
   ]);
   add(add(side, "h2", {}, "Invite"), "small", {}, "Open this on another panel");
   add(add(add(side, "ul", { class: "rows" }), "li"), "a", { href: invitation(arena), target: "_blank" }, invitation(arena));
+  offerBot(side, game, arena);
+}
+
+/**
+ * Adds the button that seats a bot. It is there while the lobby has room.
+ *
+ * @param {Element} side
+ * @param {HTMLElement} game
+ * @param {string} arena
+ */
+function offerBot(side, game, arena) {
+  const offer = add(side, "div", { class: "bots", hidden: "" });
+  const button = /** @type {HTMLButtonElement} */ (add(offer, "button", { id: "add-bot", type: "button" }, "Add a bot"));
+  const problem = add(offer, "p", { class: "problem", role: "alert" });
+
+  game.addEventListener("propchange", () => {
+    const { config, output } = /** @type {any} */ (game);
+    // Only the host's page knows the match's size; a joiner's hears of a full lobby from the gateway.
+    const isFull = config.multiplayer === "host" && output.netPlayers >= config.players;
+    offer.hidden = !output.inLobby || isFull;
+    if (offer.hidden) problem.textContent = "";
+  });
+  button.addEventListener("click", async () => {
+    button.disabled = true;
+    problem.textContent = "";
+    try {
+      await ask(`api/v1/arenas/${encodeURIComponent(arena)}/bots`, "POST");
+    } catch (error) {
+      problem.textContent = /** @type {Error} */ (error).message;
+    }
+    button.disabled = false;
+  });
 }

@@ -59,6 +59,8 @@ pub enum Action<'a> {
     Mint,
     /// Take a seat in an arena.
     Seat,
+    /// Have the gateway run a bot in an arena.
+    AddBot,
     /// See what is in the wads folder.
     ListWads,
     /// Play from the files in the wads folder.
@@ -87,6 +89,7 @@ impl Action<'_> {
             Self::Play
             | Self::Ticket
             | Self::Seat
+            | Self::AddBot
             | Self::UseWads
             | Self::KeepSaves
             | Self::Linger => Role::Player,
@@ -112,6 +115,7 @@ impl fmt::Display for Action<'_> {
             Self::KeepSaves => write!(f, "Keeping saves on the gateway"),
             Self::Linger => write!(f, "Delaying the gateway's stop"),
             Self::Seat => write!(f, "Taking a seat in an arena"),
+            Self::AddBot => write!(f, "Adding a bot"),
             Self::Mint => write!(f, "Minting a token"),
             Self::Ticket => write!(f, "Getting a ticket"),
             Self::Write(path) => write!(f, "Writing {path}"),

@@ -5,10 +5,12 @@ mod modbus;
 mod mqtt;
 mod opcua;
 mod plant;
+mod progress;
 mod project;
 mod replay;
 mod serve;
 mod settings;
+mod simulate;
 mod token;
 mod udp;
 mod user;
@@ -40,6 +42,8 @@ enum Command {
     Serve(Box<Settings>),
     /// Look into the folder of game data
     Wads(InDataFolder<wads::Command>),
+    /// Run headless players against a gateway
+    Simulate(Box<simulate::Flags>),
     /// Write a starter project
     Init {
         /// The folder, which is made if need be
@@ -108,6 +112,10 @@ enum Failure {
     Account(#[from] AccountError),
     #[error("Cannot read the password ({0}); pipe it to standard input as one line of UTF-8.")]
     PasswordInput(std::io::Error),
+    #[error("Cannot take a token from {0} ({1}); put what `tagfrag token create` prints in it.")]
+    TokenFile(PathBuf, String),
+    #[error(transparent)]
+    Simulator(#[from] crate::simulator::SimError),
     #[error("A token may have {0} prefixes; name a folder that holds several of them.")]
     Prefixes(usize),
     #[error("Cannot print the token ({0}), so it was not kept; check where the output goes.")]
@@ -127,6 +135,7 @@ pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Serve(settings) => serve::run(&settings),
         Command::Wads(command) => wads::run(&command),
+        Command::Simulate(flags) => simulate::run(&flags),
         Command::Init { dir } => project::init(&dir),
         Command::Check { project } => project::check(&project),
         Command::Replay(arguments) => replay::run(*arguments),

@@ -20,12 +20,16 @@ use crate::project::{Project, Watcher};
 use crate::saves::Saves;
 use crate::{assets, clock, http};
 
-pub(super) fn run(settings: &Settings) -> Result<(), Failure> {
+pub(super) fn start_logging() {
     let logs = tracing_subscriber::fmt().with_writer(io::stderr);
     let logs = logs.with_target(false).log_internal_errors(false).finish();
     // The OPC UA library logs each try at a connection. Each link says what matters itself, once.
     let ours = Targets::new().with_target("tagfrag", Level::INFO);
     logs.with(ours).init();
+}
+
+pub(super) fn run(settings: &Settings) -> Result<(), Failure> {
+    start_logging();
     let runtime = tokio::runtime::Runtime::new().map_err(Failure::System)?;
     let result = runtime.block_on(serve(settings));
     // A history query that is still running has nobody left to answer.
@@ -109,7 +113,7 @@ fn announce_first_user(accounts: &Path) -> Result<(), Failure> {
 
 /// Listens from the call onwards, so that a signal during start-up is not lost.
 #[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     // With a handler, a write past a limit on the size of files fails instead of ending the process.
@@ -125,7 +129,7 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move {
         interrupt.recv().await;

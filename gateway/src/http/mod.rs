@@ -2,6 +2,7 @@
 
 mod alarms;
 mod base;
+mod bots;
 mod caller;
 mod embed;
 mod extract;
@@ -46,6 +47,7 @@ pub use self::server::serve;
 use crate::assets::Asset;
 use crate::gateway::Gateway;
 use crate::refusal::{Code, Refusal};
+use crate::simulator::ArenaBots;
 
 /// What every handler is given.
 #[derive(Clone)]
@@ -60,6 +62,7 @@ struct App {
     socket_slots: Arc<Semaphore>,
     relay_slots: Arc<Semaphore>,
     feed_slots: Arc<Semaphore>,
+    bots: Arc<ArenaBots>,
 }
 
 fn router(app: App) -> Router {
@@ -94,6 +97,7 @@ fn router(app: App) -> Router {
         .route("/api/v1/wads", get(wads::list))
         .route("/api/v1/maps/{map}", get(maps::outline))
         .route("/data/tagfrag/wads/{*name}", get(wads::download))
+        .route("/api/v1/arenas/{arena}/bots", post(bots::add))
         .route("/system/doom-relay", get(relay::status))
         .route("/system/doom-relay/", get(relay::status))
         .route("/system/doom-relay/{*arena}", get(relay::upgrade))

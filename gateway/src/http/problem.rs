@@ -44,6 +44,8 @@ fn status(code: Code) -> StatusCode {
         | Code::WrongOwner
         | Code::ArenaFull
         | Code::HostTaken
+        | Code::NoHost
+        | Code::TooManyBots
         | Code::MatchStarted
         | Code::Superseded
         | Code::DataMismatch

@@ -46,6 +46,7 @@ pub async fn serve(
         socket_slots: Arc::new(Semaphore::new(socket::MAX_SOCKETS)),
         relay_slots: Arc::new(Semaphore::new(relay::MAX_SOCKETS)),
         feed_slots: Arc::new(Semaphore::new(feed::MAX_CLIENTS)),
+        bots: Arc::default(),
     };
     tokio::select! {
         () = accept(listener, &app) => {}

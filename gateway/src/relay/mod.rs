@@ -88,6 +88,11 @@ impl Relay {
         arenas.into_iter().map(status).collect()
     }
 
+    /// An arena as those in it see it, if anybody is.
+    pub fn lobby(&self, arena: &ArenaName) -> Option<Lobby> {
+        Some(self.rooms.lock().by_name.get(arena)?.arena.lobby())
+    }
+
     /// Links the seat of `ticket`, which it takes first if need be.
     pub fn link(self: &Arc<Self>, arena: &ArenaName, ticket: &str) -> Result<Link, Refusal> {
         let digest = secret::digest(ticket);

@@ -58,6 +58,7 @@ const ROUTES: &[(&str, &str, u16)] = &[
         r#"POST /api/v1/tickets {"scope":"arena","arena":"a","role":"host"}"#,
         200,
     ),
+    ("player", "POST /api/v1/arenas/unhosted/bots", 409),
     // The ticket is the authority on these two, and the requests have none.
     ("none", "DELETE /api/v1/tickets", 403),
     ("none", "GET /system/doom-relay/a", 400),

@@ -1,0 +1,180 @@
+//! `tagfrag simulate`: its flags, and a run from the start to the summary.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::value_parser;
+use tagfrag_engine::{Game, Rules, Warp};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until};
+
+use super::progress::Progress;
+use super::serve::{start_logging, stop_signal};
+use super::{Failure, say};
+use crate::relay::ArenaName;
+use crate::simulator::{Address, Crowd, Hosting, Part, Phase, Remote, Route, Script, Team};
+
+const MAX_PLAYERS: i64 = 200;
+const MAX_TOKEN_BYTES: u64 = 1024;
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+/// The seconds count from when all are ready, or from this long after the start if some are not.
+const MAX_START: Duration = Duration::from_secs(120);
+const CLASSES: [&str; 3] = ["fighter", "cleric", "mage"];
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Flags {
+    /// The gateway's address, with its base path if it has one
+    #[arg(long, value_name = "URL")]
+    gateway: Address,
+    /// How many players, from 1 to 200
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=MAX_PLAYERS))]
+    players: u8,
+    /// Stop after this long [default: at Ctrl+C]
+    #[arg(long, value_name = "S", value_parser = value_parser!(u32).range(1..))]
+    seconds: Option<u32>,
+    /// Join this arena's host, or host a match there if it has none
+    #[arg(long, value_name = "NAME")]
+    arena: Option<ArenaName>,
+    /// A file that holds a token with the role player [default: the anonymous role]
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// What the bots' choices follow from
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Which game
+    #[arg(long, default_value = "doom", value_parser = one_of(Game::ALL, |game| game.info().id))]
+    game: Game,
+    /// An IWAD in the gateway's wads folder [default: the game's default data]
+    #[arg(long, value_name = "NAME")]
+    iwad: Option<String>,
+    /// An add-on in that folder; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pwad: Vec<String>,
+    /// The episode to start in
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u8).range(1..))]
+    episode: u8,
+    /// The map to start in
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u8).range(1..))]
+    map: u8,
+    /// From 1 to 5
+    #[arg(long, default_value_t = 3, value_parser = value_parser!(u8).range(1..=5))]
+    skill: u8,
+    /// Hexen's class
+    #[arg(long, default_value = "fighter", value_name = "CLASS")]
+    #[arg(value_parser = one_of([0, 1, 2], |class: u8| CLASSES[usize::from(class)]))]
+    player_class: u8,
+    /// Pause while this expression is true, or its value is not known
+    #[arg(long, value_name = "EXPR")]
+    pause_when: Option<String>,
+    /// The rules of a match that the bots host
+    #[arg(long, default_value = "deathmatch", requires = "arena")]
+    #[arg(value_parser = one_of(Rules::ALL, Rules::id))]
+    rules: Rules,
+    /// How long bots that host keep a seat for a person before they play without one
+    #[arg(long, default_value_t = 10, value_name = "S", requires = "arena")]
+    wait: u32,
+}
+
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.map(name)).try_map(move |text| {
+        choices
+            .into_iter()
+            .find(|&it| name(it) == text)
+            .ok_or("unknown")
+    })
+}
+
+impl Flags {
+    fn script(&self) -> Script {
+        let (rules, wait) = (self.rules, Duration::from_secs(self.wait.into()));
+        let team = |arena: &ArenaName| Team::new(arena.as_str(), self.players.into());
+        Script {
+            name: "Sim".into(),
+            game: self.game,
+            iwad: self.iwad.clone().unwrap_or_default(),
+            pwads: self.pwad.clone(),
+            warp: Warp {
+                episode: self.episode,
+                map: self.map,
+            },
+            skill: self.skill,
+            player_class: self.player_class,
+            pause_when: self.pause_when.clone(),
+            arena: (self.arena.as_ref()).map(|it| (team(it), Part::Host(Hosting { rules, wait }))),
+        }
+    }
+}
+
+fn read_token(file: &Path) -> Result<String, Failure> {
+    let failed = |cause: String| Failure::TokenFile(file.into(), cause);
+    let text =
+        std::fs::File::open(file).and_then(|it| std::io::read_to_string(it.take(MAX_TOKEN_BYTES)));
+    let text = text.map_err(|error| failed(error.to_string()))?;
+    // PowerShell puts a byte-order mark before UTF-8.
+    let mut words = text.trim_start_matches('\u{FEFF}').split_whitespace();
+    match (words.next(), words.next()) {
+        (Some(token), None) => Ok(token.into()),
+        (None, _) => Err(failed("it is empty".into())),
+        _ => Err(failed("it holds more than a token".into())),
+    }
+}
+
+pub(super) fn run(flags: &Flags) -> Result<(), Failure> {
+    start_logging();
+    let token = flags.token_file.as_deref().map(read_token).transpose()?;
+    let route = Route::Remote(Arc::new(Remote::new(flags.gateway.clone(), token)?));
+    let runtime = tokio::runtime::Runtime::new().map_err(Failure::System)?;
+    let result = runtime.block_on(simulate(flags, &route));
+    // An engine that is still being compiled has nobody left to play it.
+    runtime.shutdown_background();
+    result
+}
+
+async fn simulate(flags: &Flags, route: &Route) -> Result<(), Failure> {
+    let mut stop = std::pin::pin!(stop_signal().map_err(Failure::System)?);
+    let mut crowd = Crowd::start(route, &flags.script(), flags.players.into(), flags.seed);
+    let (mut progress, start) = (Progress::new(), Instant::now());
+    let mut lines = interval_at(start + PROGRESS_INTERVAL, PROGRESS_INTERVAL);
+    lines.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    let mut ready_at = None;
+    let end = loop {
+        let length = flags
+            .seconds
+            .map(|seconds| Duration::from_secs(seconds.into()));
+        let deadline = ready_at.zip(length).map(|(at, length)| at + length);
+        tokio::select! {
+            end = crowd.ended() => break end,
+            () = &mut stop => break Ok(()),
+            () = sleep_until(deadline.unwrap_or(start)), if deadline.is_some() => break Ok(()),
+            _ = lines.tick() => say(&progress.line(&crowd.tallies())),
+            () = tokio::time::sleep(Duration::from_millis(50)), if ready_at.is_none() => {
+                let tallies = crowd.tallies();
+                if tallies.iter().all(|it| it.phase != Phase::Starting) || start.elapsed() > MAX_START {
+                    ready_at = Some(Instant::now());
+                    progress.begin(&tallies);
+                    flags.arena.iter().for_each(|arena| invite(&flags.gateway, arena));
+                }
+            }
+        }
+    };
+    // Before the stop, which frees the memory that it tells of.
+    let summary = progress.summary(&crowd.tallies());
+    crowd.stop().await;
+    if end.is_ok() || ready_at.is_some() {
+        say(&summary);
+    }
+    Ok(end?)
+}
+
+fn invite(gateway: &Address, arena: &ArenaName) {
+    let arena: String = form_urlencoded::byte_serialize(arena.as_str().as_bytes()).collect();
+    let arena = arena.replace('+', "%20");
+    say(&format!(
+        "Seated. In the verify project, a free seat is at {gateway}arena/join/Guest/{arena}"
+    ));
+}
