@@ -14,7 +14,7 @@ use super::page::Page;
 use super::round::Round;
 use super::seating::terms;
 use super::stock::planned_files;
-use super::{Hosting, Part, Phase, Pilot, Route, SimError, Stock, Tally, Team};
+use super::{Hosting, Part, Phase, Pilot, Route, Script, SimError, Stock, Tally, Team};
 use crate::assets;
 use crate::headless::Engine;
 
@@ -24,61 +24,12 @@ const REST: Duration = Duration::from_secs(1);
 const PASSING_REFUSALS: [&str; 3] = ["host_taken", "match_started", "arena_full"];
 const PASSING_TIME: Duration = Duration::from_millis(2 * SEAT_HOLD_MS as u64);
 
-/// What a headless player plays. A joiner takes the game, the data and the map from its host.
-#[derive(Clone)]
-pub struct Script {
-    /// The name that it asks for.
-    pub name: String,
-    /// Which engine.
-    pub game: Game,
-    /// Empty for the game's default data.
-    pub iwad: String,
-    /// WADs, patches and zips in the gateway's folder, in order.
-    pub pwads: Vec<String>,
-    /// Where it starts.
-    pub warp: Warp,
-    /// From 1 to 5.
-    pub skill: u8,
-    /// Hexen's class, from 0.
-    pub player_class: u8,
-    /// An expression that pauses it, as a binding of `state.paused` does.
-    pub pause_when: Option<String>,
-    /// `None` plays alone.
-    pub arena: Option<(Arc<Team>, Part)>,
-}
-
 /// One headless player on its own link.
 pub struct Player {
     script: Script,
     pilot: Box<dyn Pilot>,
     stock: Arc<Stock>,
     page: Page,
-}
-
-impl Script {
-    /// Doom's default data from its first map, alone.
-    pub fn new(name: &str) -> Self {
-        Self {
-            name: name.into(),
-            game: Game::Doom,
-            iwad: String::new(),
-            pwads: Vec::new(),
-            warp: Warp { episode: 1, map: 1 },
-            skill: 3,
-            player_class: 0,
-            pause_when: None,
-            arena: None,
-        }
-    }
-
-    fn wish(&self) -> Wish {
-        Wish {
-            game: self.game.info().id.into(),
-            iwad: self.iwad.clone(),
-            pwads: self.pwads.clone(),
-            warp: Some((self.warp.episode, self.warp.map)),
-        }
-    }
 }
 
 impl Player {
@@ -198,7 +149,7 @@ impl Player {
             return Ok("The host has left.".into());
         };
         let game = Game::from_id(&host.game).ok_or(SimError::Version)?;
-        self.page.go_online(game).await?;
+        self.page.go_online(game, Vec::new()).await?;
         let wish = Wish {
             game: host.game,
             iwad: host.iwad,
@@ -254,16 +205,12 @@ impl Player {
             Ok::<_, SimError>(play)
         });
         let play = self.page.during(start).await???;
-        self.page.go_online(game).await?;
         let iwad = plan.iwad.iter().map(|file| fact("iwad", &file.name));
         let add_ons = plan.add_ons.iter().map(|file| fact("pwad", &file.name));
-        if let Some(folder) = &mut self.page.folder {
-            folder.playing.0 = [fact("data", &plan.shelf)]
-                .into_iter()
-                .chain(iwad)
-                .chain(add_ons)
-                .collect();
-        }
+        let data = [fact("data", &plan.shelf)].into_iter().chain(iwad);
+        self.page
+            .go_online(game, data.chain(add_ons).collect())
+            .await?;
         let team = self.script.arena.as_ref().map(|(team, _)| &**team);
         Round::new(&mut self.page, &mut *self.pilot, play, team, host)
             .run()

@@ -42,7 +42,7 @@ pub struct Hosting {
 pub struct Team {
     pub(super) arena: String,
     pub(super) size: usize,
-    /// Each one's latest peer number, by name.
+    /// Each one's latest peer number, by the name that it asks for.
     peers: Mutex<HashMap<String, u32>>,
 }
 
@@ -97,11 +97,11 @@ impl Page {
         game: Game,
         terms: Option<Terms>,
     ) -> Result<(), SimError> {
-        let player = self.go_online(game).await?;
+        let player = self.go_online(game, Vec::new()).await?;
         let claim = SeatClaim {
             arena: team.arena.clone(),
             role: terms.as_ref().map_or(ArenaRole::Join, |_| ArenaRole::Host),
-            player: player.clone(),
+            player,
             ticket: None,
             terms,
             started: false,
@@ -112,7 +112,7 @@ impl Page {
         self.seat = Some(seat);
         let has_lobby = |seat: &Seat| seat.peer.filter(|_| !seat.lobby.seats.is_empty());
         let peer = self.in_lobby(has_lobby).await?;
-        team.peers.lock().insert(player, peer);
+        team.peers.lock().insert(self.player.clone(), peer);
         self.tally.send_modify(|tally| tally.phase = Phase::Lobby);
         Ok(())
     }

@@ -24,6 +24,7 @@ mod rights;
 mod roles;
 mod sampling;
 mod saves;
+mod simulator;
 mod socket;
 mod starter;
 mod status;

@@ -55,7 +55,7 @@ async fn strife() {
 }
 
 /// The IWAD's first map, empty but for two deathmatch starts that face each other.
-fn duelling_ground(iwad: &Vec<u8>) -> Vec<u8> {
+pub(super) fn duelling_ground(iwad: &Vec<u8>) -> Vec<u8> {
     let directory = Directory::read(iwad).unwrap();
     let map = directory.lumps().iter().skip_while(|l| l.name != "MAP01");
     let read = |lump: &Lump| lump.read(iwad, lump.size).unwrap();

@@ -1,5 +1,6 @@
 //! Netgames between browsers, through the real relay.
 
+mod bots;
 mod feed;
 mod links;
 mod lobby;

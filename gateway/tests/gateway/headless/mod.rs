@@ -1,5 +1,6 @@
 //! The real engines under wasmtime: Doom on the shareware episode, the others on placeholders.
 
+mod bots;
 mod controls;
 mod determinism;
 mod net;

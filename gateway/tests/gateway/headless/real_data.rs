@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tagfrag_engine::{Control, Game, GameFile, Settings, Stat, Stop, Warp};
 
+use super::bots::Outing;
 use super::rig::{A_SECOND, E1M1, Rig, recognised, settings};
 use crate::support::assert_says;
 
@@ -115,4 +116,12 @@ fn blasphemer_and_each_class_of_lastermaul_start_move_and_fire() {
         );
         assert_eq!(firing.stat(Stat::Ammo), ammo_after_a_shot, "{game:?}");
     }
+}
+
+/// Lastermaul will not do for this: it starts in a pit that is too deep to step out of.
+#[test]
+fn a_bot_roams_and_kills_in_blasphemer() {
+    let mut rig = Rig::new(&settings(Game::Heretic, E1M1, ""), blasphemer());
+    rig.0.go_unseen().unwrap();
+    Outing::until(&mut rig, 1, |it| it.kills > 1 && it.squares.len() > 15);
 }

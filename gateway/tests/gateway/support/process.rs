@@ -65,7 +65,7 @@ impl Site {
     }
 
     /// The defaults are variables, so that a test's flags override them.
-    fn tagfrag(&self, arguments: &[&str]) -> Command {
+    pub fn tagfrag(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tagfrag"));
         command.args(arguments).current_dir(self.0.path());
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TAGFRAG_")) {

@@ -1,9 +1,10 @@
 //! A headless player's page socket. All that it has open is asked for again on each new connection.
 
+mod requests;
+
 use std::time::Duration;
 
-use tagfrag_engine::{Game, Stat};
-use tagfrag_protocol::{Facts, Id, Plan, Reply, Reports, Request, SeatClaim, Source, Value, Wish};
+use tagfrag_protocol::{Id, Plan, Reply, Reports, Request, Source, Value};
 use tokio::sync::watch;
 use tungstenite::Message;
 
@@ -24,7 +25,8 @@ pub(super) struct Page {
     pub holds_pause: bool,
     pub pause_when: Option<String>,
     wire: Wire,
-    player: String,
+    /// The name that it asks for.
+    pub player: String,
     session: String,
     reports: Reports,
     /// Each request has a new id, so that no late answer is taken for the next one's.
@@ -207,75 +209,6 @@ impl Page {
                 heard = self.hear() => heard?,
             }
         }
-    }
-
-    pub async fn plan(&mut self, wish: Wish) -> Result<Plan, SimError> {
-        let request = Request::Plan {
-            id: self.new_id(),
-            wish,
-        };
-        self.plan = Some((request.clone(), None));
-        self.send([request]);
-        self.until(|page| page.plan.take_if(|asked| asked.1.is_some())?.1)
-            .await
-    }
-
-    /// The ticket for the operator's files, which is held from the first need.
-    pub async fn ticket(&mut self) -> Result<String, SimError> {
-        if self.ticket.is_none() {
-            self.ticket = Some(None);
-            self.send([Request::Ticket { id: TICKET }]);
-        }
-        self.until(|page| page.ticket.clone()?).await
-    }
-
-    /// Brings the player online with this game, and gives the folder's name.
-    pub async fn go_online(&mut self, game: Game) -> Result<String, SimError> {
-        if self
-            .folder
-            .as_ref()
-            .is_none_or(|folder| folder.game != game)
-        {
-            self.go_offline();
-            let folder = Folder::new(self.new_id(), game);
-            self.send([folder.join(&self.player, &self.session)]);
-            self.folder = Some(folder);
-        }
-        self.until(|page| page.name().map(String::from)).await
-    }
-
-    pub fn go_offline(&mut self) {
-        let folder = self.folder.take();
-        self.send(folder.map(|Folder { id, .. }| Request::Close { id }));
-        self.reports.confirm(u32::MAX);
-    }
-
-    pub fn publish(&mut self, stats: impl IntoIterator<Item = (Stat, i32)>) {
-        let request = self.folder.as_mut().and_then(|folder| folder.update(stats));
-        self.send_as_player(request);
-    }
-
-    /// A frag is the match's, so it goes by the host's seat; the rest is the player's.
-    pub fn report(&mut self, kind: &str, facts: Facts) {
-        if let Some(seat) = self.seat.as_mut().filter(|_| kind == "frag") {
-            let request = Some(seat.reports.add(seat.id, kind, facts)).filter(|_| seat.is_held);
-            self.send(request);
-        } else if let Some(folder) = &self.folder {
-            let request = self.reports.add(folder.id, kind, facts);
-            self.send_as_player(Some(request));
-        }
-    }
-
-    pub fn amend_claim(&mut self, change: impl FnOnce(&mut SeatClaim)) {
-        let Some(seat) = &mut self.seat else { return };
-        change(&mut seat.claim);
-        let request = seat.is_held.then(|| seat.request());
-        self.send(request);
-    }
-
-    pub fn give_up_seat(&mut self) {
-        let seat = self.seat.take();
-        self.send(seat.map(|Seat { id, .. }| Request::Close { id }));
     }
 
     pub async fn close(mut self) {
