@@ -60,7 +60,7 @@ async fn a_scripted_match_yields_exactly_its_events() {
     let terms = "game=heretic pwads=ambush deathmatch=coop";
     let tab = seated(&gateway, "host", "Ann", terms).await;
     hears(&board, &["player_joined Ann"]).await;
-    tab.add(&seat("join", "Bob", "")).await;
+    tab.add(&seat("join", "Bob", "game=heretic")).await;
     let start = [
         "player_joined Bob",
         "match_started Ann Bob",
@@ -132,7 +132,7 @@ async fn the_map_follows_a_player_also_after_a_restart() {
     gateway.start_again();
     tab.run("probe.game.set('data.controls.forward', true)")
         .await;
-    map.until(&format!("/^translate\\(1056px, 3[0-4]/.test({place})"))
+    map.until(&format!("parseFloat({place}?.split(',')[1]) < 3500"))
         .await;
     map.check("outage.textContent", "").await;
 

@@ -55,7 +55,7 @@ async fn strife() {
 }
 
 /// The IWAD's first map, empty but for two deathmatch starts that face each other.
-pub(super) fn duelling_ground(iwad: &Vec<u8>) -> Vec<u8> {
+fn duelling_ground(iwad: &Vec<u8>) -> Vec<u8> {
     let directory = Directory::read(iwad).unwrap();
     let map = directory.lumps().iter().skip_while(|l| l.name != "MAP01");
     let read = |lump: &Lump| lump.read(iwad, lump.size).unwrap();
@@ -80,12 +80,18 @@ pub(super) fn duelling_ground(iwad: &Vec<u8>) -> Vec<u8> {
     assemble(b"PWAD", &lumps)
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn in_doom_one_frags_the_other_on_the_hosts_data_and_both_folders_agree() {
+/// With that map as `duel.wad`, for Freedoom.
+pub(super) fn duelling_gateway() -> Gateway {
     let gateway = Gateway::start();
     let freedoom = data("TAGFRAG_FREEDOOM", "freedoom2.wad");
     gateway.supply("duel.wad", duelling_ground(&freedoom));
     gateway.supply("freedoom2.wad", freedoom);
+    gateway
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn in_doom_one_frags_the_other_on_the_hosts_data_and_both_folders_agree() {
+    let gateway = duelling_gateway();
     let ann = Tab::open(&gateway, "/arena/host/Ann?iwad=freedoom2&pwads=duel").await;
     ann.until_shown("1 of 2 players").await;
     let bob = Tab::open(&gateway, "/arena/join/Bob").await;
