@@ -84,7 +84,7 @@ impl Gateway {
             fs::write(file, bytes).unwrap();
         }
         let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../verify-project");
-        fs::create_dir(folder.path().join("views")).unwrap();
+        fs::create_dir_all(folder.path().join("views")).unwrap();
         for view in fs::read_dir(project.join("views"))
             .unwrap()
             .map(Result::unwrap)
@@ -138,6 +138,10 @@ impl Gateway {
     /// Copies a file into the wads folder, as an operator would.
     pub fn supply(&self, name: &str, bytes: impl AsRef<[u8]>) {
         fs::write(self.folder.path().join("data/wads").join(name), bytes).unwrap();
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
     }
 
     pub fn signal(&self, signal: Signal) {

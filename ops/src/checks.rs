@@ -1,4 +1,4 @@
-//! What `ops/test` runs: every formatter and linter, then every test. And the benchmarks.
+//! What `ops/test` runs: every formatter and linter, then every test.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,7 +13,7 @@ use crate::{Error, Result, announce, engines, files_in, peers, root, web};
 const TEST_WADS: &str = "TAGFRAG_TEST_WADS";
 
 /// Names the folder of `chocolate-doom` and its three siblings.
-const NATIVE_GAMES: &str = "TAGFRAG_NATIVE_GAMES";
+pub(crate) const NATIVE_GAMES: &str = "TAGFRAG_NATIVE_GAMES";
 
 /// Names the second browser.
 const FIREFOX: &str = "TAGFRAG_FIREFOX";
@@ -126,20 +126,7 @@ pub fn test(cache: &Cache, arguments: &[String]) -> Result<()> {
     process::run_for_its_output("Running the tests", &mut tests)
 }
 
-/// Runs the benchmarks against `binary`, or only the one in `name`.
-pub fn bench(cache: &Cache, binary: &Path, name: Option<&str>) -> Result<()> {
-    let mut benches = cargo_with_browser(cache, binary)?;
-    benches.args([
-        "bench",
-        "--locked",
-        "--workspace",
-        "--profile=test",
-        "--bench",
-    ]);
-    process::run_for_its_output("Measuring", benches.arg(name.unwrap_or("*")))
-}
-
-fn cargo_with_browser(cache: &Cache, binary: &Path) -> Result<Command> {
+pub(crate) fn cargo_with_browser(cache: &Cache, binary: &Path) -> Result<Command> {
     // The tests know the shareware episode's maps and demos, so Freedoom will not do.
     Inputs::new(cache).shareware()?;
     install_node_tools()?;
@@ -290,7 +277,7 @@ fn firefox() -> Result<Option<PathBuf>> {
 }
 
 /// The tests type into these games through a preloaded library, which takes Linux's loader.
-fn native_games() -> Result<Option<PathBuf>> {
+pub(crate) fn native_games() -> Result<Option<PathBuf>> {
     if !cfg!(target_os = "linux") {
         return Ok(None);
     }

@@ -5,6 +5,7 @@
 
 mod archive;
 pub mod assets;
+pub mod bench;
 mod cache;
 pub mod certificates;
 pub mod checks;

@@ -6,7 +6,9 @@ use std::process::{Command, ExitCode};
 
 use tagfrag_ops::process::{cargo, not_started, run};
 use tagfrag_ops::timescale::demo;
-use tagfrag_ops::{Cache, Error, Result, announce, assets, checks, freedoom, pictures, target_dir};
+use tagfrag_ops::{
+    Cache, Error, Result, announce, assets, bench, checks, freedoom, pictures, target_dir,
+};
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -42,7 +44,7 @@ fn perform(task: &str, arguments: &[String]) -> Result<()> {
             let error = serve.arg("serve").args(flags).exec();
             Err(not_started(&serve, error))
         }
-        ("bench", [] | [_]) => checks::bench(&cache, &build(&cache)?, arguments.first().map(String::as_str)),
+        ("bench", arguments) => bench::run(&cache, &build(&cache)?, arguments),
         ("pictures", []) => pictures::take(&cache, &build(&cache)?),
         ("pictures", [binary]) => pictures::take(&cache, binary.as_ref()),
         ("lint", []) => {
@@ -57,7 +59,7 @@ fn perform(task: &str, arguments: &[String]) -> Result<()> {
             checks::test(&cache, filter)
         }
         _ => Err(Error::Build(
-            "Use ops/run [--timescale] [serve flags], ops/test [test name], ops/bench [name], ops/build, ops/task lint or ops/task pictures [binary].".into(),
+            "Use ops/run [--timescale] [serve flags], ops/test [test name], ops/bench [name…], ops/build, ops/task lint or ops/task pictures [binary].".into(),
         )),
     }
 }

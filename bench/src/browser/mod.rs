@@ -1,0 +1,16 @@
+//! What a game costs the page that hosts it.
+
+pub mod cpu;
+pub mod latency;
+mod link;
+pub mod start;
+
+/// The two kinds of origin: its name, its host, and the best encoding that Chromium takes there.
+const ORIGINS: [(&str, &str, &str); 2] = [
+    ("HTTPS or localhost", "127.0.0.1", "br"),
+    ("plain HTTP", "hmi.test", "gzip"),
+];
+
+fn block_on(measure: impl Future<Output = ()>) {
+    tokio::runtime::Runtime::new().unwrap().block_on(measure);
+}

@@ -1,0 +1,70 @@
+//! The benchmarks behind `ops/bench`. They know only the running binary, and print the rows of
+//! `docs/performance.md`.
+
+mod browser;
+mod figure;
+mod usage;
+
+use std::process::ExitCode;
+
+/// What a benchmark is told.
+#[derive(Clone, Copy)]
+struct Run {
+    /// How many times its usual size a gateway's load is to be.
+    scale: usize,
+    /// Fewer and shorter repeats: enough to show that it works, and not enough to quote.
+    is_quick: bool,
+}
+
+impl Run {
+    fn repeats(self) -> usize {
+        if self.is_quick { 1 } else { 5 }
+    }
+}
+
+type Benchmark = (&'static str, fn(Run));
+
+const BENCHMARKS: &[Benchmark] = &[
+    ("main-thread", browser::cpu::main_thread),
+    ("paused", browser::cpu::paused),
+    ("size", browser::start::size),
+    ("cold-start", browser::start::cold),
+    ("second-start", browser::start::second),
+    ("latency", browser::latency::measure),
+];
+
+fn main() -> ExitCode {
+    let (mut run, mut chosen) = (
+        Run {
+            scale: 1,
+            is_quick: false,
+        },
+        Vec::new(),
+    );
+    for argument in std::env::args().skip(1) {
+        let named = BENCHMARKS.iter().find(|(name, _)| *name == argument);
+        match (&*argument, named) {
+            ("--quick", _) => run.is_quick = true,
+            ("--tenfold", _) => run.scale = 10,
+            (_, Some(benchmark)) => chosen.push(*benchmark),
+            (_, None) => {
+                let names: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
+                eprintln!(
+                    "error: there is no benchmark {argument}; use --quick, --tenfold or any of {}.",
+                    names.join(", ")
+                );
+                return ExitCode::FAILURE;
+            }
+        }
+    }
+    println!("{}", figure::HEADING);
+    for (name, measure) in if chosen.is_empty() {
+        BENCHMARKS
+    } else {
+        &chosen
+    } {
+        eprintln!("==> Measuring {name}");
+        measure(run);
+    }
+    ExitCode::SUCCESS
+}

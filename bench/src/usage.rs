@@ -1,0 +1,34 @@
+//! What Linux says that a process has used.
+
+use std::fs;
+use std::path::PathBuf;
+
+fn threads(pid: u32) -> impl Iterator<Item = PathBuf> {
+    let listing = fs::read_dir(format!("/proc/{pid}/task")).into_iter();
+    listing.flatten().flatten().map(|thread| thread.path())
+}
+
+/// The processor time of the threads that it has now, to the nanosecond.
+pub fn cpu_seconds(pid: u32) -> f64 {
+    let nanoseconds = |thread: PathBuf| {
+        let line = fs::read_to_string(thread.join("schedstat")).ok()?;
+        line.split(' ').next()?.parse::<f64>().ok()
+    };
+    threads(pid).filter_map(nanoseconds).sum::<f64>() / 1e9
+}
+
+/// The processes that it has started, and theirs.
+pub fn descendants(pid: u32) -> Vec<u32> {
+    let lists = threads(pid).filter_map(|thread| fs::read_to_string(thread.join("children")).ok());
+    let lists: Vec<_> = lists.collect();
+    let children = lists.iter().flat_map(|list| list.split(' '));
+    let children = children.filter_map(|child| child.parse().ok());
+    children
+        .flat_map(|child| [vec![child], descendants(child)].concat())
+        .collect()
+}
+
+/// Its program's name.
+pub fn name(pid: u32) -> String {
+    fs::read_to_string(format!("/proc/{pid}/comm")).unwrap_or_default()
+}
