@@ -20,6 +20,9 @@ static char *ThisMap(void);
 static const char *ReadyWeaponName(const player_t *player);
 static const missile_t *Missiles(void);
 
+// The level's clock when the level began. Strife's runs on from map to map.
+static int entry_time;
+
 static tf_event_t *AddEvent(tf_event_kind_t kind)
 {
     tf_event_t *event = TF_AddEvent();
@@ -27,7 +30,7 @@ static tf_event_t *AddEvent(tf_event_kind_t kind)
     M_StringCopy(event->map, ThisMap(), sizeof(event->map));
     event->kind = kind;
     event->skill = gameskill + 1;
-    event->level_tics = leveltime;
+    event->level_tics = leveltime - entry_time;
     TF_ReadStats(&event->stats);
     return event;
 }
@@ -36,18 +39,22 @@ static tf_event_t *AddEvent(tf_event_kind_t kind)
 void TF_WatchLevel(void)
 {
     static int map_before = -1, time_before;
-    static boolean was_complete;
+    static boolean was_complete, has_exited;
     boolean in_level = SomeoneIsPlaying() && gamestate == GS_LEVEL;
     boolean is_complete = in_level && gameaction == ga_completed;
     int map = in_level ? gamemap : -1;
     int passed = leveltime - time_before;
+    boolean ran_on = passed == 0 || passed == 1;
 
-    if (in_level && (map != map_before || passed < 0 || passed > 1))
+    if (in_level && (map != map_before || !ran_on))
     {
+        entry_time = has_exited && ran_on ? time_before : 0;
+        has_exited = false;
         AddEvent(TF_LEVEL_STARTED);
     }
     if (is_complete && !was_complete)
     {
+        has_exited = true;
         AddEvent(TF_LEVEL_COMPLETED);
     }
     map_before = map;

@@ -19,6 +19,9 @@ pub const HOST_PEER: u32 = 1;
 /// How long a seat is held for a player whose link has broken.
 pub const SEAT_HOLD_MS: u32 = 20_000;
 
+/// Room for any player's folder's name, with its suffix.
+pub const MAX_SEAT_NAME_CHARACTERS: usize = 80;
+
 /// Which end of a match a seat is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -17,8 +17,8 @@ mod value;
 
 pub use alarm::{Alarm, Priority};
 pub use arena::{
-    ArenaRole, Departure, FileHash, HOST_PEER, Lobby, Occupant, RELAY_PATH, RELAY_PROTOCOL,
-    RELAY_REFUSED, SEAT_HOLD_MS, SeatClaim, Terms,
+    ArenaRole, Departure, FileHash, HOST_PEER, Lobby, MAX_SEAT_NAME_CHARACTERS, Occupant,
+    RELAY_PATH, RELAY_PROTOCOL, RELAY_REFUSED, SEAT_HOLD_MS, SeatClaim, Terms,
 };
 pub use bucket::Bucket;
 pub use data::{Plan, PlannedFile, TICKET_HEADER, Wish};

@@ -59,8 +59,8 @@ pub enum Request {
     },
     /// Something happened to the player who joined as `id`, or in the match that the seat `id` hosts.
     /// `number` rises with each report of one `session` or one seat. The answer is `Noted`, and until
-    /// then the page sends it again after each `Joined` or `Seated`. Number 0 is neither stored nor
-    /// answered.
+    /// then the page sends it again after each `Joined` or `Seated`. Number 0 says how things
+    /// stand: it is not answered, and makes an event only if that is news.
     Happened {
         id: Id,
         number: u32,

@@ -95,8 +95,12 @@ impl Report {
         if facts.len() > MAX_FACTS || Self::weight(&facts) > MAX_BYTES {
             let detail = format!("Give a report at most {MAX_FACTS} facts and {MAX_BYTES} bytes.");
             return Err(Code::TooLarge.because(detail));
-        } else if (number == 0) != (kind == "playing") {
-            return Err(bad("Give `playing`, and no other kind, the number 0."));
+        } else if (number == 0) != (kind == "playing")
+            && !["game_started", "paused"].contains(&kind)
+        {
+            return Err(bad(
+                "Give `playing` the number 0, which besides it only `game_started` and `paused` may have.",
+            ));
         }
         let mut facts = Unread(facts);
         let report = match kind {

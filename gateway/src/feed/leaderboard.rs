@@ -65,6 +65,14 @@ pub(super) fn seconds(tics: i64) -> f64 {
     (tics as f64 * 100.0 / TICS_PER_SECOND).round() / 100.0
 }
 
+/// A game's id, its files and a level of them.
+type Played<'a> = (&'a str, &'a Data, &'a Level);
+
+fn key((game, data, level): Played) -> String {
+    let files = (data.id.as_ref()).map_or(json!([data.iwad, data.pwads]), |id| json!(id));
+    json!([game, files, level.map, level.skill]).to_string()
+}
+
 impl Leaderboard {
     pub(super) fn restore_level(&mut self, key: String, level: Kept<Board>) {
         self.levels.insert(key, level);
@@ -74,16 +82,21 @@ impl Leaderboard {
         self.scores.insert(key, score);
     }
 
-    /// Enters a time, and returns that level's best.
+    /// A level's best.
+    pub(super) fn times(&self, played: Played) -> Value {
+        let kept = self.levels.get(&key(played));
+        kept.map_or(json!([]), |kept| json!(kept.entry.times))
+    }
+
+    /// Enters a time.
     pub(super) fn complete(
         &mut self,
-        (player, game, data): (&str, &str, &Data),
-        level: &Level,
+        player: &str,
+        played: Played,
         tally: &Tally,
         ledger: &mut Ledger,
-    ) -> Value {
-        let files = (data.id.as_ref()).map_or(json!([data.iwad, data.pwads]), |id| json!(id));
-        let key = json!([game, files, level.map, level.skill]).to_string();
+    ) {
+        let ((game, data, level), key) = (played, key(played));
         let board = || Board {
             game: game.to_owned(),
             iwad: data.iwad.clone(),
@@ -112,7 +125,6 @@ impl Leaderboard {
             times.truncate(MAX_TIMES);
         }
         ledger.keep(format!("level/{key}"), kept);
-        json!(kept.entry.times)
     }
 
     pub(super) fn frag(&mut self, killer: &str, victim: &str, ledger: &mut Ledger) {

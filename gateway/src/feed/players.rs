@@ -115,6 +115,9 @@ impl Players {
             self.leave(&old, false, ledger);
         }
         let earlier = self.absent.remove(key);
+        // Ended later, a lost namesake's game would pass for this one.
+        let namesakes = (self.absent).extract_if(|_, (it, _)| fold_case(&it.name) == folded);
+        namesakes.for_each(|(_, (mut lost, _))| lost.end_game(ledger));
         let mut player = earlier.map(|(player, _)| player).unwrap_or_default();
         if player.game != game {
             player.end_game(ledger);
@@ -147,6 +150,17 @@ impl Players {
         for (_, (mut player, _)) in gone {
             player.end_game(ledger);
         }
+    }
+
+    /// Whether a report says only what holds for the player `key` already.
+    pub(super) fn knows(&self, key: &str, report: &Kind) -> bool {
+        self.online
+            .get(key)
+            .is_some_and(|(player, _)| match report {
+                Kind::GameStarted(..) => player.is_playing,
+                Kind::Paused(_) => player.pause.is_some(),
+                _ => false,
+            })
     }
 
     pub(super) fn named(&self, name: &str) -> Option<&(Player, Tracker)> {
@@ -195,8 +209,12 @@ impl State {
                 ("level_started", merged(player.files(), skill))
             }
             Kind::LevelCompleted(level, tally) => {
-                let who = (player.name.as_str(), player.game.as_str(), &player.data);
-                let best = self.leaderboard.complete(who, &level, &tally, ledger);
+                let played = (player.game.as_str(), &player.data, &level);
+                // A match has other starts and other monsters, and one player exits for all.
+                if player.arena.is_none() {
+                    (self.leaderboard).complete(&player.name, played, &tally, ledger);
+                }
+                let best = self.leaderboard.times(played);
                 let more = json!({
                     "map": level.map, "skill": level.skill, "seconds": seconds(tally.tics),
                     "leaderboard": best,

@@ -94,7 +94,13 @@ impl Reporter {
     ) -> Result<(), Refusal> {
         let state = &mut *self.feed.state.lock();
         if number == 0 {
-            return self.apply(state, report?);
+            let report = report?;
+            let is_news = !state.players.knows(&self.key, &report.0);
+            return if is_news {
+                self.apply(state, report)
+            } else {
+                Ok(())
+            };
         }
         let mut outcome = Ok(());
         if !state.marks.has(&self.key, number) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use tagfrag_protocol::{HOST_PEER, SeatClaim, Terms};
+use tagfrag_protocol::{HOST_PEER, MAX_SEAT_NAME_CHARACTERS, SeatClaim, Terms};
 use tokio::sync::watch;
 
 use super::arena::{Arena, Seat, Word, given_up};
@@ -15,7 +15,6 @@ use crate::secret;
 use crate::tickets::{Pass, SeatRecord};
 
 /// Room for the longest name of a player's folder, with its suffix.
-const MAX_PLAYER_CHARACTERS: usize = 80;
 const MAX_FILES: usize = 256;
 const MAX_TEXT_BYTES: usize = 1024;
 
@@ -119,9 +118,9 @@ fn word(pass: &Pass, claim: &SeatClaim) -> Result<Word, Refusal> {
         return Err(Code::WrongArena.because(detail));
     }
     let player = claim.player.trim();
-    if player.chars().count() > MAX_PLAYER_CHARACTERS || player.contains(char::is_control) {
+    if player.chars().count() > MAX_SEAT_NAME_CHARACTERS || player.contains(char::is_control) {
         return Err(Code::BadRequest.because(format!(
-            "Give the player a name of at most {MAX_PLAYER_CHARACTERS} printable characters."
+            "Give the player a name of at most {MAX_SEAT_NAME_CHARACTERS} printable characters."
         )));
     }
     claim.terms.as_ref().map_or(Ok(()), check_terms)?;

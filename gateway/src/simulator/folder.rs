@@ -56,14 +56,18 @@ impl Folder {
     pub fn catch_up(&self, reports: &Reports) -> Vec<Request> {
         let known = Stat::ALL.iter().zip(self.stats);
         let known = known.filter_map(|(&stat, number)| Some((stat, number?)));
-        let playing = Request::Happened {
+        let restate = |kind: &str| Request::Happened {
             id: self.id,
             number: 0,
-            kind: "playing".into(),
+            kind: kind.into(),
             facts: self.playing(),
         };
-        let state = self.stats_request(known).into_iter().chain([playing]);
-        state.chain(reports.unconfirmed(self.id)).collect()
+        let state = self.stats_request(known).into_iter();
+        let under_way = self.playing.1.as_ref().map(|_| restate("game_started"));
+        (state.chain([restate("playing")]))
+            .chain(reports.unconfirmed(self.id))
+            .chain(under_way)
+            .collect()
     }
 
     pub fn playing(&self) -> Facts {

@@ -99,7 +99,6 @@ async fn a_scripted_match_yields_exactly_its_events() {
     tab.until(&format!("({pulse}, !Bob.output.inLevel)")).await;
     let exit = ["level_completed Ann E1M1", "level_completed Bob E1M1"];
     hears(&board, &exit).await;
-    until_text(&board, "#times", "E1M1 heretic.wad + ambush.wad 3 2").await;
 
     tab.run("Bob.remove()").await;
     hears(&board, &["game_ended Bob", "player_left Bob"]).await;
@@ -107,8 +106,42 @@ async fn a_scripted_match_yields_exactly_its_events() {
     let end = ["game_ended Ann", "player_left Ann", "match_ended Ann Bob"];
     hears(&board, &end).await;
     board.check("numbers", (1..=20).collect::<Vec<_>>()).await;
+
+    // Only a game alone sets a best time.
+    assert_eq!(gateway.get("leaderboard", &[])["levels"], json!([]));
+    tab.add(&game("player=Cy game=heretic pwads=ambush sound=false", ""))
+        .await;
+    tab.until_armed().await;
+    let pulse = pulse.replace("Bob", "probe.game");
+    tab.run("probe.game.set('data.controls.forward', true)")
+        .await;
+    tab.until(&format!("({pulse}, !probe.game.output.inLevel)"))
+        .await;
+    until_text(&board, "#times", "E1M1 heretic.wad + ambush.wad 3 1 Cy 0:").await;
     tab.close().await;
     board.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_game_that_is_under_way_is_told_again_under_a_new_name() {
+    let gateway = Gateway::with_empty_page();
+    let tab = Tab::open(&gateway, "/empty").await;
+    tab.run(LISTENER).await;
+    tab.add(&game("player=Ann sound=false", "")).await;
+    tab.until_armed().await;
+    tab.run("probe.game.set('state.paused', true)").await;
+    tab.until("heard.splice(0).at(-1) === 'paused Ann E1M1'")
+        .await;
+    tab.run("probe.game.set('config.player', 'Bob')").await;
+    let renamed = [
+        "game_ended Ann",
+        "player_left Ann",
+        "player_joined Bob",
+        "game_started Bob",
+        "paused Bob E1M1",
+    ];
+    hears(&tab, &renamed).await;
+    tab.close().await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -129,6 +129,7 @@ impl Page {
     }
 
     fn take(&mut self, reply: Reply) -> Result<(), SimError> {
+        let is_online = self.name().is_some();
         let folder = self.folder.as_mut().filter(|it| Some(it.id) == reply.id());
         let seat = self.seat.as_mut().filter(|it| Some(it.id) == reply.id());
         match (reply, folder, seat) {
@@ -174,6 +175,10 @@ impl Page {
             (Reply::Refused { code, message, .. }, _, Some(seat)) => {
                 seat.is_held = false;
                 seat.refusal.get_or_insert(SimError::Refused(code, message));
+            }
+            // One report was discarded, and the player goes on.
+            (Reply::Refused { id: 0, message, .. }, ..) if is_online => {
+                tracing::warn!("{}: {message}", self.player);
             }
             (Reply::Refused { id, code, message }, folder, _)
                 if id <= TICKET

@@ -13,11 +13,11 @@ fn a_reader_hears_only_of_the_players_whose_tags_they_may_read() {
     let admin = gateway.token("all --role admin");
     let (mut boss, mut ann) = (playing(&gateway, "Boss"), playing(&gateway, "Ann"));
     boss.tell(2, "level_completed", completed(10));
+    ann.tell(2, "level_completed", completed(20));
     boss.take_seat(claim("host", "Boss", false, None));
     let (peer, _) = ann.take_seat(claim("join", "Ann", false, None));
     boss.send(claim("host", "Boss", true, None));
     boss.tell_as(2, 1, "frag", frag(1, peer));
-    ann.tell(2, "level_completed", completed(20));
 
     assert_eq!(
         Listener::open(&admin, "after=0").until("frag")["killer"],
@@ -25,7 +25,8 @@ fn a_reader_hears_only_of_the_players_whose_tags_they_may_read() {
     );
     for client in [&limited, &*gateway] {
         let mut feed = Listener::open(client, "after=0");
-        let last = feed.expect_all("player_joined game_started match_started level_completed");
+        let last = feed.expect_all("player_joined game_started level_completed");
+        feed.expect("match_started");
         assert_eq!(table(&last["leaderboard"], "player"), json!([["Ann"]]));
         let (_, state) = Listener::fresh(client);
         assert_eq!(table(&state["players"], "player"), json!([["Ann"]]));

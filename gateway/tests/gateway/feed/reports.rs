@@ -108,6 +108,19 @@ fn a_lost_link_repeats_nothing_and_ends_the_game_only_of_one_who_stays_away() {
 }
 
 #[test]
+fn a_lost_game_ends_before_its_namesakes_begins() {
+    let gateway = Gateway::start();
+    let crashed = playing(&gateway, "Ann");
+    let (mut feed, _) = Listener::fresh(&gateway);
+    drop(crashed);
+    feed.expect("player_left");
+    let mut reopened = Page::open(&gateway);
+    reopened.join(1, "Ann", "another secret");
+    reopened.tell(1, "game_started", files());
+    feed.expect_all("game_ended player_joined game_started");
+}
+
+#[test]
 fn a_bad_report_is_explained_and_costs_the_player_nothing() {
     let gateway = Gateway::start();
     let mut page = playing(&gateway, "Ann");

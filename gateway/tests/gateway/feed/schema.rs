@@ -24,6 +24,7 @@ fn every_message(gateway: Gateway) -> Vec<Value> {
     let (mut feed, _) = Listener::fresh(&gateway);
     let (mut ann, mut bob) = (playing(&gateway, "Ann"), Page::open(&gateway));
     bob.join(1, "Bob", "");
+    ann.tell(5, "level_completed", completed(100));
     ann.take_seat(claim("host", "Ann", false, None));
     let (peer, _) = bob.take_seat(claim("join", "Bob", false, None));
     ann.send(claim("host", "Ann", true, None));
@@ -32,7 +33,6 @@ fn every_message(gateway: Gateway) -> Vec<Value> {
     ann.tell(2, "level_started", json!({ "map": "E1M1", "skill": 3 }));
     ann.tell(3, "death", death());
     ann.tell(4, "saved", json!({ "slot": 1, "description": "A" }));
-    ann.tell(5, "level_completed", completed(100));
     ann.tell(6, "paused", json!({ "tag": RUNNING }));
     let mut asker = Listener::open(&gateway, "after=99");
     asker.expect_all("gap state");

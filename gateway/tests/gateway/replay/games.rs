@@ -47,6 +47,18 @@ fn the_other_games_are_recognised_and_play_on_into_their_next_level() {
 }
 
 #[test]
+fn each_level_has_its_own_time_though_strifes_clock_runs_on() {
+    let desk = Desk::with_iwad(&tagfrag_placeholder::iwad(Game::Strife));
+    desk.0.put("a.demo", solo(Game::Strife, walk(500)));
+    let summary = desk.replay("a.demo");
+    let levels = &summary["levels"];
+    assert_eq!(levels[1]["completed"], true, "{summary}");
+    let number = |level: usize, name: &str| levels[level][name].as_i64().unwrap();
+    let stay = number(2, "firstTic") - number(1, "firstTic");
+    assert!((1..=stay).contains(&number(1, "tics")), "{summary}");
+}
+
+#[test]
 fn a_lump_comes_from_the_last_pwad_that_has_it() {
     let desk = Desk::with_iwad(&tagfrag_placeholder::iwad(Game::Heretic));
     for (name, tics) in [("a", 5), ("b", 9)] {

@@ -4,6 +4,7 @@ use tagfrag_engine::props::{Output, State};
 use tagfrag_protocol::{Facts, Request, Source, Value};
 
 use super::Game;
+use super::lifecycle::Phase;
 use crate::messages::ToWorker;
 
 pub fn fact(name: &str, text: &str) -> (String, Value) {
@@ -29,11 +30,42 @@ impl Game {
         }
     }
 
-    /// Says what holds the pause. The gateway knows which alarms are behind that.
-    pub(super) fn report_pause(&mut self, is_paused: bool) {
-        if !is_paused {
-            return self.tell_feed("resumed", Vec::new());
+    /// Tells a gateway that has just let the player join what it may not know. The game may have
+    /// begun under another name, or have been given up for lost.
+    pub(super) fn catch_up(&mut self) {
+        let (playing, holders) = (self.playing(), self.pause_holders());
+        let Some(mount) = &mut self.mount else { return };
+        let Some((reports, Some(channel))) = mount.telemetry.reporter() else {
+            return;
+        };
+        let restate = |kind: &str, facts| {
+            let (number, kind) = (0, kind.into());
+            channel.send(|id| Request::Happened {
+                id,
+                number,
+                kind,
+                facts,
+            });
+        };
+        restate("playing", playing.clone());
+        channel.send_again(reports);
+        if mount.phase.is_playing() {
+            restate("game_started", playing);
         }
+        if mount.phase == Phase::Paused {
+            restate("paused", holders);
+        }
+    }
+
+    pub(super) fn report_pause(&mut self, is_paused: bool) {
+        match is_paused {
+            true => self.tell_feed("paused", self.pause_holders()),
+            false => self.tell_feed("resumed", Vec::new()),
+        }
+    }
+
+    /// The gateway knows which alarms are behind these.
+    fn pause_holders(&self) -> Facts {
         let bindings = self.mount.iter().flat_map(|mount| &mount.bindings);
         let holders =
             bindings.filter_map(|binding| binding.holding(State::Paused.into(), &self.props));
@@ -43,14 +75,12 @@ impl Game {
             Source::Alarms => None,
         });
         let others = self.props.get(Output::PausedBy).list().iter();
-        let facts = sources
+        sources
             .chain(others.map(|name| fact("player", name)))
-            .collect();
-        self.tell_feed("paused", facts);
+            .collect()
     }
 
-    /// The data that is played, and the map. It is said at each join, since a gateway that has
-    /// restarted knows neither.
+    /// The data that is played, and the map.
     pub(super) fn playing(&self) -> Facts {
         let run = self.mount.as_ref().and_then(|mount| mount.run.as_ref());
         run.map(|run| [&run.playing[..], run.map.as_slice()].concat())

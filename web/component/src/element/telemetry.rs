@@ -100,24 +100,6 @@ impl Game {
         }
     }
 
-    fn catch_up(&mut self) {
-        let facts = self.playing();
-        let reporter = self
-            .mount
-            .as_mut()
-            .and_then(|mount| mount.telemetry.reporter());
-        if let Some((reports, Some(channel))) = reporter {
-            let (number, kind) = (0, "playing".into());
-            channel.send(|id| Request::Happened {
-                id,
-                number,
-                kind,
-                facts,
-            });
-            channel.send_again(reports);
-        }
-    }
-
     fn hear_player(&mut self, reply: Reply) {
         if let Reply::Refused { code, message, .. } = &reply
             && code == "evicted"

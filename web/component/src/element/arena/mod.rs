@@ -9,8 +9,8 @@ use tagfrag_dom::{Timer, escaped, is_link_down};
 use tagfrag_engine::props::{Config, Output};
 use tagfrag_engine::{NetReport, Netgame};
 use tagfrag_protocol::{
-    ArenaRole, FileHash, HOST_PEER, Lobby, Plan, RELAY_PATH, Reply, Reports, Request, SEAT_HOLD_MS,
-    SeatClaim, Terms, Wish,
+    ArenaRole, FileHash, HOST_PEER, Lobby, MAX_SEAT_NAME_CHARACTERS, Plan, RELAY_PATH, Reply,
+    Reports, Request, SEAT_HOLD_MS, SeatClaim, Terms, Wish,
 };
 use web_sys::Url;
 
@@ -130,7 +130,10 @@ impl Game {
             self.props.get(Config::Player),
         ];
         let name = names.iter().map(|name| name.text()).find(|n| !n.is_empty());
-        name.unwrap_or_default().chars().take(32).collect()
+        name.unwrap_or_default()
+            .chars()
+            .take(MAX_SEAT_NAME_CHARACTERS)
+            .collect()
     }
 
     fn hear_seat(&mut self, reply: Reply) {
