@@ -20,7 +20,7 @@ pub fn to_tag(value: &Value) -> TagValue {
 
 /// A whole save, which stays outside this module's memory while the page handles it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Bundle(#[serde(with = "serde_wasm_bindgen::preserve")] pub Uint8Array);
+pub struct Bundle(#[serde(with = "tagfrag_dom::as_is")] pub Uint8Array);
 
 #[derive(Serialize, Deserialize)]
 pub struct Packed {

@@ -2,34 +2,23 @@
 //!
 //! Whatever registers with the browser here unregisters when it is dropped.
 
+mod data;
 mod gateway;
 mod listener;
 mod shadow;
 mod timer;
 
+pub use data::{as_is, from_js, to_js};
 pub use gateway::{Gateway, OFFLINE, RECONNECTING, is_link_down};
 pub use listener::Listener;
 pub use shadow::{Shadow, set_attribute, set_flag, set_text};
 pub use timer::Timer;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
 /// The page's window.
 pub fn window() -> web_sys::Window {
     js_sys::global().unchecked_into()
-}
-
-/// A Rust value as plain JavaScript data, in the shape that it has in JSON.
-pub fn to_js(value: &impl Serialize) -> JsValue {
-    let serializer = serde_wasm_bindgen::Serializer::json_compatible();
-    value.serialize(&serializer).unwrap_or(JsValue::NULL)
-}
-
-/// The reverse of [`to_js`]; `None` if the data has another shape.
-pub fn from_js<T: DeserializeOwned>(value: JsValue) -> Option<T> {
-    serde_wasm_bindgen::from_value(value).ok()
 }
 
 /// An object with these properties.

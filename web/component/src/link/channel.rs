@@ -6,7 +6,8 @@ use std::rc::Rc;
 use tagfrag_dom::{Gateway, OFFLINE, is_link_down};
 use tagfrag_protocol::{Id, Reply, Reports, Request};
 
-use super::{Handler, Link, Open, is_watch};
+use super::json::{self, Answer, Question};
+use super::{Handler, Link, Open};
 
 /// A standing request: a subscription, a player, or with `Hello` a watch on the link itself.
 /// Dropping it ends the request, and dropping a link's last one closes the socket.
@@ -22,29 +23,33 @@ fn is_outage(reply: &Reply) -> bool {
     matches!(reply, Reply::Refused { code, .. } if is_link_down(code))
 }
 
+fn typed(handler: impl Fn(Reply) + 'static) -> Handler {
+    Rc::new(move |answer| handler(answer.reply))
+}
+
 impl Channel {
     /// The id in `request` is replaced.
     pub fn open(gateway: &Gateway, request: Request, handler: impl Fn(Reply) + 'static) -> Self {
-        Self::open_shared(gateway, request, Rc::new(handler))
+        Self::open_json(gateway, Question::new(&request), typed(handler))
     }
 
-    fn open_shared(gateway: &Gateway, mut request: Request, handler: Handler) -> Self {
+    pub(super) fn open_json(gateway: &Gateway, question: Question, handler: Handler) -> Self {
         let (older, heard) = (Rc::new(RefCell::new(None)), handler.clone());
         let replaced = older.clone();
-        let hear = move |reply| {
+        let hear = move |answer: Answer| {
             // A new link that fails must not take a working one with it.
-            if is_outage(&reply) && replaced.borrow().is_some() {
+            if is_outage(&answer.reply) && replaced.borrow().is_some() {
                 return;
             }
             drop(replaced.take());
-            heard(reply);
+            heard(answer);
         };
         let link = Link::to(gateway);
-        let id = link.number(&mut request);
-        let sent = !is_watch(&request) && link.send(&request);
+        let id = link.next_id();
+        let sent = !question.is_watch() && link.send(question.numbered(id));
         link.open.borrow_mut().push(Open {
             id,
-            standing: Some(request),
+            standing: Some(question),
             handler: Rc::new(hear),
         });
         if !sent {
@@ -68,31 +73,29 @@ impl Channel {
         let working = self.older.take();
         let mut open = self.link.open.borrow_mut();
         let own = open.iter_mut().find(|open| open.id == self.id);
-        let Some((request, own)) = own.and_then(|own| Some((own.standing.clone()?, own))) else {
+        let Some((question, own)) = own.and_then(|own| Some((own.standing.clone()?, own))) else {
             return;
         };
         let meanwhile = self.handler.clone();
         // The gateway refuses the old holder when the new one has taken over.
-        own.handler = Rc::new(move |reply| {
-            if is_outage(&reply) || !matches!(reply, Reply::Refused { .. }) {
-                meanwhile(reply);
+        own.handler = Rc::new(move |answer| {
+            if is_outage(&answer.reply) || !matches!(answer.reply, Reply::Refused { .. }) {
+                meanwhile(answer);
             }
         });
         drop(open);
-        let new = Self::open_shared(gateway, request, self.handler.clone());
+        let new = Self::open_json(gateway, question, self.handler.clone());
         let old = std::mem::replace(self, new);
         self.older.replace(working.or(Some(old)));
     }
 
     /// Replaces the standing request, now and for every reconnection.
-    pub fn amend(&self, mut request: Request) {
-        if let Some(id) = request.id_mut() {
-            *id = self.id;
-        }
-        self.link.send(&request);
+    pub fn amend(&self, request: Request) {
+        let question = Question::new(&request);
+        self.link.send(question.numbered(self.id));
         let mut open = self.link.open.borrow_mut();
         if let Some(open) = open.iter_mut().find(|open| open.id == self.id) {
-            open.standing = Some(request);
+            open.standing = Some(question);
         }
     }
 
@@ -100,35 +103,39 @@ impl Channel {
     pub fn send(&self, request: impl FnOnce(Id) -> Request) {
         match self.older.borrow().as_ref().filter(|_| !self.link.is_up()) {
             Some(older) => older.send(request),
-            None => _ = self.link.send(&request(self.id)),
+            None => _ = self.link.send(&Question::new(&request(self.id))),
         }
     }
 
     /// Sends what has yet to be confirmed.
     pub fn send_again(&self, reports: &Reports) {
         for request in reports.unconfirmed(self.id) {
-            self.link.send(&request);
+            self.link.send(&Question::new(&request));
         }
     }
 
     /// Sends a request of its own over this channel's link, and hands over its one answer.
-    pub fn ask(&self, mut request: Request, handler: impl Fn(Reply) + 'static) {
+    pub fn ask(&self, request: Request, handler: impl Fn(Reply) + 'static) {
+        self.ask_json(Question::new(&request), typed(handler));
+    }
+
+    pub(super) fn ask_json(&self, question: Question, handler: Handler) {
         if let Some(older) = self.older.borrow().as_ref().filter(|_| !self.link.is_up()) {
-            return older.ask(request, handler);
+            return older.ask_json(question, handler);
         }
         // The link has to last until it has answered, even if every channel has left it.
-        let (id, link) = (self.link.number(&mut request), self.link.clone());
+        let (id, link) = (self.link.next_id(), self.link.clone());
         self.link.open.borrow_mut().push(Open {
             id,
             standing: None,
-            handler: Rc::new(move |reply| {
+            handler: Rc::new(move |answer| {
                 let _held = &link;
-                handler(reply);
+                handler(answer);
             }),
         });
-        if !self.link.send(&request) {
-            self.link
-                .later(move |link| link.deliver(id, link.refusal(OFFLINE)));
+        if !self.link.send(question.numbered(id)) {
+            let refusal = json::refusal(OFFLINE, &self.link.outage());
+            self.link.later(move |link| link.tell(&[id], &refusal));
         }
     }
 }
@@ -136,8 +143,9 @@ impl Channel {
 impl Drop for Channel {
     fn drop(&mut self) {
         let closed = self.link.remove(self.id).and_then(|open| open.standing);
-        if closed.is_some_and(|request| !is_watch(&request)) {
-            self.link.send(&Request::Close { id: self.id });
+        if closed.is_some_and(|question| !question.is_watch()) {
+            self.link
+                .send(&Question::new(&Request::Close { id: self.id }));
         }
     }
 }

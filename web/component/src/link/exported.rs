@@ -1,11 +1,13 @@
 //! The link as the widgets' module reaches it, so that they add no socket of their own.
 
+use std::rc::Rc;
+
 use js_sys::Function;
-use tagfrag_dom::{Gateway, from_js, to_js};
-use tagfrag_protocol::{Reply, Request};
+use tagfrag_dom::Gateway;
 use wasm_bindgen::prelude::*;
 
-use super::Channel;
+use super::json::{Answer, Question};
+use super::{Channel, Handler};
 
 /// A standing request, until `free` is called. Requests and replies have their JSON shape.
 #[wasm_bindgen]
@@ -22,7 +24,7 @@ impl SharedChannel {
         handler: Function,
     ) -> Result<Self, JsError> {
         let gateway = Gateway { base, token };
-        Ok(Self(Channel::open(
+        Ok(Self(Channel::open_json(
             &gateway,
             parse(request)?,
             forward(handler),
@@ -31,19 +33,19 @@ impl SharedChannel {
 
     /// Sends a request that is answered once.
     pub fn ask(&self, request: JsValue, handler: Function) -> Result<(), JsError> {
-        self.0.ask(parse(request)?, forward(handler));
+        self.0.ask_json(parse(request)?, forward(handler));
         Ok(())
     }
 }
 
-fn parse(request: JsValue) -> Result<Request, JsError> {
-    from_js(request).ok_or_else(|| JsError::new("That is not a page socket request."))
+fn parse(request: JsValue) -> Result<Question, JsError> {
+    Question::from_json(request).ok_or_else(|| JsError::new("That is not a page socket request."))
 }
 
-fn forward(handler: Function) -> impl Fn(Reply) {
-    move |reply| {
-        if let Err(error) = handler.call1(&JsValue::NULL, &to_js(&reply)) {
+fn forward(handler: Function) -> Handler {
+    Rc::new(move |answer: Answer| {
+        if let Err(error) = handler.call1(&JsValue::NULL, &answer.json) {
             web_sys::console::error_1(&error);
         }
-    }
+    })
 }

@@ -6,26 +6,29 @@
 
 mod channel;
 mod exported;
+mod json;
 mod socket;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use tagfrag_dom::{Gateway, OFFLINE, RECONNECTING, Timer};
-use tagfrag_protocol::{Id, Reply, Request};
+use tagfrag_protocol::{Id, Reply};
+use wasm_bindgen::JsValue;
 
 pub use channel::Channel;
+use json::{Answer, Question};
 use socket::{Socket, SocketEvent};
 
 /// The waits before each attempt to reconnect. The last repeats, and by then the link is `offline`.
 const RETRY_MS: [f64; 6] = [100.0, 250.0, 500.0, 1000.0, 1000.0, 2000.0];
 
-type Handler = Rc<dyn Fn(Reply)>;
+type Handler = Rc<dyn Fn(Answer)>;
 
 struct Open {
     id: Id,
     /// `None` for a request that is answered once.
-    standing: Option<Request>,
+    standing: Option<Question>,
     handler: Handler,
 }
 
@@ -33,9 +36,9 @@ enum Status {
     /// The first attempt has no outcome yet.
     Unknown,
     /// With the gateway's `Welcome`.
-    Up(Reply),
+    Up(JsValue),
     /// With the refusal that everything gets.
-    Down(Reply),
+    Down(JsValue),
 }
 
 struct Link {
@@ -52,10 +55,6 @@ struct Link {
 
 thread_local! {
     static LINKS: RefCell<Vec<Weak<Link>>> = const { RefCell::new(Vec::new()) };
-}
-
-fn is_watch(request: &Request) -> bool {
-    matches!(request, Request::Hello { .. })
 }
 
 impl Link {
@@ -103,7 +102,7 @@ impl Link {
     fn connect(self: &Rc<Self>) {
         let weak = Rc::downgrade(self);
         let socket = Socket::open(&self.gateway, move |event| match (weak.upgrade(), event) {
-            (Some(link), SocketEvent::Reply(reply)) => link.receive(reply),
+            (Some(link), SocketEvent::Answer(answer)) => link.receive(answer),
             (Some(link), SocketEvent::Lost) => {
                 link.lose(link.verdict.take());
                 link.ask_why();
@@ -126,11 +125,8 @@ impl Link {
         });
     }
 
-    fn number(&self, request: &mut Request) -> Id {
+    fn next_id(&self) -> Id {
         self.last_id.set(self.last_id.get() + 1);
-        if let Some(id) = request.id_mut() {
-            *id = self.last_id.get();
-        }
         self.last_id.get()
     }
 
@@ -138,39 +134,37 @@ impl Link {
         matches!(*self.status.borrow(), Status::Up(_))
     }
 
-    fn send(&self, request: &Request) -> bool {
+    fn send(&self, question: &Question) -> bool {
         let socket = self.socket.borrow();
         let usable = socket.as_ref().filter(|_| self.is_up());
-        usable.inspect(|socket| socket.send(request)).is_some()
+        usable.inspect(|socket| socket.send(question)).is_some()
     }
 
-    fn receive(&self, reply: Reply) {
-        match reply {
-            Reply::Welcome { .. } => self.welcome(reply),
+    fn receive(&self, answer: Answer) {
+        match answer.reply {
+            Reply::Welcome { .. } => self.welcome(&answer.json),
             Reply::Refused { message, .. } if !self.is_up() => self.lose(Some(message)),
             _ => {
-                if let Some(id) = reply.id() {
-                    self.deliver(id, reply);
+                if let Some(id) = answer.reply.id() {
+                    self.deliver(id, answer);
                 }
             }
         }
     }
 
-    fn welcome(&self, welcome: Reply) {
+    fn welcome(&self, welcome: &JsValue) {
         self.failures.set(0);
         self.verdict.take();
         *self.status.borrow_mut() = Status::Up(welcome.clone());
         let mut watches = Vec::new();
         for open in self.open.borrow().iter() {
             match &open.standing {
-                Some(request) if is_watch(request) => watches.push(open.id),
-                Some(request) => _ = self.send(request),
+                Some(question) if question.is_watch() => watches.push(open.id),
+                Some(question) => _ = self.send(question.numbered(open.id)),
                 None => {}
             }
         }
-        watches
-            .into_iter()
-            .for_each(|id| self.deliver(id, welcome.clone()));
+        self.tell(&watches, welcome);
     }
 
     fn lose(&self, reason: Option<String>) {
@@ -178,29 +172,20 @@ impl Link {
         self.socket.take();
         self.retry.after(RETRY_MS[failures.min(RETRY_MS.len() - 1)]);
 
-        let mut refusal = self.refusal(if failures < RETRY_MS.len() {
+        let code = if failures < RETRY_MS.len() {
             RECONNECTING
         } else {
             OFFLINE
-        });
-        if let (Reply::Refused { message, .. }, Some(reason)) = (&mut refusal, reason) {
-            *message = reason;
-        }
+        };
+        let refusal = json::refusal(code, &reason.unwrap_or_else(|| self.outage()));
         *self.status.borrow_mut() = Status::Down(refusal.clone());
         let ids: Vec<Id> = self.open.borrow().iter().map(|open| open.id).collect();
-        ids.into_iter()
-            .for_each(|id| self.deliver(id, refusal.clone()));
+        self.tell(&ids, &refusal);
     }
 
-    fn refusal(&self, code: &str) -> Reply {
-        Reply::Refused {
-            id: 0,
-            code: code.into(),
-            message: format!(
-                "No link to the gateway at {}; still trying.",
-                self.gateway.base
-            ),
-        }
+    fn outage(&self) -> String {
+        let base = &self.gateway.base;
+        format!("No link to the gateway at {base}; still trying.")
     }
 
     /// Tells a new channel what the older ones have already heard.
@@ -210,12 +195,20 @@ impl Link {
                 Status::Unknown => return,
                 Status::Up(reply) | Status::Down(reply) => reply.clone(),
             };
-            link.deliver(id, reply);
+            link.tell(&[id], &reply);
         });
     }
 
+    fn tell(&self, ids: &[Id], reply: &JsValue) {
+        for &id in ids {
+            if let Some(answer) = Answer::read(reply) {
+                self.deliver(id, answer);
+            }
+        }
+    }
+
     /// A handler may open and drop channels, so nothing is borrowed while it runs.
-    fn deliver(&self, id: Id, reply: Reply) {
+    fn deliver(&self, id: Id, answer: Answer) {
         let open = self.open.borrow();
         let Some(found) = open.iter().find(|open| open.id == id) else {
             return;
@@ -225,7 +218,7 @@ impl Link {
         if !is_standing {
             self.remove(id);
         }
-        handler(reply);
+        handler(answer);
     }
 
     fn remove(&self, id: Id) -> Option<Open> {

@@ -4,11 +4,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use js_sys::{Array, JSON};
-use tagfrag_dom::{Gateway, Listener, Timer, from_js, property, to_js, window};
-use tagfrag_protocol::{BEAT_INTERVAL_MS, Reply, Request, SOCKET_PATH};
+use tagfrag_dom::{Gateway, Listener, Timer, property, window};
+use tagfrag_protocol::{BEAT_INTERVAL_MS, Request, SOCKET_PATH};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Event, MessageEvent, Response, WebSocket};
+
+use super::json::{Answer, Question};
 
 /// The beats that may be missed. They are counted and not timed, so that a page that was busy or
 /// asleep does not take its own delay for an outage.
@@ -16,7 +18,7 @@ const PATIENCE: u8 = 3;
 const PATIENCE_TO_CONNECT: u8 = 10;
 
 pub enum SocketEvent {
-    Reply(Reply),
+    Answer(Answer),
     Lost,
 }
 
@@ -36,12 +38,8 @@ impl Socket {
 
         let (opened, token) = (socket.clone(), gateway.token.clone());
         let on_open = move |_: Event| {
-            send(
-                &opened,
-                &Request::Hello {
-                    token: token.clone(),
-                },
-            )
+            let token = token.clone();
+            send(&opened, &Question::new(&Request::Hello { token }));
         };
 
         let (heard, left) = (handler.clone(), patience.clone());
@@ -52,11 +50,9 @@ impl Socket {
                 .as_string()
                 .and_then(|text| JSON::parse(&text).ok());
             let replies: Array = replies.and_then(|r| r.dyn_into().ok()).unwrap_or_default();
-            // A newer gateway may say things that this page does not know.
-            replies
-                .iter()
-                .filter_map(from_js)
-                .for_each(|reply| heard(SocketEvent::Reply(reply)));
+            for answer in replies.iter().filter_map(|json| Answer::read(&json)) {
+                heard(SocketEvent::Answer(answer));
+            }
         };
 
         let silent = handler.clone();
@@ -77,8 +73,8 @@ impl Socket {
         })
     }
 
-    pub fn send(&self, request: &Request) {
-        send(&self.socket, request);
+    pub fn send(&self, question: &Question) {
+        send(&self.socket, question);
     }
 }
 
@@ -93,12 +89,12 @@ pub async fn origin_refusal(base: &str) -> Option<String> {
     property(&problem, "detail").as_string()
 }
 
-fn send(socket: &WebSocket, request: &Request) {
-    if let Ok(text) = JSON::stringify(&to_js(request))
+fn send(socket: &WebSocket, question: &Question) {
+    if let Some(text) = question.text()
         && socket.ready_state() == WebSocket::OPEN
     {
         // A failure ends in the `close` event.
-        let _ = socket.send_with_str(&String::from(text));
+        let _ = socket.send_with_str(&text);
     }
 }
 
