@@ -132,7 +132,8 @@ impl Launch {
         let (mut wads, mut patches) = (Vec::new(), Vec::new());
         for file in add_ons {
             let mut text = Some(file.bytes.clone());
-            let name = format!("{}.deh", file.name.trim_end_matches(".deh"));
+            let stem = file.name.strip_suffix(".deh").unwrap_or(&file.name);
+            let name = format!("{stem}.deh");
             if file.name.ends_with(".wad") {
                 let lumps = file.directory()?;
                 latest_map_info = map_info(&file, &lumps).or(latest_map_info);

@@ -40,7 +40,7 @@ impl Console {
     }
 
     pub fn take_lines(&mut self) -> Vec<String> {
-        self.lines.drain(..).collect()
+        std::iter::from_fn(|| self.lines.pop_front()).collect()
     }
 
     /// Why the engine exited, in its own words.
@@ -55,7 +55,8 @@ impl Console {
         if self.complaint.is_empty() {
             return "The engine stopped without saying why.".into();
         }
-        self.complaint.make_contiguous().join(" ")
+        let lines: Vec<&str> = self.complaint.iter().map(String::as_str).collect();
+        lines.join(" ")
     }
 
     fn finish_line(&mut self, stream: Stream) {

@@ -30,7 +30,7 @@ impl Port {
     }
 
     pub fn take_sent(&mut self) -> Vec<(u32, Vec<u8>)> {
-        self.outbound.drain(..).collect()
+        std::iter::from_fn(|| self.outbound.pop_front()).collect()
     }
 
     pub fn forget(&mut self, peer: u32) {

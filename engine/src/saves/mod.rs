@@ -34,7 +34,7 @@ pub enum SaveError {
     TooManyFiles,
     #[error("The save has {0} bytes, and a slot takes 16 MiB; save after fewer maps.")]
     TooLarge(usize),
-    #[error("{game} would not write a file named {name:?}; send its own, such as {example}.")]
+    #[error("{game} would not write a file named \"{name}\"; send its own, such as {example}.")]
     BadName {
         game: &'static str,
         name: String,
@@ -195,9 +195,18 @@ impl Save {
 }
 
 fn bad_name(game: Game, name: &str) -> SaveError {
+    // `{:?}` would do this, and add Unicode's tables to the component's download.
+    let mut shown = String::new();
+    for letter in name.chars().take(80) {
+        if letter.is_control() || letter == '"' || letter == '\\' {
+            shown.extend(letter.escape_default());
+        } else {
+            shown.push(letter);
+        }
+    }
     SaveError::BadName {
         game: game.info().title,
-        name: name.chars().take(80).collect(),
+        name: shown,
         example: layout::path(game, 0, MAIN),
     }
 }

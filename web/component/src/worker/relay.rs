@@ -92,7 +92,9 @@ impl Relay {
         };
         let on_close = move |event: CloseEvent| {
             let reason = event.reason();
-            let (code, sentence) = reason.split_once(": ").unwrap_or(("", &reason));
+            let parts = reason.split_once(':');
+            let parts = parts.and_then(|(code, rest)| Some((code, rest.strip_prefix(' ')?)));
+            let (code, sentence) = parts.unwrap_or(("", &reason));
             closed(RelayEvent::Closed(
                 (event.code() == RELAY_REFUSED).then(|| (code.into(), sentence.into())),
             ));
