@@ -16,6 +16,11 @@ pub use timer::Timer;
 
 use wasm_bindgen::prelude::*;
 
+/// A smaller download than the standard library's allocator, and faster.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// The page's window.
 pub fn window() -> web_sys::Window {
     js_sys::global().unchecked_into()
