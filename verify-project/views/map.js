@@ -8,7 +8,7 @@ const INTERVAL_MS = 100;
 /** Keeps within the feed's limit on requests. */
 const ASKED_AT_ONCE = 3;
 
-/** @type {Map<string, { iwad?: string, pwads?: string[], arena?: string }>} what each online player plays */
+/** @type {Map<string, Record<string, any>>} what each online player plays */
 const playing = new Map();
 /** @type {Map<string, ReturnType<typeof addLevel>>} */
 const levels = new Map();
