@@ -16,7 +16,9 @@
   }
 
   const sounds = [];
+  /** Makes this a browser in which sound over plain HTTP has to be scheduled. */
   function recordSounds() {
+    delete window.MediaStreamTrackGenerator;
     const start = AudioBufferSourceNode.prototype.start;
     AudioBufferSourceNode.prototype.start = function (when) {
       const peak = Math.max(...this.buffer.getChannelData(0).map(Math.abs));
@@ -25,16 +27,16 @@
     };
   }
 
-  /** Returns a function that gives the loudest sample that a worklet is now playing. */
-  function meterWorklet() {
-    let meter;
-    AudioWorkletNode.prototype.connect = function (destination) {
-      meter = new AnalyserNode(this.context, { fftSize: 8192 });
-      AudioNode.prototype.connect.call(this, meter).connect(destination);
+  /** Returns a function that gives the loudest sample that a node of this class is now playing. */
+  function meter(kind) {
+    let analyser;
+    kind.prototype.connect = function (destination) {
+      analyser = new AnalyserNode(this.context, { fftSize: 8192 });
+      AudioNode.prototype.connect.call(this, analyser).connect(destination);
     };
     return () => {
       const samples = new Float32Array(8192);
-      meter?.getFloatTimeDomainData(samples);
+      analyser?.getFloatTimeDomainData(samples);
       return Math.max(...samples);
     };
   }
@@ -90,7 +92,7 @@
     ...made,
     sounds,
     recordSounds,
-    meterWorklet,
+    meter,
     events,
     listeners,
     pixels,

@@ -13,6 +13,16 @@ use crate::{Error, Result, announce, engines, manifest, typings, web};
 /// Above this size the best brotli setting takes minutes for a few percent.
 const LARGEST_FOR_BEST_BROTLI: usize = 8 << 20;
 
+/// The files that scripts name with their hash, so that a browser never asks for them twice. Each
+/// comes after those that it names itself.
+const STAMPED: [&str; 5] = [
+    "component.wasm",
+    "component-glue.js",
+    "worker.js",
+    "widgets.wasm",
+    "widgets-glue.js",
+];
+
 /// A file to embed.
 pub struct Asset {
     name: String,
@@ -31,13 +41,31 @@ pub fn build(cache: &Cache) -> Result<Vec<Asset>> {
     }
     files.extend(web::files(cache)?);
 
-    let asset = |file: PathBuf| compress(cache, &file_name(&file), &crate::read(&file)?);
+    let place = |file: &PathBuf| STAMPED.iter().position(|name| file.ends_with(name));
+    files.sort_by_key(|file| place(file).unwrap_or(STAMPED.len()));
+    let mut assets = Vec::new();
+    for file in files {
+        let (name, mut bytes) = (file_name(&file), crate::read(&file)?);
+        if name.ends_with(".js") {
+            bytes = stamp(String::from_utf8_lossy(&bytes).into(), &assets).into();
+        }
+        assets.push(compress(cache, &name, &bytes)?);
+    }
+
     let generated = [
         ("tagfrag.d.ts", typings::declarations()),
         ("custom-elements.json", manifest::custom_elements()),
     ];
     let generated = generated.map(|(name, text)| compress(cache, name, text.as_bytes()));
-    files.into_iter().map(asset).chain(generated).collect()
+    assets.into_iter().map(Ok).chain(generated).collect()
+}
+
+fn stamp(script: String, assets: &[Asset]) -> String {
+    let stamped = assets.iter().filter(|it| STAMPED.contains(&&*it.name));
+    stamped.fold(script, |script, Asset { name, sha256, .. }| {
+        let address = format!("./{name}");
+        script.replace(&address, &format!("{address}?{}", &sha256[..16]))
+    })
 }
 
 /// Copies the assets to `out_dir`, with an `assets.rs` whose one expression embeds them.

@@ -1,15 +1,15 @@
 // Loads the component and defines <tagfrag-game> and <tagfrag-bind>. A custom element has to be a
 // JavaScript class; everything that it does is in Rust.
 
-import init, { GameElement } from "./component-glue.js";
-
-const module = await WebAssembly.compileStreaming(
-  fetch(new URL("component.wasm", import.meta.url)),
-);
+// An import statement would hold the module's download back until the glue had come.
+const [{ default: init, GameElement }, module] = await Promise.all([
+  import("./component-glue.js"),
+  WebAssembly.compileStreaming(fetch(new URL("./component.wasm", import.meta.url))),
+]);
 await init({ module_or_path: module });
 
 // A worker has to come from the page's own origin, but may import from anywhere.
-const script = new URL("worker.js", import.meta.url);
+const script = new URL("./worker.js", import.meta.url);
 const worker =
   script.origin === origin
     ? script.href

@@ -3,7 +3,7 @@
 import "./tagfrag.js";
 import init, { Widget } from "./widgets-glue.js";
 
-await init({ module_or_path: new URL("widgets.wasm", import.meta.url) });
+await init({ module_or_path: new URL("./widgets.wasm", import.meta.url) });
 
 /** A widget is built again whenever its attributes or its children change. */
 class TagfragWidget extends HTMLElement {

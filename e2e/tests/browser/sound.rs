@@ -1,6 +1,6 @@
 //! Sound, as it reaches the browser's audio graph.
 
-use tagfrag_e2e::bench;
+use tagfrag_e2e::{Tab, bench};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_click_unlocks_effects_and_music_and_a_pause_silences_them() {
@@ -29,20 +29,36 @@ async fn the_click_unlocks_effects_and_music_and_a_pause_silences_them() {
     tab.close().await;
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_secure_page_plays_through_a_worklet() {
-    let (_gateway, tab) = bench("").await;
-    tab.reopen_secure().await;
-    tab.run("probe.recordSounds(); window.level = probe.meterWorklet(); 0")
+/// Shots and then music come out of a node of this class, also in a game that was started again.
+async fn plays_through(tab: Tab, node: &str) {
+    tab.run(&format!("void (window.level = probe.meter({node}))"))
         .await;
     tab.add("<tagfrag-game></tagfrag-game>").await;
     tab.click(".play").await;
     tab.until_armed().await;
-    for (fire, level) in [(true, "> 0.1"), (false, "=== 0"), (true, "> 0.1")] {
-        tab.run(&format!("probe.game.set('data.controls.fire', {fire})"))
-            .await;
+    for (change, level) in [
+        ("'data.controls.fire', true", "> 0.1"),
+        ("'data.controls.fire', false", "=== 0"),
+        ("'config.music', true", "> 0.005"),
+        ("'config.music', false", "=== 0"),
+        ("'config.skill', 2", "=== 0"),
+        ("'data.controls.fire', true", "> 0.1"),
+    ] {
+        tab.run(&format!("probe.game.set({change})")).await;
         tab.until(&format!("level() {level}")).await;
     }
-    tab.check("probe.sounds.length", 0).await;
     tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_secure_page_plays_through_a_worklet() {
+    let (_gateway, tab) = bench("").await;
+    tab.reopen_secure().await;
+    plays_through(tab, "AudioWorkletNode").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_plain_page_plays_through_a_media_track() {
+    let (_gateway, tab) = bench("").await;
+    plays_through(tab, "MediaStreamAudioSourceNode").await;
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::{App, files};
@@ -73,7 +73,13 @@ pub(super) async fn asset(load: Load, name: Result<Path<String>, PathRejection>)
     let Path(name) = name.map_err(|_| load.not_found())?;
     let asset = load.app.assets.iter().find(|asset| asset.name == name);
     let asset = asset.ok_or_else(|| load.not_found())?;
-    Ok(files::asset(asset, &load.headers))
+    let mut response = files::asset(asset, &load.headers);
+    // The loaders name some files with the start of their hash, and those can never change.
+    if load.uri.query() == asset.sha256.get(..16) {
+        let for_good = HeaderValue::from_static("max-age=31536000, immutable");
+        (response.headers_mut()).insert(header::CACHE_CONTROL, for_good);
+    }
+    Ok(response)
 }
 
 pub(super) async fn view(load: Load, name: Result<Path<String>, PathRejection>) -> Answer {

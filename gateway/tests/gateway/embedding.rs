@@ -86,3 +86,25 @@ fn pages_share_an_expression_and_the_last_to_go_frees_it() {
         eventually("it to be freed", || (watched() == 0).then_some(()));
     });
 }
+
+#[test]
+fn what_a_loader_names_by_its_hash_is_kept_for_good() {
+    let gateway = crate::support::Gateway::start();
+    let get = |name: &str| gateway.get(&format!("/res/tagfrag/{name}"));
+    let loader = get("tagfrag.js");
+    assert_eq!(loader.header("cache-control"), "no-cache");
+    let loader = String::from_utf8(loader.bytes).unwrap();
+    let named: Vec<_> = loader
+        .split('"')
+        .filter_map(|it| it.strip_prefix("./"))
+        .collect();
+    assert_eq!(named.len(), 3);
+    for address in named {
+        assert_eq!(
+            get(address).header("cache-control"),
+            "max-age=31536000, immutable"
+        );
+        let outdated = format!("{}?0123456789abcdef", address.split_once('?').unwrap().0);
+        assert_eq!(get(&outdated).header("cache-control"), "no-cache");
+    }
+}

@@ -18,6 +18,12 @@ extern "C" {
         mode: &str,
         options: &JsValue,
     ) -> Result<IdbTransaction, JsValue>;
+
+    /// `IdbTransaction`, for a method that web-sys takes for outdated.
+    type Committable;
+
+    #[wasm_bindgen(method, catch)]
+    fn commit(this: &Committable) -> Result<(), JsValue>;
 }
 
 /// A database of two tables, which is closed when this is dropped.
@@ -49,6 +55,11 @@ pub async fn commit(table: &IdbObjectStore) -> Result<(), JsValue> {
     stored
         .map(drop)
         .map_err(|_| property(&transaction, "error"))
+}
+
+/// Sends what has been done to `table` on its way to the disk, however busy this thread stays.
+pub fn commit_unwatched(table: &IdbObjectStore) -> Result<(), JsValue> {
+    table.transaction().unchecked_ref::<Committable>().commit()
 }
 
 impl Database {

@@ -9,6 +9,7 @@ mod binding;
 mod bindings;
 mod convert;
 mod data;
+mod engine;
 mod feed;
 mod keyboard;
 mod lifecycle;

@@ -12,7 +12,7 @@ use super::arena::Seat;
 use super::data::Step;
 use super::saves::{self, Parcel, Place};
 use super::speaker::Speaker;
-use super::{Handle, Origin};
+use super::{Handle, Origin, engine};
 use crate::messages::{FromWorker, ToWorker};
 
 pub struct Run {
@@ -52,8 +52,9 @@ impl Run {
         let (game, speaker, sender) = (handle.clone(), speaker.clone(), worker.clone());
         let on_message = move |event: MessageEvent| match event.data().dyn_into::<Float32Array>() {
             Ok(sound) => {
-                if let Some(port) = speaker.play(&sound) {
-                    let _ = sender.post_message_with_transfer(&port, &Array::of1(&port));
+                if let Some(outlet) = speaker.play(&sound) {
+                    let message = object(&[("outlet", &outlet), ("batch", &sound)]);
+                    let _ = sender.post_message_with_transfer(&message, &Array::of1(&outlet));
                 }
             }
             Err(data) => {
@@ -92,6 +93,8 @@ impl Run {
         let equipment = object(&[("module", &origin.module), ("canvas", &canvas)]);
         run.worker
             .post_message_with_transfer(&equipment, &Array::of1(&canvas))?;
+        let engine = format!("{}{}.wasm", run.assets, run.settings.game.info().id);
+        engine::send(&engine, run.worker.clone());
         Prop::all().for_each(|prop| run.follow(prop, props));
         Ok(run)
     }

@@ -1,18 +1,27 @@
 //! Plays the worker's sound. Where there is an AudioWorklet, the worker gets a port straight to it.
-//! Plain-HTTP pages have none, so there each batch is scheduled as a buffer.
+//! Plain-HTTP pages have none, so there it gets a stream into a media track, and where that is
+//! missing too, each batch is scheduled as a buffer.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::{Array, Float32Array, Promise};
-use tagfrag_dom::{property, window};
+use tagfrag_dom::{object, property, window};
 use tagfrag_engine::SAMPLE_RATE;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
-    AudioContext, AudioContextOptions, AudioContextState, AudioWorkletNode,
-    AudioWorkletNodeOptions, MessageChannel, MessagePort, Url,
+    AudioContext, AudioContextOptions, AudioContextState, AudioNode, AudioWorkletNode,
+    AudioWorkletNodeOptions, MediaStream, MessageChannel, Url,
 };
+
+#[wasm_bindgen]
+extern "C" {
+    type MediaStreamTrackGenerator;
+
+    #[wasm_bindgen(constructor, catch)]
+    fn new(options: &JsValue) -> Result<MediaStreamTrackGenerator, JsValue>;
+}
 
 const RATE: f64 = SAMPLE_RATE as f64;
 
@@ -25,6 +34,8 @@ const MAX_QUEUED_SECONDS: f64 = 0.25;
 struct Output {
     context: Option<AudioContext>,
     worklet: Option<AudioWorkletNode>,
+    /// Held, since nothing else keeps a track's node from being collected.
+    track: Option<AudioNode>,
     /// When the next batch starts, in whole samples: a start between two would click.
     next_sample: f64,
 }
@@ -32,9 +43,30 @@ struct Output {
 impl Output {
     fn close(&mut self) {
         change(self.context.take().as_ref(), AudioContext::close);
-        self.worklet = None;
+        (self.worklet, self.track) = (None, None);
         self.next_sample = 0.0;
     }
+
+    fn running(&self) -> Option<AudioContext> {
+        (self.context.clone()).filter(|context| context.state() == AudioContextState::Running)
+    }
+
+    /// A stream of `AudioData` that is played, on a page that can have no worklet.
+    fn open_track(&mut self) -> Option<JsValue> {
+        let context = self.running().filter(|context| !has_worklets(context))?;
+        let track = MediaStreamTrackGenerator::new(&object(&[("kind", &"audio".into())])).ok()?;
+        let stream = MediaStream::new_with_tracks(&Array::of1(&track)).ok()?;
+        let node = context.create_media_stream_source(&stream).ok()?;
+        node.connect_with_audio_node(&context.destination()).ok()?;
+        if let Some(older) = self.track.replace(node.into()) {
+            let _ = older.disconnect();
+        }
+        Some(property(&track, "writable"))
+    }
+}
+
+fn has_worklets(context: &AudioContext) -> bool {
+    property(context, "audioWorklet").is_object()
 }
 
 impl Drop for Output {
@@ -77,8 +109,6 @@ impl Speaker {
             let options = AudioContextOptions::new();
             options.set_sample_rate(RATE as f32);
             output.context = AudioContext::new_with_context_options(&options).ok();
-            let has_worklets =
-                |context: &AudioContext| property(context, "audioWorklet").is_object();
             if let Some(context) = output.context.clone().filter(has_worklets) {
                 wasm_bindgen_futures::spawn_local(self.clone().add_worklet(context));
             }
@@ -105,27 +135,29 @@ impl Speaker {
         self.0.borrow_mut().close();
     }
 
-    /// Plays a batch after the one before it, and may return a port to which the worker should send
-    /// the rest. Sound that cannot be played is no reason to stop.
-    pub fn play(&self, batch: &Float32Array) -> Option<MessagePort> {
+    /// Plays a batch after the one before it, or else returns a port or a stream to which the worker
+    /// is to send this batch and the rest. Sound that cannot be played is no reason to stop.
+    pub fn play(&self, batch: &Float32Array) -> Option<JsValue> {
         if self.0.borrow().context.is_none() {
             self.unlock();
         }
-        let Some(worklet) = self.0.borrow().worklet.clone() else {
-            let _ = self.schedule(batch);
-            return None;
+        let worklet = self.0.borrow().worklet.clone();
+        let Some(worklet) = worklet else {
+            let stream = self.0.borrow_mut().open_track();
+            if stream.is_none() {
+                let _ = self.schedule(batch);
+            }
+            return stream;
         };
         let (port, channel) = (worklet.port().ok()?, MessageChannel::new().ok()?);
-        port.post_message(batch).ok()?;
         port.post_message_with_transferable(&channel.port1(), &Array::of1(&channel.port1()))
             .ok()?;
-        Some(channel.port2())
+        Some(channel.port2().into())
     }
 
     fn schedule(&self, batch: &Float32Array) -> Result<(), JsValue> {
         let output = &mut *self.0.borrow_mut();
-        let running = |context: &&AudioContext| context.state() == AudioContextState::Running;
-        let Some(context) = output.context.as_ref().filter(running) else {
+        let Some(context) = output.running() else {
             return Ok(());
         };
         let now = context.current_time() * RATE;

@@ -1,8 +1,10 @@
-//! Downloads one file of game data, and resumes it where a broken link left off.
+//! Downloads one file of game data, and resumes it where a broken link left off. It is hashed as it
+//! arrives, so that checking it adds nothing to the wait.
 
 use std::cell::RefCell;
 
 use js_sys::{Promise, Uint8Array};
+use sha2::{Digest, Sha256};
 use tagfrag_dom::{Timer, describe, property};
 use tagfrag_protocol::{PlannedFile, TICKET_HEADER};
 use wasm_bindgen::prelude::*;
@@ -46,7 +48,7 @@ pub fn unreachable(name: &str, cause: &str) -> FromWorker {
     ))
 }
 
-pub fn changed(name: &str) -> FromWorker {
+fn changed(name: &str) -> FromWorker {
     FromWorker::Failed(format!(
         "{name} was replaced or damaged during its download; start again."
     ))
@@ -56,10 +58,11 @@ impl Download<'_> {
     pub async fn bytes(&self) -> Result<Vec<u8>, FromWorker> {
         let mut bytes = Vec::with_capacity(self.file.size as usize);
         let (mut most, mut waits) = (0, RETRY_MS.iter());
+        let mut hash = Sha256::new();
         loop {
-            let cause = match self.attempt(&mut bytes).await {
-                Ok(()) => return Ok(bytes),
-                Err(Setback::Changed) => return Err(changed(&self.file.name)),
+            let cause = match self.attempt(&mut bytes, &mut hash).await {
+                Ok(()) if super::hexadecimal(&hash) == self.file.sha256 => return Ok(bytes),
+                Ok(()) | Err(Setback::Changed) => return Err(changed(&self.file.name)),
                 Err(Setback::Link(cause)) => cause,
             };
             if bytes.len() > most {
@@ -76,7 +79,7 @@ impl Download<'_> {
         }
     }
 
-    async fn attempt(&self, bytes: &mut Vec<u8>) -> Result<(), Setback> {
+    async fn attempt(&self, bytes: &mut Vec<u8>, hash: &mut Sha256) -> Result<(), Setback> {
         let (options, headers, abort) =
             (RequestInit::new(), Headers::new()?, AbortController::new()?);
         if self.file.guarded {
@@ -96,7 +99,10 @@ impl Download<'_> {
         let response = JsFuture::from(super::scope().fetch_with_str_and_init(&address, &options));
         let response: Response = response.await?.unchecked_into();
         match response.status() {
-            200 => bytes.clear(),
+            200 => {
+                bytes.clear();
+                hash.reset();
+            }
             206 => {}
             404 | 416 => return Err(Setback::Changed),
             status => return Err(Setback::Link(format!("HTTP {status}"))),
@@ -122,6 +128,7 @@ impl Download<'_> {
             }
             bytes.resize(had + chunk.length() as usize, 0);
             chunk.copy_to(&mut bytes[had..]);
+            hash.update(&bytes[had..]);
             (self.progress)(bytes.len());
         }
     }

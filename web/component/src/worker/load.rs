@@ -3,34 +3,26 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use js_sys::{Function, WebAssembly};
+use js_sys::{Function, Promise};
 use tagfrag_dom::describe;
 use tagfrag_engine::{Devices, GameData, GameFile, Launch, Machine, Play};
 use tagfrag_protocol::PlannedFile;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{AbortSignal, RequestInit};
 
 use super::backend::BrowserModule;
-use super::download::{Download, changed, unreachable};
+use super::download::{Download, unreachable};
 use super::store::Store;
-use super::{post, saves, scope, sha256};
+use super::{post, saves, sha256};
 use crate::messages::{FromWorker, Start};
 
-/// Enough for an engine on a 20 kbit/s link, and an end to waiting on a dead one.
-const ENGINE_TIMEOUT_MS: u32 = 120_000;
-
+/// `engine` gives the compiled module, or the words for why there is none.
 pub async fn load(
     start: Start,
+    engine: &Promise,
     ticket: &RefCell<String>,
     variadic: &Function,
 ) -> Result<Play<BrowserModule>, FromWorker> {
-    let address = format!("{}{}.wasm", start.assets, start.settings.game.info().id);
-    let options = RequestInit::new();
-    options.set_signal(Some(&AbortSignal::timeout_with_u32(ENGINE_TIMEOUT_MS)));
-    let response = scope().fetch_with_str_and_init(&address, &options);
-    let engine = JsFuture::from(WebAssembly::compile_streaming(&response));
-
     let mut files = Files {
         base: &start.base,
         ticket,
@@ -50,9 +42,11 @@ pub async fn load(
         Launch::new(&start.settings, data).map_err(|e| FromWorker::Failed(e.to_string()))?;
     saves::supply(&mut launch, start.settings.game, &start.saves)?;
 
-    let engine = engine
-        .await
-        .map_err(|error| unreachable(&address, &describe(&error)))?;
+    let engine = JsFuture::from(engine.clone()).await.unwrap_or_default();
+    if let Some(why) = engine.as_string() {
+        let address = format!("{}{}.wasm", start.assets, start.settings.game.info().id);
+        return Err(unreachable(&address, &why));
+    }
     let module =
         BrowserModule::instantiate(engine.unchecked_ref(), Devices::new(launch), variadic).await;
     let refused = |e| FromWorker::Failed(format!("The engine did not load: {}", describe(&e)));
@@ -85,8 +79,7 @@ impl Files<'_> {
                     ticket: self.ticket,
                     progress: &|bytes| self.report(bytes),
                 };
-                let bytes = Some(download.bytes().await?).filter(is_right);
-                let bytes = bytes.ok_or_else(|| changed(&file.name))?;
+                let bytes = download.bytes().await?;
                 if let Some(store) = &self.store {
                     let _ = store.put(&file.sha256, &bytes).await;
                 }

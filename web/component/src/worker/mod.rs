@@ -13,7 +13,7 @@ mod store;
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use js_sys::Function;
+use js_sys::{Function, Promise};
 use sha2::{Digest, Sha256};
 use tagfrag_dom::{Timer, from_js, to_js};
 use tagfrag_engine::{Input, Stop};
@@ -29,7 +29,14 @@ fn scope() -> DedicatedWorkerGlobalScope {
 }
 
 fn sha256(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    let mut hash = Sha256::new();
+    // A browser optimises a busy function only for its next call.
+    bytes.chunks(16 << 10).for_each(|part| hash.update(part));
+    hexadecimal(&hash)
+}
+
+fn hexadecimal(hash: &Sha256) -> String {
+    format!("{:x}", hash.clone().finalize())
 }
 
 fn post(message: &FromWorker) {
@@ -38,6 +45,7 @@ fn post(message: &FromWorker) {
 
 struct Host {
     canvas: OffscreenCanvas,
+    engine: Promise,
     variadic: Function,
     ticket: RefCell<String>,
     timer: Timer,
@@ -60,11 +68,12 @@ pub struct GameWorker(Rc<Host>);
 impl GameWorker {
     /// `variadic` wraps a function of one array of numbers as one of many arguments.
     #[wasm_bindgen(constructor)]
-    pub fn new(canvas: OffscreenCanvas, variadic: Function) -> Self {
+    pub fn new(canvas: OffscreenCanvas, engine: Promise, variadic: Function) -> Self {
         Self(Rc::new_cyclic(|weak: &Weak<Host>| {
             let weak = weak.clone();
             Host {
                 canvas,
+                engine,
                 variadic,
                 ticket: RefCell::default(),
                 timer: Timer::new(move || weak.upgrade().iter().for_each(|host| host.advance())),
@@ -111,7 +120,7 @@ impl GameWorker {
 impl Host {
     async fn start(self: Rc<Self>, mut start: Start) {
         let relay = start.relay.take();
-        let loaded = load::load(start, &self.ticket, &self.variadic).await;
+        let loaded = load::load(start, &self.engine, &self.ticket, &self.variadic).await;
         match loaded.and_then(|play| Running::new(play, &self.canvas)) {
             Ok(mut running) => {
                 if let Some(access) = relay {

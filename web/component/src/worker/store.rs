@@ -6,7 +6,7 @@ use js_sys::{Array, Date, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbObjectStore, IdbRequest};
 
-use crate::idb::{Database, commit, result};
+use crate::idb::{Database, commit_unwatched, result};
 
 /// Past this, the files that were played longest ago go.
 const MAX_BYTES: f64 = (256 << 20) as f64;
@@ -31,6 +31,7 @@ impl Store {
         Some(bytes.to_vec())
     }
 
+    /// Returns before the disk has it, since the game need not wait for that.
     pub async fn put(&self, sha256: &str, bytes: &[u8]) -> Result<(), JsValue> {
         let [files, uses] = self.0.tables(false)?;
         let known: Array = result(&uses.get_all()?).await?.unchecked_into();
@@ -48,7 +49,7 @@ impl Store {
 
         note_use(&uses, sha256, bytes.len() as u32)?;
         files.put_with_key(&Uint8Array::from(bytes), &sha256.into())?;
-        commit(&files).await
+        commit_unwatched(&files)
     }
 }
 
