@@ -13,6 +13,7 @@ mod download;
 mod engines;
 mod error;
 pub mod freedoom;
+mod glue;
 pub mod inputs;
 mod manifest;
 pub mod npm;

@@ -46,8 +46,8 @@ pub fn c_compiler(cache: &Cache) -> Result<Command> {
     Ok(zig)
 }
 
-/// Changes with the version of an npm package that the build needs. Those have no dependencies of
-/// their own, and a new linter must not rebuild the engines.
+/// Changes with the version of an npm package that the build needs. Those pin all that they depend
+/// on, and a new linter must not rebuild the engines.
 pub fn npm_digest() -> Result<String> {
     let manifest = crate::read(&root().join("package.json"))?;
     let manifest = String::from_utf8_lossy(&manifest);
@@ -64,7 +64,7 @@ pub fn node_modules(cache: &Cache) -> Result<PathBuf> {
         }
         let mut npm = Command::new("npm");
         npm.args(["ci", "--omit=dev"]).current_dir(folder);
-        run("Installing Binaryen and uPlot", &mut npm)
+        run("Installing Binaryen, esbuild and uPlot", &mut npm)
     })?;
     Ok(folder.join("node_modules"))
 }
@@ -84,6 +84,11 @@ pub fn wasm_opt(cache: &Cache) -> Result<Command> {
         "--strip-producers",
     ]);
     Ok(node)
+}
+
+/// The JavaScript minifier.
+pub fn esbuild(cache: &Cache) -> Result<Command> {
+    Ok(Command::new(node_modules(cache)?.join(".bin/esbuild")))
 }
 
 /// A Cargo that can build for [`WASM_TARGET`], with a target folder of its own so that it can run

@@ -1,14 +1,25 @@
 //! Builds the component and the widgets, and collects the JavaScript that goes with them.
 
 use std::path::PathBuf;
+use std::process::Command;
 
 use crate::cache::{Cache, sha256};
-use crate::process::{run, run_unannounced};
+use crate::process::{self, run, run_unannounced};
 use crate::tools::{self, WASM_TARGET};
-use crate::{Error, Result, files_in, root};
+use crate::{Error, Result, files_in, glue, root};
 
 /// The crates that run in a browser.
 pub const CRATES: [&str; 2] = ["tagfrag-component", "tagfrag-widgets"];
+
+const OPTIMISATIONS: [&str; 5] = [
+    // Rust's stack comes first in memory and grows down, so only an overflow gets that low.
+    "--low-memory-unused",
+    "--zero-filled-memory",
+    "-Oz",
+    // This puts the copies of a generic function side by side, where they compress best.
+    "--reorder-functions-by-name",
+    "--strip-target-features",
+];
 
 /// The browser's files: each module with its bindings, the loaders and the chart library.
 pub fn files(cache: &Cache) -> Result<Vec<PathBuf>> {
@@ -21,6 +32,7 @@ pub fn files(cache: &Cache) -> Result<Vec<PathBuf>> {
         WASM_TARGET,
     ]);
     cargo.args(CRATES.map(|name| format!("--package={name}")));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", without_local_paths());
     run("Building the component and the widgets", &mut cargo)?;
 
     let mut files = files_in(&root().join("web/loaders"), &["js", "css"])?;
@@ -32,12 +44,23 @@ pub fn files(cache: &Cache) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// The compiler's flags that keep this machine's folders out of the places that panics name.
+fn without_local_paths() -> String {
+    let cargo = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    let cargo = cargo.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let rust = process::output(Command::new("rustc").args(["--print", "sysroot"]));
+    let folders = [cargo, rust.map(PathBuf::from)].into_iter().flatten();
+    let flags = folders.map(|folder| format!("--remap-path-prefix={}=", folder.display()));
+    flags.collect::<Vec<_>>().join("\x1f")
+}
+
 /// The folder with a built crate's optimised module, its JavaScript glue and that glue's types.
 pub fn bindings(cache: &Cache, package: &str) -> Result<PathBuf> {
     let built = format!("{WASM_TARGET}/wasm/{}.wasm", package.replace('-', "_"));
     let built = tools::web_target_dir().join(built);
     let name = package.trim_start_matches("tagfrag-");
-    let recipe = format!("{} {}", sha256(crate::read(&built)?), tools::npm_digest()?);
+    let (module, tools) = (sha256(crate::read(&built)?), tools::npm_digest()?);
+    let recipe = format!("{module} {tools} {OPTIMISATIONS:?}");
     cache.entry(package, &recipe, |folder| {
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
         bindgen.input_path(&built).out_name(&format!("{name}-glue"));
@@ -46,8 +69,9 @@ pub fn bindings(cache: &Cache, package: &str) -> Result<PathBuf> {
         generated.map_err(|e| Error::Build(format!("Could not bind {package} ({e:#}).")))?;
 
         let bound = folder.join(format!("{name}-glue_bg.wasm"));
+        glue::minify(cache, &folder.join(format!("{name}-glue.js")), &bound)?;
         let mut optimiser = tools::wasm_opt(cache)?;
-        optimiser.arg("-Oz").arg(&bound);
+        optimiser.args(OPTIMISATIONS).arg(&bound);
         optimiser.arg("-o").arg(folder.join(format!("{name}.wasm")));
         run_unannounced(&format!("Optimising {package}"), &mut optimiser)?;
         std::fs::remove_file(&bound).map_err(Error::file(&bound))
