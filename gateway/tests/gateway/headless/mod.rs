@@ -6,12 +6,13 @@ mod determinism;
 mod net;
 mod other_games;
 mod pause;
+mod pictures;
 mod real_data;
 mod rig;
 mod saves;
 mod sound;
 
-use tagfrag_engine::{Game, Stat, Stop};
+use tagfrag_engine::{Control, Game, GameData, GameFile, Stat, Stop};
 use tagfrag_placeholder::GAMES;
 
 use crate::support::assert_says;
@@ -36,6 +37,27 @@ fn the_title_screens_demos_are_nobodys_stats() {
     for _ in 0..30 {
         doom.run(A_SECOND);
         assert_eq!([Stat::InLevel, Stat::Health].map(|s| doom.stat(s)), [0, 0]);
+    }
+}
+
+#[test]
+fn a_patch_may_give_a_weapon_a_monsters_action() {
+    // The pistol's shot becomes a zombie's fall, which takes one argument fewer.
+    let text = "Patch File for DeHackEd v3.0\n\nPointer 7 (Frame 14)\nCodep Frame = 191\n";
+    let patch = GameFile {
+        name: "fall.deh".into(),
+        bytes: Vec::from(text).into(),
+    };
+    for (add_ons, ammo) in [(vec![], 49), (vec![patch], 50)] {
+        let data = GameData {
+            add_ons,
+            ..shareware().into()
+        };
+        let mut doom = Rig::new(&settings(Game::Doom, E1M1, ""), data);
+        doom.run(A_SECOND);
+        doom.pulse(Control::Fire);
+        doom.run(A_SECOND);
+        assert_eq!(doom.stat(Stat::Ammo), ammo);
     }
 }
 

@@ -9,7 +9,7 @@ use super::bots::Outing;
 use super::rig::{A_SECOND, E1M1, Rig, recognised, settings};
 use crate::support::assert_says;
 
-fn iwad(file: &str) -> GameFile {
+pub fn iwad(file: &str) -> GameFile {
     let folder = std::env::var_os("TAGFRAG_TEST_WADS").expect(
         "Set TAGFRAG_TEST_WADS to a folder with heretic/blasphem.wad and hexen/hexen.wad, \
          or pass `--skip real_data`.",
@@ -19,7 +19,7 @@ fn iwad(file: &str) -> GameFile {
     recognised(bytes)
 }
 
-fn blasphemer() -> GameFile {
+pub fn blasphemer() -> GameFile {
     iwad("heretic/blasphem.wad")
 }
 
