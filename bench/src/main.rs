@@ -2,6 +2,7 @@
 //! `docs/performance.md`.
 
 mod browser;
+mod engine;
 mod figure;
 mod usage;
 
@@ -31,6 +32,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("cold-start", browser::start::cold),
     ("second-start", browser::start::second),
     ("latency", browser::latency::measure),
+    ("engine", engine::measure),
 ];
 
 fn main() -> ExitCode {

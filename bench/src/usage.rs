@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-fn threads(pid: u32) -> impl Iterator<Item = PathBuf> {
+/// Its threads' folders.
+pub fn threads(pid: u32) -> impl Iterator<Item = PathBuf> {
     let listing = fs::read_dir(format!("/proc/{pid}/task")).into_iter();
     listing.flatten().flatten().map(|thread| thread.path())
 }

@@ -34,6 +34,10 @@ pub struct Native {
 pub struct Running(Child);
 
 impl Running {
+    pub fn pid(&self) -> u32 {
+        self.0.id()
+    }
+
     /// `None` until it has ended.
     pub fn status(&mut self) -> Option<ExitStatus> {
         self.0.try_wait().unwrap()
@@ -83,12 +87,19 @@ impl Native {
 
     /// Plays a demo to its end as fast as it can, and returns the tics that it took.
     pub fn time_demo(&self, demo: &[u8], arguments: &str) -> u64 {
+        self.wait(self.start_demo(demo, &format!("-nodraw {arguments}")));
+        self.timed_tics()
+    }
+
+    /// Starts to play a demo as fast as it can, drawing each frame and showing none.
+    pub fn start_demo(&self, demo: &[u8], arguments: &str) -> Running {
         self.put("timed.lmp", demo);
-        let arguments = format!("-timedemo timed.lmp -nodraw {arguments}");
-        // The games report a timed demo as an error, so the status says nothing.
-        self.wait(start(
-            &mut self.command(include_bytes!("resolver.c"), &arguments),
-        ));
+        let arguments = format!("-timedemo timed.lmp {arguments}");
+        start(&mut self.command(include_bytes!("resolver.c"), &arguments))
+    }
+
+    /// The games report a timed demo as an error, so their status says nothing.
+    pub fn timed_tics(&self) -> u64 {
         let log = self.log();
         let report = log.split_once(" gametics in ");
         let tics = report.and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok());
@@ -122,7 +133,7 @@ impl Native {
         let log = File::create(self.path("log")).unwrap();
         self.put(
             "game.cfg",
-            b"graphical_startup 0\nvanilla_savegame_limit 0\n",
+            b"graphical_startup 0\nvanilla_savegame_limit 0\nscreenblocks 10\nshow_endoom 0\n",
         );
         self.put("preload.c", preload);
         let mut cc = Command::new("cc");

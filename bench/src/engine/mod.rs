@@ -1,0 +1,134 @@
+//! Doom's three demos as fast as they go, with the view drawn: natively, in wasmtime and in Chromium.
+//!
+//! Every side draws a 320 by 168 view and the status bar into the paletted screen, with no sound,
+//! and shows it nowhere. Compilation, start-up and each demo's first second are left out. The
+//! clock is the processor time of the one thread that plays, since the native game sleeps in a wipe.
+
+mod chromium;
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+use serde_json::Value;
+use tagfrag_engine::demo::Demo;
+use tagfrag_engine::wad::Directory;
+use tagfrag_engine::{Game, GameFile, TICS_PER_SECOND};
+use tagfrag_native::Native;
+
+use self::chromium::Chromium;
+use crate::Run;
+use crate::figure::{Figure, Target};
+
+const DEMOS: [&str; 3] = ["demo1", "demo2", "demo3"];
+const UNTIMED_TICS: u32 = TICS_PER_SECOND;
+
+/// One of the IWAD's demos.
+struct Recording {
+    name: &'static str,
+    tics: u32,
+    bytes: Vec<u8>,
+}
+
+impl Recording {
+    fn of(iwad: &GameFile, name: &'static str) -> Self {
+        let directory = Directory::read(&*iwad.bytes).unwrap();
+        let lump = directory.find(&name.to_uppercase()).unwrap();
+        let bytes = lump.read(&*iwad.bytes, usize::MAX).unwrap();
+        let tics = Demo::read(&bytes, Game::Doom, false).unwrap().tics;
+        Self { name, tics, bytes }
+    }
+
+    /// The seconds that `play` takes for all of it, less those for its untimed start alone.
+    fn time(&self, play: impl Fn(&[u8], u32) -> f64) -> f64 {
+        // A header, four bytes a tic and an end marker.
+        let (end_marker, body) = self.bytes.split_last().unwrap();
+        let start = &body[..body.len() - 4 * (self.tics - UNTIMED_TICS) as usize];
+        play(&self.bytes, self.tics) - play(&[start, &[*end_marker]].concat(), UNTIMED_TICS)
+    }
+}
+
+/// The processor time of a child's whole life, which is lost once it has been waited for as usual.
+fn seconds_at_end(child: u32) -> f64 {
+    let pid = Pid::from_raw(child.cast_signed()).unwrap();
+    let ended_but_kept = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    waitid(WaitId::Pid(pid), ended_but_kept).unwrap();
+    thread_seconds(&main_thread(child))
+}
+
+fn main_thread(pid: u32) -> PathBuf {
+    format!("/proc/{pid}/task/{pid}").into()
+}
+
+fn thread_seconds(thread: &Path) -> f64 {
+    let line = fs::read_to_string(thread.join("schedstat")).unwrap();
+    line.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9
+}
+
+fn native_seconds(native: &Native, demo: &[u8], tics: u32) -> f64 {
+    let running = native.start_demo(demo, "");
+    let seconds = seconds_at_end(running.pid());
+    assert_eq!(native.timed_tics(), u64::from(tics));
+    seconds
+}
+
+fn wasmtime_seconds(native: &Native, iwad: &str, demo: &[u8], tics: u32) -> f64 {
+    native.put("replayed.lmp", demo);
+    let mut replay = Command::new(std::env::var_os("TAGFRAG_BINARY").unwrap());
+    replay.arg("replay").arg(native.path("replayed.lmp"));
+    replay.args(["--draw", "--verbose", "--iwad"]);
+    replay.arg(native.path(iwad));
+    replay.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut replay = replay.spawn().unwrap();
+    // The engine's first words show that it has been compiled.
+    let lines = replay.stderr.as_mut().unwrap();
+    lines.read_exact(&mut [0]).unwrap();
+    let compiled = thread_seconds(&main_thread(replay.id()));
+    let seconds = seconds_at_end(replay.id()) - compiled;
+
+    let output = replay.wait_with_output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let summary: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(summary["tics"], tics);
+    seconds
+}
+
+pub fn measure(run: Run) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let chromium = runtime.block_on(Chromium::open());
+    let iwad = GameFile {
+        name: "doom1.wad".into(),
+        bytes: Arc::new(chromium.gateway.download("/res/tagfrag/doom1.wad")),
+    };
+    let native = Native::new(Game::Doom, &iwad);
+    let demos = DEMOS.map(|name| Recording::of(&iwad, name));
+    let tics: u32 = demos.iter().map(|demo| demo.tics - UNTIMED_TICS).sum();
+
+    let warm_up = &demos[0];
+    runtime.block_on(chromium.play(warm_up.name, UNTIMED_TICS, warm_up.tics));
+
+    let mut speeds: [Vec<f64>; 3] = Default::default();
+    for _ in 0..run.repeats() {
+        let seconds = demos.each_ref().map(|demo| {
+            [
+                demo.time(|bytes, tics| wasmtime_seconds(&native, &iwad.name, bytes, tics)),
+                demo.time(|bytes, tics| native_seconds(&native, bytes, tics)),
+                runtime.block_on(chromium.seconds(demo.name, UNTIMED_TICS, demo.tics)),
+            ]
+        });
+        for (side, speeds) in speeds.iter_mut().enumerate() {
+            speeds.push(f64::from(tics) / seconds.iter().map(|each| each[side]).sum::<f64>());
+        }
+    }
+    runtime.block_on(chromium.close());
+
+    let [in_wasmtime, natively, in_chromium] = speeds;
+    for (place, ours) in [("Chromium", in_chromium), ("wasmtime", in_wasmtime)] {
+        let measure = format!("Engine, timedemo with drawing, in {place}");
+        let figure = Figure::new(measure, "tics/s", ours);
+        (figure.against("Native with `-noblit`", natively.clone())).print(Target::AtLeast(1.0));
+    }
+}
