@@ -16,7 +16,7 @@
 
 #define PIXELS (SCREENWIDTH * SCREENHEIGHT)
 
-static pixel_t screen[PIXELS];
+static _Alignas(uint64_t) pixel_t screen[PIXELS];
 static uint32_t colours[256];
 static int frames_finished;
 static boolean is_view_wanted = true;
@@ -109,11 +109,19 @@ TF_EXPORT("tf_frames") int TF_Frames(void)
 // Whether the screen differs from when this was last asked.
 TF_EXPORT("tf_screen_changed") int TF_ScreenChanged(void)
 {
-    static pixel_t before[PIXELS];
-    int changed = memcmp(before, screen, sizeof(screen)) != 0;
+    // The C library's memcmp goes byte by byte.
+    static uint64_t before[PIXELS / sizeof(uint64_t)];
+    const uint64_t *now = (const uint64_t *) screen;
 
-    I_ReadScreen(before);
-    return changed;
+    for (size_t i = 0; i < arrlen(before); ++i)
+    {
+        if (before[i] != now[i])
+        {
+            I_ReadScreen((pixel_t *) before);
+            return true;
+        }
+    }
+    return false;
 }
 
 // The banner goes on a copy, so a pause leaves no trace on the engine's screen.
@@ -131,9 +139,13 @@ TF_EXPORT("tf_picture") const uint32_t *TF_Picture(int with_pause_banner)
         V_RestoreBuffer();
         source = with_banner;
     }
-    for (int i = 0; i < PIXELS; ++i)
+    for (uint32_t *to = picture; to < picture + PIXELS; to += 8, source += 8)
     {
-        picture[i] = colours[source[i]];
+#pragma clang loop unroll(full)
+        for (int i = 0; i < 8; ++i)
+        {
+            to[i] = colours[source[i]];
+        }
     }
     return picture;
 }

@@ -1,0 +1,173 @@
+// The inner loops of the four renderers, which paint nearly every pixel.
+//
+// Upstream's loops read their globals again for each pixel, since a store
+// through a byte pointer could have changed them. These take arguments. They
+// are also unrolled far, because wasmtime checks its time limit at each turn
+// of a loop, and moves the loop's values to the stack and back to do so.
+
+#ifndef TF_DRAW_H
+#define TF_DRAW_H
+
+#include "i_video.h"
+#include "m_fixed.h"
+#include "w_wad.h"
+#include "z_zone.h"
+
+#define TF_INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("clang loop unroll(full)")
+
+// Hides where a value came from. The compiler would otherwise work out each
+// multiple of a step in advance, and run out of registers to keep them in.
+#define FORGET_ORIGIN(value) __asm__("" : "+r"(value))
+
+#define GROUP_PIXELS 4
+#define GROUPS_PER_TURN 8
+
+// How a position picks a texel.
+typedef enum
+{
+    // One of 128 rows, in the top seven bits of `u`, so that overflow repeats
+    // the texture.
+    WALL,
+    // Doom's and Strife's 64 by 64 flats: `u` has x above y, each with ten bits
+    // of fraction.
+    PACKED_FLAT,
+    // Heretic's and Hexen's keep all sixteen bits, which gives other pixels.
+    FLAT,
+} surface_t;
+
+// A walk across a texture, with one step for each pixel.
+typedef struct
+{
+    surface_t surface;
+    const byte *texture;
+    const byte *light;
+    uint32_t u, u_step;
+    uint32_t v, v_step;
+} walk_t;
+
+TF_INLINE pixel_t NextPixel(walk_t *walk)
+{
+    uint32_t u = walk->u;
+    uint32_t v = walk->v;
+    uint32_t texel = walk->surface == WALL ? u >> 25
+                   : walk->surface == PACKED_FLAT ? u >> 26 | (u >> 4 & 63 * 64)
+                   : (u >> 16 & 63) | (v >> 10 & 63 * 64);
+
+    walk->u += walk->u_step;
+    walk->v += walk->v_step;
+    FORGET_ORIGIN(walk->u);
+    return walk->light[walk->texture[texel]];
+}
+
+TF_INLINE void PaintGroup(pixel_t *dest, int stride, walk_t *walk)
+{
+    pixel_t pixels[GROUP_PIXELS];
+
+    UNROLLED for (int i = 0; i < GROUP_PIXELS; ++i)
+    {
+        pixels[i] = NextPixel(walk);
+    }
+    UNROLLED for (int i = 0; i < GROUP_PIXELS; ++i)
+    {
+        dest[i * stride] = pixels[i];
+    }
+}
+
+// The last group overlaps the one before it. Painting a few pixels twice costs
+// less than the branches to avoid it, which no processor can predict.
+TF_INLINE void Paint(pixel_t *dest, int stride, int count, walk_t walk)
+{
+    int rest = count - GROUP_PIXELS;
+    pixel_t *last_dest = dest + rest * stride;
+    walk_t last = walk;
+
+    if (rest < 0)
+    {
+        UNROLLED for (int i = 0; i < GROUP_PIXELS - 1; ++i)
+        {
+            if (i < count)
+            {
+                dest[i * stride] = NextPixel(&walk);
+            }
+        }
+        return;
+    }
+
+    last.u += rest * walk.u_step;
+    last.v += rest * walk.v_step;
+    PaintGroup(last_dest, stride, &last);
+    for (;;)
+    {
+        UNROLLED for (int i = 0; i < GROUPS_PER_TURN; ++i)
+        {
+            if (dest >= last_dest)
+            {
+                return;
+            }
+            PaintGroup(dest, stride, &walk);
+            dest += GROUP_PIXELS * stride;
+            FORGET_ORIGIN(dest);
+        }
+    }
+}
+
+TF_INLINE void TF_DrawColumn(pixel_t *dest, int count, const byte *texture,
+                             const byte *light, uint32_t row, uint32_t step)
+{
+    Paint(dest, SCREENWIDTH, count,
+          (walk_t){WALL, texture, light, row << 9, step << 9, 0, 0});
+}
+
+TF_INLINE void TF_DrawPackedSpan(pixel_t *dest, int count, const byte *flat,
+                                 const byte *light, uint32_t position,
+                                 uint32_t step)
+{
+    Paint(dest, 1, count,
+          (walk_t){PACKED_FLAT, flat, light, position, step, 0, 0});
+}
+
+TF_INLINE void TF_DrawSpan(pixel_t *dest, int count, const byte *flat,
+                           const byte *light, fixed_t x, fixed_t y,
+                           fixed_t x_step, fixed_t y_step)
+{
+    Paint(dest, 1, count, (walk_t){FLAT, flat, light, x, x_step, y, y_step});
+}
+
+// A bit for each difference of eight rows from those a column to their left.
+TF_INLINE uint64_t Changes(const byte *rows)
+{
+    uint64_t these, before;
+
+    __builtin_memcpy(&these, rows, sizeof(these));
+    __builtin_memcpy(&before, rows - 1, sizeof(before));
+    return these ^ before;
+}
+
+// Spans start and end only where a plane's outline changes. Returns the first
+// such column from `x` on, or the eighth column if none comes before it.
+TF_INLINE int TF_NextEdge(const byte *top, const byte *bottom, int x)
+{
+    uint64_t changes = Changes(top + x) | Changes(bottom + x);
+
+    return x + __builtin_ctzll(changes | 1ull << 63) / 8;
+}
+
+// Each column of a wall asks for its lump, which nearly always lies ready.
+TF_INLINE byte *TF_CachedLump(lumpindex_t lump)
+{
+    memblock_t *cache = lumpinfo[lump]->cache;
+
+    if (cache != NULL && cache[-1].tag == PU_CACHE)
+    {
+        return (byte *) cache;
+    }
+    return W_CacheLumpNum(lump, PU_CACHE);
+}
+
+// A call through a pointer has its type checked, and then goes through the
+// adapter that lets DeHackEd mix up actions. The usual drawers are spared both.
+#define colfunc() (colfunc == R_DrawColumn ? R_DrawColumn() : colfunc())
+#define spanfunc() (spanfunc == R_DrawSpan ? R_DrawSpan() : spanfunc())
+
+#endif
