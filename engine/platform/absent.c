@@ -8,8 +8,12 @@
 #include "i_input.h"
 #include "i_joystick.h"
 #include "i_sound.h"
+#include "i_system.h"
 #include "i_video.h"
 #include "i_videohr.h"
+#include "net_dedicated.h"
+#include "net_petname.h"
+#include "net_query.h"
 #include "txt_io.h"
 #include "txt_main.h"
 
@@ -37,6 +41,25 @@ unsigned int joywait = 0;
 void I_BindInputVariables(void) {}
 void I_BindJoystickVariables(void) {}
 void I_InitJoystick(void) {}
+
+// The master server and the search for games, which the gateway's lobby does.
+static void RefuseSearch(void)
+{
+    I_Error("This engine neither looks for servers nor runs as one alone. "
+            "Remove that argument, and set config.multiplayer.");
+}
+net_addr_t *NET_FindLANServer(void) { RefuseSearch(); return NULL; }
+net_addr_t *NET_Query_ResolveMaster(net_context_t *context) { return NULL; }
+void NET_DedicatedServer(void) { RefuseSearch(); }
+void NET_LANQuery(void) { RefuseSearch(); }
+void NET_MasterQuery(void) { RefuseSearch(); }
+void NET_QueryAddress(const char *addr) { RefuseSearch(); }
+void NET_Query_AddResponse(net_packet_t *packet) {}
+void NET_Query_AddToMaster(net_addr_t *master_addr) {}
+void NET_RequestHolePunch(net_context_t *context, net_addr_t *addr) {}
+
+// Only a native client's waiting room shows this name.
+char *NET_GetRandomPetName(void) { return "TagFrag"; }
 
 // Hexen's 640x480 start-up screen.
 boolean I_SetVideoModeHR(void) { return false; }

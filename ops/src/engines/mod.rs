@@ -1,6 +1,7 @@
 //! Builds each game's WebAssembly module from Chocolate Doom and our platform layer.
 
 mod sources;
+mod tables;
 mod yields;
 
 use std::path::{Path, PathBuf};
@@ -15,8 +16,13 @@ use crate::{Error, Result, announce, files_in, root, tools};
 
 const COMPILE: &[&str] = &[
     "--target=wasm32-wasi",
-    "-O2",
-    "-g0",
+    "-Oz",
+    // Zig strips a small build unless it is asked for debug information, and the check of the call
+    // graph wants the functions' names.
+    "-gline-tables-only",
+    // This pass gives a loop more counters than a WebAssembly compiler has registers for.
+    "-mllvm",
+    "-disable-lsr",
     "-std=gnu99",
     // The games rely on wrapping arithmetic and on type punning.
     "-fwrapv",
@@ -31,15 +37,27 @@ const COMPILE: &[&str] = &[
     "textscreen",
 ];
 
+/// Compiled for speed: the renderer, lines of sight and the music chip, where nearly all time goes.
+const HOT: &str = "opl3 p_maputl p_sight r_bsp r_data r_draw r_main r_plane r_segs r_things";
+
+/// Replaces parts of the C library, so the linker must meet it before any file that wants those.
+const FIRST: &str = "formats";
+
 const LINK: &[&str] = &["-mexec-model=reactor", "-Wl,-z,stack-size=1048576"];
 
 const OPTIMISE: &[&str] = &[
     // A DeHackEd patch may call an action through a pointer of another type.
     "--fpcast-emu",
+    // It passes this many arguments in every indirect call. Too few fail the build.
+    "--pass-arg=max-func-params@5",
     "--asyncify",
     "--pass-arg=asyncify-ignore-imports",
     // Instrumenting indirect calls too would make a module half as large again.
     "--pass-arg=asyncify-ignore-indirect",
+    // Only a stack about to overflow reaches the first KiB, so small offsets can go into loads.
+    "--low-memory-unused",
+    // Else most of a game becomes one function, which is slow to compile and compresses worse.
+    "--one-caller-inline-max-function-size=200",
     "-O2",
 ];
 
@@ -62,9 +80,10 @@ pub use sources::patched;
 /// The path of a game's finished module.
 pub fn module(cache: &Cache, inputs: &Inputs, game: Game) -> Result<PathBuf> {
     let source = patched(cache, inputs)?;
-    let files = sources::of_game(&source, game)?;
+    let mut files = sources::of_game(&source, game)?;
+    files.sort_by_key(|file| file.file_stem() != Some(FIRST.as_ref()));
     let recipe = format!(
-        "{source:?} {:?} {} {} {} {COMPILE:?} {LINK:?} {OPTIMISE:?}",
+        "{source:?} {:?} {} {} {} {COMPILE:?} {HOT} {FIRST} {LINK:?} {OPTIMISE:?}",
         files
             .iter()
             .map(|file| file.file_name())
@@ -80,10 +99,22 @@ pub fn module(cache: &Cache, inputs: &Inputs, game: Game) -> Result<PathBuf> {
         let step = format!("Building the {} engine", game.info().title);
         announce(&step);
         let linked = folder.join("linked.wasm");
-        link(
-            &step,
-            cc.arg("-w").args(LINK).args(&files).arg("-o").arg(&linked),
-        )?;
+        cc.arg("-w").args(LINK);
+        for file in &files {
+            let stem = file.file_stem().unwrap_or_default();
+            let is_hot = HOT.split(' ').any(|name| name == stem);
+            // Zig takes one set of flags a run, and links object files before sources.
+            if is_hot || stem == FIRST {
+                let object = folder.join(stem).with_extension("o");
+                let mut alone = compiler(cache, &source)?;
+                alone.args(is_hot.then_some("-O2")).args(["-w", "-c"]);
+                run_unannounced(&step, alone.arg(file).arg("-o").arg(&object))?;
+                cc.arg(object);
+            } else {
+                cc.arg(file);
+            }
+        }
+        link(&step, cc.arg("-o").arg(&linked))?;
         yields::check(&crate::read(&linked)?)?;
         optimiser.args(OPTIMISE).arg(&linked);
         run_unannounced(&step, optimiser.arg("-o").arg(folder.join(&name)))
@@ -123,5 +154,27 @@ mod tests {
     fn a_signature_mismatch_fails_the_build() {
         link_against("int f(int);").unwrap();
         assert!(link_against("int f(double);").is_err());
+    }
+
+    /// What the sample prints when it is linked after `files`.
+    fn printed(files: &[PathBuf]) -> String {
+        const RUN: &str = "const wasi = new (require('wasi').WASI)({ version: 'preview1' });
+            const code = new WebAssembly.Module(require('fs').readFileSync(process.argv[1]));
+            wasi.start(new WebAssembly.Instance(code, wasi.getImportObject()));";
+        let (cache, folder) = (Cache::of_user().unwrap(), tempfile::tempdir().unwrap());
+        let source = patched(&cache, &Inputs::new(&cache)).unwrap();
+        let program = folder.path().join("sample.wasm");
+        let mut cc = compiler(&cache, &source).unwrap();
+        cc.args(["-w", "-Umain"]).args(files);
+        cc.arg(root().join("ops/src/engines/formats_sample.c"));
+        link("Linking", cc.arg("-o").arg(&program)).unwrap();
+        crate::process::output(Command::new("node").args(["-e", RUN]).arg(program)).unwrap()
+    }
+
+    #[test]
+    fn our_printf_agrees_with_the_c_librarys() {
+        let theirs = printed(&[]);
+        assert!(theirs.ends_with("8 E10M1"), "{theirs}");
+        assert_eq!(printed(&[platform_dir().join("formats.c")]), theirs);
     }
 }

@@ -5,29 +5,35 @@ use std::path::{Path, PathBuf};
 use diffy::patch_set::{ParseOptions, PatchSet};
 use tagfrag_engine::Game;
 
-use super::platform_dir;
-use crate::cache::{Cache, digest_files};
+use super::{platform_dir, tables};
+use crate::cache::{Cache, digest_files, sha256};
 use crate::inputs::{self, Inputs};
 use crate::{Error, Result, files_in, root};
 
-/// Upstream's shared files that need SDL or an operating system. The platform layer replaces them.
+/// Upstream's shared files that need SDL, an operating system or the internet. The platform layer
+/// replaces them.
 const REPLACED: &str = "d_dedicated gusconf i_endoom i_input i_joystick i_musicpack i_pcsound \
-    i_sdlmusic i_sdlsound i_timer i_video i_videohr i_winmusic net_gui net_sdl w_file_posix \
-    w_file_win32 z_native";
+    i_sdlmusic i_sdlsound i_timer i_video i_videohr i_winmusic net_dedicated net_gui net_petname \
+    net_query net_sdl w_file_posix w_file_win32 z_native";
 
 const OPL: [&str; 3] = ["opl/opl.c", "opl/opl3.c", "opl/opl_queue.c"];
 
-/// The folder of upstream's source with `engine/patches` applied.
+/// The folder of upstream's source with `engine/patches` applied and its tables packed.
 pub fn patched(cache: &Cache, inputs: &Inputs) -> Result<PathBuf> {
     let original = inputs.engine_source()?;
     let patches = files_in(&root().join("engine/patches"), &["patch"])?;
-    let recipe = format!("{original:?} {}", digest_files(root(), &patches)?);
+    let recipe = format!(
+        "{original:?} {} {}",
+        digest_files(root(), &patches)?,
+        sha256(include_str!("tables.rs"))
+    );
     cache.entry("engine-patched", &recipe, |folder| {
         for file in inputs::c_files(&original)? {
             let name = file.strip_prefix(&original).unwrap_or(&file);
             crate::write(&folder.join(name), crate::read(&file)?)?;
         }
-        patches.iter().try_for_each(|patch| apply(patch, folder))
+        patches.iter().try_for_each(|patch| apply(patch, folder))?;
+        tables::pack(folder)
     })
 }
 
