@@ -134,6 +134,8 @@ pub struct Access {
     /// It waits for the disk, so it is used only off the async threads.
     writer: Mutex<Accounts>,
     tickets: Mutex<tickets::Book>,
+    /// The queue of those who wait for the tickets to be on the disk.
+    storing: tokio::sync::Mutex<()>,
     /// A copy, since there are too many to read whenever a player joins.
     guests: RwLock<Arc<GuestList>>,
     gate: login::Gate,
@@ -159,6 +161,7 @@ impl Access {
             reader: Mutex::new(Accounts::open(file)?),
             writer: Mutex::new(writer),
             tickets: Mutex::new(tickets),
+            storing: tokio::sync::Mutex::default(),
             gate: login::Gate::new(),
             clock: Box::new(clock),
         })

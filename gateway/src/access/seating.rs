@@ -1,6 +1,5 @@
 //! The tickets behind the relay's seats.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use tagfrag_protocol::ArenaRole;
@@ -37,6 +36,11 @@ impl Access {
 
     /// Returns once every change to a ticket so far is on the disk.
     pub async fn store_tickets(self: &Arc<Self>) -> Result<(), Refusal> {
+        // When thousands of sockets are lost at once, they share a thread and a few commits.
+        let _turn = self.storing.lock().await;
+        if self.tickets.lock().is_saved() {
+            return Ok(());
+        }
         self.off_thread(Access::save_tickets).await
     }
 
@@ -77,12 +81,16 @@ impl Access {
 
     /// The seats whose login or token has ended. A database that cannot be read ends no match.
     pub(crate) fn unbacked_seats(&self) -> Vec<Pass> {
-        let mut seats = HashMap::<_, Vec<_>>::new();
-        for (_, backer, pass, _) in self.tickets.lock().seats() {
-            seats.entry(backer).or_default().push(pass.clone());
+        let mut ended = self.tickets.lock().seated_backers();
+        ended.retain(|&backer| self.is_backed(backer) == Some(false));
+        if ended.is_empty() {
+            return Vec::new();
         }
-        seats.retain(|&backer, _| self.is_backed(backer) == Some(false));
-        seats.into_values().flatten().collect()
+        let book = self.tickets.lock();
+        let seats = book
+            .seats()
+            .filter(|(_, backer, ..)| ended.contains(backer));
+        seats.map(|(_, _, pass, _)| pass.clone()).collect()
     }
 
     /// Ends a ticket for whoever bears it, and returns what it was for.

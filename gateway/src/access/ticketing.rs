@@ -136,10 +136,10 @@ impl Access {
             book.sweep(self.now());
             (book.take_edits(), book.last_serial())
         };
-        tickets::save(writer.connection(), &edits, last_serial).map_err(|error| {
-            self.tickets.lock().still_unsaved(&edits);
-            AccountError::from(error).into()
-        })
+        let saved = tickets::save(writer.connection(), &edits, last_serial);
+        let failed = if saved.is_ok() { &[][..] } else { &edits };
+        self.tickets.lock().end_saving(failed);
+        saved.map_err(|error| AccountError::from(error).into())
     }
 
     /// Notes that the gateway is stopping, so that its pages' tickets wait for the next start.

@@ -8,11 +8,15 @@
 //! - Nothing here reads a clock or knows whether a credential has ended; `access` does both.
 
 mod pass;
+mod shelf;
 mod storage;
+#[cfg(test)]
+mod tests;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 pub use self::pass::{FIRST_UDP_PEER, Pass, SeatRecord};
+use self::shelf::Shelf;
 pub(crate) use self::storage::{load, save};
 use crate::accounts::{CredentialId, GuestId};
 use crate::refusal::{Code, Refusal};
@@ -76,8 +80,10 @@ pub(crate) type Edit = (Digest, Option<Ticket>);
 /// Every ticket, and which of them the database has yet to hear about.
 #[derive(Default)]
 pub(crate) struct Book {
-    tickets: HashMap<Digest, Ticket>,
+    tickets: Shelf,
     unsaved: HashSet<Digest>,
+    /// Whether edits have been taken, and are on their way to the disk.
+    is_saving: bool,
     stopping: bool,
     last_serial: u32,
 }
@@ -85,22 +91,18 @@ pub(crate) struct Book {
 impl Book {
     pub(crate) fn issue(&mut self, ticket: Ticket, now: i64) -> Result<Secret, Refusal> {
         self.sweep(now);
-        let own = || {
-            self.tickets
-                .values()
-                .filter(|each| each.backer == ticket.backer)
-        };
-        let unheld = own().filter(|each| each.end().is_some()).count();
+        let own = self.tickets.tallies().get(&ticket.backer);
+        let own = own.copied().unwrap_or_default();
         let full = |who: &str, most: usize| {
             Err(Code::Full.because(format!(
                 "{who} may have {most} tickets; use one again, or wait for some to expire."
             )))
         };
-        if ticket.expires_at.is_some() && unheld >= MAX_UNHELD_PER_CALLER {
+        if ticket.expires_at.is_some() && own.unheld >= MAX_UNHELD_PER_CALLER {
             return full("Outside of pages, one caller", MAX_UNHELD_PER_CALLER);
-        } else if own().count() >= MAX_PER_CALLER {
+        } else if own.all >= MAX_PER_CALLER {
             return full("One caller", MAX_PER_CALLER);
-        } else if self.tickets.len() >= MAX_TICKETS {
+        } else if self.tickets.all().len() >= MAX_TICKETS {
             return full("The gateway", MAX_TICKETS);
         }
         let secret = Secret::generate()?;
@@ -117,6 +119,7 @@ impl Book {
 
     pub(crate) fn find(&self, digest: &Digest, now: i64) -> Option<&Ticket> {
         self.tickets
+            .all()
             .get(digest)
             .filter(|ticket| !ticket.has_expired(now))
     }
@@ -138,29 +141,40 @@ impl Book {
     }
 
     pub(crate) fn set_seat(&mut self, digest: &Digest, seat: Option<&SeatRecord>) {
-        if let Some(ticket) = self.tickets.get_mut(digest)
-            && ticket.seat.as_ref() != seat
-        {
-            ticket.seat = seat.cloned();
+        if (self.tickets.all().get(digest)).is_some_and(|ticket| ticket.seat.as_ref() != seat) {
+            self.edit(digest, |ticket| ticket.seat = seat.cloned());
+        }
+    }
+
+    fn edit(&mut self, digest: &Digest, edit: impl FnOnce(&mut Ticket)) {
+        if let Some(mut ticket) = self.tickets.remove(digest) {
+            edit(&mut ticket);
+            self.tickets.insert(*digest, ticket);
             self.unsaved.insert(*digest);
         }
     }
 
+    /// The backers of the tickets that have a seat.
+    pub(crate) fn seated_backers(&self) -> HashSet<Backer> {
+        let tallies = self.tickets.tallies().iter();
+        let seated = tallies.filter(|(_, tally)| tally.seated > 0);
+        seated.map(|(backer, _)| *backer).collect()
+    }
+
     /// The tickets that have a seat.
     pub(crate) fn seats(&self) -> impl Iterator<Item = (&Digest, Backer, &Pass, &SeatRecord)> {
-        self.tickets
-            .iter()
-            .filter_map(|(digest, ticket)| match (&ticket.scope, &ticket.seat) {
+        self.tickets.all().iter().filter_map(|(digest, ticket)| {
+            match (&ticket.scope, &ticket.seat) {
                 (Scope::Arena(pass), Some(seat)) => Some((digest, ticket.backer, pass, seat)),
                 _ => None,
-            })
+            }
+        })
     }
 
     /// Starts the grace of a ticket whose socket was lost.
     pub(crate) fn release(&mut self, digest: &Digest, now: i64) {
-        if let Some(ticket) = self.tickets.get_mut(digest).filter(|_| !self.stopping) {
-            ticket.expires_at = Some(now + GRACE_MS);
-            self.unsaved.insert(*digest);
+        if !self.stopping {
+            self.edit(digest, |ticket| ticket.expires_at = Some(now + GRACE_MS));
         }
     }
 
@@ -171,66 +185,27 @@ impl Book {
     }
 
     pub(crate) fn sweep(&mut self, now: i64) {
-        let expired = self.tickets.extract_if(|_, ticket| ticket.has_expired(now));
-        self.unsaved.extend(expired.map(|(digest, _)| digest));
+        while let Some(digest) = self.tickets.remove_expired(now) {
+            self.unsaved.insert(digest);
+        }
     }
 
-    /// What is to be saved. If that fails, hand it to [`Self::still_unsaved`].
+    /// Whether every change so far is on the disk.
+    pub(crate) fn is_saved(&self) -> bool {
+        self.unsaved.is_empty() && !self.is_saving
+    }
+
+    /// What is to be saved. It is to be followed by [`Self::end_saving`].
     pub(crate) fn take_edits(&mut self) -> Vec<Edit> {
-        let edit = |digest| (digest, self.tickets.get(&digest).cloned());
+        self.is_saving = !self.unsaved.is_empty();
+        let edit = |digest| (digest, self.tickets.all().get(&digest).cloned());
         self.unsaved.drain().map(edit).collect()
     }
 
-    pub(crate) fn still_unsaved(&mut self, edits: &[Edit]) {
-        self.unsaved.extend(edits.iter().map(|(digest, _)| *digest));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn ticket(credential: i64, expires_at: Option<i64>) -> Ticket {
-        Ticket {
-            scope: Scope::Wads,
-            backer: Backer::Credential(credential),
-            expires_at,
-            seat: None,
-        }
-    }
-
-    #[test]
-    fn each_limit_refuses_only_those_past_it_until_tickets_expire() {
-        for (count, filler, refused, allowed, words) in [
-            (
-                MAX_UNHELD_PER_CALLER,
-                1,
-                ticket(1, Some(99)),
-                Some(ticket(1, None)),
-                "Outside",
-            ),
-            (
-                MAX_PER_CALLER,
-                1,
-                ticket(1, None),
-                Some(ticket(2, None)),
-                "One caller",
-            ),
-            (MAX_TICKETS, 2, ticket(1, None), None, "The gateway"),
-        ] {
-            let mut book = Book::default();
-            let entry = |_| (crate::secret::random().unwrap(), ticket(filler, Some(10)));
-            book.tickets.extend((1..count).map(entry));
-            let last = Ticket {
-                expires_at: Some(10),
-                ..refused.clone()
-            };
-            let secret = book.issue(refused.clone(), 0).unwrap();
-            book.tickets.insert(secret.digest(), last);
-            let refusal = book.issue(refused.clone(), 9).unwrap_err();
-            assert!(refusal.detail.starts_with(words), "{refusal}");
-            assert!(allowed.is_none_or(|ticket| book.issue(ticket, 9).is_ok()));
-            book.issue(refused, 10).unwrap();
-        }
+    /// Notes that the edits are on the disk, apart from those that `failed`.
+    pub(crate) fn end_saving(&mut self, failed: &[Edit]) {
+        self.is_saving = false;
+        self.unsaved
+            .extend(failed.iter().map(|(digest, _)| *digest));
     }
 }
