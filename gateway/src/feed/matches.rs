@@ -1,6 +1,6 @@
 //! Matches, as their lobbies show them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -21,6 +21,8 @@ const MAX_NAMES: usize = 64;
 pub(super) struct Matches {
     /// Every arena that has a seat.
     lobbies: HashMap<ArenaName, Lobby>,
+    /// The arenas in which each name has a seat.
+    seated: HashMap<String, HashSet<ArenaName>>,
     running: HashMap<ArenaName, Match>,
 }
 
@@ -122,17 +124,30 @@ impl Matches {
             ledger.add("match_started", new.everybody());
             self.restore(new);
         }
-        if lobby.seats.is_empty() {
-            self.lobbies.remove(arena);
-        } else {
+        self.replace_lobby(arena, lobby);
+    }
+
+    fn replace_lobby(&mut self, arena: &ArenaName, lobby: Lobby) {
+        for seat in self.lobbies.remove(arena).unwrap_or_default().seats {
+            if let Some(arenas) = self.seated.get_mut(&seat.player)
+                && arenas.remove(arena)
+                && arenas.is_empty()
+            {
+                self.seated.remove(&seat.player);
+            }
+        }
+        for seat in &lobby.seats {
+            let arenas = self.seated.entry(seat.player.clone()).or_default();
+            arenas.insert(arena.clone());
+        }
+        if !lobby.seats.is_empty() {
             self.lobbies.insert(arena.clone(), lobby);
         }
     }
 
     /// The arena in which `player` has a seat.
     pub(super) fn arena_of(&self, player: &str) -> Option<String> {
-        let has_them = |lobby: &Lobby| lobby.seats.iter().any(|seat| seat.player == player);
-        let (arena, _) = self.lobbies.iter().find(|(_, lobby)| has_them(lobby))?;
+        let arena = self.seated.get(player)?.iter().next()?;
         Some(arena.as_str().to_owned())
     }
 
