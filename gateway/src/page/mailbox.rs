@@ -45,6 +45,8 @@ impl Mailbox {
                 state.bytes -= weight(&state.replies.remove(position));
             }
         }
+        // Whoever was told of an earlier reply takes this one with it.
+        let is_news = state.replies.is_empty() || state.bytes >= MAX_BYTES;
         if state.overflowed || state.bytes >= MAX_BYTES {
             state.overflowed = true;
             state.replies = Vec::new();
@@ -52,7 +54,10 @@ impl Mailbox {
             state.bytes += weight(&reply);
             state.replies.push(reply);
         }
-        self.filled.notify_one();
+        drop(state);
+        if is_news {
+            self.filled.notify_one();
+        }
     }
 
     /// Everything that waits, oldest first; perhaps nothing.
