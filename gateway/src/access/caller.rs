@@ -20,7 +20,7 @@ pub struct Caller {
 }
 
 /// Who a caller is, whichever of their logins they use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Identity {
     /// Anybody with no credential.
     Anonymous,

@@ -38,7 +38,7 @@ impl Gateway {
             historian: self.historian.status(),
             pages: self.open_pages.load(Ordering::Relaxed),
             players,
-            arenas: self.relay.status().len(),
+            arenas: self.relay.arena_count(),
         })
     }
 

@@ -37,6 +37,10 @@ pub async fn serve(
     base: BasePath,
     stop: impl Future<Output = ()>,
 ) {
+    // A service usually starts with a soft limit of 1,024, which is far below the limits on sockets.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!("The limit on open files could not be raised: {error}.");
+    }
     let app = App {
         gateway,
         assets,

@@ -14,6 +14,7 @@ mod name;
 mod outbox;
 mod room;
 mod rooms;
+mod shares;
 pub mod udp;
 
 use std::sync::Arc;
@@ -28,7 +29,7 @@ pub use self::claim::Claim;
 pub use self::link::Link;
 pub use self::meter::{Meter, Rate};
 pub use self::name::ArenaName;
-pub use self::outbox::Outbox;
+pub use self::outbox::{Frames, Outbox};
 pub use self::room::News;
 use self::room::Room;
 use self::rooms::Rooms;
@@ -63,9 +64,7 @@ impl Relay {
         let mut seats = access.recorded_seats();
         seats.sort_by_key(|(_, pass, _)| pass.serial);
         for (digest, pass, record) in seats {
-            let room = rooms.by_name.entry(pass.arena.clone()).or_default();
-            room.arena.restore(Seat::held(&pass, record, now));
-            room.tickets.insert(pass.serial, digest);
+            rooms.restore(&pass, Seat::held(&pass, record, now), digest);
         }
         for (name, room) in &rooms.by_name {
             listener(name, room.arena.lobby());
@@ -86,6 +85,11 @@ impl Relay {
             peers: arena.seats().iter().filter(|seat| seat.is_linked).count(),
         };
         arenas.into_iter().map(status).collect()
+    }
+
+    /// How many arenas there are.
+    pub fn arena_count(&self) -> usize {
+        self.rooms.lock().by_name.len()
     }
 
     /// An arena as those in it see it, if anybody is.
@@ -164,18 +168,7 @@ impl Relay {
         }
         let (mut rooms, now) = (self.rooms.lock(), Instant::now());
         if !rooms.is_stopping {
-            let Rooms {
-                by_name, listener, ..
-            } = &mut *rooms;
-            by_name.retain(|name, room| {
-                if room.arena.expire(now) {
-                    room.settle(&self.access);
-                    if let Some(listener) = listener {
-                        listener(name, room.arena.lobby());
-                    }
-                }
-                !room.arena.seats().is_empty()
-            });
+            rooms.expire(&self.access, now);
         }
     }
 

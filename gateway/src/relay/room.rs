@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use super::Outbox;
 use super::arena::Arena;
 use super::link::Switch;
-use crate::access::Access;
+use crate::access::{Access, Identity};
 use crate::refusal::{Code, Refusal};
 use crate::secret::Digest;
 
@@ -20,6 +20,8 @@ pub type News = Result<Arc<Lobby>, Refusal>;
 pub(super) struct Room {
     pub arena: Arena,
     pub switch: Arc<Switch>,
+    /// Those against whose shares it is counted.
+    pub owners: Vec<Identity>,
     /// This and the two below are by serial.
     pub tickets: HashMap<u32, Digest>,
     pages: HashMap<u32, watch::Sender<News>>,

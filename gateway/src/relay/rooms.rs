@@ -1,18 +1,20 @@
 //! Every arena that has a seat.
 
 use std::collections::HashMap;
+use std::time::Instant;
 
 use tagfrag_protocol::Lobby;
 
 use super::ArenaName;
 use super::arena::Seat;
 use super::room::Room;
+use super::shares::Shares;
 use crate::access::Access;
 use crate::refusal::{Code, Refusal};
 use crate::secret::Digest;
 use crate::tickets::Pass;
 
-const MAX_ARENAS: usize = 512;
+const MAX_ARENAS: usize = 4096;
 /// All anonymous callers count as one.
 const MAX_ARENAS_PER_CALLER: usize = 256;
 
@@ -23,6 +25,7 @@ pub(super) type Listener = Box<dyn Fn(&ArenaName, Lobby) + Send>;
 pub(super) struct Rooms {
     pub listener: Option<Listener>,
     pub by_name: HashMap<ArenaName, Room>,
+    shares: Shares,
     /// Once set, sockets close because the gateway stops, which must end no seat.
     pub is_stopping: bool,
 }
@@ -34,27 +37,41 @@ impl Rooms {
 
     /// Adds the seat of a ticket. It is to be followed by [`Self::change`].
     pub fn take(&mut self, pass: &Pass, seat: Seat, ticket: Digest) -> Result<(), Refusal> {
-        let is_callers = |room: &Room| {
-            let mut seats = room.arena.seats().iter();
-            seats.any(|seat| seat.owner == Some(pass.owner))
-        };
         let room = self.by_name.get(&pass.arena);
-        let own = || self.by_name.values().filter(|each| is_callers(each));
+        let is_callers = room.is_some_and(|room| room.owners.contains(&pass.owner));
         if room.is_none() && self.by_name.len() >= MAX_ARENAS {
             return Err(Code::TooManyArenas.because(format!(
                 "The gateway has {MAX_ARENAS} arenas; join one, or wait for one to empty."
             )));
-        } else if !room.is_some_and(is_callers) && own().count() >= MAX_ARENAS_PER_CALLER {
+        } else if !is_callers && self.shares.of(pass.owner) >= MAX_ARENAS_PER_CALLER {
             return Err(Code::TooManyArenas.because(format!(
                 "One caller may be in {MAX_ARENAS_PER_CALLER} arenas; leave one first."
             )));
         }
         // An empty arena refuses nobody, so none is left behind.
         let room = self.by_name.entry(pass.arena.clone()).or_default();
-        room.arena.make_room(std::time::Instant::now());
+        room.arena.make_room(Instant::now());
         room.arena.take(seat)?;
         room.tickets.insert(pass.serial, ticket);
+        self.shares.recount(room);
         Ok(())
+    }
+
+    /// Adds a seat without asking, since it was taken before a restart.
+    pub fn restore(&mut self, pass: &Pass, seat: Seat, ticket: Digest) {
+        let room = self.by_name.entry(pass.arena.clone()).or_default();
+        room.arena.restore(seat);
+        room.tickets.insert(pass.serial, ticket);
+        self.shares.recount(room);
+    }
+
+    /// Ends the seats that have been held for long enough.
+    pub fn expire(&mut self, access: &Access, now: Instant) {
+        let rooms = self.by_name.iter_mut();
+        let changed = rooms.filter_map(|(name, room)| room.arena.expire(now).then(|| name.clone()));
+        for name in changed.collect::<Vec<_>>() {
+            self.change(&name, access, |_| ());
+        }
     }
 
     /// Changes a room, if there is one, and carries out what follows from that.
@@ -67,6 +84,7 @@ impl Rooms {
         let room = self.by_name.get_mut(name)?;
         let outcome = change(room);
         room.settle(access);
+        self.shares.recount(room);
         if let Some(listener) = &self.listener {
             listener(name, room.arena.lobby());
         }
@@ -79,12 +97,11 @@ impl Rooms {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Instant;
-
     use tagfrag_protocol::ArenaRole;
 
     use super::*;
     use crate::access::Identity;
+    use crate::relay::arena::given_up;
 
     #[test]
     fn no_caller_can_take_every_arena() {
@@ -104,8 +121,18 @@ mod tests {
         (0..MAX_ARENAS_PER_CALLER).for_each(|arena| take(1, arena).unwrap());
         assert!(take(1, MAX_ARENAS).unwrap_err().starts_with("One caller"));
         take(1, 0).unwrap();
-        (MAX_ARENAS_PER_CALLER..MAX_ARENAS).for_each(|arena| take(2, arena).unwrap());
-        assert!(take(3, MAX_ARENAS).unwrap_err().starts_with("The gateway"));
-        take(3, 0).unwrap();
+        for arena in MAX_ARENAS_PER_CALLER..MAX_ARENAS {
+            take(2 + (arena / MAX_ARENAS_PER_CALLER) as i64, arena).unwrap();
+        }
+        assert!(take(2, MAX_ARENAS).unwrap_err().starts_with("The gateway"));
+        take(2, 0).unwrap();
+
+        let room = rooms.by_name.get_mut(&"1".parse().unwrap()).unwrap();
+        room.arena.end(room.arena.seats()[0].serial, given_up());
+        rooms.shares.recount(room);
+        assert_eq!(
+            rooms.shares.of(Identity::User(1)),
+            MAX_ARENAS_PER_CALLER - 1
+        );
     }
 }

@@ -124,7 +124,7 @@ impl Bridge {
 async fn send(outbox: Arc<Outbox>, socket: Arc<UdpSocket>, to: SocketAddr) {
     let deliver = async {
         loop {
-            for frame in outbox.next().await {
+            for frame in outbox.next().await.iter() {
                 // One that cannot be sent is lost, as any datagram may be.
                 let _ = socket.send_to(&frame[size_of::<u32>()..], to).await;
             }

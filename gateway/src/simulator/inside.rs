@@ -64,8 +64,8 @@ async fn relay(gateway: &Gateway, arena: &str, ticket: &str, ear: &Ear) -> Resul
                 Some(frame) => _ = link.forward(&frame.into_data()),
                 None => return Ok(()),
             },
-            frames = link.outbox().next() => for frame in frames {
-                ear.frame(Message::Binary(frame)).await;
+            frames = link.outbox().next() => for frame in frames.iter() {
+                ear.frame(Message::binary(frame.to_vec())).await;
             },
             cause = link.outbox().closed() => return Err(cause.clone()),
         }

@@ -1,17 +1,23 @@
 //! `/system/doom-relay/`: the list of arenas, and the way into one.
 
+mod bell;
+mod framing;
 mod socket;
+mod wire;
 
-use axum::Json;
 use axum::extract::rejection::PathRejection;
 use axum::extract::ws::WebSocketUpgrade;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::{Path, State};
-use axum::http::{HeaderMap, Uri, header};
-use axum::response::Response;
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use hyper::upgrade::OnUpgrade;
 use serde_json::{Value, json};
 use tagfrag_protocol::RELAY_PROTOCOL;
+use tungstenite::handshake::derive_accept_key;
 
+use self::wire::Wire;
 use super::App;
 use super::socket::not_an_upgrade;
 use crate::access::Action;
@@ -19,9 +25,7 @@ use crate::refusal::{Code, Refusal};
 use crate::relay::Link;
 
 /// Twice the seats that there can be, since refused and superseded sockets take a moment to close.
-pub(super) const MAX_SOCKETS: usize = 8192;
-/// For each direction. A game's frames are a few dozen bytes.
-const BUFFER_BYTES: usize = 4096;
+pub(super) const MAX_SOCKETS: usize = 32_768;
 
 pub(super) async fn status(State(App { gateway, .. }): State<App>) -> Result<Json<Value>, Refusal> {
     let access = &gateway.access;
@@ -35,6 +39,8 @@ pub(super) async fn upgrade(
     arena: Result<Path<String>, PathRejection>,
     uri: Uri,
     headers: HeaderMap,
+    // Before `upgrade`, which judges the request and takes this out of it.
+    connection: Option<Extension<OnUpgrade>>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, Refusal> {
     let upgrade = upgrade.map_err(not_an_upgrade)?;
@@ -57,16 +63,32 @@ pub(super) async fn upgrade(
         link => link,
     };
     let task = app.tasks.token();
-    let upgrade = upgrade
-        .protocols([RELAY_PROTOCOL.to_owned(), ticket])
-        .read_buffer_size(BUFFER_BYTES)
-        .write_buffer_size(BUFFER_BYTES)
-        .max_frame_size(socket::MAX_FRAME_BYTES)
-        .max_message_size(socket::MAX_FRAME_BYTES);
-    Ok(upgrade.on_upgrade(async move |socket| {
-        socket::converse(socket, link, &app).await;
+    tokio::spawn(async move {
+        if let Some(Extension(connection)) = connection
+            && let Ok(socket) = connection.await
+        {
+            socket::converse(Wire::new(socket), link, &app).await;
+        }
         drop((slot, task));
-    }))
+    });
+    Ok(agree(
+        &upgrade.protocols([RELAY_PROTOCOL.to_owned(), ticket]),
+        &headers,
+    ))
+}
+
+/// The answer that `upgrade` would give, if it did not also keep the connection for itself.
+fn agree(upgrade: &WebSocketUpgrade, headers: &HeaderMap) -> Response {
+    let key = headers.get(header::SEC_WEBSOCKET_KEY);
+    let proof = derive_accept_key(key.map_or(&[], |key| key.as_bytes()));
+    let lines = [
+        (header::CONNECTION, "upgrade"),
+        (header::UPGRADE, "websocket"),
+        (header::SEC_WEBSOCKET_ACCEPT, &proof),
+    ];
+    let protocol = upgrade.selected_protocol();
+    let protocol = protocol.map(|name| [(header::SEC_WEBSOCKET_PROTOCOL, name.clone())]);
+    (StatusCode::SWITCHING_PROTOCOLS, lines, protocol, ()).into_response()
 }
 
 async fn link(app: &App, arena: &str, ticket: &str) -> Result<Link, Refusal> {

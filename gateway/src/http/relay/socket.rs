@@ -1,29 +1,31 @@
 //! Carries a seat's frames over a WebSocket.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
-use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
-use futures_util::stream::{SplitSink, SplitStream};
-use futures_util::{SinkExt, StreamExt};
 use tagfrag_protocol::RELAY_REFUSED;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
+use tungstenite::protocol::CloseFrame;
+use tungstenite::protocol::frame::coding::CloseCode;
+use tungstenite::{Error, Message};
 
+use super::bell::Bell;
+use super::framing::{Heard, MAX_FRAME_BYTES};
+use super::wire::Wire;
 use crate::http::App;
-use crate::http::socket::{
-    FAREWELL_TIMEOUT, MAX_REASON_BYTES, SILENCE_LIMIT, closing, is_too_large, pings,
-};
+use crate::http::socket::{FAREWELL_TIMEOUT, MAX_REASON_BYTES, SILENCE_LIMIT, pings};
 use crate::refusal::{Code, Refusal};
-use crate::relay::{Link, Meter, Outbox, Rate};
+use crate::relay::{Link, Meter, Rate};
 
-pub(super) const MAX_FRAME_BYTES: usize = 64 << 10;
+/// Then the task gives way, so that a flood holds up neither its own writes nor other seats.
+const READS_PER_TURN: usize = 8;
 /// A host of eight players sends about 350 small frames a second.
 const RATE: Rate = Rate {
     frames: 5000,
     bytes: 4 << 20,
 };
-
-type Sender = SplitSink<WebSocket, Message>;
 
 /// Why a socket's work is over.
 enum End {
@@ -36,11 +38,10 @@ enum End {
     Stopping,
 }
 
-pub(super) async fn converse(socket: WebSocket, link: Result<Link, Refusal>, app: &App) {
-    let (mut sender, mut receiver) = socket.split();
+pub(super) async fn converse(mut wire: Wire, link: Result<Link, Refusal>, app: &App) {
     let end = match link {
         Ok(link) => {
-            let end = carry(&mut sender, &mut receiver, &link, app).await;
+            let end = carry(&mut wire, &link, app).await;
             match &end {
                 End::Closed { on_purpose: true } => link.hang_up(),
                 End::Refused(cause) => link.expel(cause.clone()),
@@ -56,96 +57,143 @@ pub(super) async fn converse(socket: WebSocket, link: Result<Link, Refusal>, app
     let farewell = match &end {
         End::Lost => return,
         End::Closed { .. } => None,
-        End::Refused(refusal) => closing(RELAY_REFUSED, reason(refusal)),
-        End::Stopping => closing(close_code::RESTART, "The gateway is stopping; reconnect."),
+        End::Refused(refusal) => Some((RELAY_REFUSED.into(), reason(refusal))),
+        End::Stopping => Some((
+            CloseCode::Restart,
+            "The gateway is stopping; reconnect.".into(),
+        )),
     };
+    let mut has_closed = farewell.is_none();
+    if let Some((code, reason)) = farewell {
+        let reason = reason.into();
+        (wire.framing).control(Message::Close(Some(CloseFrame { code, reason })));
+    }
     let part = async {
-        if farewell.is_some() {
-            sender.send(Message::Close(farewell)).await?;
-        }
-        // Closing with input unread would reset the connection, and could lose the farewell.
-        while let Some(Ok(_)) = receiver.next().await {}
+        poll_fn(|context| wire.poll_flush(context)).await?;
         if matches!(&end, End::Refused(cause) if cause.code == Code::FrameTooLarge) {
             // The rest of that frame cannot be read, so only time helps.
             std::future::pending::<()>().await;
         }
-        Ok::<_, axum::Error>(())
+        // Closing with input unread would reset the connection, and could lose the farewell.
+        while !has_closed {
+            let mut hear = |heard: Heard| has_closed |= matches!(heard, Heard::Close(_));
+            poll_fn(|context| wire.poll_read(context, &mut hear)).await?;
+        }
+        Ok::<_, Error>(())
     };
     let _ = timeout(FAREWELL_TIMEOUT, part).await;
 }
 
-async fn carry(
-    sender: &mut Sender,
-    receiver: &mut SplitStream<WebSocket>,
-    link: &Link,
-    app: &App,
-) -> End {
-    // Polling the gateway's own token would take its lock for every frame.
-    let stopping = app.stopping.child_token();
-    let silent_seconds = AtomicU32::new(0);
-    let silence = async {
-        while u64::from(silent_seconds.fetch_add(1, Ordering::Relaxed)) < SILENCE_LIMIT.as_secs() {
-            sleep(Duration::from_secs(1)).await;
+async fn carry(wire: &mut Wire, link: &Link, app: &App) -> End {
+    let mut ended = pin!(async {
+        tokio::select! {
+            cause = link.outbox().closed() => End::Refused(cause.clone()),
+            () = app.stopping.cancelled() => End::Stopping,
         }
+    });
+    let mut pings = pings();
+    let bell = poll_fn(|context| Poll::Ready(Bell::new(context.waker().clone()))).await;
+    let mut carrier = Carrier {
+        wire,
+        link,
+        meter: Meter::new(RATE, Instant::now()),
+        silence: Duration::ZERO,
     };
-    tokio::select! {
-        end = listen(receiver, link, &silent_seconds) => end,
-        _ = speak(sender, link.outbox()) => End::Lost,
-        cause = link.outbox().closed() => End::Refused(cause.clone()),
-        () = silence => End::Lost,
-        () = stopping.cancelled() => End::Stopping,
+    poll_fn(|context| {
+        // With a thousand seats none of this is in the cache, and a frame should not pay for it.
+        if let Some(waker) = bell.answer() {
+            let context = &mut Context::from_waker(&waker);
+            if let Poll::Ready(end) = ended.as_mut().poll(context) {
+                return Poll::Ready(end);
+            }
+            while pings.poll_tick(context).is_ready() {
+                carrier.silence += pings.period();
+                if carrier.silence >= SILENCE_LIMIT {
+                    return Poll::Ready(End::Lost);
+                }
+                (carrier.wire.framing).control(Message::Ping(Default::default()));
+            }
+        }
+        match carrier.listen(context) {
+            Poll::Pending => carrier.speak(context),
+            end => end,
+        }
+    })
+    .await
+}
+
+struct Carrier<'a> {
+    wire: &'a mut Wire,
+    link: &'a Link,
+    meter: Meter,
+    /// Since the last message. Counted, so that a gateway that was frozen blames no player.
+    silence: Duration,
+}
+
+impl Carrier<'_> {
+    /// Forwards what has arrived.
+    fn listen(&mut self, context: &mut Context) -> Poll<End> {
+        for _ in 0..READS_PER_TURN {
+            let (mut end, mut is_filling, mut now) = (None, false, None);
+            let read = self.wire.poll_read(context, |heard| {
+                let (length, frame) = match heard {
+                    _ if end.is_some() => return,
+                    Heard::Close(frame) => return end = Some(closed(frame)),
+                    Heard::Binary(frame) => (frame.len(), Some(frame)),
+                    Heard::Other(length) => (length, None),
+                };
+                self.silence = Duration::ZERO;
+                if self
+                    .meter
+                    .admits(length, *now.get_or_insert_with(Instant::now))
+                {
+                    is_filling |= frame.is_some_and(|frame| self.link.forward(frame));
+                } else {
+                    end = Some(too_fast());
+                }
+            });
+            if let Some(end) = end.or(ready!(read).err().map(unreadable)) {
+                return Poll::Ready(end);
+            } else if is_filling {
+                // The receiver may be waiting for this thread.
+                break;
+            }
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    }
+
+    /// Sends all that is waiting in one write, until that fails.
+    fn speak(&mut self, context: &mut Context) -> Poll<End> {
+        while ready!(self.wire.poll_flush(context)).is_ok() {
+            let frames = ready!(self.link.outbox().poll_next(context));
+            self.wire.framing.output.reserve(frames.packed_bytes());
+            frames
+                .iter()
+                .for_each(|frame| self.wire.framing.send(frame));
+        }
+        Poll::Ready(End::Lost)
     }
 }
 
-async fn listen(
-    receiver: &mut SplitStream<WebSocket>,
-    link: &Link,
-    silent_seconds: &AtomicU32,
-) -> End {
-    let mut meter = Meter::new(RATE, Instant::now());
-    loop {
-        let (is_binary, data) = match receiver.next().await {
-            Some(Ok(Message::Close(frame))) => return closed(frame),
-            Some(Ok(message)) => (matches!(message, Message::Binary(_)), message.into_data()),
-            Some(Err(error)) if is_too_large(&error) => {
-                let detail = format!("Keep each frame within {MAX_FRAME_BYTES} bytes.");
-                return End::Refused(Code::FrameTooLarge.because(detail));
-            }
-            _ => return End::Lost,
-        };
-        silent_seconds.store(0, Ordering::Relaxed);
-        if !meter.admits(data.len(), Instant::now()) {
-            let (frames, mib) = (RATE.frames, RATE.bytes >> 20);
-            let detail = format!("Send at most {frames} frames and {mib} MiB a second.");
-            return End::Refused(Code::RateExceeded.because(detail));
-        }
-        // One read may hold hundreds of frames, and their receiver may be waiting for this thread.
-        if is_binary && link.forward(&data) {
-            tokio::task::yield_now().await;
-        } else {
-            tokio::task::coop::consume_budget().await;
-        }
-    }
+fn too_fast() -> End {
+    let (frames, mib) = (RATE.frames, RATE.bytes >> 20);
+    let detail = format!("Send at most {frames} frames and {mib} MiB a second.");
+    End::Refused(Code::RateExceeded.because(detail))
+}
+
+fn unreadable(error: Error) -> End {
+    let Error::Capacity(_) = error else {
+        return End::Lost;
+    };
+    let detail = format!("Keep each frame within {MAX_FRAME_BYTES} bytes.");
+    End::Refused(Code::FrameTooLarge.because(detail))
 }
 
 fn closed(frame: Option<CloseFrame>) -> End {
-    let means_leaving = |code| [close_code::NORMAL, close_code::AWAY].contains(&code);
+    let means_leaving = |code| [CloseCode::Normal, CloseCode::Away].contains(&code);
     let on_purpose = frame.is_none_or(|frame| means_leaving(frame.code));
     End::Closed { on_purpose }
-}
-
-/// Sends what is waiting in one write, with pings in between, until that fails.
-async fn speak(sender: &mut Sender, outbox: &Outbox) -> Result<(), axum::Error> {
-    let mut pings = pings();
-    loop {
-        tokio::select! {
-            frames = outbox.next() => for frame in frames {
-                sender.feed(Message::Binary(frame)).await?;
-            },
-            _ = pings.tick() => sender.feed(Message::Ping(Default::default())).await?,
-        }
-        sender.flush().await?;
-    }
 }
 
 /// Only sentences that quote a page's own words can be too long, and that page has them in full.

@@ -1,0 +1,245 @@
+//! WebSocket framing for the relay, with no I/O and no buffer that outlasts its contents.
+//!
+//! A whole binary frame, which is all that a game sends, is unmasked where it lies. Every other
+//! frame goes to tungstenite, which so decides what is valid, joins fragments and answers pings.
+
+use std::collections::VecDeque;
+use std::io::{self, Cursor, ErrorKind, Read, Write};
+
+use tungstenite::error::CapacityError;
+use tungstenite::protocol::frame::FrameHeader;
+use tungstenite::protocol::frame::coding::{Data, OpCode};
+use tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
+use tungstenite::{Error, Message, WebSocket};
+
+pub(super) const MAX_FRAME_BYTES: usize = 64 << 10;
+/// More than a full outbox. A player who reads nothing gets no more pings and pongs than this.
+const MAX_OUTPUT_BYTES: usize = 512 << 10;
+const BINARY: OpCode = OpCode::Data(Data::Binary);
+
+/// A whole message.
+pub(super) enum Heard<'a> {
+    Binary(&'a [u8]),
+    /// Text, a ping or a pong, of this length.
+    Other(usize),
+    Close(Option<CloseFrame>),
+}
+
+#[derive(Default)]
+pub(super) struct Framing {
+    /// What is to be written to the socket.
+    pub output: Vec<u8>,
+    /// The start of a frame whose rest has yet to come.
+    unheard: Vec<u8>,
+    is_in_fragments: bool,
+    library: Option<Box<WebSocket<Pipe>>>,
+}
+
+/// What tungstenite takes for its socket.
+#[derive(Default)]
+struct Pipe {
+    input: VecDeque<u8>,
+    output: Vec<u8>,
+}
+
+impl Read for Pipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.input.is_empty() {
+            self.input.shrink_to_fit();
+            return Err(ErrorKind::WouldBlock.into());
+        }
+        self.input.read(buffer)
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.output.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn unmask(payload: &mut [u8], mask: [u8; 4]) {
+    let (words, rest) = payload.as_chunks_mut();
+    for word in words {
+        *word = (u32::from_ne_bytes(*word) ^ u32::from_ne_bytes(mask)).to_ne_bytes();
+    }
+    for (byte, mask) in rest.iter_mut().zip(mask) {
+        *byte ^= mask;
+    }
+}
+
+impl Framing {
+    /// Takes in what was read from the socket, and gives `hear` each message that it completes.
+    pub fn receive(&mut self, input: &mut [u8], hear: impl FnMut(Heard)) -> Result<(), Error> {
+        if self.unheard.is_empty() {
+            let used = self.parse(input, hear)?;
+            self.unheard = input[used..].to_vec();
+        } else {
+            let mut joined = std::mem::take(&mut self.unheard);
+            joined.extend_from_slice(input);
+            self.unheard = match self.parse(&mut joined, hear)? {
+                0 => joined,
+                used => joined[used..].to_vec(),
+            };
+        }
+        Ok(())
+    }
+
+    /// Returns how many bytes were whole frames.
+    fn parse(&mut self, input: &mut [u8], mut hear: impl FnMut(Heard)) -> Result<usize, Error> {
+        let mut used = 0;
+        loop {
+            let mut cursor = Cursor::new(&input[used..]);
+            let Some((header, length)) = FrameHeader::parse(&mut cursor)? else {
+                return Ok(used);
+            };
+            let (size, max_size) = (length.try_into().unwrap_or(usize::MAX), MAX_FRAME_BYTES);
+            if size > max_size {
+                return Err(CapacityError::MessageTooLong { size, max_size }.into());
+            }
+            let start = cursor.position() as usize;
+            let Some(frame) = input.get_mut(used..used + start + size) else {
+                return Ok(used);
+            };
+            used += frame.len();
+            let is_plain = header.is_final && !(header.rsv1 || header.rsv2 || header.rsv3);
+            match header.mask {
+                Some(mask) if header.opcode == BINARY && is_plain && !self.is_in_fragments => {
+                    unmask(&mut frame[start..], mask);
+                    hear(Heard::Binary(&frame[start..]));
+                }
+                _ => self.parse_unusual(&header, frame, &mut hear)?,
+            }
+        }
+    }
+
+    fn parse_unusual(
+        &mut self,
+        header: &FrameHeader,
+        frame: &[u8],
+        mut hear: impl FnMut(Heard),
+    ) -> Result<(), Error> {
+        if let OpCode::Data(_) = header.opcode {
+            self.is_in_fragments = !header.is_final;
+        }
+        let message = self.with_library(|library| {
+            library.get_mut().input.extend(frame);
+            library.read()
+        });
+        match message {
+            Ok(Message::Binary(data)) => hear(Heard::Binary(&data)),
+            Ok(Message::Close(frame)) => hear(Heard::Close(frame)),
+            Ok(other) => hear(Heard::Other(other.len())),
+            Err(Error::Io(error)) if error.kind() == ErrorKind::WouldBlock => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn with_library<T>(&mut self, work: impl FnOnce(&mut WebSocket<Pipe>) -> T) -> T {
+        let library = self.library.get_or_insert_with(|| {
+            let config = WebSocketConfig::default()
+                .read_buffer_size(128)
+                .max_message_size(Some(MAX_FRAME_BYTES));
+            WebSocket::from_raw_socket(Pipe::default(), Role::Server, Some(config)).into()
+        });
+        let outcome = work(library);
+        // It fails only to say that the closing handshake is over.
+        let _ = library.flush();
+        let said = std::mem::take(&mut library.get_mut().output);
+        if self.output.len() < MAX_OUTPUT_BYTES {
+            self.output.extend(said);
+        }
+        outcome
+    }
+
+    /// Adds a binary frame to the output.
+    pub fn send(&mut self, payload: &[u8]) {
+        let header = FrameHeader {
+            opcode: BINARY,
+            ..FrameHeader::default()
+        };
+        // Writing to a vector cannot fail.
+        let _ = header.format(payload.len() as u64, &mut self.output);
+        self.output.extend_from_slice(payload);
+    }
+
+    /// Adds a ping or a close to the output, unless the closing handshake has begun.
+    pub fn control(&mut self, message: Message) {
+        self.with_library(|library| _ = library.write(message));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A player's frame, with this first byte.
+    fn frame(first: u8, payload: &[u8]) -> Vec<u8> {
+        let mut frame = vec![first, 0x80 | 127];
+        frame.extend((payload.len() as u64).to_be_bytes());
+        frame.extend([1, 2, 3, 4]);
+        let masks = [1, 2, 3, 4].into_iter().cycle();
+        frame.extend(payload.iter().zip(masks).map(|(byte, mask)| byte ^ mask));
+        frame
+    }
+
+    #[test]
+    fn messages_and_answers_are_the_same_however_the_input_is_cut() {
+        let frames = [
+            frame(0x82, b"whole"),
+            frame(0x02, b"in "),
+            frame(0x89, b"?"),
+            frame(0x80, b"parts"),
+            frame(0x81, b"text"),
+            frame(0x82, b"last"),
+            frame(0x88, &[]),
+        ];
+        for size in 1..=frames.concat().len() {
+            let (mut framing, mut heard) = (Framing::default(), Vec::new());
+            for input in frames.concat().chunks_mut(size) {
+                let received = framing.receive(input, |message| {
+                    heard.push(match message {
+                        Heard::Binary(data) => String::from_utf8_lossy(data).into(),
+                        Heard::Other(length) => length.to_string(),
+                        Heard::Close(_) => "close".into(),
+                    });
+                });
+                received.unwrap();
+            }
+            assert_eq!(heard, ["whole", "1", "in parts", "4", "last", "close"]);
+            assert_eq!(framing.output, [0x8a, 1, b'?', 0x88, 0]);
+        }
+    }
+
+    #[test]
+    fn invalid_and_oversized_messages_are_errors() {
+        let largest = vec![0; MAX_FRAME_BYTES];
+        for (mut input, is_too_large) in [
+            (vec![0x82, 1, 0], false),
+            (frame(0xc2, b"reserved bit"), false),
+            (frame(0x80, b"no start"), false),
+            ([frame(0x02, b"no"), frame(0x82, b"end")].concat(), false),
+            ([frame(0x02, &largest), frame(0x80, b"!")].concat(), true),
+            ([[0x82].as_slice(), &[0xff; 13]].concat(), true),
+        ] {
+            let error = Framing::default().receive(&mut input, |_| panic!("it was heard"));
+            assert_eq!(
+                matches!(error.unwrap_err(), Error::Capacity(_)),
+                is_too_large
+            );
+        }
+    }
+
+    #[test]
+    fn unread_pongs_stop_piling_up() {
+        let mut framing = Framing::default();
+        let mut pings = frame(0x89, &[0; 125]).repeat(MAX_OUTPUT_BYTES / 100);
+        framing.receive(&mut pings, |_| ()).unwrap();
+        assert_eq!(framing.output.len(), MAX_OUTPUT_BYTES.next_multiple_of(127));
+    }
+}

@@ -1,0 +1,64 @@
+//! A player's connection, once it has been upgraded.
+
+use std::io::{self, ErrorKind};
+use std::mem::MaybeUninit;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use hyper::upgrade::Upgraded;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tungstenite::Error;
+
+use super::framing::{Framing, Heard};
+
+/// On the stack, where it is warm and costs a seat nothing.
+const READ_BYTES: usize = 4096;
+
+pub(super) struct Wire {
+    pub framing: Framing,
+    socket: TokioIo<Upgraded>,
+    /// How much of the framing's output has gone.
+    written: usize,
+}
+
+impl Wire {
+    pub fn new(socket: Upgraded) -> Self {
+        Self {
+            framing: Framing::default(),
+            socket: TokioIo::new(socket),
+            written: 0,
+        }
+    }
+
+    /// Reads once, and gives `hear` each message that is then whole.
+    pub fn poll_read(
+        &mut self,
+        context: &mut Context,
+        hear: impl FnMut(Heard),
+    ) -> Poll<Result<(), Error>> {
+        let mut space = [const { MaybeUninit::uninit() }; READ_BYTES];
+        let mut buffer = ReadBuf::uninit(&mut space);
+        ready!(Pin::new(&mut self.socket).poll_read(context, &mut buffer))?;
+        Poll::Ready(match buffer.filled_mut() {
+            [] => Err(Error::ConnectionClosed),
+            input => self.framing.receive(input, hear),
+        })
+    }
+
+    /// Writes all of the framing's output.
+    pub fn poll_flush(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
+        if self.framing.output.is_empty() {
+            return Poll::Ready(Ok(()));
+        }
+        while let rest @ [_, ..] = &self.framing.output[self.written..] {
+            match ready!(Pin::new(&mut self.socket).poll_write(context, rest))? {
+                0 => return Poll::Ready(Err(ErrorKind::WriteZero.into())),
+                count => self.written += count,
+            }
+        }
+        ready!(Pin::new(&mut self.socket).poll_flush(context))?;
+        (self.framing.output, self.written) = (Vec::new(), 0);
+        Poll::Ready(Ok(()))
+    }
+}
