@@ -3,7 +3,10 @@
 
 mod browser;
 mod engine;
+mod fan_out;
 mod figure;
+mod load;
+mod relay;
 mod usage;
 
 use std::process::ExitCode;
@@ -33,9 +36,18 @@ const BENCHMARKS: &[Benchmark] = &[
     ("second-start", browser::start::second),
     ("latency", browser::latency::measure),
     ("engine", engine::measure),
+    ("relay", relay::throughput::measure),
+    ("relay-delay", relay::delay::measure),
+    ("fan-out", fan_out::measure),
 ];
 
 fn main() -> ExitCode {
+    if let [_, command, port] = &std::env::args().collect::<Vec<_>>()[..]
+        && command == relay::forwarder::COMMAND
+    {
+        relay::forwarder::serve(port.parse().unwrap());
+        return ExitCode::SUCCESS;
+    }
     let (mut run, mut chosen) = (
         Run {
             scale: 1,

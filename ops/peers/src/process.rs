@@ -71,6 +71,11 @@ impl Peer {
         }
     }
 
+    /// Its process's id.
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Stops it with its sockets open, as a hung controller or a pulled cable leaves them.
     pub fn freeze(&self) {
         let pid = Pid::from_child(&self.child);

@@ -1,0 +1,30 @@
+//! What the load generators share. They run on one thread and on plain sockets, so that they cost
+//! less than any server that they measure.
+
+mod cores;
+mod sockets;
+pub mod websocket;
+
+use rustix::process::{Resource, getrlimit, setrlimit};
+
+pub use self::cores::{Cores, Stopwatch};
+pub use self::sockets::Sockets;
+
+/// For this process, and for those that it starts.
+pub fn allow_open_files(count: usize) {
+    let mut limit = getrlimit(Resource::Nofile);
+    let is_enough = limit.maximum.is_none_or(|most| most >= count as u64 + 100);
+    assert!(is_enough, "raise `ulimit -Hn` above {count}");
+    limit.current = limit.maximum;
+    setrlimit(Resource::Nofile, limit).unwrap();
+}
+
+/// One that keeps its connection, and asks no proxy.
+pub fn http_client() -> ureq::Agent {
+    ureq::Agent::config_builder().proxy(None).build().into()
+}
+
+/// One value from each repeat.
+pub fn each<T>(repeats: &[T], value: impl Fn(&T) -> f64) -> Vec<f64> {
+    repeats.iter().map(value).collect()
+}
