@@ -7,6 +7,8 @@ mod fan_out;
 mod figure;
 mod load;
 mod relay;
+mod history;
+mod memory;
 mod usage;
 
 use std::process::ExitCode;
@@ -39,6 +41,10 @@ const BENCHMARKS: &[Benchmark] = &[
     ("relay", relay::throughput::measure),
     ("relay-delay", relay::delay::measure),
     ("fan-out", fan_out::measure),
+    ("forwarding", history::forwarding::measure),
+    ("trend", history::trend::measure),
+    ("memory", memory::measure),
+    ("soak", memory::soak),
 ];
 
 fn main() -> ExitCode {

@@ -1,0 +1,160 @@
+//! From `PUT /api/v1/tags` to TimescaleDB, against `COPY` alone.
+//!
+//! A write is stored twice, as a sample and as a row of the audit trail, so there are two
+//! baselines: the samples, and both. Neither parses, buffers on a disk or keeps rollups.
+
+use std::io::{Read, Write};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use tagfrag_e2e::Gateway;
+use tagfrag_timescale::Database;
+use tagfrag_timescale::postgres::{Client, IsolationLevel};
+
+use super::{gateway, tag, wait_for};
+use crate::Run;
+use crate::figure::{Figure, Target};
+
+const TAGS: usize = 1000;
+const SAMPLES: usize = 300_000;
+const CLIENTS: usize = 8;
+/// The most that a request may hold.
+const WRITES: usize = 1000;
+/// Written last. Rows are forwarded in order, so it is a cheap way to see that all have arrived.
+const MARKER: &str = "[default]Marker";
+
+/// A table's columns, and the order of its index, in which `COPY` is fastest.
+const SAMPLE_ROWS: [&str; 3] = [
+    "tagfrag.samples",
+    "time, seq, tag_id, quality, bool_value, int_value, float_value, text_value",
+    "tag_id, time, seq",
+];
+const AUDIT_ROWS: [&str; 3] = [
+    "tagfrag.events",
+    "time, seq, gateway, kind, source, name, activation, priority, username, value, previous",
+    "time, seq",
+];
+
+struct Rig {
+    gateway: Gateway,
+    sql: Client,
+    tags: usize,
+    /// Each write's value is its number, so that each is a change and can be told from the rest.
+    written: usize,
+}
+
+fn path(number: usize) -> String {
+    format!("[default]Plant/Sensor{number}")
+}
+
+impl Rig {
+    /// Seconds from the first request until a snapshot of the database has every row.
+    fn forward(&mut self, count: usize) -> f64 {
+        let (first, end) = (self.written, self.written + count);
+        self.written = end;
+        let write = |number| json!({ "path": path(number % self.tags), "value": number });
+        let body =
+            |start| json!({ "writes": Value::from_iter((start..start + WRITES).map(write)) });
+        let starts = (first..end).step_by(WRITES);
+        let bodies: Vec<_> = starts.map(|start| body(start).to_string()).collect();
+        let url = format!("http://127.0.0.1:{}/api/v1/tags", self.gateway.port);
+
+        let began = Instant::now();
+        std::thread::scope(|scope| {
+            for share in bodies.chunks(bodies.len().div_ceil(CLIENTS)) {
+                scope.spawn(|| send(&url, share));
+            }
+        });
+        self.gateway.write(MARKER, end);
+        wait_for("the last write to be forwarded", || {
+            let snapshot = self.sql.build_transaction();
+            let snapshot = snapshot.isolation_level(IsolationLevel::RepeatableRead);
+            let mut snapshot = snapshot.start().unwrap();
+            let marker = "SELECT FROM tagfrag.samples WHERE float_value = $2 AND tag_id =
+                              (SELECT id FROM tagfrag.tags WHERE path = $1)";
+            let found = snapshot.query_opt(marker, &[&MARKER, &(end as f64)]);
+            found.unwrap()?;
+            let seconds = began.elapsed().as_secs_f64();
+            let count_rows = "SELECT count(*), count(DISTINCT value),
+                    count(*) FILTER (WHERE path = '[default]Plant/Sensor' || value::int8 % $2),
+                    (SELECT count(*) FROM tagfrag.journal WHERE kind = 'write' AND source <> $1)
+                FROM tagfrag.history WHERE path <> $1 AND quality = 192";
+            let row = snapshot.query_one(count_rows, &[&MARKER, &(self.tags as i64)]);
+            let row = row.unwrap();
+            assert_eq!(
+                [0, 1, 2, 3].map(|column| row.get::<_, i64>(column)),
+                [count as i64; 4],
+                "samples, distinct ones, those under the right tag, and audited writes"
+            );
+            Some(seconds)
+        })
+    }
+
+    /// Takes out the rows that a table has, and returns the seconds that `COPY` needs to put them
+    /// back and commit. It leaves the table empty, as the gateway found it.
+    fn copy(&mut self, [table, columns, order]: [&str; 3]) -> f64 {
+        let mut rows = Vec::new();
+        let out = format!("COPY (SELECT {columns} FROM {table} ORDER BY {order}) TO STDOUT BINARY");
+        let read = self.sql.copy_out(&out).unwrap().read_to_end(&mut rows);
+        read.unwrap();
+        let empty = format!("TRUNCATE {table}; CHECKPOINT");
+        self.sql.batch_execute(&empty).unwrap();
+
+        let began = Instant::now();
+        let back = format!("COPY {table} ({columns}) FROM STDIN BINARY");
+        let mut sink = self.sql.copy_in(&back).unwrap();
+        for part in rows.chunks(1 << 20) {
+            sink.write_all(part).unwrap();
+        }
+        sink.finish().unwrap();
+        let seconds = began.elapsed().as_secs_f64();
+        self.sql.batch_execute(&empty).unwrap();
+        seconds
+    }
+}
+
+fn send(url: &str, bodies: &[String]) {
+    let agent = ureq::agent();
+    for body in bodies {
+        let answer = agent.put(url).content_type("application/json").send(body);
+        let mut answer = answer.unwrap();
+        assert_eq!(answer.status(), 200, "every write is to be acknowledged");
+        answer.body_mut().read_to_vec().unwrap();
+    }
+}
+
+pub fn measure(run: Run) {
+    let (tags, count) = (TAGS * run.scale, SAMPLES * run.scale);
+    let count = if run.is_quick { count / 3 } else { count };
+    let database = Database::start();
+    let paths = (0..tags).map(path).chain([MARKER.into()]);
+    let project: String = paths.map(|path| tag(&path)).collect();
+    let gateway = gateway(&project, &[&format!("--historian-url={}", database.url())]);
+    wait_for("the schema", || {
+        (gateway.read("[System]Historian/Store") == "TimescaleDB").then_some(())
+    });
+    let mut rig = Rig {
+        gateway,
+        sql: database.sql(),
+        tags,
+        written: 0,
+    };
+    let mut repeat = |count: usize| {
+        let ours = rig.forward(count);
+        let (samples, audit) = (rig.copy(SAMPLE_ROWS), rig.copy(AUDIT_ROWS));
+        [ours, samples, samples + audit].map(|seconds| count as f64 / seconds)
+    };
+    // The first write of each tag also makes its entry in both stores.
+    repeat(tags);
+    let repeats: Vec<_> = (0..run.repeats()).map(|_| repeat(count)).collect();
+    let column = |index: usize| repeats.iter().map(|each| each[index]).collect();
+    for (baseline, index) in [
+        ("Binary COPY of the samples", 1),
+        ("Binary COPY of the samples and their audit rows", 2),
+    ] {
+        let measure = format!("From tag write to TimescaleDB, {tags} tags");
+        let figure = Figure::new(measure, "samples/s", column(0));
+        let figure = figure.against(baseline, column(index));
+        figure.print(Target::AtLeast(0.7));
+    }
+}

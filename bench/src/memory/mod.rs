@@ -1,0 +1,104 @@
+//! The gateway's resident memory: idle, and while control rooms report their players.
+
+mod page;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Resource, getrlimit, setrlimit};
+use tagfrag_e2e::Gateway;
+
+use self::page::{Page, Room};
+use crate::figure::{Figure, Target, percentile};
+use crate::{Run, usage};
+
+const PAGES: usize = 500;
+/// Flat means that the level at the end is at most this many times the level after the warm-up.
+const FLAT: f64 = 1.05;
+
+/// In seconds. A level is the median of one reading a second over a window.
+struct Schedule {
+    warm_up: u64,
+    window: u64,
+    total: u64,
+}
+
+const QUICK: Schedule = Schedule {
+    warm_up: 25,
+    window: 5,
+    total: 40,
+};
+const SHORT: Schedule = Schedule {
+    warm_up: 60,
+    window: 20,
+    total: 120,
+};
+const SOAK: Schedule = Schedule {
+    warm_up: 120,
+    window: 60,
+    total: 1200,
+};
+
+/// Idle, and under a short load.
+pub fn measure(run: Run) {
+    let idle = |_| {
+        let gateway = Gateway::start();
+        // By then each of its recurring jobs has had a turn.
+        sleep(Duration::from_secs(6));
+        usage::resident_mib(gateway.pid())
+    };
+    let levels = (0..run.repeats()).map(idle).collect();
+    Figure::new("Gateway memory, idle", "MiB", levels).print(Target::AtMost(40.0));
+    load(run, SHORT);
+}
+
+/// Under the same load for 20 minutes.
+pub fn soak(run: Run) {
+    load(run, SOAK);
+}
+
+fn load(run: Run, schedule: Schedule) {
+    let schedule = if run.is_quick { QUICK } else { schedule };
+    let mut files = getrlimit(Resource::Nofile);
+    files.current = files.maximum;
+    setrlimit(Resource::Nofile, files).unwrap();
+    let count = PAGES * run.scale;
+    let gateway = Gateway::extended(&format!("[players]\nmax_folders = {count}\n"), &[], &[]);
+    let (room, pid) = (Arc::new(Room::new(&gateway, count)), gateway.pid());
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let open = |number| runtime.spawn(runtime.block_on(Page::open(room.clone(), number)).play());
+    let pages: Vec<_> = (0..count).map(open).collect();
+
+    let (began, cpu) = (Instant::now(), usage::cpu_seconds(pid));
+    let shown = room.ticks_shown.load(Ordering::Relaxed);
+    let read = |second| {
+        sleep(Duration::from_secs(second).saturating_sub(began.elapsed()));
+        let has_ended = pages.iter().any(|page| page.is_finished());
+        assert!(!has_ended, "a page was turned away\n{}", gateway.log());
+        usage::resident_mib(pid)
+    };
+    let readings: Vec<_> = (1..=schedule.total).map(read).collect();
+    let seconds = began.elapsed().as_secs_f64();
+    let share = 100.0 * (usage::cpu_seconds(pid) - cpu) / seconds;
+    let shown = (room.ticks_shown.load(Ordering::Relaxed) - shown) as f64;
+    // A gateway that falls behind or sheds its history has not carried this load.
+    let due = count as f64 * seconds;
+    assert!(shown > 0.9 * due, "{shown} of {due} level times came back");
+    assert!(room.acknowledged.load(Ordering::Relaxed) > 0);
+    assert_eq!(gateway.read("[System]Players"), count);
+    assert_eq!(gateway.read("[System]Historian/Dropped"), 0);
+    runtime.shutdown_background();
+
+    let level = |start: u64| {
+        let window = &readings[start as usize..][..schedule.window as usize];
+        vec![percentile(window, 0.5)]
+    };
+    let measure = format!("Gateway memory after {} s of {count} pages", schedule.total);
+    let figure = Figure::new(measure, "MiB", level(schedule.total - schedule.window));
+    let baseline = format!("After {} s", schedule.warm_up);
+    let figure = figure.against(baseline, level(schedule.warm_up));
+    figure.print(Target::AtMost(FLAT));
+    Figure::new("Its processor time meanwhile", "% of a core", vec![share]).print(Target::None);
+}
