@@ -28,6 +28,8 @@ const MAX_ABSENT: usize = 1024;
 pub(super) struct Players {
     pub online: HashMap<String, (Player, Tracker)>,
     absent: HashMap<String, (Player, Instant)>,
+    /// The keys of those who are online, by their names with the case folded.
+    names: HashMap<String, String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -108,12 +110,11 @@ impl Players {
             return;
         }
         let folded = fold_case(name);
-        let is_displaced = |it: &&Player| it.key == key || fold_case(&it.name) == folded;
-        let players = self.online.values().map(|(player, _)| player);
-        let displaced = players.filter(is_displaced).map(|it| it.key.clone());
-        for old in displaced.collect::<Vec<_>>() {
-            self.leave(&old, false, ledger);
+        self.leave(key, false, ledger);
+        if let Some(namesake) = self.names.remove(&folded) {
+            self.leave(&namesake, false, ledger);
         }
+        self.names.insert(folded, key.to_owned());
         let earlier = self.absent.remove(key);
         // Ended later, a lost namesake's game would pass for this one.
         let namesakes = (self.absent).extract_if(|_, (it, _)| fold_case(&it.name) == folded);
@@ -133,6 +134,7 @@ impl Players {
         let Some((mut player, _)) = self.online.remove(key) else {
             return;
         };
+        self.names.remove(&fold_case(&player.name));
         if !is_lost || self.absent.len() >= MAX_ABSENT {
             player.end_game(ledger);
         }
@@ -164,8 +166,7 @@ impl Players {
     }
 
     pub(super) fn named(&self, name: &str) -> Option<&(Player, Tracker)> {
-        let (name, mut online) = (fold_case(name), self.online.values());
-        online.find(|(player, _)| fold_case(&player.name) == name)
+        self.online.get(self.names.get(&fold_case(name))?)
     }
 
     pub(super) fn describe(&self, matches: &Matches) -> Vec<Value> {

@@ -1,6 +1,6 @@
 //! Which folder a claim gets.
 
-use super::{Claim, Folder, Holder, Players, name};
+use super::{Claim, Holder, Players, name};
 use crate::refusal::{Code, Refusal};
 use crate::tags::fold_case;
 
@@ -8,7 +8,7 @@ const MAX_SECRET_BYTES: usize = 128;
 
 impl Players {
     /// The folder that this component had, or else the first form of its name that is free.
-    pub(super) fn choose(&self, claim: Claim) -> Result<(String, Holder), Refusal> {
+    pub(super) fn choose(&mut self, claim: Claim) -> Result<(String, Holder), Refusal> {
         let Claim {
             player,
             secret,
@@ -26,11 +26,10 @@ impl Players {
                 .named(&fold_case(name))
                 .is_some_and(|owner| owner != by)
         };
-        let own = |Folder { name, holder, .. }: &&Folder| {
-            let same = holder.identity == by && holder.secret == secret && holder.wanted == wanted;
-            same && !secret.is_empty() && !is_barred(name)
-        };
-        if let Some(folder) = self.folders.values().find(own) {
+        let own = self
+            .folders
+            .last_held_by(&(by, wanted.clone(), secret.to_owned()));
+        if let Some(folder) = own.filter(|it| !secret.is_empty() && !is_barred(&it.name)) {
             return Ok((folder.name.clone(), folder.holder.clone()));
         }
         let label = format!("{:08x}", fastrand::u32(..));
@@ -39,15 +38,7 @@ impl Players {
             ("", None) => format!("anonymous-{label}"),
             (wanted, _) => wanted.to_owned(),
         };
-        let is_online = |name: &str| {
-            let folder = self.folders.get(&fold_case(name));
-            folder.is_some_and(|folder| folder.left_at.is_none())
-        };
-        let (mut name, mut suffix) = (base.clone(), 1);
-        while is_online(&name) || is_barred(&name) {
-            suffix += 1;
-            name = format!("{base}-{suffix}");
-        }
+        let name = self.folders.free_name(&base, is_barred);
         let holder = Holder {
             identity: by,
             wanted,

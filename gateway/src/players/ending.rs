@@ -42,7 +42,7 @@ impl Endings {
 impl Players {
     /// Each online player's name, with the user who plays it, in the order of the names.
     pub fn present(&self, roster: &Roster) -> Vec<(String, Option<String>)> {
-        let online = self.folders.values().filter(|f| f.left_at.is_none());
+        let online = self.folders.all().filter(|f| f.left_at.is_none());
         let user = |identity| roster.name_of(identity).map(str::to_owned);
         let mut present: Vec<_> = online
             .map(|folder| (folder.name.clone(), user(folder.holder.identity)))

@@ -8,17 +8,18 @@
 
 mod choose;
 mod ending;
+mod folders;
 mod name;
+mod namesakes;
 mod provider;
 mod roster;
 mod settings;
 mod template;
 
-use std::collections::HashMap;
-
 use tagfrag_engine::Game;
 use tagfrag_protocol::Value;
 
+use self::folders::Folders;
 pub(crate) use self::name::{folder, guest_name};
 use self::provider::PlayerTags;
 pub use self::provider::{PROVIDER, definitions};
@@ -75,8 +76,7 @@ struct Holder {
 /// Every player's folder.
 pub struct Players {
     settings: Settings,
-    /// By name, with the case folded.
-    folders: HashMap<String, Folder>,
+    folders: Folders,
     turns: u64,
     endings: ending::Endings,
 }
@@ -86,7 +86,7 @@ impl Players {
     pub fn new(settings: Settings) -> Self {
         Self {
             settings,
-            folders: HashMap::new(),
+            folders: Folders::default(),
             turns: 0,
             endings: ending::Endings::default(),
         }
@@ -99,14 +99,14 @@ impl Players {
 
     /// Takes new settings, and adds what they mean for the present folders to `change`.
     pub fn reload(&mut self, settings: Settings, change: &mut Change) {
-        for folder in self.folders.values_mut() {
+        for (name, paths) in self.folders.paths_mut() {
             // The project's check has rehearsed the longest name.
-            if let Ok(tags) = settings.tags(&folder.name) {
-                let paths = tags.iter().map(|tag| tag.path.clone()).collect();
-                let old = std::mem::replace(&mut folder.paths, paths);
+            if let Ok(tags) = settings.tags(name) {
+                let new = tags.iter().map(|tag| tag.path.clone()).collect();
+                let old = std::mem::replace(paths, new);
                 change
                     .remove
-                    .extend(old.into_iter().filter(|path| !folder.paths.contains(path)));
+                    .extend(old.into_iter().filter(|path| !paths.contains(path)));
                 change.define.extend(tags);
             }
         }
@@ -115,8 +115,7 @@ impl Players {
 
     /// How many players are online.
     pub fn online(&self) -> usize {
-        let folders = self.folders.values();
-        folders.filter(|folder| folder.left_at.is_none()).count()
+        self.folders.online()
     }
 
     /// Brings a player online, and returns the seat and the folder's name.
@@ -166,25 +165,29 @@ impl Players {
 
     /// Takes a player offline, unless a newer socket has taken the folder back.
     pub fn leave(&mut self, store: &mut Store, seat: Seat, now: i64) {
-        self.turns += 1;
-        let turn = self.turns;
-        if let Some(folder) = self.held(&seat) {
-            (folder.left_at, folder.turn) = (Some(now), turn);
+        if self.held(&seat).is_some()
+            && let Some(mut folder) = self.folders.remove(&seat.key)
+        {
+            self.turns += 1;
+            (folder.left_at, folder.turn) = (Some(now), self.turns);
             let change = Change {
                 set: folder.tags.left(store),
                 ..Change::default()
             };
             store.apply(change, now);
+            self.folders.insert(seat.key, folder);
         }
     }
 
     /// Removes the folders that are no user's and have been offline for too long.
     pub fn expire(&mut self, store: &mut Store, roster: &Roster, now: i64) {
         let cutoff = now.saturating_sub(self.settings.anonymous_expiry);
-        let expired = self.folders.extract_if(|_, folder| {
+        let expired = self.folders.offline().filter(|(_, folder)| {
             folder.left_at.is_some_and(|at| at <= cutoff) && !roster.has(folder.holder.identity)
         });
-        let remove: Vec<_> = expired.flat_map(|(_, folder)| folder.paths).collect();
+        let keys: Vec<_> = expired.map(|(key, _)| key.clone()).collect();
+        let expired = keys.iter().filter_map(|key| self.folders.remove(key));
+        let remove: Vec<_> = expired.flat_map(|folder| folder.paths).collect();
         if !remove.is_empty() {
             store.apply(
                 Change {
@@ -196,8 +199,8 @@ impl Players {
         }
     }
 
-    fn held(&mut self, seat: &Seat) -> Option<&mut Folder> {
-        let folder = self.folders.get_mut(&seat.key);
+    fn held(&self, seat: &Seat) -> Option<&Folder> {
+        let folder = self.folders.get(&seat.key);
         folder.filter(|folder| folder.turn == seat.turn)
     }
 
@@ -227,12 +230,9 @@ impl Players {
     /// Forgets the folder that has been offline longest, and returns its tags. Users' folders go
     /// last, so that nobody can free one by making many.
     fn evict(&mut self, roster: &Roster) -> Result<Vec<TagPath>, Refusal> {
-        let offline = self
-            .folders
-            .iter()
-            .filter(|(_, folder)| folder.left_at.is_some());
-        let oldest =
-            offline.min_by_key(|(_, folder)| (roster.has(folder.holder.identity), folder.turn));
+        let is_nobodys = |(_, folder): &(_, &Folder)| !roster.has(folder.holder.identity);
+        let oldest = self.folders.offline().find(is_nobodys);
+        let oldest = oldest.or_else(|| self.folders.offline().next());
         let key = oldest.map(|(key, _)| key.clone());
         let folder = key.and_then(|key| self.folders.remove(&key));
         folder.map(|folder| folder.paths).ok_or_else(|| {
