@@ -64,6 +64,9 @@ pub fn is_name_character(character: char) -> bool {
 
 /// The form in which paths are compared.
 pub fn fold_case(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
     // By way of upper case, so that letters with two lower cases (σ and ς) meet.
     let upper = text.chars().flat_map(char::to_uppercase);
     upper.flat_map(char::to_lowercase).collect()
