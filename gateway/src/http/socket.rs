@@ -17,7 +17,7 @@ use crate::access::{Action, Caller};
 use crate::page::{Mailbox, Session};
 use crate::refusal::{Code, Refusal};
 
-pub(super) const MAX_SOCKETS: usize = 1024;
+pub(super) const MAX_SOCKETS: usize = 16_384;
 const MAX_FRAME_BYTES: usize = 64 << 10;
 /// All that a close frame has room for.
 pub(super) const MAX_REASON_BYTES: usize = 123;
