@@ -62,6 +62,8 @@ pub fn open(file: &Path, migrations: &[&str], patience: Duration) -> Result<Conn
     let explain = |error| OpenError::explain(file, error);
     // Without the default flags, which would read a folder named `file:…` as a URI.
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
+    // A connection is not `Sync`, so a lock around each value that is bound or read guards nothing.
+    let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(file, flags).map_err(explain)?;
     connection.busy_timeout(patience).map_err(explain)?;
     let found = version(&connection).map_err(explain)?;

@@ -10,9 +10,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::embedded::{self, Outbox};
+use super::embedded::{self, Outbox, Parcel};
 use super::error::{HistorianError, Result};
-use super::remote::{self, Expiry, Link, Remote};
+use super::remote::{self, Delivery, Expiry, Link, Remote};
 use super::status::{Board, Shared};
 use crate::database::OpenError;
 
@@ -100,7 +100,7 @@ impl Forwarder {
         }
     }
 
-    /// Forwards one parcel, and says whether more were waiting.
+    /// Forwards in one transaction, and says whether more was waiting.
     fn round(&mut self, link: &Link) -> Result<bool> {
         link.begin()?;
         let runs = self.outbox.runs()?;
@@ -111,26 +111,39 @@ impl Forwarder {
         let Some(run) = progress.next else {
             return link.run("COMMIT").map(|()| false);
         };
-        let mut sent = self.shared.sent.lock();
-        let parcel = self.outbox.parcel(progress.forwarded, run.last_seq)?;
-        *sent = parcel.last_seq;
-        drop(sent);
-        let receipt = remote::deliver(link, run, &parcel)?;
-        if let Some((_, reason)) = receipt.refused.first() {
-            self.outbox.set_aside(&parcel, &receipt.refused)?;
-            let rejected = self.outbox.rejected()?;
-            let before = std::mem::replace(&mut self.shared.board.lock().status.rejected, rejected);
-            // Ever more rarely, since a constraint may refuse every sample of a busy tag.
-            if before.checked_ilog2() != rejected.checked_ilog2() {
-                tracing::warn!(
-                    "The database has refused {rejected} rows ({reason}); the latest are in the \
-                     table `rejected` of history.db."
-                );
+        let mut delivery = Delivery::new(link, run, progress.forwarded);
+        loop {
+            let mut sent = self.shared.sent.lock();
+            let parcel = self.outbox.parcel(delivery.seq, run.last_seq)?;
+            *sent = parcel.last_seq;
+            drop(sent);
+            let refused = delivery.add(&parcel)?;
+            self.set_aside(&parcel, &refused)?;
+            if !delivery.wants_more() {
+                break;
             }
         }
+        let seq = delivery.finish()?;
         link.run("COMMIT")?;
-        self.shared.board.lock().forwarded = Some(receipt.seq);
-        Ok(runs.last().is_some_and(|last| receipt.seq < last.last_seq))
+        self.shared.board.lock().forwarded = Some(seq);
+        Ok(runs.last().is_some_and(|last| seq < last.last_seq))
+    }
+
+    fn set_aside(&mut self, parcel: &Parcel, refused: &[(usize, String)]) -> Result<()> {
+        let Some((_, reason)) = refused.first() else {
+            return Ok(());
+        };
+        self.outbox.set_aside(parcel, refused)?;
+        let rejected = self.outbox.rejected()?;
+        let before = std::mem::replace(&mut self.shared.board.lock().status.rejected, rejected);
+        // Ever more rarely, since a constraint may refuse every sample of a busy tag.
+        if before.checked_ilog2() != rejected.checked_ilog2() {
+            tracing::warn!(
+                "The database has refused {rejected} rows ({reason}); the latest are in the table \
+                 `rejected` of history.db."
+            );
+        }
+        Ok(())
     }
 
     /// Spends a little time on retention, and says whether there is more. Its failure does not

@@ -84,6 +84,13 @@ impl Line {
         self.columns[1].as_deref().unwrap_or_default()
     }
 
+    /// As the embedded store's `weight` column has it.
+    pub(super) fn weight(&self) -> i64 {
+        let [_, source, .., value, previous] = &self.columns;
+        let texts = [source, value, previous].into_iter().flatten();
+        128 + texts.map(String::len).sum::<usize>() as i64
+    }
+
     /// `None` for a kind of event that only a newer gateway knows.
     fn entry(self) -> Option<Entry> {
         let [kind, source, name, id, priority, user, value, previous] = self.columns;

@@ -1,6 +1,6 @@
-//! A series of which the database has one part and the backlog the rest.
+//! A series in two parts, such as the database's and the backlog's.
 //!
-//! Invariant: the two parts are divided by one `seq`, read in the same snapshot as the database's
+//! Invariant: the parts are divided by one `seq`, read in the same snapshot as the earlier part's
 //! rows, so each sample is in exactly one.
 
 use std::collections::BTreeMap;
@@ -10,21 +10,21 @@ use super::error::Result;
 use super::series::{Cursor, Record, Source};
 
 pub(super) struct Merged<'a> {
-    pub stored: &'a dyn Source,
-    /// Its cells may also count samples up to `forwarded`.
-    pub backlog: &'a dyn Source,
-    pub forwarded: i64,
+    pub earlier: &'a dyn Source,
+    /// Its cells may also count samples up to `divide`.
+    pub later: &'a dyn Source,
+    pub divide: i64,
 }
 
 impl Source for Merged<'_> {
     fn before(&self, time: i64) -> Result<Option<Record>> {
-        let both = [self.stored.before(time)?, self.backlog.before(time)?];
+        let both = [self.earlier.before(time)?, self.later.before(time)?];
         Ok(both.into_iter().flatten().max_by_key(|record| record.at))
     }
 
     fn samples(&self, after: Cursor, to: i64, limit: usize) -> Result<Vec<Record>> {
-        let mut both = self.stored.samples(after, to, limit)?;
-        both.extend(self.backlog.samples(after, to, limit)?);
+        let mut both = self.earlier.samples(after, to, limit)?;
+        both.extend(self.later.samples(after, to, limit)?);
         both.sort_by_key(|record| record.at);
         both.truncate(limit);
         Ok(both)
@@ -32,10 +32,10 @@ impl Source for Merged<'_> {
 
     fn cells(&self, level: usize, from: i64, to: i64) -> Result<Vec<Cell>> {
         let keyed = |cell: Cell| (cell::floor(level, cell.first_time), cell);
-        let stored = self.stored.cells(level, from, to)?.into_iter();
+        let stored = self.earlier.cells(level, from, to)?.into_iter();
         let mut cells: BTreeMap<_, _> = stored.map(keyed).collect();
-        for (start, waiting) in self.backlog.cells(level, from, to)?.into_iter().map(keyed) {
-            let pure = waiting.min_seq > self.forwarded;
+        for (start, waiting) in self.later.cells(level, from, to)?.into_iter().map(keyed) {
+            let pure = waiting.min_seq > self.divide;
             let both = match cells.get(&start) {
                 None if pure => Some(waiting),
                 Some(stored) if pure && stored.precedes(&waiting) => Some(stored.then(waiting)),

@@ -78,20 +78,19 @@ impl Reader {
             let Some((link, forwarded)) = database else {
                 return own.map(|(path, series)| run(path, &series)).transpose();
             };
-            let backlog = own.as_ref().map(|(_, series)| series.above(forwarded));
-            match (link.find(path)?, backlog.transpose()?.flatten()) {
-                (Some((path, stored)), None) => run(path, &stored).map(Some),
-                (Some((path, ref stored)), Some(ref backlog)) => run(
-                    path,
-                    &Merged {
-                        stored,
-                        backlog,
-                        forwarded,
-                    },
-                )
-                .map(Some),
-                (None, _) => own.map(|(path, series)| run(path, &series)).transpose(),
-            }
+            let Some((path, stored)) = link.find(path)? else {
+                return own.map(|(path, series)| run(path, &series)).transpose();
+            };
+            let backlog = own.map(|(_, series)| series.above(forwarded));
+            let Some(backlog) = backlog.transpose()?.flatten() else {
+                return run(path, &stored).map(Some);
+            };
+            let both = Merged {
+                earlier: &stored,
+                later: &backlog,
+                divide: forwarded,
+            };
+            run(path, &both).map(Some)
         };
         self.ask(paths, from, |local, database| {
             paths

@@ -3,11 +3,14 @@
 //! Invariant: at each commit, every cell is the summary of exactly the samples that the same store
 //! holds in its span, and a span without samples has no cell.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::cell::{self, Cell, WIDTHS};
 use super::error::Result;
 use super::series::{Record, Source};
+
+/// Bounds the size and the time of one statement.
+const CELLS_AT_ONCE: usize = 10_000;
 
 /// Names a cell. Lower levels sort first, since the higher are made from them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,25 +36,46 @@ impl Key {
     }
 }
 
-/// Accounts for samples, each with its tag's id, that have just been inserted.
-pub(super) fn add<'a>(
-    store: &impl Rollups,
-    samples: impl Iterator<Item = (i64, &'a Record)>,
-) -> Result<()> {
-    let (keys, additions): (Vec<_>, Vec<_>) = summarise(samples).into_iter().unzip();
-    if keys.is_empty() {
-        return Ok(());
+/// What inserted samples add to each cell, or `None` if they came out of order. Gathering many
+/// means that a cell is read and written once for them all.
+#[derive(Default)]
+pub(super) struct Additions(BTreeMap<Key, Option<Cell>>);
+
+impl Additions {
+    /// How many cells are touched.
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
     }
-    let (mut extended, mut disturbed) = (Vec::new(), BTreeSet::new());
-    for ((&key, new), old) in keys.iter().zip(additions).zip(store.load(&keys)?) {
-        match old {
-            None => extended.push((key, new)),
-            Some(old) if old.precedes(&new) => extended.push((key, old.then(new))),
-            Some(_) => drop(disturbed.insert(key)),
+
+    /// Takes in samples, each with its tag's id.
+    pub(super) fn gather<'a>(&mut self, samples: impl Iterator<Item = (i64, &'a Record)>) {
+        for (key, new) in summarise(samples) {
+            let entry = self.0.entry(key);
+            let entry = entry.and_modify(|old| *old = old.and_then(|old| extend(old, new)));
+            entry.or_insert(Some(new));
         }
     }
-    store.save(&extended)?;
-    rebuild(store, disturbed)
+
+    /// Accounts for them in the store that they were inserted in.
+    pub(super) fn apply(self, store: &impl Rollups) -> Result<()> {
+        let (mut additions, mut disturbed) = (self.0.into_iter().peekable(), BTreeSet::new());
+        while additions.peek().is_some() {
+            let (keys, cells): (Vec<_>, Vec<_>) = additions.by_ref().take(CELLS_AT_ONCE).unzip();
+            let mut extended = Vec::new();
+            for ((&key, new), old) in keys.iter().zip(cells).zip(store.load(&keys)?) {
+                match new.and_then(|new| old.map_or(Some(new), |old| extend(old, new))) {
+                    Some(cell) => extended.push((key, cell)),
+                    None => drop(disturbed.insert(key)),
+                }
+            }
+            store.save(&extended)?;
+        }
+        rebuild(store, disturbed)
+    }
+}
+
+fn extend(old: Cell, new: Cell) -> Option<Cell> {
+    old.precedes(&new).then(|| old.then(new))
 }
 
 /// Accounts for samples that were changed or removed, given by tag and time.

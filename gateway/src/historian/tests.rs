@@ -121,3 +121,35 @@ fn what_is_recorded_together_is_never_split() {
         }
     });
 }
+
+#[test]
+fn a_series_reads_the_same_wherever_filing_has_got_to() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("history.db");
+    let mut store = Embedded::open(&file, "test", false, 0).unwrap();
+    store.plan_for(1 << 20);
+    let (mut random, mut times, mut parted) = (fastrand::Rng::with_seed(1), Vec::new(), 0);
+    for round in 0..40 {
+        let mut batch = Batch::default();
+        for _ in 0..11 {
+            // Many are late, so that the tail reaches back among the filed ones.
+            times.push(round * 700 + random.i64(1..3000));
+            batch.samples.push((path(), sample(times[times.len() - 1])));
+        }
+        store.append(&batch, 0).unwrap();
+        parted += usize::from(store.books().filed > 0 && store.books().tail_weight > 0);
+        times.sort_unstable();
+        let snapshot = Snapshot::open(&file).unwrap();
+        let (_, series) = snapshot.find(&path()).unwrap().unwrap();
+        let records = series.samples(Cursor::start_of(0), 99_999, 999).unwrap();
+        assert!(records.iter().map(|each| each.at.time).eq(times.clone()));
+        assert_eq!(series.before(99_999).unwrap().as_ref(), records.last());
+        for (level, width) in cell::WIDTHS.into_iter().enumerate() {
+            let spans = times.chunk_by(|a, b| a / width == b / width);
+            let spans = spans.map(|it| (it.len() as i64, Some(it[it.len() - 1] as f64)));
+            let cells = series.cells(level, 0, 99_999).unwrap();
+            assert!(cells.iter().map(|cell| (cell.count, cell.last)).eq(spans));
+        }
+    }
+    assert!(parted > 20);
+}

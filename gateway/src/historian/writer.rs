@@ -105,6 +105,7 @@ impl Writer {
     fn store(&mut self) -> Result<()> {
         let board = self.shared.board.lock();
         let (forwarded, foreign_to) = (board.forwarded, board.foreign_to);
+        self.store.plan_for(board.retention.max_bytes);
         drop(board);
         self.store.follow(forwarded, foreign_to)?;
         // Rows that failed go first and alone: the queue's limit must hold while the disk is bad.

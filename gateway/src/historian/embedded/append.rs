@@ -6,12 +6,15 @@ use rusqlite::{Connection, OptionalExtension, params};
 use tagfrag_protocol::{Quality, Value};
 
 use super::books::Books;
+use super::bulk;
+use crate::historian::FeedRow;
 use crate::historian::error::Result;
 use crate::historian::journal::{COLUMNS, Line};
 use crate::historian::queue::Batch;
-use crate::historian::rollup;
-use crate::historian::series::{Cursor, Record};
 use crate::tags::TagPath;
+
+/// The ids of the tags that were recorded lately.
+pub(super) type TagIds = HashMap<TagPath, i64>;
 
 /// As the `weight` column has it.
 pub(super) fn weight(value: &Value) -> i64 {
@@ -25,25 +28,23 @@ pub(super) fn weight(value: &Value) -> i64 {
 pub(super) fn batch(
     connection: &Connection,
     books: &mut Books,
+    ids: &mut TagIds,
     batch: &Batch,
     now: i64,
 ) -> Result<bool> {
-    let mut ids = HashMap::new();
     let mut rows = Vec::with_capacity(batch.samples.len());
     for (path, sample) in &batch.samples {
-        let tag = match ids.get(path.key()) {
+        let tag = match ids.get(path) {
             Some(&tag) => tag,
-            None => *ids.entry(path.key()).or_insert(tag_id(connection, path)?),
+            None => *ids.entry(path.clone()).or_insert(tag_id(connection, path)?),
         };
-        rows.push((tag, sample.timestamp, sample.value.clone(), sample.quality));
+        rows.push((tag, sample.timestamp, &sample.value, sample.quality));
     }
-    samples(connection, books, rows)?;
-    for each in &batch.events {
-        event(connection, books, |seq| Line::new(seq, each))?;
-    }
-    for each in &batch.feed.rows {
-        event(connection, books, |seq| each.line(seq))?;
-    }
+    samples(connection, books, &rows)?;
+    events(connection, books, &batch.events, |each, seq| {
+        Line::new(seq, each)
+    })?;
+    events(connection, books, &batch.feed.rows, FeedRow::line)?;
     let run =
         |sql, values: &[&dyn rusqlite::ToSql]| connection.prepare_cached(sql)?.execute(values);
     for (key, value) in &batch.kept {
@@ -88,45 +89,51 @@ fn tag_id(connection: &Connection, path: &TagPath) -> Result<i64> {
 pub(super) fn samples(
     connection: &Connection,
     books: &mut Books,
-    rows: Vec<(i64, i64, Value, Quality)>,
+    rows: &[(i64, i64, &Value, Quality)],
 ) -> Result<()> {
-    let mut insert = connection.prepare_cached(
-        "INSERT OR FAIL INTO samples
-             (seq, tag_id, time, quality, bool_value, int_value, float_value, text_value)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+    let head = "INSERT OR FAIL INTO samples
+                    (seq, tag_id, time, quality, bool_value, int_value, float_value, text_value)";
+    bulk::insert(
+        connection,
+        (head, 8),
+        rows,
+        |row, &(tag, time, value, quality)| {
+            let (mut boolean, mut integer, mut float, mut text) = (None, None, None, None);
+            match value {
+                Value::Null => {}
+                Value::Bool(value) => boolean = Some(value),
+                Value::Int(value) => integer = Some(value),
+                Value::Float(value) => float = Some(value),
+                Value::Text(value) => text = Some(value),
+            }
+            books.last_seq += 1;
+            books.enter(1, books.last_seq, weight(value));
+            books.tail_weight += weight(value);
+            row.add(books.last_seq)?
+                .add(tag)?
+                .add(time)?
+                .add(quality.0)?;
+            row.add(boolean)?.add(integer)?.add(float)?.add(text)?;
+            Ok(())
+        },
     )?;
-    let mut records = Vec::with_capacity(rows.len());
-    for (tag, time, value, quality) in rows {
-        let (mut boolean, mut integer, mut float, mut text) = (None, None, None, None);
-        match &value {
-            Value::Null => {}
-            Value::Bool(value) => boolean = Some(value),
-            Value::Int(value) => integer = Some(value),
-            Value::Float(value) => float = Some(value),
-            Value::Text(value) => text = Some(value),
-        }
-        books.last_seq += 1;
-        let (seq, code) = (books.last_seq, quality.0);
-        insert.execute(params![seq, tag, time, code, boolean, integer, float, text])?;
-        books.enter(1, seq, weight(&value));
-        let at = Cursor { time, seq };
-        records.push((tag, Record { at, value, quality }));
-    }
-    rollup::add(connection, records.iter().map(|(tag, each)| (*tag, each)))
+    Ok(())
 }
 
-fn event(connection: &Connection, books: &mut Books, line: impl FnOnce(i64) -> Line) -> Result<()> {
-    books.last_seq += 1;
-    let Line { at, columns: c } = line(books.last_seq);
-    let mut insert = connection.prepare_cached(&format!(
-        "INSERT INTO journal (time, seq, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-         RETURNING weight"
-    ))?;
-    let values = params![
-        at.time, at.seq, c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7]
-    ];
-    let weight = insert.query_row(values, |row| row.get(0))?;
-    books.enter(1, at.seq, weight);
-    books.journal_weight += weight;
+fn events<T>(
+    connection: &Connection,
+    books: &mut Books,
+    events: &[T],
+    line: impl Fn(&T, i64) -> Line,
+) -> Result<()> {
+    let head = format!("INSERT OR FAIL INTO journal (time, seq, {COLUMNS})");
+    bulk::insert(connection, (&head, 10), events, |row, event| {
+        books.last_seq += 1;
+        let line = line(event, books.last_seq);
+        books.enter(1, line.at.seq, line.weight());
+        books.journal_weight += line.weight();
+        row.add(line.at.time)?.add(line.at.seq)?;
+        line.columns.iter().try_for_each(|it| row.add(it).map(drop))
+    })?;
     Ok(())
 }

@@ -20,6 +20,10 @@ pub(in crate::historian) struct Books {
     pub dropped: i64,
     /// Up to this time, history may exist that this file does not hold.
     pub missing_to: Option<i64>,
+    /// The samples up to this `seq` are [filed](super::filing).
+    pub filed: i64,
+    /// The weight of the rest. It is not saved, since a start files them.
+    pub tail_weight: i64,
     /// The size of the file, less its free pages.
     pub used_bytes: i64,
 }
@@ -27,7 +31,7 @@ pub(in crate::historian) struct Books {
 impl Books {
     pub(super) fn load(connection: &Connection) -> Result<Self> {
         let select = "SELECT (SELECT coalesce(max(last_seq), 0) FROM runs), forwarded, backlog,
-                          backlog_weight, weight, journal_weight, dropped, missing_to
+                          backlog_weight, weight, journal_weight, dropped, missing_to, filed
                       FROM gateway";
         connection.query_row(select, [], |row| {
             Ok(Self {
@@ -39,6 +43,8 @@ impl Books {
                 journal_weight: row.get(5)?,
                 dropped: row.get(6)?,
                 missing_to: row.get(7)?,
+                filed: row.get(8)?,
+                tail_weight: 0,
                 used_bytes: 0,
             })
         })
@@ -46,7 +52,8 @@ impl Books {
 
     pub(super) fn save(&mut self, connection: &Connection) -> Result<()> {
         let totals = "UPDATE gateway SET forwarded = ?1, backlog = ?2, backlog_weight = ?3,
-                          weight = ?4, journal_weight = ?5, dropped = ?6, missing_to = ?7";
+                          weight = ?4, journal_weight = ?5, dropped = ?6, missing_to = ?7,
+                          filed = ?8";
         connection.prepare_cached(totals)?.execute(params![
             self.forwarded,
             self.backlog,
@@ -55,6 +62,7 @@ impl Books {
             self.journal_weight,
             self.dropped,
             self.missing_to,
+            self.filed,
         ])?;
         let run = "UPDATE runs SET last_seq = ?1
                    WHERE first_seq = (SELECT max(first_seq) FROM runs)";

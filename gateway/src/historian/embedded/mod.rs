@@ -7,11 +7,14 @@
 
 mod append;
 mod books;
+mod bulk;
+mod filing;
 mod outbox;
 mod prune;
 mod pruner;
 mod read;
 mod rollups;
+mod tail;
 
 use std::path::Path;
 use std::time::Duration;
@@ -19,10 +22,12 @@ use std::time::Duration;
 use rusqlite::Connection;
 use tagfrag_protocol::{Quality, Value};
 
+use self::append::TagIds;
 use self::books::Books;
 pub(super) use self::outbox::{Outbox, Outgoing, Parcel, Run};
 pub(super) use self::prune::Pass;
-pub(super) use self::read::{Local, Snapshot};
+use self::read::Filed;
+pub(super) use self::read::Snapshot;
 use super::HistorianError;
 use super::error::Result;
 use super::queue::Batch;
@@ -44,6 +49,9 @@ pub(super) struct Embedded {
     books: Books,
     /// Whether rows are waiting for a remote database.
     forwards: bool,
+    ids: TagIds,
+    /// The weight of unfiled samples at which they are filed.
+    max_tail: i64,
 }
 
 impl Embedded {
@@ -59,11 +67,13 @@ impl Embedded {
     }
 
     fn begin(connection: Connection, gateway: &str, forwards: bool, now: i64) -> Result<Self> {
-        connection.set_prepared_statement_cache_capacity(32);
+        connection.set_prepared_statement_cache_capacity(48);
         let mut store = Self {
             books: Books::load(&connection)?,
             connection,
             forwards,
+            ids: TagIds::new(),
+            max_tail: filing::max_tail(i64::MAX),
         };
         store.change(|connection, books| {
             connection.execute("UPDATE gateway SET name = ?1", [gateway])?;
@@ -76,7 +86,6 @@ impl Embedded {
             books.last_seq = books.last_seq.max(now.saturating_mul(1000));
             let run = "INSERT INTO runs (first_seq, last_seq) VALUES (?1 + 1, ?1)";
             connection.execute(run, [books.last_seq])?;
-            rollups::fill_if_absent(connection)?;
             end_open_series(connection, books)
         })?;
         Ok(store)
@@ -109,13 +118,34 @@ impl Embedded {
     /// Stores `batch`, and notes that the gateway was alive at `now`. Says whether some tag's
     /// retention changed.
     pub(super) fn append(&mut self, batch: &Batch, now: i64) -> Result<bool> {
-        self.change(|connection, books| append::batch(connection, books, batch, now))
+        // A failure leaves none, since those of new tags are then rolled back.
+        let (mut ids, max_tail) = (std::mem::take(&mut self.ids), self.max_tail);
+        let changed = self.change(|connection, books| {
+            let changed = append::batch(connection, books, &mut ids, batch, now)?;
+            if books.tail_weight >= max_tail {
+                filing::catch_up(connection, books)?;
+            }
+            Ok(changed)
+        })?;
+        self.ids = ids;
+        Ok(changed)
+    }
+
+    /// Hears how large the store may be.
+    pub(super) fn plan_for(&mut self, max_bytes: i64) {
+        self.max_tail = filing::max_tail(max_bytes);
     }
 
     /// Ends every series with a gap that begins at `now`.
     pub(super) fn close(&mut self, now: i64) -> Result<()> {
         self.change(|connection, books| {
-            append::batch(connection, books, &Batch::default(), now)?;
+            append::batch(
+                connection,
+                books,
+                &mut TagIds::new(),
+                &Batch::default(),
+                now,
+            )?;
             end_open_series(connection, books)
         })
     }
@@ -133,19 +163,20 @@ pub(super) fn explain(file: &Path, error: HistorianError) -> OpenError {
 /// Adds a gap, from when the gateway was last alive, to each series that does not end in one. If
 /// the clock has stepped back, the samples that are now in the future get one too.
 fn end_open_series(connection: &Connection, books: &mut Books) -> Result<()> {
+    filing::catch_up(connection, books)?;
     let alive_at: i64 =
         connection.query_row("SELECT alive_at FROM gateway", [], |row| row.get(0))?;
     let mut tags = connection.prepare("SELECT id FROM tags")?;
     let mut gaps = Vec::new();
     for tag in tags.query_map([], |row| row.get(0))? {
-        let series = Local::whole(connection, tag?);
+        let series = Filed::whole(connection, tag?);
         let then = series.before(alive_at + 1)?;
         let ahead = series.before(i64::MAX)?;
         let ahead = ahead.filter(|last| last.at.time > alive_at);
         for last in then.iter().chain(&ahead).filter(|last| !last.is_end()) {
             let time = last.at.time.max(alive_at);
-            gaps.push((series.tag, time, Value::Null, Quality::BAD_NOT_CONNECTED));
+            gaps.push((series.tag, time, &Value::Null, Quality::BAD_NOT_CONNECTED));
         }
     }
-    append::samples(connection, books, gaps)
+    append::samples(connection, books, &gaps)
 }

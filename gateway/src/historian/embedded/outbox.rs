@@ -13,7 +13,8 @@ use crate::historian::journal::{COLUMNS, Line};
 use crate::historian::series::{Cursor, Record};
 
 const MAX_SAMPLES: i64 = 50_000;
-const MAX_EVENTS: usize = 5000;
+/// A parcel takes events until it has this weight.
+const MAX_EVENT_WEIGHT: i64 = 8 << 20;
 /// How many refused rows are kept, and how many characters of each.
 const MAX_REJECTED: i64 = 1000;
 const MAX_REJECTED_TEXT: i64 = 1000;
@@ -80,9 +81,17 @@ impl Outbox {
         let mut select = snapshot.prepare_cached(&format!(
             "SELECT time, seq, {COLUMNS} FROM journal WHERE seq > ?1 AND seq <= ?2 ORDER BY seq"
         ))?;
-        let lines = select.query_map([after, to], line)?.take(MAX_EVENTS);
-        let lines: Vec<_> = lines.collect::<Result<_, _>>()?;
-        let mut last_seq = lines.get(MAX_EVENTS - 1).map_or(to, |line| line.at.seq);
+        let (mut lines, mut weight, mut last_seq) = (Vec::new(), 0, to);
+        for line in select.query_map([after, to], line)? {
+            let line = line?;
+            let seq = line.at.seq;
+            weight += line.weight();
+            lines.push(Box::new(line));
+            if weight >= MAX_EVENT_WEIGHT {
+                last_seq = seq;
+                break;
+            }
+        }
         let samples = tagged_samples(&snapshot, (after, last_seq), MAX_SAMPLES)?;
         if let Some((_, last)) = samples.last()
             && !tagged_samples(&snapshot, (last.at.seq, last_seq), 1)?.is_empty()
@@ -98,7 +107,7 @@ impl Outbox {
             rows.push(Outgoing::Sample(tag, record));
         }
         let lines = lines.into_iter().filter(|line| line.at.seq <= last_seq);
-        rows.extend(lines.map(Box::new).map(Outgoing::Event));
+        rows.extend(lines.map(Outgoing::Event));
         rows.sort_by_key(|row| row.at().seq);
         Ok(Parcel {
             rows,

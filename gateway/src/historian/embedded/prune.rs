@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Embedded;
 use super::pruner::Pruner;
+use super::{Embedded, filing};
 use crate::historian::error::Result;
 use crate::historian::retention::{Cutoffs, DAY, Retention, STEP};
 
@@ -16,6 +16,8 @@ pub(in crate::historian) struct Pass {
 
 impl Embedded {
     fn prune<T>(&mut self, now: i64, work: impl FnOnce(&mut Pruner) -> Result<T>) -> Result<T> {
+        // Pruning may forget a tag, and its id may then go to another.
+        self.ids.clear();
         let forwards = self.forwards;
         self.change(|connection, books| {
             work(&mut Pruner {
@@ -28,7 +30,13 @@ impl Embedded {
         })
     }
 
-    pub(in crate::historian) fn begin_pass(&self, retention: Retention, now: i64) -> Result<Pass> {
+    pub(in crate::historian) fn begin_pass(
+        &mut self,
+        retention: Retention,
+        now: i64,
+    ) -> Result<Pass> {
+        // A pass goes by tag, so it sees only what is filed.
+        self.change(filing::catch_up)?;
         // By then the remote database has none of that tag's samples left either.
         self.connection.execute(
             "DELETE FROM retentions

@@ -11,9 +11,9 @@ use std::collections::HashMap;
 use rusqlite::{Connection, params};
 use tagfrag_protocol::{Quality, Value};
 
-use super::Books;
 use super::append::weight;
-use super::read::{SELECT, record, tagged_samples};
+use super::read::{FIELDS, record, tagged_samples};
+use super::{Books, filing};
 use crate::historian::error::Result;
 use crate::historian::retention::STEP;
 use crate::historian::rollup;
@@ -33,7 +33,8 @@ impl Pruner<'_> {
     /// Says whether the tag may have more expired samples.
     pub(super) fn expire_tag(&mut self, tag: i64, cutoff: i64) -> Result<bool> {
         let mut select = self.connection.prepare_cached(&format!(
-            "{SELECT} WHERE tag_id = ?1 AND time <= ?2 AND +seq <= ?3 ORDER BY time, seq"
+            "SELECT {FIELDS} FROM filed_samples
+             WHERE tag_id = ?1 AND time <= ?2 AND +seq <= ?3 ORDER BY time, seq"
         ))?;
         let rows = select.query_map([tag, cutoff, self.safe], record)?;
         let rows: Vec<_> = rows.take(STEP as usize).collect::<Result<_, _>>()?;
@@ -98,6 +99,9 @@ impl Pruner<'_> {
                 }
             }
         }
+        if after > self.books.filed {
+            filing::catch_up(self.connection, self.books)?;
+        }
         for ((tag, _), mut group) in groups {
             group.sort_by_key(|record| record.at);
             self.thin(tag, &group)?;
@@ -105,7 +109,7 @@ impl Pruner<'_> {
         Ok(())
     }
 
-    /// Removes all but the last of some samples of one tag, which are in order.
+    /// Removes all but the last of some filed samples of one tag, which are in order.
     fn thin(&mut self, tag: i64, samples: &[Record]) -> Result<()> {
         let Some((last, mut going)) = samples.split_last() else {
             return Ok(());
@@ -134,7 +138,7 @@ impl Pruner<'_> {
             going = &going[1..];
         }
         for record in going {
-            self.delete(record)?;
+            self.delete(tag, record)?;
         }
         rollup::repair(connection, touched)?;
         if !waiting && last.is_end() {
@@ -143,10 +147,13 @@ impl Pruner<'_> {
         Ok(())
     }
 
-    fn delete(&mut self, record: &Record) -> Result<()> {
+    fn delete(&mut self, tag: i64, record: &Record) -> Result<()> {
         let delete = "DELETE FROM samples WHERE seq = ?1";
         let seq = record.at.seq;
         self.connection.prepare_cached(delete)?.execute([seq])?;
+        let unlist = "DELETE FROM samples_by_tag WHERE (tag_id, time, seq) = (?1, ?2, ?3)";
+        let mut unlist = self.connection.prepare_cached(unlist)?;
+        unlist.execute([tag, record.at.time, seq])?;
         self.books.enter(-1, seq, weight(&record.value));
         self.removed += 1;
         Ok(())
@@ -154,15 +161,17 @@ impl Pruner<'_> {
 
     /// A tag of which only an old gap remains is gone for good, as most players' tags are.
     fn forget_if_alone(&mut self, tag: i64, gap: &Record) -> Result<()> {
-        let others = "SELECT 1 FROM samples WHERE tag_id = ?1 AND seq != ?2";
-        if self
-            .connection
-            .prepare_cached(others)?
-            .exists([tag, gap.at.seq])?
-        {
+        let others = "SELECT 1 FROM samples_by_tag WHERE tag_id = ?1 AND seq != ?2";
+        let mut others = self.connection.prepare_cached(others)?;
+        if others.exists([tag, gap.at.seq])? {
             return Ok(());
         }
-        self.delete(gap)?;
+        // It may have come back since the last filing.
+        filing::catch_up(self.connection, self.books)?;
+        if others.exists([tag, gap.at.seq])? {
+            return Ok(());
+        }
+        self.delete(tag, gap)?;
         self.books.missing_to = self.books.missing_to.max(Some(gap.at.time));
         self.connection.execute(
             "UPDATE retentions SET seen_at = ?2 WHERE key = (SELECT key FROM tags WHERE id = ?1)",

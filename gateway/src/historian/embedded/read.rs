@@ -5,6 +5,7 @@ use std::path::Path;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 
 use super::outbox::{self, Run};
+use super::tail::Local;
 use super::{BUSY_TIMEOUT, append, rollups};
 use crate::historian::cell::{Cell, WIDTHS};
 use crate::historian::error::Result;
@@ -12,16 +13,17 @@ use crate::historian::journal::{COLUMNS, JournalQuery, Line};
 use crate::historian::series::{Cursor, Record, Source};
 use crate::tags::TagPath;
 
-pub(super) const SELECT: &str = "SELECT time, seq, quality, bool_value, int_value, float_value, text_value, tag_id FROM samples";
+/// What [`record`] reads.
+pub(super) const FIELDS: &str =
+    "time, seq, quality, bool_value, int_value, float_value, text_value";
 /// A read in the order of `seq` ends once it has this weight.
 const MAX_WEIGHT: i64 = 8 << 20;
 
 /// The file at one moment, so that pruning cannot come between an answer's parts.
 pub(in crate::historian) struct Snapshot(Connection);
 
-/// One tag's series.
-#[derive(Clone, Copy)]
-pub(in crate::historian) struct Local<'a> {
+/// The part of one tag's series that is [filed](super::filing).
+pub(super) struct Filed<'a> {
     connection: &'a Connection,
     pub(super) tag: i64,
     /// Only the samples after this `seq` count, and only the cells that hold one of them.
@@ -32,7 +34,8 @@ pub(in crate::historian) struct Local<'a> {
 
 impl Snapshot {
     pub(in crate::historian) fn open(file: &Path) -> Result<Self> {
-        let connection = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(file, flags)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.execute_batch("BEGIN")?;
         // The first read is what fixes the moment.
@@ -42,9 +45,10 @@ impl Snapshot {
 
     /// The path as first recorded, and its series.
     pub(in crate::historian) fn find(&self, path: &TagPath) -> Result<Option<(String, Local<'_>)>> {
-        let read = |row: &Row| Ok((row.get(0)?, Local::whole(&self.0, row.get(1)?)));
         let find = "SELECT path, id FROM tags WHERE key = ?1";
-        Ok(self.0.query_row(find, [path.key()], read).optional()?)
+        let found = self.0.query_row(find, [path.key()], |row| row.try_into());
+        let read = |(path, tag): (String, i64)| Ok((path, Local::read(&self.0, tag)?));
+        found.optional()?.map(read).transpose()
     }
 
     /// Whether nothing from `from` on is known to be missing, for these tags or in general.
@@ -108,7 +112,7 @@ impl Snapshot {
     }
 }
 
-impl<'a> Local<'a> {
+impl<'a> Filed<'a> {
     pub(super) fn whole(connection: &'a Connection, tag: i64) -> Self {
         Self {
             connection,
@@ -118,8 +122,8 @@ impl<'a> Local<'a> {
         }
     }
 
-    /// The part that comes after the `seq` `above`, if there is any.
-    pub(in crate::historian) fn above(mut self, above: i64) -> Result<Option<Self>> {
+    /// Narrows it to the part that comes after the `seq` `above`, and says whether there is any.
+    pub(super) fn keep_above(&mut self, above: i64) -> Result<bool> {
         self.above = above;
         let mut first = self.connection.prepare_cached(
             "SELECT start FROM rollups
@@ -130,18 +134,22 @@ impl<'a> Local<'a> {
             let values = [self.tag, level, self.earliest, above];
             match first.query_row(values, |row| row.get(0)).optional()? {
                 Some(start) => self.earliest = start,
-                None => return Ok(None),
+                None => {
+                    self.earliest = i64::MAX;
+                    return Ok(false);
+                }
             }
         }
-        Ok(Some(self))
+        Ok(true)
     }
 }
 
 // `+seq` keeps the planner on the index by tag and time.
-impl Source for Local<'_> {
+impl Source for Filed<'_> {
     fn before(&self, time: i64) -> Result<Option<Record>> {
         let mut select = self.connection.prepare_cached(&format!(
-            "{SELECT} WHERE tag_id = ?1 AND time >= ?2 AND time < ?3 AND +seq > ?4
+            "SELECT {FIELDS} FROM filed_samples
+             WHERE tag_id = ?1 AND time >= ?2 AND time < ?3 AND +seq > ?4
              ORDER BY time DESC, seq DESC LIMIT 1"
         ))?;
         let values = [self.tag, self.earliest, time, self.above];
@@ -150,7 +158,8 @@ impl Source for Local<'_> {
 
     fn samples(&self, after: Cursor, to: i64, limit: usize) -> Result<Vec<Record>> {
         let mut select = self.connection.prepare_cached(&format!(
-            "{SELECT} WHERE tag_id = ?1 AND time BETWEEN ?2 AND ?4 AND (time > ?2 OR +seq > ?3)
+            "SELECT {FIELDS} FROM filed_samples
+             WHERE tag_id = ?1 AND time BETWEEN ?2 AND ?4 AND (time > ?2 OR +seq > ?3)
              AND +seq > ?5 ORDER BY time, seq"
         ))?;
         let after = after.max(Cursor::start_of(self.earliest));
@@ -175,7 +184,8 @@ pub(super) fn tagged_samples(
     (after, to): (i64, i64),
     limit: i64,
 ) -> Result<Vec<(i64, Record)>> {
-    let select = format!("{SELECT} WHERE seq > ?1 AND seq <= ?2 ORDER BY seq");
+    let select =
+        format!("SELECT {FIELDS}, tag_id FROM samples WHERE seq > ?1 AND seq <= ?2 ORDER BY seq");
     let mut select = connection.prepare_cached(&select)?;
     let rows = select.query_map([after, to], |row| Ok((row.get(7)?, record(row)?)))?;
     let (mut samples, mut weight) = (Vec::new(), 0);

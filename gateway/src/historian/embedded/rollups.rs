@@ -1,12 +1,12 @@
 //! The embedded store's rollups.
 
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, Row};
 
-use super::read::{Local, tagged_samples};
+use super::bulk;
+use super::read::Filed;
 use crate::historian::cell::{Average, Cell};
 use crate::historian::error::Result;
-use crate::historian::retention::STEP;
-use crate::historian::rollup::{self, Key, Rollups};
+use crate::historian::rollup::{Key, Rollups};
 use crate::historian::series::Source;
 
 pub(super) const SELECT: &str =
@@ -32,7 +32,7 @@ pub(super) fn cell(row: &Row) -> rusqlite::Result<Cell> {
 
 impl Rollups for Connection {
     fn source(&self, tag: i64) -> impl Source {
-        Local::whole(self, tag)
+        Filed::whole(self, tag)
     }
 
     fn load(&self, keys: &[Key]) -> Result<Vec<Option<Cell>>> {
@@ -45,26 +45,15 @@ impl Rollups for Connection {
     }
 
     fn save(&self, cells: &[(Key, Cell)]) -> Result<()> {
-        let replace = "REPLACE INTO rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let mut replace = self.prepare_cached(replace)?;
-        for (key, cell) in cells {
-            replace.execute(params![
-                key.tag,
-                key.level as i64,
-                key.start,
-                cell.first_time,
-                cell.last_time,
-                cell.count,
-                cell.average.good,
-                cell.min_seq,
-                cell.max_seq,
-                cell.average.mean,
-                cell.min,
-                cell.max,
-                cell.last,
-            ])?;
-        }
-        Ok(())
+        let head = ("REPLACE INTO rollups", 13);
+        Ok(bulk::insert(self, head, cells, |row, (key, cell)| {
+            row.add(key.tag)?.add(key.level as i64)?.add(key.start)?;
+            row.add(cell.first_time)?.add(cell.last_time)?;
+            row.add(cell.count)?.add(cell.average.good)?;
+            row.add(cell.min_seq)?.add(cell.max_seq)?;
+            row.add(cell.average.mean)?.add(cell.min)?.add(cell.max)?;
+            row.add(cell.last).map(drop)
+        })?)
     }
 
     fn delete(&self, key: Key) -> Result<()> {
@@ -72,21 +61,5 @@ impl Rollups for Connection {
         let mut delete = self.prepare_cached(delete)?;
         delete.execute([key.tag, key.level as i64, key.start])?;
         Ok(())
-    }
-}
-
-/// Makes the rollups of a file from before there were any.
-pub(super) fn fill_if_absent(connection: &Connection) -> Result<()> {
-    if connection.prepare("SELECT 1 FROM rollups")?.exists([])? {
-        return Ok(());
-    }
-    let mut after = 0;
-    loop {
-        let rows = tagged_samples(connection, (after, i64::MAX), STEP)?;
-        let Some((_, last)) = rows.last() else {
-            return Ok(());
-        };
-        after = last.at.seq;
-        rollup::add(connection, rows.iter().map(|(tag, each)| (*tag, each)))?;
     }
 }

@@ -10,6 +10,7 @@ mod prune;
 mod read;
 mod rollups;
 mod schema;
+mod table;
 mod time;
 mod write;
 
@@ -18,4 +19,4 @@ pub(super) use self::link::Link;
 pub(super) use self::prune::Expiry;
 pub(super) use self::read::Stored;
 pub(super) use self::schema::prepare;
-pub(super) use self::write::deliver;
+pub(super) use self::write::Delivery;

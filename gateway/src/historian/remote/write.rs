@@ -1,4 +1,4 @@
-//! Putting a parcel into the remote database.
+//! Putting parcels into the remote database.
 //!
 //! Invariant: the rows, their rollups and the run's progress change in one transaction, so a row
 //! is stored exactly once, whichever answer is lost.
@@ -6,81 +6,111 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use bytes::{BufMut, Bytes, BytesMut};
-use tagfrag_protocol::Value;
-
 use super::Link;
-use super::time::Time;
+use super::table::Table;
 use crate::historian::embedded::{Outgoing, Parcel, Run};
 use crate::historian::error::{HistorianError, Result};
 use crate::historian::journal::COLUMNS;
-use crate::historian::rollup;
-use crate::historian::series::Cursor;
+use crate::historian::rollup::Additions;
+use crate::historian::series::Record;
 
 /// After this long a search for refused rows settles for what it has, so that progress is saved.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
+/// A delivery takes no further parcel after this long, or once it has touched this many cells.
+const GATHERING_TIME: Duration = Duration::from_secs(2);
+const MAX_CELLS: usize = 100_000;
 
-/// What became of a parcel.
-pub(in crate::historian) struct Receipt {
+/// The parcels of one run that share the caller's transaction. A backlog goes several to a
+/// transaction, because with many tags the rollups of one parcel cost more than its rows.
+pub(in crate::historian) struct Delivery<'a> {
+    link: &'a Link,
+    run: &'a Run,
+    began: Instant,
     /// The database will have every row up to this `seq`, but for those refused.
     pub seq: i64,
-    /// Each refused row's index, and the reason.
-    pub refused: Vec<(usize, String)>,
+    latest: Option<i64>,
+    additions: Additions,
 }
 
-/// Writes a parcel, or a first part of it, in the caller's transaction. A part that is refused is
-/// halved until single rows are to blame.
-pub(in crate::historian) fn deliver(link: &Link, run: &Run, parcel: &Parcel) -> Result<Receipt> {
-    let began = Instant::now();
-    let (mut parts, mut done, mut refused) = (vec![(0, parcel.rows.len())], 0, Vec::new());
-    let mut latest = None;
-    while let Some((start, end)) = parts.pop() {
-        if done > 0 && began.elapsed() > SEARCH_TIME {
-            break;
+impl<'a> Delivery<'a> {
+    /// The database has every row up to `seq`.
+    pub(in crate::historian) fn new(link: &'a Link, run: &'a Run, seq: i64) -> Self {
+        Self {
+            link,
+            run,
+            began: Instant::now(),
+            seq,
+            latest: None,
+            additions: Additions::default(),
         }
-        let rows = &parcel.rows[start..end];
-        link.run("SAVEPOINT part")?;
-        match insert(link, parcel, rows) {
-            Ok(()) => {
-                link.run("RELEASE part")?;
-                latest = latest.max(rows.iter().map(|row| row.at().time).max());
-            }
-            Err(HistorianError::Rejected(reason)) => {
-                link.run("ROLLBACK TO part; RELEASE part")?;
-                if rows.len() > 1 {
-                    let middle = start.midpoint(end);
-                    parts.extend([(middle, end), (start, middle)]);
-                    continue;
-                }
-                refused.push((start, reason));
-            }
-            Err(error) => return Err(error),
-        }
-        done = end;
     }
-    let undone = parcel.rows.get(done);
-    let seq = undone.map_or(parcel.last_seq, |row| row.at().seq - 1);
-    link.query(
-        "INSERT INTO tagfrag.progress VALUES ($1, $2, $3, $4) ON CONFLICT (gateway, run)
-         DO UPDATE SET seq = $3, latest = greatest(progress.latest, $4)",
-        &[&link.gateway, &run.id, &seq, &latest],
-    )?;
-    Ok(Receipt { seq, refused })
+
+    pub(in crate::historian) fn wants_more(&self) -> bool {
+        self.seq < self.run.last_seq
+            && self.began.elapsed() < GATHERING_TIME
+            && self.additions.len() < MAX_CELLS
+    }
+
+    /// Writes the next parcel, or a first part of it. A part that is refused is halved until single
+    /// rows are to blame. Returns the index of each, and the reason.
+    pub(in crate::historian) fn add(&mut self, parcel: &Parcel) -> Result<Vec<(usize, String)>> {
+        let (link, began) = (self.link, Instant::now());
+        let (mut parts, mut done, mut refused) = (vec![(0, parcel.rows.len())], 0, Vec::new());
+        while let Some((start, end)) = parts.pop() {
+            if done > 0 && began.elapsed() > SEARCH_TIME {
+                break;
+            }
+            let rows = &parcel.rows[start..end];
+            link.run("SAVEPOINT part")?;
+            match insert(link, parcel, rows) {
+                Ok(samples) => {
+                    link.run("RELEASE part")?;
+                    self.additions.gather(samples.into_iter());
+                    self.latest = self.latest.max(rows.iter().map(|row| row.at().time).max());
+                }
+                Err(HistorianError::Rejected(reason)) => {
+                    link.run("ROLLBACK TO part; RELEASE part")?;
+                    if rows.len() > 1 {
+                        let middle = start.midpoint(end);
+                        parts.extend([(middle, end), (start, middle)]);
+                        continue;
+                    }
+                    refused.push((start, reason));
+                }
+                Err(error) => return Err(error),
+            }
+            done = end;
+        }
+        let undone = parcel.rows.get(done);
+        self.seq = undone.map_or(parcel.last_seq, |row| row.at().seq - 1);
+        Ok(refused)
+    }
+
+    /// Brings the rollups and the run's progress up to date, and returns the `seq` reached.
+    pub(in crate::historian) fn finish(self) -> Result<i64> {
+        self.additions.apply(self.link)?;
+        self.link.query(
+            "INSERT INTO tagfrag.progress VALUES ($1, $2, $3, $4) ON CONFLICT (gateway, run)
+             DO UPDATE SET seq = $3, latest = greatest(progress.latest, $4)",
+            &[&self.link.gateway, &self.run.id, &self.seq, &self.latest],
+        )?;
+        Ok(self.seq)
+    }
 }
 
-fn insert(link: &Link, parcel: &Parcel, rows: &[Outgoing]) -> Result<()> {
+/// Returns the samples, each with the database's id of its tag.
+fn insert<'a>(
+    link: &Link,
+    parcel: &Parcel,
+    rows: &'a [Outgoing],
+) -> Result<Vec<(i64, &'a Record)>> {
     let ids = tag_ids(link, parcel, rows)?;
     let (mut samples, mut events) = (Table::default(), Table::default());
     let mut records = Vec::with_capacity(rows.len());
     for row in rows {
         match row {
             Outgoing::Sample(tag, record) => {
-                let tag = ids[tag];
-                samples.row(8, record.at);
-                samples.field(Some(&tag.to_be_bytes()));
-                samples.field(Some(&i32::from(record.quality.0).to_be_bytes()));
-                samples.value(&record.value);
-                records.push((tag, record));
+                records.push((ids[tag], record));
             }
             Outgoing::Event(line) => {
                 events.row(11, line.at);
@@ -91,6 +121,14 @@ fn insert(link: &Link, parcel: &Parcel, rows: &[Outgoing]) -> Result<()> {
             }
         }
     }
+    // In the order of the index, so that the database visits each of its pages once.
+    records.sort_unstable_by_key(|&(tag, record)| (tag, record.at));
+    for (tag, record) in &records {
+        samples.row(8, record.at);
+        samples.field(Some(&tag.to_be_bytes()));
+        samples.field(Some(&i32::from(record.quality.0).to_be_bytes()));
+        samples.value(&record.value);
+    }
     if let Some(data) = samples.finish() {
         let copy = "COPY tagfrag.samples (time, seq, tag_id, quality,
                         bool_value, int_value, float_value, text_value) FROM STDIN BINARY";
@@ -100,7 +138,7 @@ fn insert(link: &Link, parcel: &Parcel, rows: &[Outgoing]) -> Result<()> {
         let copy = format!("COPY tagfrag.events (time, seq, gateway, {COLUMNS}) FROM STDIN BINARY");
         link.copy(&copy, data)?;
     }
-    rollup::add(link, records.into_iter())
+    Ok(records)
 }
 
 /// From the embedded store's id to the database's, for each tag of `rows`. New tags are added.
@@ -126,46 +164,4 @@ fn tag_ids(link: &Link, parcel: &Parcel, rows: &[Outgoing]) -> Result<HashMap<i6
         ids.insert(row.try_get(0)?, row.try_get(1)?);
     }
     Ok(ids)
-}
-
-/// Rows in the binary format of `COPY`.
-#[derive(Default)]
-struct Table(BytesMut);
-
-impl Table {
-    /// Begins a row with its first two fields.
-    fn row(&mut self, fields: i16, at: Cursor) {
-        if self.0.is_empty() {
-            // The signature, no flags and no extension.
-            self.0.put_slice(b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0");
-        }
-        self.0.put_i16(fields);
-        self.field(Some(&Time(at.time).stored().to_be_bytes()));
-        self.field(Some(&at.seq.to_be_bytes()));
-    }
-
-    fn field(&mut self, bytes: Option<&[u8]>) {
-        self.0.put_i32(bytes.map_or(-1, |bytes| bytes.len() as i32));
-        self.0.put_slice(bytes.unwrap_or_default());
-    }
-
-    /// The four columns of which at most one is set.
-    fn value(&mut self, value: &Value) {
-        for column in 0..4 {
-            match (column, value) {
-                (0, Value::Bool(value)) => self.field(Some(&[u8::from(*value)])),
-                (1, Value::Int(value)) => self.field(Some(&value.to_be_bytes())),
-                (2, Value::Float(value)) => self.field(Some(&value.to_be_bytes())),
-                (3, Value::Text(value)) => self.field(Some(value.as_bytes())),
-                _ => self.field(None),
-            }
-        }
-    }
-
-    fn finish(mut self) -> Option<Bytes> {
-        (!self.0.is_empty()).then(|| {
-            self.0.put_i16(-1);
-            self.0.freeze()
-        })
-    }
 }

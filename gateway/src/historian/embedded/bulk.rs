@@ -1,0 +1,44 @@
+//! Inserting many rows with few statements, each of which opens its tables and seeks afresh.
+
+use rusqlite::{Connection, Result, Statement, ToSql};
+
+const ROWS_AT_ONCE: usize = 32;
+
+/// Takes the values of the rows of one statement, in order.
+pub(super) struct Binder<'a, 'c> {
+    statement: &'a mut Statement<'c>,
+    bound: usize,
+}
+
+impl Binder<'_, '_> {
+    pub(super) fn add(&mut self, value: impl ToSql) -> Result<&mut Self> {
+        self.bound += 1;
+        self.statement.raw_bind_parameter(self.bound, value)?;
+        Ok(self)
+    }
+}
+
+/// `head` is the statement up to `VALUES`, and `bind` gives `width` values for each of `rows`.
+pub(super) fn insert<T>(
+    connection: &Connection,
+    (head, width): (&str, usize),
+    rows: &[T],
+    mut bind: impl FnMut(&mut Binder, &T) -> Result<()>,
+) -> Result<()> {
+    let (most, rest) = rows.split_at(rows.len() - rows.len() % ROWS_AT_ONCE);
+    for (rows, at_once) in [(most, ROWS_AT_ONCE), (rest, 1)] {
+        if rows.is_empty() {
+            continue;
+        }
+        let row = format!("({})", vec!["?"; width].join(","));
+        let sql = format!("{head} VALUES {}", vec![row; at_once].join(","));
+        let statement = &mut *connection.prepare_cached(&sql)?;
+        for rows in rows.chunks(at_once) {
+            let bound = 0;
+            let mut binder = Binder { statement, bound };
+            rows.iter().try_for_each(|row| bind(&mut binder, row))?;
+            statement.raw_execute()?;
+        }
+    }
+    Ok(())
+}
