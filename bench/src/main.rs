@@ -5,10 +5,10 @@ mod browser;
 mod engine;
 mod fan_out;
 mod figure;
-mod load;
-mod relay;
 mod history;
+mod load;
 mod memory;
+mod relay;
 mod usage;
 
 use std::process::ExitCode;
