@@ -33,7 +33,7 @@ impl Kind {
 
 pub enum Server {
     Gateway(Gateway, Vec<String>),
-    Bare(Peer, Port),
+    Bare(Box<Peer>, Port),
 }
 
 fn token(gateway: &Gateway, number: usize) -> String {
@@ -62,7 +62,7 @@ impl Server {
         };
         let (mut command, port) = (Command::new(program), Port::claim());
         command.args([argument, &port.number.to_string()]);
-        Self::Bare(Peer::start(command), port)
+        Self::Bare(Peer::start(command).into(), port)
     }
 
     pub fn pid(&self) -> u32 {

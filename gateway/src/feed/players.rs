@@ -114,7 +114,7 @@ impl Players {
         if let Some(namesake) = self.names.remove(&folded) {
             self.leave(&namesake, false, ledger);
         }
-        self.names.insert(folded, key.to_owned());
+        self.names.insert(folded.clone(), key.to_owned());
         let earlier = self.absent.remove(key);
         // Ended later, a lost namesake's game would pass for this one.
         let namesakes = (self.absent).extract_if(|_, (it, _)| fold_case(&it.name) == folded);
