@@ -15,6 +15,8 @@ use crate::figure::{Figure, Target, percentile};
 use crate::{Run, usage};
 
 const PAGES: usize = 500;
+/// Pages join one at a time, which all but stops once those before them fill the machine.
+const JOIN_TIME: Duration = Duration::from_secs(60);
 /// Flat means that the level at the end is at most this many times the level after the warm-up.
 const FLAT: f64 = 1.05;
 
@@ -68,7 +70,12 @@ fn load(run: Run, schedule: Schedule) {
     let gateway = Gateway::extended(&format!("[players]\nmax_folders = {count}\n"), &[], &[]);
     let (room, pid) = (Arc::new(Room::new(&gateway, count)), gateway.pid());
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let open = |number| runtime.spawn(runtime.block_on(Page::open(room.clone(), number)).play());
+    let opening = Instant::now();
+    let open = |number| {
+        let is_in_time = opening.elapsed() < JOIN_TIME;
+        assert!(is_in_time, "only {number} of {count} pages joined in time");
+        runtime.spawn(runtime.block_on(Page::open(room.clone(), number)).play())
+    };
     let pages: Vec<_> = (0..count).map(open).collect();
 
     let (began, cpu) = (Instant::now(), usage::cpu_seconds(pid));
