@@ -49,7 +49,8 @@ fn a_prefix_lists_every_control_a_page_at_a_time() {
         }
     }
     let expected = "Automap Back Backward Confirm Fire Forward InventoryLeft InventoryRight Jump \
-        Menu MenuDown MenuUp Run StrafeLeft StrafeRight TurnLeft TurnRight Use UseItem Weapon";
+        Menu MenuDown MenuUp NextWeapon PreviousWeapon Run StrafeLeft StrafeRight TurnLeft \
+        TurnRight Use UseItem Weapon";
     assert_eq!(names.join(" "), expected);
 }
 
