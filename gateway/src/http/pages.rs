@@ -75,7 +75,8 @@ pub(super) async fn asset(load: Load, name: Result<Path<String>, PathRejection>)
     let asset = asset.ok_or_else(|| load.not_found())?;
     let mut response = files::asset(asset, &load.headers);
     // The loaders name some files with the start of their hash, and those can never change.
-    if load.uri.query() == asset.sha256.get(..16) {
+    let is_its_hash = |query: &str| asset.sha256.get(..16) == Some(query);
+    if load.uri.query().is_some_and(is_its_hash) {
         let for_good = HeaderValue::from_static("max-age=31536000, immutable");
         (response.headers_mut()).insert(header::CACHE_CONTROL, for_good);
     }

@@ -41,10 +41,11 @@ impl Gateway {
 }
 
 impl Site {
-    /// The journal as it is on the disk, each entry as its kind and any user.
+    /// The alarms and writes that are on the disk, each entry as its kind and any user.
     pub fn journal(&self) -> String {
         let database = self.database();
-        let sql = "SELECT kind || coalesce(' by ' || username, '') FROM journal ORDER BY seq";
+        let sql = "SELECT kind || coalesce(' by ' || username, '') FROM journal \
+                   WHERE kind <> 'feed' ORDER BY seq";
         let mut query = database.prepare(sql).unwrap();
         let rows = query.query_map([], |row| row.get(0)).unwrap();
         rows.map(Result::unwrap).collect::<Vec<String>>().join(", ")
