@@ -28,7 +28,8 @@ pub use keys::PhysicalKey;
 pub use launch::{GameData, GameFile, Launch, LaunchError, Settings, Warp};
 pub use machine::{
     Body, Devices, Fault, Happening, Import, Line, Machine, Memory, Module, PICTURE_BYTES,
-    SAMPLE_RATE, SAMPLES_PER_TIC, SCREEN_HEIGHT, SCREEN_WIDTH, Stop, TICS_PER_SECOND,
+    SAMPLE_RATE, SAMPLES_PER_TIC, SCREEN_HEIGHT, SCREEN_WIDTH, Stop, TALLIES, TICS_PER_SECOND,
+    seconds,
 };
 pub use net::{HOST_PEER, LinkHealth, NetReport, Netgame, Rules};
 pub use panel::{Device, Mode};

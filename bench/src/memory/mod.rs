@@ -7,11 +7,11 @@ use std::sync::atomic::Ordering;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Resource, getrlimit, setrlimit};
 use tagfrag_e2e::Gateway;
 
 use self::page::{Page, Room};
 use crate::figure::{Figure, Target, percentile};
+use crate::load::allow_open_files;
 use crate::{Run, usage};
 
 const PAGES: usize = 500;
@@ -63,10 +63,8 @@ pub fn soak(run: Run) {
 
 fn load(run: Run, schedule: Schedule) {
     let schedule = if run.is_quick { QUICK } else { schedule };
-    let mut files = getrlimit(Resource::Nofile);
-    files.current = files.maximum;
-    setrlimit(Resource::Nofile, files).unwrap();
     let count = PAGES * run.scale;
+    allow_open_files(count);
     let gateway = Gateway::extended(&format!("[players]\nmax_folders = {count}\n"), &[], &[]);
     let (room, pid) = (Arc::new(Room::new(&gateway, count)), gateway.pid());
     let runtime = tokio::runtime::Runtime::new().unwrap();

@@ -18,7 +18,7 @@ pub use abi::*;
 pub use devices::{Devices, Import};
 pub use memory::{Fault, Memory};
 pub(crate) use netgame::NetStatus;
-pub use watch::{Body, Happening, Line};
+pub use watch::{Body, Happening, Line, TALLIES, seconds};
 
 use crate::keys::Key;
 use crate::{Mode, Stats};

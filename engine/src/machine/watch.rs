@@ -1,6 +1,6 @@
 //! What an engine shows besides its stats: what has happened, and where things are.
 
-use super::{Machine, Module, Stop};
+use super::{Machine, Module, Stop, TICS_PER_SECOND};
 use crate::Stat;
 use crate::props::Value;
 
@@ -10,7 +10,9 @@ const TEXT_WORDS: usize = MAP_WORDS + 6;
 const EVENT_WORDS: usize = TEXT_WORDS + 6 + Stat::ALL.len();
 
 const CAUSES: [&str; 4] = ["world", "monster", "self", "player"];
-const TALLIES: [Stat; 6] = [
+
+/// What a level's end counts.
+pub const TALLIES: [Stat; 6] = [
     Stat::Kills,
     Stat::Items,
     Stat::Secrets,
@@ -18,6 +20,14 @@ const TALLIES: [Stat; 6] = [
     Stat::TotalItems,
     Stat::TotalSecrets,
 ];
+
+const FIXED_POINT_ONE: f64 = 65_536.0;
+const CIRCLE: f64 = 4_294_967_296.0;
+
+/// So many tics in seconds, to the hundredth, which tells any two tics apart.
+pub fn seconds(tics: f64) -> f64 {
+    (tics * 100.0 / f64::from(TICS_PER_SECOND)).round() / 100.0
+}
 
 /// Something that happened in one tic, as the page socket names it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +56,13 @@ impl Body {
     pub fn words(&self) -> [i32; 7] {
         let ([x, y, z], [dx, dy, dz]) = (self.place, self.velocity);
         [x, y, z, self.angle.cast_signed(), dx, dy, dz]
+    }
+
+    /// Such [`words`](Self::words) in map units and degrees, with nothing rounded.
+    pub fn in_map_units(words: [i32; 7]) -> [f64; 7] {
+        let mut motion = words.map(|word| f64::from(word) / FIXED_POINT_ONE);
+        motion[3] = f64::from(words[3].cast_unsigned()) * 360.0 / CIRCLE;
+        motion
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tagfrag_engine::seconds;
 
 use super::facts::{Data, Level, Tally};
 use super::ledger::Ledger;
@@ -16,7 +17,6 @@ const MAX_LEVELS: usize = 256;
 const MAX_TIMES: usize = 10;
 /// Past this, the player whose last frag or death was longest ago goes.
 const MAX_SCORES: usize = 1000;
-const TICS_PER_SECOND: f64 = 35.0;
 
 #[derive(Default)]
 pub(super) struct Leaderboard {
@@ -58,11 +58,6 @@ pub(super) struct Score {
     player: String,
     frags: u64,
     deaths: u64,
-}
-
-/// To a hundredth, which tells any two tics apart.
-pub(super) fn seconds(tics: i64) -> f64 {
-    (tics as f64 * 100.0 / TICS_PER_SECOND).round() / 100.0
 }
 
 /// A game's id, its files and a level of them.
@@ -115,7 +110,7 @@ impl Leaderboard {
             let time = Time {
                 player: player.to_owned(),
                 tics: tally.tics,
-                seconds: seconds(tally.tics),
+                seconds: seconds(tally.tics as f64),
                 kills: tally.kills,
                 items: tally.items,
                 secrets: tally.secrets,

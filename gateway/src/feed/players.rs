@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tagfrag_engine::seconds;
 use tagfrag_protocol::SEAT_HOLD_MS;
 
 use super::facts::{Data, Kind};
-use super::leaderboard::seconds;
 use super::ledger::Ledger;
 use super::matches::Matches;
 use super::positions::Tracker;
@@ -217,7 +217,7 @@ impl State {
                 }
                 let best = self.leaderboard.times(played);
                 let more = json!({
-                    "map": level.map, "skill": level.skill, "seconds": seconds(tally.tics),
+                    "map": level.map, "skill": level.skill, "seconds": seconds(tally.tics as f64),
                     "leaderboard": best,
                 });
                 let more = merged(json!(tally), more);

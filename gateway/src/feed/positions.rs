@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
 use serde_json::{Value, json};
+use tagfrag_engine::Body;
 
 use super::players::Player;
 use super::{Feed, State, View};
@@ -11,9 +12,6 @@ use crate::access::{Access, Caller};
 use crate::clock;
 use crate::players::folder;
 use crate::tags::{TagPath, fold_case};
-
-const FIXED_ONE: f64 = 65_536.0;
-const CIRCLE: f64 = 4_294_967_296.0;
 
 /// By interval and then by client, so that the first to match is the shortest.
 pub(super) type Wishes = BTreeMap<(u32, u64), Wish>;
@@ -78,10 +76,10 @@ impl Tracker {
 
     pub(super) fn describe(&self, player: &Player) -> Option<Value> {
         let Place { words, time, .. } = self.latest.as_ref()?;
-        let [x, y, z, _, dx, dy, dz] = words.map(|word| f64::from(word) / FIXED_ONE);
+        let [x, y, z, angle, dx, dy, dz] = Body::in_map_units(*words);
         Some(json!({
             "player": player.name, "map": player.map, "time": time, "x": x, "y": y, "z": z,
-            "angle": f64::from(words[3].cast_unsigned()) * 360.0 / CIRCLE,
+            "angle": angle,
             "velocity": { "x": dx, "y": dy, "z": dz },
         }))
     }

@@ -2,19 +2,10 @@
 
 use serde_json::{Value as Json, json};
 use tagfrag_engine::props::Value;
-use tagfrag_engine::{Happening, Stat, Stats};
+use tagfrag_engine::{Happening, Stat, Stats, TALLIES};
 
 /// Later ones are only counted. Each restart after a death is a level of its own.
 const MAX_LEVELS: usize = 10_000;
-
-const TALLIES: [Stat; 6] = [
-    Stat::Kills,
-    Stat::Items,
-    Stat::Secrets,
-    Stat::TotalKills,
-    Stat::TotalItems,
-    Stat::TotalSecrets,
-];
 
 #[derive(Default)]
 struct Level {

@@ -15,7 +15,7 @@ mod telemetry;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tagfrag_engine::{Game, TICS_PER_SECOND};
+use tagfrag_engine::{Game, seconds};
 
 pub use self::error::ReplayError;
 use self::inputs::Inputs;
@@ -97,9 +97,4 @@ pub fn run(request: &Request) -> Result<Value, ReplayError> {
             "ticsPerSecond": (f64::from(tics) / wall_seconds) as u64,
         },
     }))
-}
-
-/// To the hundredth, which tells any two tics apart.
-fn seconds(tics: f64) -> f64 {
-    (tics * 100.0 / f64::from(TICS_PER_SECOND)).round() / 100.0
 }

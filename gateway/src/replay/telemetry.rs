@@ -9,8 +9,6 @@ use super::ReplayError;
 use super::outputs::Output;
 
 const MOTION: [&str; 7] = ["x", "y", "z", "angle", "vx", "vy", "vz"];
-const FIXED_POINT_ONE: f64 = 65_536.0;
-const CIRCLE: f64 = 4_294_967_296.0;
 
 /// All but those of a live link, which a demo does not have.
 fn reported() -> impl Iterator<Item = Stat> {
@@ -31,13 +29,6 @@ pub(super) fn as_json(stats: &Stats) -> Map<String, Value> {
     (reported().map(|stat| (stat.name().into(), value(stats, stat)))).collect()
 }
 
-/// In map units and degrees. Nothing is rounded, so two runs can be compared exactly.
-fn motion(body: Body) -> [f64; MOTION.len()] {
-    let [[x, y, z], [vx, vy, vz]] =
-        [body.place, body.velocity].map(|triple| triple.map(|n| f64::from(n) / FIXED_POINT_ONE));
-    [x, y, z, f64::from(body.angle) * 360.0 / CIRCLE, vx, vy, vz]
-}
-
 pub(super) struct Telemetry<'a> {
     output: &'a Output,
     sheet: csv::Writer<&'a File>,
@@ -56,7 +47,8 @@ impl<'a> Telemetry<'a> {
 
     /// Between levels the player has no body, and those cells are empty.
     pub fn add(&mut self, tic: u32, body: Option<Body>, stats: &Stats) -> Result<(), ReplayError> {
-        let motion = body.map(|body| motion(body).map(|number| number.to_string()));
+        let motion =
+            body.map(|body| Body::in_map_units(body.words()).map(|number| number.to_string()));
         let stats = reported().map(|stat| match value(stats, stat) {
             Value::String(text) => text,
             other => other.to_string(),
