@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use tagfrag_ops::inputs::NO_SHAREWARE;
 use tagfrag_ops::{Cache, assets};
 
 fn main() -> ExitCode {
@@ -18,6 +19,8 @@ fn main() -> ExitCode {
     ] {
         println!("cargo::rerun-if-changed={input}");
     }
+
+    println!("cargo::rerun-if-env-changed={NO_SHAREWARE}");
 
     let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
     let assets = Cache::of_user().and_then(|cache| {

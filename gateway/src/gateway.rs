@@ -2,7 +2,9 @@
 
 mod operate;
 mod plant;
+mod probes;
 mod reload;
+mod trends;
 mod upkeep;
 
 use std::sync::Arc;
@@ -14,12 +16,14 @@ use tokio::sync::{Notify, watch};
 pub use self::operate::{Outcomes, Writing};
 pub use self::plant::Plant;
 pub use self::reload::Loaded;
+pub use self::trends::Found;
 use crate::access::Access;
 use crate::feed::Feed;
 use crate::historian::{Historian, HistorianError};
 use crate::linger::Linger;
 use crate::plant::{Service, State};
 use crate::project::Project;
+use crate::refusal::Refusal;
 use crate::relay::Relay;
 use crate::saves::Saves;
 use crate::system;
@@ -47,6 +51,8 @@ pub struct Gateway {
     project: watch::Sender<Arc<Loaded>>,
     /// Rung when the store's next deadline has come nearer.
     alarm_clock: Arc<Notify>,
+    /// Why the accounts or the saves could not be used at the latest tidying.
+    upkeep_fault: Mutex<Option<Refusal>>,
 }
 
 impl Gateway {
@@ -76,6 +82,7 @@ impl Gateway {
             open_pages: AtomicUsize::new(0),
             project: watch::Sender::default(),
             alarm_clock,
+            upkeep_fault: Mutex::default(),
         };
         gateway.load(project);
         for service in Service::ALL {

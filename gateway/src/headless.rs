@@ -76,9 +76,23 @@ impl Engine {
     /// # Errors
     /// If wasmtime cannot compile it for this processor.
     pub fn compile(game: Game) -> Result<Self, LoadError> {
+        let runtime = limits::runtime().map_err(|cause| unloadable(game, cause))?;
+        Self::compile_for(runtime, game)
+    }
+
+    /// Like [`compile`](Self::compile), but faster in play, since nothing can interrupt a step.
+    /// The limit on a step's time is the caller's to keep.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn compile_untimed(game: Game) -> Result<Self, LoadError> {
+        let runtime = wasmtime::Engine::new(&wasmtime::Config::new());
+        Self::compile_for(&runtime.map_err(|cause| unloadable(game, cause))?, game)
+    }
+
+    fn compile_for(runtime: &wasmtime::Engine, game: Game) -> Result<Self, LoadError> {
         let asset = assets::find(&format!("{}.wasm", game.info().id));
         let asset = asset.ok_or_else(|| unloadable(game, "it is not embedded"))?;
-        let runtime = limits::runtime().map_err(|cause| unloadable(game, cause))?;
         let module = wasmtime::Module::new(runtime, asset.bytes);
         let module = module.map_err(|error| unloadable(game, error))?;
         Ok(Self { game, module })

@@ -19,11 +19,19 @@ impl Linger {
         Delay(self.0.subscribe())
     }
 
+    /// Whether a stop has been announced.
+    pub fn is_stopping(&self) -> bool {
+        *self.0.borrow()
+    }
+
     /// Tells each of them, and waits until none is left or the time is up.
     pub async fn announce_stop(&self) {
         self.0.send_replace(true);
         if tokio::time::timeout(MOST, self.0.closed()).await.is_err() {
-            tracing::warn!("{} games did not save in time.", self.0.receiver_count());
+            tracing::warn!(
+                games = self.0.receiver_count(),
+                "Some games did not save in time."
+            );
         }
     }
 }

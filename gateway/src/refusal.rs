@@ -1,5 +1,7 @@
 //! Why a request was not carried out, in the one form that routes and the page socket share.
 
+use tagfrag_engine::Game;
+
 /// A stable code for programs and a sentence for people.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{detail}")]
@@ -19,6 +21,9 @@ macro_rules! codes {
         }
 
         impl Code {
+            /// Every one.
+            pub const ALL: &[Self] = &[$(Self::$code,)*];
+
             /// Its name on the wire.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$code => $name,)* }
@@ -148,6 +153,12 @@ codes! {
     DeviceRefused "device_refused",
     /// The device did not answer the write, which may or may not have taken effect.
     WriteUnconfirmed "write_unconfirmed",
+    /// The gateway has been told to stop.
+    Stopping "stopping",
+    /// A part of the gateway has stopped making progress.
+    Stalled "stalled",
+    /// The port takes only HTTPS.
+    HttpsRequired "https_required",
 }
 
 impl Code {
@@ -186,4 +197,12 @@ pub fn quote(text: &str) -> String {
     }
     let more = text.chars().nth(MOST).map_or("", |_| "…");
     format!("`{shown}{more}`")
+}
+
+/// The game with this id.
+pub fn parse_game(id: &str) -> Result<Game, Refusal> {
+    Game::from_id(id).ok_or_else(|| {
+        let known = Game::ALL.map(|game| game.info().id).join(", ");
+        Code::BadValue.because(format!("{} is not a game; use one of {known}.", quote(id)))
+    })
 }

@@ -4,8 +4,7 @@ use tagfrag_protocol::{Priority, Quality, Value};
 
 use crate::alarms::{AckMode, AlarmDefinition, Mode};
 use crate::historian::Status;
-use crate::plant::Service;
-use crate::tags::{DataType, MAX_TEXT_BYTES, Origin, TagDefinition, TagPath};
+use crate::tags::{DataType, MAX_TEXT_BYTES, Origin, Reference, Store, TagDefinition, TagPath};
 
 /// The provider's name.
 pub const PROVIDER: &str = "System";
@@ -53,6 +52,31 @@ const LINK_TAGS: [(&str, DataType); 3] = [
 /// New values for some of the tags.
 pub type Values = Vec<(TagPath, Value, Quality)>;
 
+/// The links that flags turn on. No device may have one of their names.
+#[derive(Clone, Copy, Debug)]
+pub enum Service {
+    /// `--mqtt-url`.
+    Sparkplug,
+    /// `--opcua-listen`.
+    OpcUaServer,
+    /// `--modbus-listen`.
+    ModbusServer,
+}
+
+impl Service {
+    /// Every one.
+    pub const ALL: [Self; 3] = [Self::Sparkplug, Self::OpcUaServer, Self::ModbusServer];
+
+    /// Its folder's name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sparkplug => "Sparkplug",
+            Self::OpcUaServer => "OpcUaServer",
+            Self::ModbusServer => "ModbusServer",
+        }
+    }
+}
+
 /// What is measured at intervals.
 pub struct Health {
     /// The historian's account of itself.
@@ -86,6 +110,27 @@ pub fn tags(devices: &[&str]) -> Vec<TagDefinition> {
     };
     let fixed = TAGS.map(|(name, data_type)| (name.to_owned(), data_type));
     fixed.into_iter().chain(links).filter_map(define).collect()
+}
+
+/// Each link's name, with its `State` and its `Connected` tag.
+pub fn links(store: &Store) -> impl Iterator<Item = (String, Reference, Reference)> {
+    let reference = |link: &str, tag| format!("[{PROVIDER}]{}", of_link(link, tag)).parse().ok();
+    let folder = format!("[{PROVIDER}]Links/");
+    let tags = store.browse(&folder, None);
+    let names = tags.filter_map(|tag| {
+        let (_, rest) = tag.definition().path.names().split_once('/')?;
+        rest.strip_suffix(LINK_STATE)?
+            .strip_suffix('/')
+            .map(str::to_owned)
+    });
+    let links = Vec::from_iter(names).into_iter();
+    links.filter_map(move |link| {
+        let (state, connected) = (
+            reference(&link, LINK_STATE)?,
+            reference(&link, LINK_CONNECTED)?,
+        );
+        Some((link, state, connected))
+    })
 }
 
 fn alarm(tag: &str) -> Option<AlarmDefinition> {
@@ -129,7 +174,7 @@ pub fn health(health: Health) -> Values {
     let status = health.historian;
     values([
         (STORE, text(status.store)),
-        (CONNECTED, Value::Bool(status.linked || !status.configured)),
+        (CONNECTED, Value::Bool(status.is_connected())),
         (BACKLOG, count(status.backlog)),
         (BUFFER_PERCENT, Value::Int(status.buffer_percent as i64)),
         (REJECTED, count(status.rejected)),

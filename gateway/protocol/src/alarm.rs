@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// How urgently an alarm needs an operator, least urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[expect(missing_docs, reason = "the names are the definitions")]
 pub enum Priority {
     Diagnostic,
@@ -28,6 +29,7 @@ impl Priority {
 
 /// One activation of an alarm. It is listed until it is both clear and acknowledged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Alarm {
     /// Names this activation alone, so that a late acknowledgement cannot hit the next one.

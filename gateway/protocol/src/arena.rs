@@ -24,6 +24,7 @@ pub const MAX_SEAT_NAME_CHARACTERS: usize = 80;
 
 /// Which end of a match a seat is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum ArenaRole {
     /// Runs the game's server, and sets the rules.

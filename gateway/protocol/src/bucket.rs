@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 /// The numbers are of good values only, the one in force at `start` included. Booleans count as 1
 /// and 0. With no good number at any moment, they are all `None`: a gap.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Bucket {
     /// In epoch milliseconds.
     pub start: i64,

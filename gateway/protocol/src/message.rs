@@ -110,6 +110,7 @@ impl Request {
 
 /// A value at a moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Sample {
     /// The value, which means little unless the quality is good.
     pub value: Value,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A quality code. The numbers are the ones that Ignition uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Quality(pub u16);
 

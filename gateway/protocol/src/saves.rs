@@ -13,6 +13,7 @@ pub const BUNDLE_TYPE: &str = "application/vnd.tagfrag.save";
 
 /// A place on a shelf. As text it is `1` to `6`, `resume` or `from-<user>`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub enum Slot {
     /// One of the game's own, from 1.

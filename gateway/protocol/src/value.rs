@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// A JSON scalar. A date-time travels as an `Int` of epoch milliseconds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Value {
     /// No value, which comes with a quality that says why.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Role;
-use crate::accounts::{Credential, CredentialId, Guest, GuestId, UserId};
+use crate::accounts::{Credential, Guest, Identity};
 use crate::secret::Digest;
 use crate::tags::TagPath;
 use crate::tickets::Backer;
@@ -17,21 +17,6 @@ pub struct Caller {
     pub(super) role: Role,
     /// The protocol that it came through, if that has no users.
     pub(super) link: Option<&'static str>,
-}
-
-/// Who a caller is, whichever of their logins they use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub enum Identity {
-    /// Anybody with no credential.
-    Anonymous,
-    /// A user who has signed in.
-    User(UserId),
-    /// The bearer of an API token.
-    Token(CredentialId),
-    /// One of an HMI's own users, whichever of their minted tokens they bear.
-    Guest(GuestId),
-    /// Whoever reaches a plant protocol that has no users. The project gives it a role.
-    Link,
 }
 
 impl Caller {

@@ -1,19 +1,9 @@
 //! Who is behind a credential, and whether it still stands.
 
-use std::sync::Arc;
-
 use super::{Access, Caller, Role};
-use crate::accounts::{GuestList, User};
+use crate::accounts::Directory;
 use crate::refusal::{Code, Refusal};
 use crate::secret;
-
-/// Everybody who has a name of their own.
-pub struct Directory {
-    /// Those who sign in.
-    pub users: Vec<User>,
-    /// Those for whom an API token vouches.
-    pub guests: Arc<GuestList>,
-}
 
 impl Access {
     /// The caller who presents no credential.

@@ -160,7 +160,7 @@ impl Access {
             granted.ok_or_else(|| {
                 access.gate.fail(keys, access.now());
                 if let Some(from) = from {
-                    tracing::warn!("A login from {from} failed.");
+                    tracing::warn!(peer = %from, "A login failed.");
                 }
                 let detail = "The user name or the password is wrong; check both and try again.";
                 Code::BadLogin.because(detail).into()

@@ -14,7 +14,7 @@ const MAX_SECONDS: u32 = 86_400;
 const MAX_NAME_CHARACTERS: usize = 256;
 
 /// What an HMI asks for.
-#[derive(serde::Deserialize)]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Invitation {
     /// What the HMI calls its user.

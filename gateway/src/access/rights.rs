@@ -23,7 +23,8 @@ pub struct Rule {
 /// A project's rules.
 #[derive(Clone, Debug, Default)]
 pub struct Rights {
-    rules: HashMap<TagPath, Rule>,
+    /// By the folder's key.
+    rules: HashMap<String, Rule>,
     /// Left out if no rule sets `read`, since what a tag is computed from then changes nothing.
     template: Option<Template>,
     /// The read role of the project's tags and all that they are computed from, inputs included.
@@ -42,7 +43,10 @@ impl Rights {
             .iter()
             .filter(|tag| matches!(tag.origin, Origin::Device { .. }));
         let mut rights = Self {
-            rules,
+            rules: rules
+                .into_iter()
+                .map(|(path, rule)| (path.key().into(), rule))
+                .collect(),
             on_devices: on_devices.map(|tag| tag.path.clone()).collect(),
             ..Self::default()
         };

@@ -6,8 +6,8 @@ use tagfrag_protocol::ArenaRole;
 
 use super::{Access, Caller};
 use crate::refusal::{Code, Refusal};
-use crate::relay::ArenaName;
 use crate::secret::{Digest, Secret};
+use crate::tickets::ArenaName;
 use crate::tickets::{Pass, Scope, SeatRecord};
 
 impl Access {

@@ -3,7 +3,7 @@
 use rusqlite::{OptionalExtension, Row, params};
 
 use super::{AccountError, Accounts, Guest, Name, UserId};
-use crate::access::{Prefix, Role};
+use super::{Prefix, Role};
 use crate::secret::{Digest, Secret};
 
 /// How long a login lasts.

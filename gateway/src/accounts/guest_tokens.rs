@@ -2,8 +2,8 @@
 
 use rusqlite::{OptionalExtension, params};
 
+use super::Role;
 use super::{AccountError, Accounts, Credential, CredentialId, Guest, GuestId, guests};
-use crate::access::Role;
 use crate::refusal::{Code, Refusal};
 use crate::secret::{Digest, Secret};
 

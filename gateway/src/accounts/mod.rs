@@ -8,8 +8,11 @@
 mod credentials;
 mod guest_tokens;
 mod guests;
+mod identity;
 mod name;
 pub mod password;
+mod prefix;
+mod role;
 mod users;
 
 use std::path::Path;
@@ -20,24 +23,37 @@ use rusqlite::Connection;
 pub use self::credentials::{Credential, CredentialId, LOGIN_LIFETIME_MS, Token};
 pub use self::guest_tokens::GuestToken;
 pub use self::guests::{Guest, GuestId, GuestList};
+pub use self::identity::{Directory, Identity};
 pub use self::name::Name;
+pub use self::prefix::Prefix;
+pub use self::role::Role;
 pub use self::users::{FIRST_USER, User, UserId};
-use crate::database::{self, OpenError};
+use crate::database::{self, OpenError, Schema};
 use crate::refusal::{Code, Refusal};
 use crate::secret::NoRandomness;
 
-const MIGRATIONS: &[&str] = &[
-    include_str!("migrations/001_accounts.sql"),
-    include_str!("migrations/002_seats.sql"),
-    include_str!("migrations/003_guests.sql"),
-];
+/// The database.
+pub const SCHEMA: Schema = Schema {
+    file: "accounts.db",
+    migrations: &[
+        include_str!("migrations/001_accounts.sql"),
+        include_str!("migrations/002_seats.sql"),
+        include_str!("migrations/003_guests.sql"),
+    ],
+    rescue: Some([
+        "SELECT id, name FROM users INDEXED BY sqlite_autoindex_users_1 WHERE name > ''",
+        // No password matches that hash.
+        "INSERT INTO users (id, name, role, password_hash) VALUES (?1, ?2, 'player', '')",
+    ]),
+    mend: include_str!("mend.sql"),
+};
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Why an account could not be read or changed.
 #[derive(Debug, thiserror::Error)]
 pub enum AccountError {
     /// SQLite refused.
-    #[error("The accounts database failed ({0}); check the data folder's disk and permissions.")]
+    #[error("The accounts database failed ({0}); {advice}.", advice = database::advice(.0))]
     Database(#[from] rusqlite::Error),
     /// There was nothing to make a secret from.
     #[error(transparent)]
@@ -69,13 +85,20 @@ impl Accounts {
     /// Opens `file`, or creates it so that only its owner can read it.
     pub fn open(file: &Path) -> Result<Self, OpenError> {
         database::create_private(file)?;
-        database::open(file, MIGRATIONS, BUSY_TIMEOUT).map(Self)
+        database::open(file, &SCHEMA, BUSY_TIMEOUT).map(Self)
     }
 
     /// What tells this data folder from others. It is not a secret.
     pub fn label(&self) -> rusqlite::Result<String> {
         self.0
             .query_row("SELECT label FROM site", [], |row| row.get(0))
+    }
+
+    /// Takes back the label that it had before a repair.
+    pub fn relabel(&self, label: &str) -> Result<(), AccountError> {
+        self.0
+            .execute("UPDATE site SET label = ?1, has_started = 1", [label])?;
+        Ok(())
     }
 
     pub(crate) fn connection(&mut self) -> &mut Connection {

@@ -2,8 +2,8 @@
 
 use rusqlite::{OptionalExtension, Row, params};
 
+use super::Role;
 use super::{AccountError, Accounts, Name, password};
-use crate::access::Role;
 use crate::secret::Secret;
 
 /// The user whom the first start makes.

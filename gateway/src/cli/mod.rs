@@ -1,6 +1,9 @@
 //! The command line.
 
-mod data_folder;
+mod data;
+mod examples;
+mod failure;
+mod logging;
 mod modbus;
 mod mqtt;
 mod opcua;
@@ -20,13 +23,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::failure::Failure;
 use self::settings::Settings;
-use crate::accounts::{AccountError, Accounts};
-use crate::database::OpenError;
-use crate::historian::HistorianError;
-use crate::project::ProjectError;
+use crate::accounts::{self, Accounts};
 
 /// An industrial gateway that puts Doom inside HMI views
 #[derive(Debug, Parser)]
@@ -61,6 +62,27 @@ enum Command {
     User(InDataFolder<user::Command>),
     /// Manage the API tokens that programs use
     Token(InDataFolder<token::Command>),
+    /// Copy the data folder into one file, even while the gateway serves
+    Backup {
+        /// The zip to write; an earlier backup of that name is replaced
+        file: PathBuf,
+        #[command(flatten)]
+        folder: data::Folder,
+    },
+    /// Put a backup in the data folder of a stopped gateway, and set the present files aside
+    Restore {
+        /// What `tagfrag backup` wrote
+        file: PathBuf,
+        #[command(flatten)]
+        folder: data::Folder,
+    },
+    /// Check a stopped gateway's databases, and save all that can be read of a damaged one
+    Repair(data::Folder),
+    /// Print the completions for a shell
+    Completions {
+        /// Which shell
+        shell: clap_complete::Shell,
+    },
 }
 
 // A command that works on a data folder, whether or not a gateway is running there.
@@ -69,78 +91,57 @@ struct InDataFolder<C: Subcommand> {
     #[command(subcommand)]
     command: C,
 
-    /// The gateway's data folder [default: tagfrag in the platform's data folder]
-    #[arg(long, env = "TAGFRAG_DATA_DIR", value_name = "DIR", global = true)]
-    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    folder: data::Folder,
 }
 
 impl<C: Subcommand> InDataFolder<C> {
-    fn folder(&self) -> Result<PathBuf, Failure> {
-        Ok(data_folder::create(self.data_dir.as_deref())?)
-    }
-
-    fn run(self, run: fn(C, &mut Accounts) -> Result<(), Failure>) -> Result<(), Failure> {
-        let mut accounts = Accounts::open(&data_folder::accounts(&self.folder()?))?;
+    /// Only a command that adds something makes the folder, so that a wrong one shows.
+    fn run(
+        self,
+        adds: fn(&C) -> bool,
+        run: fn(C, &mut Accounts) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let folder = if adds(&self.command) {
+            self.folder.create()
+        } else {
+            self.folder.find()
+        };
+        let mut accounts = Accounts::open(&folder?.join(accounts::SCHEMA.file))?;
         run(self.command, &mut accounts)
     }
 }
 
-/// Why a command failed, as a sentence that says what to do.
-#[derive(Debug, thiserror::Error)]
-enum Failure {
-    #[error("Cannot listen for UDP on {0} ({1}); give --udp-arena a free port of this machine.")]
-    Udp(std::net::SocketAddr, std::io::Error),
-    #[error("{0}")]
-    Link(String),
-    #[error(transparent)]
-    Project(#[from] ProjectError),
-    #[error(transparent)]
-    Replay(#[from] crate::replay::ReplayError),
-    #[error("Cannot read the alarms and values that the last run kept: {0}.")]
-    Unrestored(crate::historian::HistorianError),
-    #[error("{0} exists, so nothing was written; choose another folder.")]
-    ProjectExists(PathBuf),
-    #[error("Cannot write {0} ({1}); choose a folder that you may write to.")]
-    Unwritten(PathBuf, std::io::Error),
-    #[error(transparent)]
-    DataFolder(#[from] data_folder::DataFolderError),
-    #[error(transparent)]
-    Database(#[from] OpenError),
-    #[error(transparent)]
-    Remote(#[from] crate::historian::RemoteError),
-    #[error(transparent)]
-    Account(#[from] AccountError),
-    #[error("Cannot read the password ({0}); pipe it to standard input as one line of UTF-8.")]
-    PasswordInput(std::io::Error),
-    #[error("Cannot take a token from {0} ({1}); put what `tagfrag token create` prints in it.")]
-    TokenFile(PathBuf, String),
-    #[error(transparent)]
-    Simulator(#[from] crate::simulator::SimError),
-    #[error("A token may have {0} prefixes; name a folder that holds several of them.")]
-    Prefixes(usize),
-    #[error("Cannot print the token ({0}), so it was not kept; check where the output goes.")]
-    Unprinted(std::io::Error),
-    #[error("{0} is in use; stop the program that has it, or choose another port with --listen.")]
-    AddressInUse(std::net::SocketAddr),
-    #[error("Cannot listen on {0} ({1}); choose another address with --listen.")]
-    Listen(std::net::SocketAddr, std::io::Error),
-    #[error("Cannot start ({0}); check the limits on open files and processes.")]
-    System(std::io::Error),
-    #[error("The last samples may be missing from history: {0}.")]
-    Unsaved(HistorianError),
+/// Every command and flag.
+pub fn command() -> clap::Command {
+    examples::add(Cli::command())
 }
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    let result = match Cli::parse().command {
-        Command::Serve(settings) => serve::run(&settings),
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    let result = match cli.command {
+        Command::Serve(settings) => return serve::run(&settings),
         Command::Wads(command) => wads::run(&command),
         Command::Simulate(flags) => simulate::run(&flags),
         Command::Init { dir } => project::init(&dir),
         Command::Check { project } => project::check(&project),
         Command::Replay(arguments) => replay::run(*arguments),
-        Command::User(command) => command.run(user::run),
-        Command::Token(command) => command.run(token::run),
+        Command::User(command) => {
+            command.run(|it| matches!(it, user::Command::Add { .. }), user::run)
+        }
+        Command::Token(command) => {
+            command.run(|it| matches!(it, token::Command::Create { .. }), token::run)
+        }
+        Command::Backup { file, folder } => folder.backup(&file),
+        Command::Restore { file, folder } => folder.restore(&file),
+        Command::Repair(folder) => folder.repair(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command(), "tagfrag", &mut script);
+            say(&String::from_utf8_lossy(&script));
+            Ok(())
+        }
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -78,7 +78,7 @@ fn games() -> impl TypedValueParser<Value = Game> {
 }
 
 pub(super) fn run(given: Arguments) -> Result<(), Failure> {
-    let summary = replay::run(&Request {
+    let request = Request {
         demo: given.demo,
         iwad: given.iwad,
         game: given.game,
@@ -95,6 +95,10 @@ pub(super) fn run(given: Arguments) -> Result<(), Failure> {
             step_seconds: given.max_step_seconds,
         },
         max_seconds: given.max_seconds,
+    };
+    let summary = replay::run(&request, |error| {
+        eprintln!("{error}");
+        std::process::exit(1)
     })?;
     say(&format!("{summary:#}"));
     Ok(())

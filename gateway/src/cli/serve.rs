@@ -1,40 +1,39 @@
 //! `tagfrag serve`: starts the parts in order, and stops them in reverse.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
+use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::net::TcpListener;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
-use super::data_folder::{self, DataFolder};
+use super::logging::Logging;
 use super::{Failure, Settings, say, wads};
 use crate::access::Access;
-use crate::accounts::{Accounts, FIRST_USER};
+use crate::accounts::{self, Accounts, FIRST_USER};
+use crate::data_folder::DataFolder;
 use crate::gateway::Gateway;
-use crate::historian::Historian;
+use crate::historian::{self, Historian};
 use crate::plant::Site;
 use crate::project::{Project, Watcher};
-use crate::saves::Saves;
+use crate::saves::{self, Saves};
 use crate::{assets, clock, http};
 
-pub(super) fn start_logging() {
-    let logs = tracing_subscriber::fmt().with_writer(io::stderr);
-    let logs = logs.with_target(false).log_internal_errors(false).finish();
-    // The OPC UA library logs each try at a connection. Each link says what matters itself, once.
-    let ours = Targets::new().with_target("tagfrag", Level::INFO);
-    logs.with(ours).init();
-}
+/// Within the time that the service and the container allow.
+const STOP_LIMIT: Duration = Duration::from_secs(18);
 
-pub(super) fn run(settings: &Settings) -> Result<(), Failure> {
-    start_logging();
-    let runtime = tokio::runtime::Runtime::new().map_err(Failure::System)?;
-    let result = runtime.block_on(serve(settings));
-    // A history query that is still running has nobody left to answer.
-    runtime.shutdown_background();
-    result
+pub(super) fn run(settings: &Settings) -> ExitCode {
+    settings.logging.start();
+    let runtime = tokio::runtime::Runtime::new().map_err(Failure::System);
+    let result = runtime.and_then(|runtime| {
+        let result = runtime.block_on(serve(settings));
+        // A history query that is still running has nobody left to answer.
+        runtime.shutdown_background();
+        result
+    });
+    let result = result.inspect_err(|failure| settings.logging.announce_failure(failure));
+    result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 async fn serve(settings: &Settings) -> Result<(), Failure> {
@@ -42,6 +41,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     let watcher = settings.project.as_deref().map(Watcher::new);
     let project = Project::load(settings.project.as_deref())?;
     let remote = settings.remote()?;
+    let tls = settings.tls()?;
     let data = DataFolder::claim(settings.data_dir.as_deref())?;
     let wads = wads::open(&data.path)?;
     // Bound before the historian opens, so that a start that fails leaves no mark in history.
@@ -58,23 +58,30 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
         data: data.path.clone(),
     };
     let links = settings.plant.prepare(site).await?;
-    let accounts = data_folder::accounts(&data.path);
+    let accounts = data.file(&accounts::SCHEMA);
     let policy = settings.policy(project.anonymous_role, project.rights.clone());
     let access = Access::open(policy, &accounts, clock::now)?;
-    let saves = Saves::open(&data.saves(), settings.save_quota_mib)?;
-    let historian = Historian::open(&data.history(), &name, project.retention, remote)?;
+    let saves = Saves::open(&data.file(&saves::SCHEMA), settings.save_quota_mib)?;
+    let historian = Historian::open(
+        &data.file(&historian::SCHEMA),
+        &name,
+        project.retention,
+        remote,
+    )?;
 
     let (folder, role) = (data.path.display(), access.anonymous().role());
-    tracing::info!("Gateway {name} keeps its data in {folder}. The anonymous role is {role}.");
+    let version = env!("CARGO_PKG_VERSION");
+    tracing::info!(version, gateway = name, data_dir = %folder, anonymous_role = %role, "Starting.");
     if let Some(notice) = access.notice(&access.anonymous()) {
         tracing::warn!("{notice}");
     }
-    announce_first_user(&accounts)?;
+    announce_first_user(&accounts, &settings.logging)?;
     let gateway = Gateway::new(project, access, historian, wads, saves);
     let gateway = Arc::new(gateway.map_err(Failure::Unrestored)?);
     udp.serve(&gateway.relay);
     let links = links.serve(&gateway);
-    say(&format!("listening on http://{address}"));
+    let scheme = if tls.is_some() { "https" } else { "http" };
+    say(&format!("listening on {scheme}://{address}"));
 
     tokio::spawn(gateway.clone().keep_up());
     tokio::spawn(gateway.relay.clone().keep_up());
@@ -83,12 +90,14 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     }
     let stop = async {
         stop.await;
+        tracing::info!("Stopping.");
+        exit_in_time();
         gateway.linger.announce_stop().await;
         gateway.access.keep_tickets_for_restart();
         gateway.relay.keep_seats_for_restart();
     };
     let base = settings.base_path.clone();
-    http::serve(listener, gateway.clone(), assets::ALL, base, stop).await;
+    http::serve(listener, tls, gateway.clone(), assets::ALL, base, stop).await;
     links.stop().await;
     if let Err(fault) = gateway.access.save_tickets() {
         tracing::warn!("{fault}");
@@ -98,15 +107,24 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Each step of a stop has a limit of its own, but a stuck lock or disk has none.
+fn exit_in_time() {
+    let _ = std::thread::Builder::new().spawn(|| {
+        std::thread::sleep(STOP_LIMIT);
+        tracing::error!("The stop took over {STOP_LIMIT:?}, so the last samples may be missing.");
+        std::process::exit(1);
+    });
+}
+
 /// The password goes to standard error, since programs read the first line of standard output.
-fn announce_first_user(accounts: &Path) -> Result<(), Failure> {
+fn announce_first_user(accounts: &Path, logging: &Logging) -> Result<(), Failure> {
     if let Some(password) = Accounts::open(accounts)?.first_start()? {
-        let _ = writeln!(
-            io::stderr(),
+        logging.announce(&format!(
             "Created the user {FIRST_USER} with the password {}\n\
-             It is not shown again. To change it: tagfrag user passwd {FIRST_USER} --password-stdin",
-            password.reveal()
-        );
+             It is not shown again. To change it: tagfrag user passwd {FIRST_USER} --password-stdin --data-dir {:?}",
+            password.reveal(),
+            accounts.parent().unwrap_or(accounts)
+        ));
     }
     Ok(())
 }

@@ -3,6 +3,9 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
+use tokio_rustls::TlsAcceptor;
+
+use super::logging::Logging;
 use super::plant::PlantSettings;
 use super::udp::UdpSettings;
 use crate::access::{HostName, Policy, Rights, Role, Site, WebOrigin};
@@ -10,6 +13,7 @@ use crate::historian::{Remote, RemoteError};
 use crate::http::BasePath;
 use crate::plant::Password;
 use crate::saves::DEFAULT_QUOTA_MIB;
+use crate::tls::{self, IdentityError};
 
 const MAX_NAME_CHARACTERS: usize = 128;
 
@@ -71,10 +75,31 @@ pub(super) struct Settings {
     )]
     pub base_path: BasePath,
 
+    /// Serve HTTPS with this PEM certificate, and any chain after it; a renewal needs no restart
+    #[arg(
+        long,
+        env = "TAGFRAG_TLS_CERT",
+        value_name = "FILE",
+        requires = "tls_key"
+    )]
+    tls_cert: Option<PathBuf>,
+
+    /// That certificate's private key, as PEM with no passphrase
+    #[arg(
+        long,
+        env = "TAGFRAG_TLS_KEY",
+        value_name = "FILE",
+        requires = "tls_cert"
+    )]
+    tls_key: Option<PathBuf>,
+
     /// How many MiB of saves each user or token may keep, previous versions included
     #[arg(long, env = "TAGFRAG_SAVE_QUOTA_MIB", value_name = "MIB")]
     #[arg(default_value_t = DEFAULT_QUOTA_MIB, value_parser = clap::value_parser!(u32).range(1..))]
     pub save_quota_mib: u32,
+
+    #[command(flatten)]
+    pub logging: Logging,
 
     #[command(flatten)]
     pub udp: UdpSettings,
@@ -113,6 +138,13 @@ impl Settings {
             }
         };
         Remote::new(&url.0, password.as_deref()).map(Some)
+    }
+
+    pub(super) fn tls(&self) -> Result<Option<TlsAcceptor>, IdentityError> {
+        let files = self.tls_cert.as_ref().zip(self.tls_key.as_ref());
+        files
+            .map(|(certificate, key)| tls::server(certificate, key))
+            .transpose()
     }
 
     pub(super) fn gateway_name(&self) -> String {
@@ -178,6 +210,9 @@ mod tests {
                 allow_origin: Vec::new(),
                 base_path: BasePath::default(),
                 save_quota_mib: DEFAULT_QUOTA_MIB,
+                tls_cert: None,
+                tls_key: None,
+                logging: Logging::default(),
                 udp: UdpSettings::default(),
                 plant: PlantSettings::default(),
             };

@@ -1,6 +1,5 @@
 //! `tagfrag simulate`: its flags, and a run from the start to the summary.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,14 +9,14 @@ use clap::value_parser;
 use tagfrag_engine::{Game, Rules, Warp};
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until};
 
+use super::logging::Logging;
 use super::progress::Progress;
-use super::serve::{start_logging, stop_signal};
+use super::serve::stop_signal;
 use super::{Failure, say};
 use crate::relay::ArenaName;
 use crate::simulator::{Address, Crowd, Hosting, Part, Phase, Remote, Route, Script, Team};
 
 const MAX_PLAYERS: i64 = 200;
-const MAX_TOKEN_BYTES: u64 = 1024;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 /// The seconds count from when all are ready, or from this long after the start if some are not.
 const MAX_START: Duration = Duration::from_secs(120);
@@ -112,11 +111,8 @@ impl Flags {
 
 fn read_token(file: &Path) -> Result<String, Failure> {
     let failed = |cause: String| Failure::TokenFile(file.into(), cause);
-    let text =
-        std::fs::File::open(file).and_then(|it| std::io::read_to_string(it.take(MAX_TOKEN_BYTES)));
-    let text = text.map_err(|error| failed(error.to_string()))?;
-    // PowerShell puts a byte-order mark before UTF-8.
-    let mut words = text.trim_start_matches('\u{FEFF}').split_whitespace();
+    let text = crate::text_file::read(file).map_err(|error| failed(error.to_string()))?;
+    let mut words = text.split_whitespace();
     match (words.next(), words.next()) {
         (Some(token), None) => Ok(token.into()),
         (None, _) => Err(failed("it is empty".into())),
@@ -125,7 +121,7 @@ fn read_token(file: &Path) -> Result<String, Failure> {
 }
 
 pub(super) fn run(flags: &Flags) -> Result<(), Failure> {
-    start_logging();
+    Logging::default().start();
     let token = flags.token_file.as_deref().map(read_token).transpose()?;
     let route = Route::Remote(Arc::new(Remote::new(flags.gateway.clone(), token)?));
     let runtime = tokio::runtime::Runtime::new().map_err(Failure::System)?;

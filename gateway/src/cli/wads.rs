@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::data_folder::DataFolderError;
 use super::{Failure, InDataFolder, say};
 use crate::assets;
+use crate::data_folder::FolderError;
 use crate::wads::{Report, Wads};
 
 #[derive(Debug, clap::Subcommand)]
@@ -15,12 +15,12 @@ pub(super) enum Command {
     Folder,
 }
 
-pub(super) fn open(data: &Path) -> Result<Wads, DataFolderError> {
-    Wads::open(data, assets::ALL).map_err(|error| DataFolderError::Unusable(data.into(), error))
+pub(super) fn open(data: &Path) -> Result<Wads, FolderError> {
+    Wads::open(data, assets::ALL).map_err(|error| FolderError::Unusable(data.into(), error))
 }
 
 pub(super) fn run(given: &InDataFolder<Command>) -> Result<(), Failure> {
-    let wads = open(&given.folder()?)?;
+    let wads = open(&given.folder.create()?)?;
     let folder = wads.folder().display();
     if matches!(given.command, Command::Folder) {
         say(&folder.to_string());

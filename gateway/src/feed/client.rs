@@ -12,8 +12,8 @@ use super::requests::RATE;
 use super::{Page, Reader, View};
 use crate::access::{Action, Caller};
 use crate::gateway::Gateway;
+use crate::meter::Meter;
 use crate::refusal::{Code, Refusal};
-use crate::relay::Meter;
 
 /// How soon a stream notices that its credential or its role has ended.
 const CONFIRM_INTERVAL: Duration = Duration::from_millis(500);

@@ -32,7 +32,7 @@ pub(super) struct Kept<T> {
     entry: T,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub(super) struct Board {
     game: String,
     iwad: Option<String>,
@@ -42,7 +42,7 @@ pub(super) struct Board {
     times: Vec<Time>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 struct Time {
     player: String,
     tics: i64,
@@ -53,11 +53,18 @@ struct Time {
     time: i64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub(super) struct Score {
     player: String,
     frags: u64,
     deaths: u64,
+}
+
+/// The best times of each level, and the players by their frags.
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct Standings<'a> {
+    levels: Vec<&'a Board>,
+    frags: Vec<&'a Score>,
 }
 
 /// A game's id, its files and a level of them.
@@ -142,7 +149,7 @@ impl Leaderboard {
         levels.sort_by_key(|it| (&it.game, &it.iwad, &it.pwads, &it.map, it.skill));
         let mut frags: Vec<_> = self.scores.values().map(|kept| &kept.entry).collect();
         frags.sort_by_key(|it| (Reverse(it.frags), it.deaths, &it.player));
-        json!({ "levels": levels, "frags": frags })
+        json!(Standings { levels, frags })
     }
 }
 

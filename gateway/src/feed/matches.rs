@@ -12,7 +12,7 @@ use super::ledger::Ledger;
 use super::{Feed, State, merged};
 use crate::clock;
 use crate::refusal::{Code, Refusal};
-use crate::relay::ArenaName;
+use crate::tickets::ArenaName;
 
 /// Native players can come and go without end. Past this, the first to have left is forgotten.
 const MAX_NAMES: usize = 64;

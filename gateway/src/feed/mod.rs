@@ -32,6 +32,7 @@ use tokio::sync::{Notify, watch};
 pub use self::client::{Client, Dropped};
 pub use self::facts::Report;
 use self::leaderboard::Leaderboard;
+pub use self::leaderboard::Standings;
 use self::ledger::Ledger;
 use self::marks::Marks;
 use self::matches::Matches;

@@ -9,8 +9,8 @@ use super::positions::Tracker;
 use super::{Feed, Report, State};
 use crate::access::Identity;
 use crate::refusal::{Code, Refusal};
-use crate::relay::ArenaName;
 use crate::secret;
+use crate::tickets::ArenaName;
 
 /// What tells one component's reports from another's, on any link and after a restart.
 #[derive(Clone, Copy)]

@@ -10,9 +10,9 @@ use tagfrag_protocol::Value as TagValue;
 use super::positions::Wish;
 use super::{Client, merged};
 use crate::clock;
+use crate::meter::Rate;
 use crate::players::folder;
 use crate::refusal::{Code, Refusal, quote};
-use crate::relay::Rate;
 use crate::tags::{Property, fold_case};
 
 pub(super) const RATE: Rate = Rate {

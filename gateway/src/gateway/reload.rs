@@ -42,7 +42,7 @@ impl Gateway {
 
     /// Replaces the project in force, as one change.
     pub(super) fn load(&self, project: Project) {
-        let mut set = self.health();
+        let mut set = system::health(self.health());
         let define: Vec<_> = project.tags.into_iter().chain(project.system).collect();
         let loaded = Arc::new(Loaded {
             routes: project.routes,

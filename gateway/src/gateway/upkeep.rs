@@ -28,18 +28,19 @@ impl Gateway {
     async fn keep_reporting(&self) {
         loop {
             tokio::time::sleep(HEALTH_INTERVAL).await;
-            self.publish(self.health());
+            self.publish(system::health(self.health()));
         }
     }
 
-    pub(super) fn health(&self) -> Values {
+    /// What the `[System]` tags and the metrics measure.
+    pub fn health(&self) -> Health {
         let players = self.plant().0.players.online();
-        system::health(Health {
+        Health {
             historian: self.historian.status(),
             pages: self.open_pages.load(Ordering::Relaxed),
             players,
             arenas: self.relay.arena_count(),
-        })
+        }
     }
 
     pub(crate) fn publish(&self, set: Values) {
@@ -52,16 +53,15 @@ impl Gateway {
     }
 
     async fn keep_tidy(self: &Arc<Self>) {
-        let mut last_fault = None;
         loop {
             tokio::time::sleep(TIDY_INTERVAL).await;
             let gateway = self.clone();
             let round = tokio::task::spawn_blocking(move || gateway.tidy()).await;
             let fault = round.ok().and_then(Result::err);
-            if let Some(fault) = fault.as_ref().filter(|_| fault != last_fault) {
-                tracing::warn!("{fault}");
+            let last = std::mem::replace(&mut *self.upkeep_fault.lock(), fault.clone());
+            if let Some(fault) = fault.filter(|fault| last.as_ref() != Some(fault)) {
+                tracing::error!(code = fault.code.name(), "{fault}");
             }
-            last_fault = fault;
         }
     }
 

@@ -88,7 +88,7 @@ impl ResourceLimiter for Guard {
     }
 }
 
-/// The process's one wasmtime, whose epochs are running.
+/// The process's one wasmtime whose epochs are running.
 pub(super) fn runtime() -> Result<&'static wasmtime::Engine, &'static String> {
     static RUNTIME: LazyLock<Result<wasmtime::Engine, String>> = LazyLock::new(|| {
         let runtime = wasmtime::Engine::new(Config::new().epoch_interruption(true));

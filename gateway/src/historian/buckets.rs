@@ -15,7 +15,7 @@ use super::series::{MAX_TIME, Source};
 pub const MAX_BUCKETS: usize = 10_000;
 
 /// One tag's buckets, oldest first.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct BucketSeries {
     /// The path as it was first recorded.
     pub path: String,

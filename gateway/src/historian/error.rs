@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::STORE_TIMEOUT;
+use crate::database;
 
 pub(super) type Result<T, E = HistorianError> = std::result::Result<T, E>;
 
@@ -10,7 +11,7 @@ pub(super) type Result<T, E = HistorianError> = std::result::Result<T, E>;
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum HistorianError {
     /// SQLite refused.
-    #[error("the history database failed ({0}); check the data folder's disk and permissions")]
+    #[error("the history database failed ({0}); {advice}", advice = database::advice(.0))]
     Database(Arc<rusqlite::Error>),
     /// The disk did not answer in time, or the gateway is stopping.
     #[error("the historian did not answer within {STORE_TIMEOUT:?}; check the data folder's disk")]

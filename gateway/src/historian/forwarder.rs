@@ -8,9 +8,10 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::thread;
 use std::time::{Duration, Instant};
 
-use super::embedded::{self, Outbox, Parcel};
+use super::embedded::{self, Outbox, Parcel, Run};
 use super::error::{HistorianError, Result};
 use super::remote::{self, Delivery, Expiry, Link, Remote};
 use super::status::{Board, Shared};
@@ -112,21 +113,43 @@ impl Forwarder {
             return link.run("COMMIT").map(|()| false);
         };
         let mut delivery = Delivery::new(link, run, progress.forwarded);
-        loop {
-            let mut sent = self.shared.sent.lock();
-            let parcel = self.outbox.parcel(delivery.seq, run.last_seq)?;
-            *sent = parcel.last_seq;
-            drop(sent);
-            let refused = delivery.add(&parcel)?;
-            self.set_aside(&parcel, &refused)?;
-            if !delivery.wants_more() {
-                break;
-            }
-        }
+        self.deliver(&mut delivery, run)?;
         let seq = delivery.finish()?;
         link.run("COMMIT")?;
         self.shared.board.lock().forwarded = Some(seq);
         Ok(runs.last().is_some_and(|last| seq < last.last_seq))
+    }
+
+    /// Reads each parcel from our disk while the database takes the one before.
+    fn deliver(&mut self, delivery: &mut Delivery, run: &Run) -> Result<()> {
+        let shared = self.shared.clone();
+        let read = |outbox: &mut Outbox, after| -> Result<Parcel> {
+            let mut sent = shared.sent.lock();
+            let parcel = outbox.parcel(after, run.last_seq)?;
+            *sent = parcel.last_seq;
+            Ok(parcel)
+        };
+        let mut parcel = read(&mut self.outbox, delivery.seq)?;
+        loop {
+            let (outbox, end) = (&mut self.outbox, parcel.last_seq);
+            let wants_more = end < run.last_seq && delivery.has_room();
+            let (refused, next) = thread::scope(|scope| {
+                let ahead = move || read(outbox, end);
+                let reader = || thread::Builder::new().spawn_scoped(scope, ahead);
+                let reader = wants_more.then(reader).and_then(Result::ok);
+                let refused = delivery.add(&parcel);
+                (refused, reader.and_then(|reader| reader.join().ok()))
+            });
+            self.set_aside(&parcel, &refused?)?;
+            match next {
+                // Asked again, since over a slow link one parcel may use up the time.
+                Some(next) if delivery.seq == end && delivery.has_room() => parcel = next?,
+                _ => {
+                    *shared.sent.lock() = end;
+                    return Ok(());
+                }
+            }
+        }
     }
 
     fn set_aside(&mut self, parcel: &Parcel, refused: &[(usize, String)]) -> Result<()> {
@@ -207,7 +230,7 @@ impl Forwarder {
     fn wait(&self, limit: Duration, ready: fn(&Board) -> bool) -> bool {
         let deadline = Instant::now() + limit;
         while Instant::now() < deadline {
-            std::thread::sleep(TICK);
+            thread::sleep(TICK);
             let board = self.shared.board.lock();
             if board.stopping || ready(&board) {
                 break;

@@ -120,9 +120,5 @@ fn from_word<T: DeserializeOwned>(word: String) -> Option<T> {
 }
 
 fn from_json(text: &str) -> Value {
-    match serde_json::from_str(text).unwrap_or_default() {
-        // serde_json may be out in the last digit, and the standard library is not.
-        Value::Float(near) => Value::Float(text.parse().unwrap_or(near)),
-        exact => exact,
-    }
+    serde_json::from_str(text).unwrap_or_default()
 }

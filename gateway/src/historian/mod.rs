@@ -37,6 +37,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Semaphore;
 
 pub use self::buckets::{BucketSeries, MAX_BUCKETS};
+pub use self::embedded::SCHEMA;
 use self::embedded::{Embedded, Snapshot};
 pub use self::error::HistorianError;
 use self::error::Result;
@@ -62,6 +63,8 @@ use crate::tags::TagPath;
 const MAX_RUNNING_QUERIES: usize = 4;
 /// The longest that a caller waits for the disk.
 const STORE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The writer comes round four times a second, so after this it has died or its disk hangs.
+const STUCK_AFTER: Duration = Duration::from_secs(30);
 /// The longest that a stop waits for the backlog to be forwarded.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -147,6 +150,12 @@ impl Historian {
     /// Why the latest attempt to store on the disk failed, if it did.
     pub fn fault(&self) -> Option<HistorianError> {
         self.queue.fault()
+    }
+
+    /// Whether the writer has stopped coming round.
+    pub fn is_stuck(&self) -> bool {
+        let written_at = self.shared.board.lock().written_at;
+        written_at.is_some_and(|at| at.elapsed() > STUCK_AFTER)
     }
 
     /// How forwarding is going. It does no I/O.

@@ -26,7 +26,7 @@ pub struct Query {
 }
 
 /// One tag's samples, oldest first.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Series {
     /// The path as it was first recorded.
     pub path: String,
@@ -34,6 +34,7 @@ pub struct Series {
     pub points: Vec<Point>,
     /// Where to continue, if a limit cut the series short.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub next: Option<Cursor>,
 }
 

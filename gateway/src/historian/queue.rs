@@ -129,7 +129,10 @@ impl Queue {
         drop(state);
         if !batch.overflow.is_empty() {
             let tags = batch.overflow.len();
-            tracing::warn!("The historian's queue overflowed; {tags} tags have a gap.");
+            tracing::warn!(
+                tags,
+                "The historian's queue overflowed, so some tags have a gap."
+            );
         }
         for (path, (timestamp, newest)) in take(&mut batch.overflow) {
             let gap = Sample {
@@ -165,6 +168,11 @@ impl Queue {
 
     pub(super) fn dropped(&self) -> u64 {
         self.state.lock().dropped
+    }
+
+    /// The rows lost since the last batch was taken.
+    pub(super) fn dropped_lately(&self) -> i64 {
+        self.state.lock().batch.dropped
     }
 
     pub(super) fn fault(&self) -> Option<HistorianError> {

@@ -1,6 +1,7 @@
 //! What the historian's threads tell each other and the gateway.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
@@ -27,6 +28,13 @@ pub struct Status {
     pub last_error: String,
 }
 
+impl Status {
+    /// False only while a database that history should go to is away.
+    pub fn is_connected(&self) -> bool {
+        self.linked || !self.configured
+    }
+}
+
 pub(super) const EMBEDDED: &str = "embedded";
 
 #[derive(Default)]
@@ -44,6 +52,8 @@ pub(super) struct Board {
     pub retention: Retention,
     /// From the writer: the highest `seq` on the disk.
     pub last_seq: i64,
+    /// From the writer: when it last came round.
+    pub written_at: Option<Instant>,
     /// From the writer: a pass of retention that the database has yet to follow.
     pub cutoffs: Option<Arc<Cutoffs>>,
     /// From the writer: retention has changed, so any pass under way is to be abandoned.

@@ -76,7 +76,10 @@ fn a_crash_after_the_clock_stepped_back_ends_both_stretches() {
 fn a_file_of_the_first_schema_gets_rollups_and_becomes_backlog() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("history.db");
-    let first = [include_str!("embedded/migrations/001_history.sql")];
+    let first = crate::database::Schema {
+        migrations: &super::SCHEMA.migrations[..1],
+        ..super::SCHEMA
+    };
     let old = crate::database::open(&file, &first, Duration::ZERO).unwrap();
     let tag = "INSERT INTO tags VALUES (1, ?1, '[t]A')";
     old.execute(tag, [path().key()]).unwrap();

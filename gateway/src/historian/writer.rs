@@ -93,9 +93,11 @@ impl Writer {
 
     fn publish(&self) {
         let books = self.store.books();
+        let dropped = books.dropped + self.held.dropped + self.queue.dropped_lately();
         let mut board = self.shared.board.lock();
+        board.written_at = Some(Instant::now());
         board.last_seq = books.last_seq;
-        board.status.dropped = books.dropped as u64;
+        board.status.dropped = dropped as u64;
         if board.status.configured {
             board.status.backlog = books.backlog.max(0) as u64;
             board.status.buffer_percent = books.buffer_percent(board.retention.max_bytes);

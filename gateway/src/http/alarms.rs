@@ -4,27 +4,34 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::Uri;
 use axum::response::Response;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use tagfrag_protocol::Alarm;
 
-use super::extract::{Body, Parameters};
-use super::{App, outcomes};
+use super::App;
+use super::body::Body;
+use super::outcomes::{self, Item};
+use super::parameters::Parameters;
 use crate::access::{Action, Caller};
 use crate::refusal::Refusal;
+
+#[derive(Serialize, schemars::JsonSchema)]
+pub(super) struct Alarms {
+    alarms: Vec<Alarm>,
+}
 
 pub(super) async fn list(
     State(App { gateway, .. }): State<App>,
     caller: Caller,
     uri: Uri,
-) -> Result<Json<serde_json::Value>, Refusal> {
+) -> Result<Json<Alarms>, Refusal> {
     gateway.access.check(&caller, Action::Browse)?;
     Parameters::new(&uri, &[])?;
     let all = gateway.plant().0.store.alarms();
     let alarms = gateway.access.visible(&caller, &all);
-    Ok(Json(json!({ "alarms": alarms })))
+    Ok(Json(Alarms { alarms }))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `ids`")]
 pub(super) struct Ids {
     ids: Vec<String>,
@@ -36,10 +43,10 @@ pub(super) async fn acknowledge(
     Body(Ids { ids }): Body<Ids>,
 ) -> Result<Response, Refusal> {
     let outcomes = app.gateway.acknowledge(&caller, &ids).await?;
-    Ok(outcomes::respond("id", &ids, &outcomes))
+    Ok(outcomes::respond(Item::Id, &ids, &outcomes))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `ids` and `seconds`")]
 pub(super) struct Shelving {
     ids: Vec<String>,
@@ -52,5 +59,5 @@ pub(super) async fn shelve(
     Body(Shelving { ids, seconds }): Body<Shelving>,
 ) -> Result<Response, Refusal> {
     let outcomes = app.gateway.shelve(&caller, &ids, seconds).await?;
-    Ok(outcomes::respond("id", &ids, &outcomes))
+    Ok(outcomes::respond(Item::Id, &ids, &outcomes))
 }

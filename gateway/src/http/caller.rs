@@ -67,7 +67,11 @@ pub(super) fn set_cookie(
 ) -> [(HeaderName, String); 1] {
     // Only the browser knows whether a proxy has put TLS in front.
     let is_https = text(request, header::ORIGIN).is_some_and(|origin| origin.starts_with("https:"));
-    let secure = if is_https { "; Secure" } else { "" };
+    let secure = if is_https || app.is_secure {
+        "; Secure"
+    } else {
+        ""
+    };
     let path = app.base.cookie_path();
     let attributes = format!("Max-Age={seconds}; Path={path}; HttpOnly; SameSite=Strict{secure}");
     [(

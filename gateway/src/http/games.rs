@@ -2,15 +2,41 @@
 
 use axum::Json;
 use axum::extract::State;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 use tagfrag_engine::{Game, Rules};
 
 use super::App;
 use crate::access::{Action, Caller};
 use crate::refusal::Refusal;
-use crate::wads::Supply;
+use crate::wads::{DefaultData, Supply};
 
-pub(super) async fn list(State(app): State<App>, caller: Caller) -> Result<Json<Value>, Refusal> {
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Games {
+    games: Vec<Entry>,
+    sees_folder: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Game")]
+struct Entry {
+    id: &'static str,
+    title: &'static str,
+    iwads: &'static str,
+    weapons: u8,
+    max_players: u8,
+    #[schemars(with = "Vec<String>")]
+    rules: Vec<Rules>,
+    has_classes: bool,
+    takes_patches: bool,
+    data: Option<DefaultData>,
+    playable: bool,
+    problems: Vec<String>,
+}
+
+pub(super) async fn list(State(app): State<App>, caller: Caller) -> Result<Json<Games>, Refusal> {
     let access = &app.gateway.access;
     access.check(&caller, Action::Load)?;
     let sees_folder = access.check(&caller, Action::ListWads).is_ok();
@@ -22,13 +48,20 @@ pub(super) async fn list(State(app): State<App>, caller: Caller) -> Result<Json<
         let rules = [Rules::Deathmatch, Rules::Altdeath, Rules::Coop].into_iter();
         let rules: Vec<_> = rules.filter(|&each| info.rules(each) == each).collect();
         let playable = data.as_ref().is_some_and(|d| d.bundled || plays_folder);
-        json!({
-            "id": info.id, "title": info.title, "iwads": info.iwads, "weapons": info.weapons,
-            "maxPlayers": info.max_players, "rules": rules, "hasClasses": info.has_classes,
-            "takesPatches": info.patches.is_some(),
-            "data": data, "playable": playable, "problems": problems,
-        })
+        Entry {
+            id: info.id,
+            title: info.title,
+            iwads: info.iwads,
+            weapons: info.weapons,
+            max_players: info.max_players,
+            rules,
+            has_classes: info.has_classes,
+            takes_patches: info.patches.is_some(),
+            data,
+            playable,
+            problems,
+        }
     };
-    let games: Vec<_> = supplies.into_iter().map(describe).collect();
-    Ok(Json(json!({ "games": games, "seesFolder": sees_folder })))
+    let games = supplies.into_iter().map(describe).collect();
+    Ok(Json(Games { games, sees_folder }))
 }

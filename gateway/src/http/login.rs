@@ -6,14 +6,52 @@ use axum::extract::State;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::App;
+use super::body::Body;
 use super::caller::set_cookie;
-use super::extract::Body;
-use crate::access::{Action, Caller, LoginError};
+use crate::access::{Action, Caller, LoginError, Role};
 use crate::accounts::LOGIN_LIFETIME_MS;
 use crate::refusal::{Code, Refusal};
+
+#[derive(JsonSchema)]
+pub(super) struct Credentials {
+    username: String,
+    password: String,
+}
+
+impl Credentials {
+    /// By hand, because serde's errors would quote a password of the wrong type.
+    fn read(body: &Value) -> Option<Self> {
+        let field = |name: &str| body[name].as_str().map(str::to_owned);
+        Some(Self {
+            username: field("username")?,
+            password: field("password")?,
+        })
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Login<'a> {
+    token: &'a str,
+    user: &'a str,
+    role: Role,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Me {
+    /// Null unless the caller has signed in or is a guest.
+    user: Option<String>,
+    role: Role,
+    /// Why the anonymous role is lower than the project asks for.
+    notice: Option<String>,
+    /// The API token that vouched for a guest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    issuer: Option<String>,
+}
 
 /// It asks for no caller, so that no stale credential can stand in the way of a new one.
 pub(super) async fn login(
@@ -22,21 +60,20 @@ pub(super) async fn login(
     headers: HeaderMap,
     Body(body): Body<Value>,
 ) -> Response {
-    // Read by hand, because serde's errors would quote a password of the wrong type.
-    let field = |name: &str| body[name].as_str().map(str::to_owned);
-    let (Some(name), Some(password)) = (field("username"), field("password")) else {
+    let Some(Credentials { username, password }) = Credentials::read(&body) else {
         let detail = "Send an object with `username` and `password`, both as strings.";
         return Code::BadRequest.because(detail).into_response();
     };
-    match app.gateway.access.login(peer.ip(), name, password).await {
+    match app
+        .gateway
+        .access
+        .login(peer.ip(), username, password)
+        .await
+    {
         Ok((secret, user)) => {
-            let (token, role) = (secret.reveal(), user.role.to_string());
+            let (token, role, user) = (secret.reveal(), user.role, user.name.as_str());
             let cookie = set_cookie(&app, &headers, token, LOGIN_LIFETIME_MS / 1000);
-            (
-                cookie,
-                Json(json!({ "token": token, "user": user.name, "role": role })),
-            )
-                .into_response()
+            (cookie, Json(Login { token, user, role })).into_response()
         }
         Err(LoginError::Throttled(seconds)) => {
             let detail = format!("Too many logins have failed; try again in {seconds} s.");
@@ -59,16 +96,20 @@ pub(super) async fn logout(
     Ok((cookie, describe(&app, &access.anonymous())).into_response())
 }
 
-pub(super) async fn me(State(app): State<App>, caller: Caller) -> Result<Json<Value>, Refusal> {
+pub(super) async fn me(State(app): State<App>, caller: Caller) -> Result<Json<Me>, Refusal> {
     app.gateway.access.check(&caller, Action::Load)?;
     Ok(describe(&app, &caller))
 }
 
-fn describe(app: &App, caller: &Caller) -> Json<Value> {
-    let (role, notice) = (caller.role().to_string(), app.gateway.access.notice(caller));
-    let mut answer = json!({ "user": caller.user(), "role": role, "notice": notice });
-    if let Some((guest, name)) = caller.guest() {
-        (answer["user"], answer["issuer"]) = (json!(name), json!(guest.issuer));
-    }
-    Json(answer)
+fn describe(app: &App, caller: &Caller) -> Json<Me> {
+    let guest = caller.guest();
+    Json(Me {
+        user: guest
+            .map(|(_, name)| name)
+            .or(caller.user())
+            .map(Into::into),
+        role: caller.role(),
+        notice: app.gateway.access.notice(caller),
+        issuer: guest.map(|(guest, _)| guest.issuer.to_string()),
+    })
 }

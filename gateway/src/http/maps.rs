@@ -4,30 +4,44 @@ use axum::Json;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::http::Uri;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use tagfrag_engine::wad::Outline;
 
 use super::App;
-use super::extract::Parameters;
+use super::parameters::{Kind, Parameter, Parameters};
 use crate::access::{Action, Caller};
 use crate::refusal::{Code, Refusal};
+
+pub(super) const PARAMETERS: &[Parameter] = &[
+    Kind::Text("doom1.wad")
+        .named("iwad", "The IWAD's name.")
+        .required(),
+    Kind::Texts("mod.wad").named("pwad", "The add-ons, in their order."),
+];
+
+/// Each line is `[x1, y1, x2, y2]` in map units, with y to the north.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Lines {
+    walls: Vec<[i16; 4]>,
+    borders: Vec<[i16; 4]>,
+}
 
 pub(super) async fn outline(
     State(app): State<App>,
     caller: Caller,
     map: Result<Path<String>, PathRejection>,
     uri: Uri,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Lines>, Refusal> {
     app.gateway.access.check(&caller, Action::ListWads)?;
     let Path(map) = map.map_err(|_| Code::NotFound.because("That is not a map's name."))?;
-    let query = Parameters::new(&uri, &["iwad", "pwad"])?;
+    let query = Parameters::new(&uri, PARAMETERS)?;
     let iwad = query.one("iwad")?.ok_or_else(|| {
         Code::BadRequest.because("`iwad` is missing; give the file's name, as the feed has it.")
     })?;
     let files = [iwad].into_iter().chain(query.all("pwad"));
     let files: Vec<_> = files.map(str::to_owned).collect();
     let wads = &app.gateway.wads;
-    let outline = wads.run(move |wads| wads.outline(&files, &map)).await?;
-    Ok(Json(
-        json!({ "walls": outline.walls, "borders": outline.borders }),
-    ))
+    let Outline { walls, borders } = wads.run(move |wads| wads.outline(&files, &map)).await?;
+    Ok(Json(Lines { walls, borders }))
 }

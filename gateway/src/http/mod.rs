@@ -2,10 +2,12 @@
 
 mod alarms;
 mod base;
+mod body;
 mod bots;
 mod caller;
+mod connections;
+mod conversation;
 mod embed;
-mod extract;
 mod feed;
 mod files;
 mod games;
@@ -14,12 +16,17 @@ mod history;
 mod incoming;
 mod login;
 mod maps;
+mod metrics;
+mod openapi;
+mod operation;
 mod origin;
 mod outcomes;
 mod pages;
+mod parameters;
 mod problem;
 mod range;
 mod relay;
+mod routes;
 mod saves;
 mod server;
 mod socket;
@@ -27,6 +34,7 @@ mod status;
 mod tags;
 mod tickets;
 mod tokens;
+mod traffic;
 mod wads;
 
 use std::sync::Arc;
@@ -34,16 +42,16 @@ use std::sync::Arc;
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderValue, Method, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{delete, get, post};
 use axum::{Router, middleware};
-use tagfrag_protocol::SOCKET_PATH;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::base::BasePath;
+use self::connections::Connections;
 use self::incoming::Incoming;
 pub use self::server::serve;
+use self::traffic::Traffic;
 use crate::assets::Asset;
 use crate::gateway::Gateway;
 use crate::refusal::{Code, Refusal};
@@ -63,55 +71,25 @@ struct App {
     relay_slots: Arc<Semaphore>,
     feed_slots: Arc<Semaphore>,
     bots: Arc<ArenaBots>,
+    /// Whether the gateway itself speaks TLS.
+    is_secure: bool,
+    connections: Arc<Connections>,
+    traffic: Arc<Traffic>,
 }
 
 fn router(app: App) -> Router {
-    Router::new()
-        .route("/api/v1/login", post(login::login))
-        .route("/api/v1/logout", post(login::logout))
-        .route("/api/v1/tokens", post(tokens::mint))
-        .route("/api/v1/me", get(login::me))
-        .route(
-            "/api/v1/tickets",
-            post(tickets::issue).delete(tickets::revoke),
-        )
-        .route("/api/v1/tags", get(tags::read).put(tags::write))
-        .route("/api/v1/alarms", get(alarms::list))
-        .route("/api/v1/alarms/ack", post(alarms::acknowledge))
-        .route("/api/v1/alarms/shelve", post(alarms::shelve))
-        .route("/api/v1/history", get(history::series::read))
-        .route("/api/v1/alarms/journal", get(history::journal::alarms))
-        .route("/api/v1/audit", get(history::journal::audit))
-        .route(&format!("/{SOCKET_PATH}"), get(socket::upgrade))
-        .route("/api/v1/feed", get(feed::open))
-        .route("/api/v1/feed/schema.json", get(feed::schema))
-        .route("/api/v1/leaderboard", get(feed::leaderboard))
-        .route("/api/v1/saves", get(saves::list))
-        .route(
-            "/api/v1/saves/{shelf}/{slot}",
-            get(saves::get).put(saves::put).delete(saves::delete),
-        )
-        .route("/api/v1/status", get(status::read))
-        .route("/api/v1/players/{name}", delete(status::end_player))
-        .route("/api/v1/games", get(games::list))
-        .route("/api/v1/wads", get(wads::list))
-        .route("/api/v1/maps/{map}", get(maps::outline))
-        .route("/data/tagfrag/wads/{*name}", get(wads::download))
-        .route("/api/v1/arenas/{arena}/bots", post(bots::add))
-        .route("/system/doom-relay", get(relay::status))
-        .route("/system/doom-relay/", get(relay::status))
-        .route("/system/doom-relay/{*arena}", get(relay::upgrade))
-        .route("/healthz", get(health::alive))
-        .route("/readyz", get(health::ready))
-        .route("/res/tagfrag/origin", get(origin::verdict))
-        .route("/res/tagfrag/{*name}", get(pages::asset))
-        .route("/embed", get(embed::page))
-        .route("/views/{*name}", get(pages::view))
-        .route("/favicon.ico", get(pages::favicon))
+    routes::all()
+        .fold(Router::new(), |router, it| {
+            router.route(it.path, it.handler)
+        })
         .fallback(pages::routed)
         .method_not_allowed_fallback(wrong_method)
-        .layer(DefaultBodyLimit::max(extract::MAX_BODY_BYTES))
+        .layer(DefaultBodyLimit::max(body::MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(app.clone(), guard))
+        .layer(middleware::from_fn_with_state(
+            app.clone(),
+            traffic::observe,
+        ))
         .with_state(app)
 }
 

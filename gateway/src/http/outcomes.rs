@@ -3,49 +3,58 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde::ser::{SerializeMap, Serializer};
-use serde_json::json;
 
 use super::problem;
 use crate::gateway::Outcomes;
 use crate::refusal::Refusal;
 
-#[derive(Serialize)]
-struct Answer<'a> {
-    results: Vec<Item<'a>>,
+/// One result for each item, in the request's order.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Results<'a> {
+    results: Vec<Outcome<'a>>,
 }
 
-struct Item<'a> {
-    key: &'a str,
-    name: &'a str,
-    outcome: &'a Result<(), Refusal>,
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Outcome<'a> {
+    #[serde(flatten)]
+    item: Item<'a>,
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detail: Option<&'a str>,
 }
 
-impl Serialize for Item<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry(self.key, self.name)?;
-        map.serialize_entry("ok", &self.outcome.is_ok())?;
-        if let Err(refusal) = self.outcome {
-            map.serialize_entry("code", refusal.code.name())?;
-            map.serialize_entry("detail", &refusal.detail)?;
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Item<'a> {
+    Path(&'a str),
+    Id(&'a str),
+}
+
+/// One result for each of `names`. The status alone tells a script whether all succeeded (200),
+/// some (207) or none (the first refusal's).
+pub(super) fn respond<'a>(
+    item: fn(&'a str) -> Item<'a>,
+    names: &'a [String],
+    outcomes: &'a Outcomes,
+) -> Response {
+    let result = |(name, outcome): (&'a String, &'a Result<(), Refusal>)| {
+        let refusal = outcome.as_ref().err();
+        Outcome {
+            item: item(name),
+            ok: refusal.is_none(),
+            code: refusal.map(|refusal| refusal.code.name()),
+            detail: refusal.map(|refusal| refusal.detail.as_str()),
         }
-        map.end()
-    }
-}
-
-/// One result for each of `names`, which appears in it under `key`. The status alone tells a
-/// script whether all succeeded (200), some (207) or none (the first refusal's).
-pub(super) fn respond(key: &str, names: &[String], outcomes: &Outcomes) -> Response {
-    let results = names.iter().zip(outcomes);
-    let results: Vec<_> = results
-        .map(|(name, outcome)| Item { key, name, outcome })
-        .collect();
+    };
+    let results = names.iter().zip(outcomes).map(result).collect();
     let status = match outcomes.iter().find_map(|outcome| outcome.as_ref().err()) {
         None => StatusCode::OK,
         Some(_) if outcomes.iter().any(Result::is_ok) => StatusCode::MULTI_STATUS,
-        Some(first) => return problem::document(first, Some(json!(results))),
+        Some(first) => return problem::document(first, Some(results)),
     };
-    (status, Json(Answer { results })).into_response()
+    (status, Json(Results { results })).into_response()
 }

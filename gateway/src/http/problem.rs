@@ -3,9 +3,28 @@
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::outcomes::Outcome;
 use crate::refusal::{Code, Refusal};
+
+pub(super) const MEDIA_TYPE: &str = "application/problem+json";
+
+/// An RFC 9457 problem document.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Problem<'a> {
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    /// Stable, for programs to match on. A later release may have more.
+    code: &'static str,
+    /// The cause, and what to do about it.
+    detail: &'a str,
+    /// For a request with several items, none of which succeeded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    results: Option<Vec<Outcome<'a>>>,
+}
 
 fn status(code: Code) -> StatusCode {
     match code {
@@ -21,6 +40,7 @@ fn status(code: Code) -> StatusCode {
         | Code::BadFileName
         | Code::BadChecksum
         | Code::BadArena
+        | Code::HttpsRequired
         | Code::Unsupported => StatusCode::BAD_REQUEST,
         Code::UnknownToken | Code::BadLogin => StatusCode::UNAUTHORIZED,
         Code::Forbidden
@@ -61,26 +81,28 @@ fn status(code: Code) -> StatusCode {
         | Code::DeviceUnavailable
         | Code::TooManyArenas
         | Code::NotStored
+        | Code::Stopping
+        | Code::Stalled
         | Code::HistorianUnavailable
         | Code::AccountsUnavailable => StatusCode::SERVICE_UNAVAILABLE,
     }
 }
 
 /// The document for `refusal`, with `results` for a request that had several items.
-pub(super) fn document(refusal: &Refusal, results: Option<serde_json::Value>) -> Response {
+pub(super) fn document(refusal: &Refusal, results: Option<Vec<Outcome>>) -> Response {
     let status = status(refusal.code);
-    let mut body = json!({
-        "type": "about:blank",
-        "title": status.canonical_reason(),
-        "status": status.as_u16(),
-        "code": refusal.code.name(),
-        "detail": refusal.detail,
-    });
-    if let Some(results) = results {
-        body["results"] = results;
-    }
-    let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
+    let body = Problem {
+        r#type: "about:blank",
+        title: status.canonical_reason().unwrap_or_default(),
+        status: status.as_u16(),
+        code: refusal.code.name(),
+        detail: &refusal.detail,
+        results,
+    };
+    let content_type = [(header::CONTENT_TYPE, MEDIA_TYPE)];
     let mut response = (status, content_type, Json(body)).into_response();
+    // For the log.
+    response.extensions_mut().insert(refusal.clone());
     if status == StatusCode::UNAUTHORIZED {
         let challenge = HeaderValue::from_static(match refusal.code {
             Code::UnknownToken => "Bearer error=\"invalid_token\"",

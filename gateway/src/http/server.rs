@@ -1,29 +1,24 @@
 //! Accepts connections until it is told to stop.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use axum::response::IntoResponse;
-use futures_util::future::Either;
-use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::connections::MAX_CONNECTIONS;
+use super::conversation::{converse, greet, refuse};
+use super::traffic::Traffic;
 use super::{App, BasePath, feed, relay, router, socket};
 use crate::assets::Asset;
 use crate::gateway::Gateway;
+use crate::refusal::Code;
 
-/// Further connections wait in the system's backlog. Page and relay sockets are counted apart.
-const MAX_CONNECTIONS: usize = 1024;
-const MAX_HEADER_BYTES: usize = 64 << 10;
-/// Also ends a connection that is kept alive and idle.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+/// Connections that are being told that there is no room. Any more are closed without a word.
+const MAX_REFUSALS: usize = 64;
 /// How long open requests and sockets get to finish.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(3);
 /// Running out of file descriptors must not spin a core.
@@ -32,6 +27,7 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(250);
 /// Serves `gateway` and `assets` until `stop` completes, then drains for a bounded time.
 pub async fn serve(
     listener: TcpListener,
+    tls: Option<TlsAcceptor>,
     gateway: Arc<Gateway>,
     assets: &'static [Asset],
     base: BasePath,
@@ -51,69 +47,60 @@ pub async fn serve(
         relay_slots: Arc::new(Semaphore::new(relay::MAX_SOCKETS)),
         feed_slots: Arc::new(Semaphore::new(feed::MAX_CLIENTS)),
         bots: Arc::default(),
+        is_secure: tls.is_some(),
+        connections: Arc::default(),
+        traffic: Arc::new(Traffic::new()),
     };
     tokio::select! {
-        () = accept(listener, &app) => {}
+        () = accept(listener, tls, &app) => {}
         () = stop => {}
     }
     app.stopping.cancel();
     app.tasks.close();
     let drained = tokio::time::timeout(DRAIN_TIMEOUT, app.tasks.wait()).await;
     if drained.is_err() {
-        tracing::warn!("{} connections did not finish in time.", app.tasks.len());
+        tracing::warn!(
+            connections = app.tasks.len(),
+            "Some connections did not finish in time."
+        );
     }
 }
 
-async fn accept(listener: TcpListener, app: &App) {
+async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, app: &App) {
     let router = router(app.clone());
-    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    while let Ok(slot) = slots.clone().acquire_owned().await {
-        match listener.accept().await {
-            Ok((stream, peer)) => {
-                let connection = converse(stream, peer, router.clone(), app.clone());
-                app.tasks.spawn(async move {
-                    connection.await;
-                    drop(slot);
-                });
-            }
+    let refusals = Arc::new(Semaphore::new(MAX_REFUSALS));
+    loop {
+        let (stream, peer) = match listener.accept().await {
+            Ok(accepted) => accepted,
             Err(error) => {
-                tracing::warn!("A connection could not be accepted: {error}.");
+                let detail = format!(
+                    "No connection can be accepted ({error}); raise the limit on open files."
+                );
+                app.traffic.report(&Code::Full.because(detail));
                 tokio::time::sleep(ACCEPT_RETRY).await;
+                continue;
             }
+        };
+        let greeting = greet(stream, tls.clone());
+        if let Some(place) = app.connections.admit(peer.ip(), Instant::now()) {
+            let (router, shared, ousted) = (router.clone(), app.clone(), place.ousted.clone());
+            app.tasks
+                .spawn(ousted.run_until_cancelled_owned(async move {
+                    if let Some(Some(stream)) = shared.stopping.run_until_cancelled(greeting).await
+                    {
+                        converse(stream, peer, place, router, shared).await;
+                    }
+                }));
+        } else if let Ok(turn) = refusals.clone().try_acquire_owned() {
+            let detail = format!("{MAX_CONNECTIONS} connections are busy; try again.");
+            let refusal = Code::Full.because(detail);
+            app.traffic.report(&refusal);
+            tokio::spawn(async move {
+                if let Some(stream) = greeting.await {
+                    refuse(stream, refusal).await;
+                }
+                drop(turn);
+            });
         }
-    }
-}
-
-/// An error here is the client's, and ends only its own connection.
-async fn converse(
-    stream: TcpStream,
-    peer: SocketAddr,
-    router: axum::Router,
-    App { stopping, base, .. }: App,
-) {
-    // Otherwise the second edge of a pulse would wait for the first to be acknowledged.
-    let _ = stream.set_nodelay(true);
-    let router = TowerToHyperService::new(router);
-    let service = service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
-        request.extensions_mut().insert(peer);
-        match base.strip(request.uri_mut()) {
-            Some(redirect) => Either::Left(std::future::ready(Ok(redirect.into_response()))),
-            None => Either::Right(router.call(request)),
-        }
-    });
-    let connection = http1::Builder::new()
-        .timer(TokioTimer::new())
-        .header_read_timeout(HEADER_TIMEOUT)
-        .max_buf_size(MAX_HEADER_BYTES)
-        .serve_connection(TokioIo::new(stream), service)
-        .with_upgrades();
-    let mut connection = std::pin::pin!(connection);
-    if stopping
-        .run_until_cancelled(&mut connection)
-        .await
-        .is_none()
-    {
-        connection.as_mut().graceful_shutdown();
-        let _ = connection.await;
     }
 }

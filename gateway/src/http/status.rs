@@ -4,19 +4,42 @@ use axum::Json;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use tagfrag_protocol::Value;
 
 use super::App;
 use crate::access::{Action, Caller};
 use crate::gateway::Plant;
 use crate::players::{PROVIDER, Roster};
-use crate::refusal::{Code, Refusal, quote};
+use crate::refusal::{Code, Refusal};
+use crate::relay;
 use crate::tags::Reference;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Status {
+    players: Vec<Player>,
+    arenas: Vec<relay::Status>,
+    wads_folder: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Player {
+    name: String,
+    user: Option<String>,
+    game: Option<Value>,
+    map: Option<Value>,
+    health: Option<Value>,
+    paused: Option<Value>,
+    in_lobby: Option<Value>,
+}
 
 pub(super) async fn read(
     State(App { gateway, .. }): State<App>,
     caller: Caller,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Status>, Refusal> {
     let access = &gateway.access;
     access.check(&caller, Action::Administer)?;
     let (roster, arenas) = (Roster::new(access.users()?), gateway.relay.status());
@@ -27,17 +50,22 @@ pub(super) async fn read(
             access.check(&caller, Action::Read(&tag.path)).ok()?;
             Some(plant.store.read(&tag, now).sample.value)
         };
-        json!({
-            "name": name, "user": user, "game": stat("Game"), "map": stat("Map"),
-            "health": stat("Health"), "paused": stat("Paused"), "inLobby": stat("InLobby"),
-        })
+        Player {
+            game: stat("Game"),
+            map: stat("Map"),
+            health: stat("Health"),
+            paused: stat("Paused"),
+            in_lobby: stat("InLobby"),
+            name,
+            user,
+        }
     };
     let players = plant.players.present(&roster).into_iter().map(describe);
-    Ok(Json(json!({
-        "players": players.collect::<Vec<_>>(),
-        "arenas": arenas,
-        "wadsFolder": gateway.wads.folder().to_string_lossy(),
-    })))
+    Ok(Json(Status {
+        players: players.collect(),
+        arenas,
+        wads_folder: gateway.wads.folder().to_string_lossy().into(),
+    }))
 }
 
 pub(super) async fn end_player(
@@ -51,7 +79,11 @@ pub(super) async fn end_player(
     let Plant { store, players, .. } = &mut *plant;
     players.end(store, &name, now)?;
     drop(plant);
-    let by = caller.user().unwrap_or("An administrator");
-    tracing::info!("{by} ended the connection of the player {}.", quote(&name));
+    let by = caller.user();
+    tracing::info!(
+        user = by,
+        player = name,
+        "An administrator ended a player's connection."
+    );
     Ok(StatusCode::NO_CONTENT)
 }

@@ -7,8 +7,10 @@ use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use tagfrag_protocol::{Sample, Value};
 
-use super::extract::{Body, Parameters};
-use super::{App, outcomes};
+use super::App;
+use super::body::Body;
+use super::outcomes::{self, Item};
+use super::parameters::{Kind, Parameter, Parameters};
 use crate::access::{Action, Caller};
 use crate::gateway::Gateway;
 use crate::refusal::{Code, Refusal, check_count, quote};
@@ -17,7 +19,16 @@ use crate::tags::{DataType, Property, Reading, Reference, Store, TagPath};
 const MAX_PATHS: usize = 1000;
 const MAX_LISTED: usize = 10_000;
 
-#[derive(Serialize)]
+const PATH: Parameter = Kind::Texts("[default]Doom/Line/Rate").named("path", "The tags to read.");
+pub(super) const PARAMETERS: &[Parameter] = &[
+    PATH,
+    Kind::Text("[default]Doom/").named("prefix", "In place of `path`, how the paths start."),
+    Kind::Count(MAX_LISTED).named("limit", "The most tags to list."),
+    Kind::Text("[default]Doom/Line").named("after", "The `next` of the answer before."),
+];
+
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Tags")]
 pub(super) struct Listing {
     tags: Vec<Entry>,
     /// What to give as `after` for the rest of a list that reached its limit.
@@ -25,7 +36,8 @@ pub(super) struct Listing {
     next: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Tag")]
 struct Entry {
     path: String,
     #[serde(rename = "type")]
@@ -58,11 +70,11 @@ pub(super) async fn read(
     uri: Uri,
 ) -> Result<Json<Listing>, Refusal> {
     gateway.access.check(&caller, Action::Browse)?;
-    let parameters = Parameters::new(&uri, &["path", "prefix", "limit", "after"])?;
+    let parameters = Parameters::new(&uri, PARAMETERS)?;
     let paths = parameters.all("path");
     if paths.is_empty() {
         return browse(&gateway, &caller, &parameters).map(Json);
-    } else if Parameters::new(&uri, &["path"]).is_err() {
+    } else if Parameters::new(&uri, &[PATH]).is_err() {
         let detail = "`path` does not go with `prefix`, `limit` or `after`; use one or the other.";
         return Err(Code::BadRequest.because(detail));
     }
@@ -104,13 +116,13 @@ fn browse(gateway: &Gateway, caller: &Caller, parameters: &Parameters) -> Result
     Ok(Listing { tags, next })
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `writes`")]
 pub(super) struct Writes {
     writes: Vec<Write>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `path` and `value`")]
 struct Write {
     path: String,
@@ -126,5 +138,5 @@ pub(super) async fn write(
     let (paths, values): (Vec<_>, Vec<_>) = pairs.unzip();
     let writes = paths.iter().map(String::as_str).zip(values).collect();
     let outcomes = app.gateway.write(&caller, writes).await?;
-    Ok(outcomes::respond("path", &paths, &outcomes))
+    Ok(outcomes::respond(Item::Path, &paths, &outcomes))
 }

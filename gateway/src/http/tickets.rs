@@ -3,17 +3,17 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 use tagfrag_protocol::{ArenaRole, TICKET_HEADER};
 
 use super::App;
-use super::extract::Body;
+use super::body::Body;
 use crate::access::{Action, Caller};
 use crate::refusal::{Code, Refusal};
 use crate::tickets::Scope;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
+#[schemars(rename = "TicketRequest")]
 #[serde(
     tag = "scope",
     rename_all = "lowercase",
@@ -24,25 +24,38 @@ pub(super) enum Wish {
     Arena { arena: String, role: ArenaRole },
 }
 
+#[derive(Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Ticket {
+    ticket: String,
+    expires_at: i64,
+    /// For an arena, the `from` of the seat's frames.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    peer_id: Option<u32>,
+}
+
 pub(super) async fn issue(
     State(App { gateway, .. }): State<App>,
     caller: Caller,
     Body(wish): Body<Wish>,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Ticket>, Refusal> {
     gateway.access.check(&caller, Action::Ticket)?;
-    let mut answer = json!({});
+    let mut peer_id = None;
     let scope = match wish {
         Wish::Wads => Scope::Wads,
         Wish::Arena { arena, role } => {
             let pass = gateway.access.pass(&caller, arena.parse()?, role);
-            answer["peerId"] = pass.peer().into();
+            peer_id = Some(pass.peer());
             Scope::Arena(pass)
         }
     };
     let (ticket, expires_at) = gateway.access.issue_ticket(&caller, scope).await?;
-    answer["ticket"] = ticket.reveal().into();
-    answer["expiresAt"] = expires_at.into();
-    Ok(Json(answer))
+    let ticket = ticket.reveal().into();
+    Ok(Json(Ticket {
+        ticket,
+        expires_at,
+        peer_id,
+    }))
 }
 
 /// A ticket that has already ended gets the same answer, so that this can be repeated.

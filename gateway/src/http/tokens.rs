@@ -2,23 +2,33 @@
 
 use axum::Json;
 use axum::extract::State;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::App;
-use super::extract::Body;
-use crate::access::{Caller, Invitation};
+use super::body::Body;
+use crate::access::{Caller, Invitation, Role};
 use crate::refusal::Refusal;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct GuestToken {
+    token: String,
+    user: String,
+    role: Role,
+    expires_at: i64,
+}
 
 pub(super) async fn mint(
     State(App { gateway, .. }): State<App>,
     caller: Caller,
     Body(invitation): Body<Invitation>,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<GuestToken>, Refusal> {
     let minted = gateway.access.mint(&caller, &invitation).await?;
-    Ok(Json(json!({
-        "token": minted.secret.reveal(),
-        "user": invitation.user,
-        "role": minted.role.to_string(),
-        "expiresAt": minted.expires_at,
-    })))
+    Ok(Json(GuestToken {
+        token: minted.secret.reveal().into(),
+        user: invitation.user,
+        role: minted.role,
+        expires_at: minted.expires_at,
+    }))
 }

@@ -8,7 +8,8 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 use tagfrag_protocol::TICKET_HEADER;
 use tokio::io::AsyncReadExt;
 use tokio_util::io::ReaderStream;
@@ -17,15 +18,20 @@ use super::{App, files, range};
 use crate::access::{Action, Caller};
 use crate::refusal::{Code, Refusal, quote};
 use crate::tickets::Scope;
-use crate::wads::Blob;
+use crate::wads::{Blob, Report};
 
 /// What one download holds in memory, a few times over.
 const CHUNK_BYTES: usize = 64 << 10;
 
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Wads {
+    wads: Vec<Report>,
+}
+
 pub(super) async fn list(State(app): State<App>, caller: Caller) -> Result<Response, Refusal> {
     app.gateway.access.check(&caller, Action::ListWads)?;
     let wads = app.gateway.wads.run(|wads| Ok(wads.report())).await?;
-    Ok(Json(json!({ "wads": wads })).into_response())
+    Ok(Json(Wads { wads }).into_response())
 }
 
 /// The ticket is checked first, so that a refusal says nothing about what is in the folder.

@@ -23,9 +23,9 @@ pub use self::mailbox::{Mailbox, Overflow};
 use crate::access::{Action, Caller, Hold};
 use crate::feed::Reporter;
 use crate::gateway::{Gateway, Outcomes, Plant};
+use crate::meter::Meter;
 use crate::players::Seat;
 use crate::refusal::{Code, Refusal};
-use crate::relay::Meter;
 use crate::tags::Subscription;
 use crate::tickets::Scope;
 

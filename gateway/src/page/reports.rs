@@ -5,8 +5,8 @@ use tagfrag_protocol::{Facts, Id, Reply};
 use super::Session;
 use crate::access::Action;
 use crate::feed::{Pause, Report};
+use crate::meter::Rate;
 use crate::refusal::{Code, Refusal};
-use crate::relay::Rate;
 
 /// For a whole page. Its burst takes all that a player can have kept through an outage.
 pub(super) const RATE: Rate = Rate {

@@ -4,10 +4,14 @@ use tagfrag_protocol::{Id, Reply, Source};
 
 use super::{Session, refused};
 use crate::access::Action;
-use crate::refusal::Refusal;
+use crate::refusal::{Code, Refusal};
 use crate::tags::{Expression, ListedAlarm, Reading, Reference, Store, Subscription, TagPath};
 
 const MAX_SUBSCRIPTIONS: usize = 2000;
+/// Each copies the whole list at every change, under the plant's lock.
+const MAX_ALARM_LISTS: usize = 32;
+/// Over all pages. Each is evaluated under that lock at every change of an input.
+const MAX_DISTINCT: usize = 100_000;
 
 impl Session {
     pub(super) fn subscribe(&mut self, id: Id, source: Source) -> Result<(), Refusal> {
@@ -32,8 +36,17 @@ impl Session {
         self.check_room(id, open, MAX_SUBSCRIPTIONS, "subscriptions")?;
         permit()?;
         let subscription = match expression {
+            Some(new) if store.watch_count() >= MAX_DISTINCT && !store.is_watched(&new) => {
+                return Err(Code::Full.because(format!(
+                    "Pages follow {MAX_DISTINCT} different tags and expressions; close some."
+                )));
+            }
             Some(expression) => self.watch(store, id, expression, now),
-            None => self.watch_alarms(store, id),
+            None => {
+                let lists = self.subscriptions.values().filter(|it| it.is_to_alarms());
+                self.check_room(id, lists.count(), MAX_ALARM_LISTS, "alarm lists")?;
+                self.watch_alarms(store, id)
+            }
         };
         let mailbox = self.mailbox();
         store.guard(&subscription, move || {

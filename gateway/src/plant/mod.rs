@@ -24,7 +24,8 @@ pub use self::backoff::Backoff;
 pub use self::devices::{Device, Devices, Driver, keep_linked};
 pub use self::password::Password;
 pub use self::port::{Pending, Port, Report, Write, Writes};
-pub use self::status::{Service, State, Status};
+pub use self::status::{State, Status};
+pub use crate::system::Service;
 
 /// What the links know of the gateway's installation.
 #[derive(Clone, Debug)]
@@ -33,4 +34,9 @@ pub struct Site {
     pub name: String,
     /// Its data folder.
     pub data: PathBuf,
+}
+
+/// By way of its digits, so that a controller's 0.1 does not become 0.10000000149.
+fn widen(number: f32) -> f64 {
+    number.to_string().parse().unwrap_or(f64::NAN)
 }

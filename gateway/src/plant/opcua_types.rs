@@ -76,8 +76,7 @@ pub(super) fn value(variant: &Variant) -> Result<Value, String> {
         Variant::UInt64(number) => {
             i64::try_from(*number).map_or(Value::Float(*number as f64), Value::Int)
         }
-        // By way of its digits, so that a controller's 0.1 is not shown as 0.10000000149.
-        Variant::Float(number) => Value::Float(number.to_string().parse().unwrap_or(f64::NAN)),
+        Variant::Float(number) => Value::Float(super::widen(*number)),
         Variant::Double(number) => Value::Float(*number),
         Variant::String(text) => Value::Text(text.as_ref().to_owned()),
         Variant::LocalizedText(text) => Value::Text(text.text.as_ref().to_owned()),

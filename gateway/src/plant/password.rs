@@ -27,8 +27,7 @@ impl Password {
 
     /// As editors on any system save it.
     pub fn first_line(file: &Path) -> std::io::Result<String> {
-        let text = std::fs::read_to_string(file)?;
-        let line = text.trim_start_matches('\u{feff}').lines().next();
-        Ok(line.unwrap_or_default().to_owned())
+        let text = crate::text_file::read(file)?;
+        Ok(text.lines().next().unwrap_or_default().to_owned())
     }
 }

@@ -1,5 +1,6 @@
 //! A driver's whole view of the gateway: it reports readings and takes writes.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -87,6 +88,21 @@ pub struct Pending {
 }
 
 impl Port {
+    /// One message may hold both edges of a pulse, and each must be a change of its own.
+    pub fn report_in_order(&self, reports: Vec<Report>) {
+        let (mut change, mut points) = (Vec::new(), HashSet::new());
+        for report in reports {
+            if !points.insert(report.point) {
+                self.report(change.drain(..));
+                points = HashSet::from([report.point]);
+            }
+            change.push(report);
+        }
+        if !change.is_empty() {
+            self.report(change);
+        }
+    }
+
     pub(super) fn new(gateway: Arc<Gateway>, link: Arc<Link>, site: Site) -> Self {
         Self {
             status: Status::new(&link.device.name, gateway.clone()),

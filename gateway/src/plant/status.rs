@@ -6,36 +6,11 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use crate::gateway::Gateway;
-use crate::system::{self, Values};
+use crate::system::{self, Service, Values};
 
 /// Within this, a link logs no line twice, and only so many in all.
 const LOG_PERIOD: Duration = Duration::from_secs(60);
 const MAX_LINES_PER_PERIOD: usize = 20;
-
-/// The links that flags turn on. No device may have one of their names.
-#[derive(Clone, Copy, Debug)]
-pub enum Service {
-    /// `--mqtt-url`.
-    Sparkplug,
-    /// `--opcua-listen`.
-    OpcUaServer,
-    /// `--modbus-listen`.
-    ModbusServer,
-}
-
-impl Service {
-    /// Every one.
-    pub const ALL: [Self; 3] = [Self::Sparkplug, Self::OpcUaServer, Self::ModbusServer];
-
-    /// Its folder's name.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Sparkplug => "Sparkplug",
-            Self::OpcUaServer => "OpcUaServer",
-            Self::ModbusServer => "ModbusServer",
-        }
-    }
-}
 
 /// Where a link stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -110,7 +85,7 @@ impl Status {
 
     pub(super) fn note(&self, state: State) -> Values {
         if state == State::Connected && self.is_news("connected") {
-            tracing::info!("Link {} is connected.", self.name);
+            tracing::info!(link = self.name, "The link is connected.");
         }
         state.values(&self.name)
     }
@@ -123,7 +98,7 @@ impl Status {
         // A peer's own words must not start a line of the log.
         let error = error.replace(char::is_control, " ");
         if self.is_news(&error) {
-            tracing::warn!("Link {}: {error}", self.name);
+            tracing::warn!(link = self.name, "{error}");
         }
         system::link_error(&self.name, &error)
     }

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::{Claim, Players, Roster, Seat};
-use crate::access::Identity;
+use crate::accounts::Identity;
 use crate::refusal::{Code, Refusal, quote};
 use crate::tags::{Store, fold_case};
 

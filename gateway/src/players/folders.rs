@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::namesakes::Namesakes;
 use super::{Folder, Holder};
-use crate::access::Identity;
+use crate::accounts::Identity;
 use crate::tags::{TagPath, fold_case};
 
 /// What tells one component from another: who, the name that it asked for, and its secret.

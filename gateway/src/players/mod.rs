@@ -16,7 +16,6 @@ mod roster;
 mod settings;
 mod template;
 
-use tagfrag_engine::Game;
 use tagfrag_protocol::Value;
 
 use self::folders::Folders;
@@ -26,8 +25,8 @@ pub use self::provider::{PROVIDER, definitions};
 pub use self::roster::Roster;
 pub use self::settings::Settings;
 pub use self::template::{MIRROR, PLAYER, Template, appears_with_a_player, holds_players_tags};
-use crate::access::Identity;
-use crate::refusal::{Code, Refusal, quote};
+use crate::accounts::Identity;
+use crate::refusal::{Code, Refusal};
 use crate::tags::{Change, Store, TagPath, fold_case};
 
 /// The right to feed one folder, until it is given up or taken back by the same component.
@@ -126,7 +125,7 @@ impl Players {
         now: i64,
     ) -> Result<(Seat, String), Refusal> {
         self.endings.admit(&claim)?;
-        let game = parse_game(claim.game)?;
+        let game = crate::refusal::parse_game(claim.game)?;
         let (name, holder) = self.choose(claim)?;
         let key = fold_case(&name);
         let mut change = Change::default();
@@ -243,11 +242,4 @@ impl Players {
             ))
         })
     }
-}
-
-pub(crate) fn parse_game(id: &str) -> Result<Game, Refusal> {
-    Game::from_id(id).ok_or_else(|| {
-        let known = Game::ALL.map(|game| game.info().id).join(", ");
-        Code::BadValue.because(format!("{} is not a game; use one of {known}.", quote(id)))
-    })
 }

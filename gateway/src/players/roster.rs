@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::access::{Directory, Identity};
+use crate::accounts::{Directory, Identity};
 use crate::accounts::{GuestList, UserId};
 use crate::tags::fold_case;
 

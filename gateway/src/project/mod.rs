@@ -18,7 +18,6 @@ mod sparkplug;
 mod tags;
 #[cfg(test)]
 mod tests;
-mod text;
 mod views;
 mod watch;
 
@@ -94,7 +93,8 @@ impl Project {
     }
 
     fn parse(file: &Path, bytes: &[u8], views: Views) -> Result<Self, ProjectError> {
-        let text = text::decode(bytes).map_err(|(line, cause)| fault::one(file, line, cause))?;
+        let text = crate::text_file::decode(bytes)
+            .map_err(|(line, cause)| fault::one(file, line, cause))?;
         if text.trim().is_empty() {
             // Far more likely a failed copy than a wish for a gateway with no tags and no alarms.
             return Err(fault::one(

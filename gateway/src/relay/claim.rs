@@ -14,7 +14,6 @@ use crate::refusal::{Code, Refusal};
 use crate::secret;
 use crate::tickets::{Pass, SeatRecord};
 
-/// Room for the longest name of a player's folder, with its suffix.
 const MAX_FILES: usize = 256;
 const MAX_TEXT_BYTES: usize = 1024;
 
@@ -135,8 +134,8 @@ fn word(pass: &Pass, claim: &SeatClaim) -> Result<Word, Refusal> {
 }
 
 fn check_terms(terms: &Terms) -> Result<(), Refusal> {
-    crate::players::parse_game(&terms.game)?;
-    if terms.players == 0 || !["deathmatch", "coop", "altdeath"].contains(&&*terms.rules) {
+    crate::refusal::parse_game(&terms.game)?;
+    if terms.players == 0 || tagfrag_engine::Rules::from_id(&terms.rules).is_none() {
         let detail = "Give terms at least one player, and the rules deathmatch, coop or altdeath.";
         return Err(Code::BadRequest.because(detail));
     }

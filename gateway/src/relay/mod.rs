@@ -8,9 +8,8 @@
 
 mod arena;
 mod claim;
+pub mod framing;
 mod link;
-mod meter;
-mod name;
 mod outbox;
 mod room;
 mod rooms;
@@ -27,8 +26,6 @@ use tagfrag_protocol::Lobby;
 use self::arena::{Seat, given_up};
 pub use self::claim::Claim;
 pub use self::link::Link;
-pub use self::meter::{Meter, Rate};
-pub use self::name::ArenaName;
 pub use self::outbox::{Frames, Outbox};
 pub use self::room::News;
 use self::room::Room;
@@ -36,6 +33,7 @@ use self::rooms::Rooms;
 use crate::access::Access;
 use crate::refusal::Refusal;
 use crate::secret;
+pub use crate::tickets::ArenaName;
 use crate::tickets::{Pass, Scope, SeatRecord};
 
 /// How soon a seat notices that its login or token has ended, or that its hold is up.
@@ -49,7 +47,8 @@ pub struct Relay {
 }
 
 /// What anybody may know about an arena.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Arena")]
 pub struct Status {
     arena: String,
     server: bool,

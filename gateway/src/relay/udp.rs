@@ -11,8 +11,9 @@ use tokio::net::UdpSocket;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::arena::Seat;
-use super::{ArenaName, Link, Meter, Outbox, Rate, Relay};
+use super::{ArenaName, Link, Outbox, Relay};
 use crate::access::AllowList;
+use crate::meter::{Meter, Rate};
 use crate::secret;
 use crate::tickets::FIRST_UDP_PEER;
 

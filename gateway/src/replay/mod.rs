@@ -11,6 +11,7 @@ mod outputs;
 mod playing;
 mod screenshot;
 mod telemetry;
+mod watchdog;
 
 use std::path::PathBuf;
 
@@ -21,7 +22,7 @@ pub use self::error::ReplayError;
 use self::inputs::Inputs;
 use self::outputs::Outputs;
 use self::telemetry::Telemetry;
-use crate::headless::Limits;
+use crate::headless::{Exceeded, Limits};
 
 /// What to play, and what to make of it.
 #[derive(Debug)]
@@ -56,9 +57,11 @@ pub struct Request {
 
 /// Plays the demo, writes the files that were asked for and returns the summary.
 ///
+/// A step that never ends cannot return an error, so another thread gives that to `abandon`.
+///
 /// # Errors
 /// Unless the demo played to its end and every file was written.
-pub fn run(request: &Request) -> Result<Value, ReplayError> {
+pub fn run(request: &Request, abandon: fn(ReplayError) -> !) -> Result<Value, ReplayError> {
     arguments::check(&request.engine_arguments)?;
     let inputs = Inputs::read(request)?;
     let (game, tics) = (inputs.edition.game, inputs.demo.tics);
@@ -71,7 +74,12 @@ pub fn run(request: &Request) -> Result<Value, ReplayError> {
 
     let outputs = Outputs::prepare(request, &inputs.paths)?;
     let telemetry = outputs.csv.as_ref().map(Telemetry::new).transpose()?;
-    let played = playing::play(request, &inputs, telemetry)?;
+    let limit = request.limits.step_seconds;
+    let played = watchdog::watch(
+        limit,
+        move |tics| abandon(ReplayError::Exceeded(tics, Exceeded::Step(limit))),
+        |pulse| playing::play(request, &inputs, telemetry, pulse),
+    )?;
     if let Some(output) = &outputs.statdump {
         output.write(&played.statdump.ok_or(ReplayError::Undumped)?)?;
     }

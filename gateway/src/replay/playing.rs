@@ -9,6 +9,7 @@ use tagfrag_engine::{Game, Launch, Machine, PICTURE_BYTES, Settings, Stats, Stop
 use super::inputs::Inputs;
 use super::levels::Levels;
 use super::telemetry::Telemetry;
+use super::watchdog::Pulse;
 use super::{ReplayError, Request};
 use crate::headless::{Engine, Headless, LoadError};
 
@@ -34,6 +35,7 @@ struct Player<'a> {
     request: &'a Request,
     inputs: &'a Inputs,
     machine: Machine<Headless>,
+    pulse: &'a Pulse,
     played: Played,
 }
 
@@ -41,11 +43,13 @@ pub(super) fn play(
     request: &Request,
     inputs: &Inputs,
     mut telemetry: Option<Telemetry>,
+    pulse: &Pulse,
 ) -> Result<Played, ReplayError> {
     let mut player = Player {
         request,
         inputs,
-        machine: start(request, inputs)?,
+        machine: start(request, inputs, pulse)?,
+        pulse,
         played: Played::default(),
     };
     let (started, tics) = (Instant::now(), inputs.demo.tics);
@@ -78,7 +82,11 @@ pub(super) fn play(
     })
 }
 
-fn start(request: &Request, inputs: &Inputs) -> Result<Machine<Headless>, ReplayError> {
+fn start(
+    request: &Request,
+    inputs: &Inputs,
+    pulse: &Pulse,
+) -> Result<Machine<Headless>, ReplayError> {
     let mut extra_arguments = request.engine_arguments.clone();
     if request.statdump.is_some() {
         extra_arguments.splice(..0, ["-statdump", STATDUMP].map(String::from));
@@ -94,8 +102,8 @@ fn start(request: &Request, inputs: &Inputs) -> Result<Machine<Headless>, Replay
     };
     let mut launch = Launch::new(&settings, inputs.data.clone())?;
     launch.play_demo(inputs.demo_bytes.clone());
-    Engine::compile(settings.game)
-        .and_then(|engine| engine.start_within(launch, request.limits))
+    Engine::compile_untimed(settings.game)
+        .and_then(|engine| pulse.time(0, || engine.start_within(launch, request.limits)))
         .map_err(|error| match error {
             LoadError::Exceeded(limit) => ReplayError::Exceeded(0, limit),
             other => ReplayError::Load(other),
@@ -106,7 +114,7 @@ impl Player<'_> {
     /// Plays a tic, unless the demo has ended.
     fn tic(&mut self) -> Result<bool, Stop> {
         let (machine, played) = (&mut self.machine, &mut self.played);
-        let outcome = machine.demo_tic();
+        let outcome = self.pulse.time(played.tics, || machine.demo_tic());
         if self.request.is_verbose {
             for line in machine.take_lines() {
                 let _ = writeln!(std::io::stderr(), "{line}");

@@ -1,8 +1,8 @@
 //! Why the store did not do as it was asked.
 
-use rusqlite::ErrorCode;
 use tagfrag_engine::saves::SaveError;
 
+use crate::database;
 use crate::refusal::{Code, Refusal};
 
 #[derive(Debug, thiserror::Error)]
@@ -29,7 +29,7 @@ pub(super) enum StoreError {
     Waiting(String, i64),
     #[error("The gateway's disk is full or cannot be written ({0}); free some space on it.")]
     Disk(rusqlite::Error),
-    #[error("The saves database failed ({0}); check the data folder's disk and permissions.")]
+    #[error("The saves database failed ({0}); {advice}.", advice = database::advice(.0))]
     Database(rusqlite::Error),
     #[error("The request was cut short, perhaps by a stop of the gateway; try again.")]
     CutShort,
@@ -37,10 +37,9 @@ pub(super) enum StoreError {
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
-        match error.sqlite_error_code() {
-            // SQLite reports a file system's quota, or a limit on a file's size, as an I/O error.
-            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => Self::Disk(error),
-            _ => Self::Database(error),
+        match database::is_lack_of_room(&error) {
+            true => Self::Disk(error),
+            false => Self::Database(error),
         }
     }
 }

@@ -55,7 +55,8 @@ fn lone_file(game: Game) -> Option<&'static str> {
     }
 }
 
-pub(super) fn unpack(game: Game, form: Form, body: &[u8]) -> Result<Save, Refusal> {
+/// The save that an upload holds.
+pub fn unpack(game: Game, form: Form, body: &[u8]) -> Result<Save, Refusal> {
     let is_zip = ZIP_STARTS.iter().any(|start| body.starts_with(start));
     Ok(match (form, lone_file(game)) {
         (Form::Bundle, _) => Save::from_bundle(game, body)?,

@@ -8,6 +8,7 @@
 mod error;
 mod forms;
 mod read;
+mod rescued;
 mod room;
 mod shelf;
 mod write;
@@ -23,18 +24,30 @@ use tagfrag_protocol::{Owner, Slot};
 use tokio::sync::{Mutex, Semaphore, watch};
 
 use self::error::StoreError;
-pub use self::forms::{Download, Form, MAX_UPLOAD_BYTES};
+pub use self::forms::{Download, Form, MAX_UPLOAD_BYTES, unpack};
 pub use self::read::{Entry, Listing, Version, Which};
+pub use self::rescued::describe_rescued;
 pub use self::room::Reservation;
 pub use self::shelf::Shelf;
 use crate::access::Access;
-use crate::database::{self, OpenError};
+use crate::database::{self, OpenError, Schema};
 use crate::refusal::{Code, Refusal};
 
 /// Each owner's quota, unless the site sets another.
 pub const DEFAULT_QUOTA_MIB: u32 = 256;
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_saves.sql")];
+/// The database.
+pub const SCHEMA: Schema = Schema {
+    file: "saves.db",
+    migrations: &[include_str!("migrations/001_saves.sql")],
+    rescue: Some([
+        "SELECT id, owner, shelf, slot, is_current FROM versions
+         INDEXED BY sqlite_autoindex_versions_1 WHERE owner > ''",
+        // `describe_rescued` fills in the rest.
+        "INSERT INTO versions VALUES (?1, ?2, ?3, ?4, ?5, ?2, '', '', 0, '', 0)",
+    ]),
+    mend: include_str!("mend.sql"),
+};
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// Each may hold a few unpacked copies of a save, whatever the size of its request.
 const MAX_AT_WORK: usize = 4;
@@ -83,7 +96,7 @@ impl Saves {
     /// Opens `file`, or creates it so that only its owner can read it.
     pub fn open(file: &Path, quota_mib: u32) -> Result<Self, OpenError> {
         database::create_private(file)?;
-        let open = || database::open(file, MIGRATIONS, BUSY_TIMEOUT);
+        let open = || database::open(file, &SCHEMA, BUSY_TIMEOUT);
         Ok(Self {
             writer: Arc::new(Mutex::new(open()?)),
             reader: Arc::new(Mutex::new(open()?)),
@@ -156,11 +169,16 @@ impl Saves {
     /// Removes the saves of users, tokens and guests that are gone. It waits for the disk.
     pub fn sweep(&self, access: &Access) -> Result<(), Refusal> {
         // Read before the accounts, so that somebody who is added in between is not taken for gone.
-        let owners = read::owners(&self.reader.blocking_lock())?;
+        let owners = self.owners()?;
         for account in access.departed(owners)? {
             write::forget(&self.writer.blocking_lock(), &account)?;
         }
         Ok(())
+    }
+
+    /// Every account that has a save. It waits for the disk.
+    pub fn owners(&self) -> Result<Vec<String>, Refusal> {
+        Ok(read::owners(&self.reader.blocking_lock())?)
     }
 
     /// Marks each change to the owner's saves from now on.

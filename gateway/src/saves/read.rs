@@ -25,7 +25,8 @@ pub enum Which {
 }
 
 /// One owner's saves.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Saves")]
 #[serde(rename_all = "camelCase")]
 pub struct Listing {
     /// By shelf and slot.
@@ -37,7 +38,8 @@ pub struct Listing {
 }
 
 /// One slot.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Save")]
 pub struct Entry {
     shelf: String,
     game: String,
@@ -49,7 +51,8 @@ pub struct Entry {
 }
 
 /// What is known of one bundle.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[schemars(rename = "SaveVersion")]
 #[serde(rename_all = "camelCase")]
 pub struct Version {
     pub(super) description: String,

@@ -1,7 +1,7 @@
 //! Players that no browser shows: real engines, played by bots.
 //!
 //! A [`Player`] is to the gateway what a page is, and says nothing that a page could not. A
-//! [`Route`] carries that over the network or within the gateway, and a [`Pilot`] has the controls.
+//! [`Route`] carries that over the network or within the gateway, and a [`Bot`] has the controls.
 //! A [`Crowd`] is the players of `tagfrag simulate`, and [`ArenaBots`] are those that a page adds.
 
 mod arena_bots;
@@ -21,8 +21,6 @@ mod stock;
 mod tally;
 mod wire;
 
-use tagfrag_engine::{Play, Stop};
-
 pub use self::arena_bots::ArenaBots;
 pub use self::bot::{Bot, Controls, View};
 pub use self::crowd::Crowd;
@@ -34,19 +32,3 @@ pub use self::seating::{Hosting, Part, Team};
 pub use self::stock::Stock;
 pub use self::tally::{Phase, Tally};
 pub use self::wire::Route;
-use crate::headless::Headless;
-
-/// Whoever has a headless player's controls: a [`Bot`], or a closure.
-pub trait Pilot: Send {
-    /// Applies the inputs for the next tic. It is not called in a lobby or a pause.
-    ///
-    /// # Errors
-    /// When the engine has ended.
-    fn steer(&mut self, play: &mut Play<Headless>) -> Result<(), Stop>;
-}
-
-impl<F: FnMut(&mut Play<Headless>) -> Result<(), Stop> + Send> Pilot for F {
-    fn steer(&mut self, play: &mut Play<Headless>) -> Result<(), Stop> {
-        self(play)
-    }
-}

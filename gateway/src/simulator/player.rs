@@ -14,7 +14,7 @@ use super::page::Page;
 use super::round::Round;
 use super::seating::terms;
 use super::stock::planned_files;
-use super::{Hosting, Part, Phase, Pilot, Route, Script, SimError, Stock, Tally, Team};
+use super::{Bot, Hosting, Part, Phase, Route, Script, SimError, Stock, Tally, Team};
 use crate::assets;
 use crate::headless::Engine;
 
@@ -27,23 +27,18 @@ const PASSING_TIME: Duration = Duration::from_millis(2 * SEAT_HOLD_MS as u64);
 /// One headless player on its own link.
 pub struct Player {
     script: Script,
-    pilot: Box<dyn Pilot>,
+    pilot: Bot,
     stock: Arc<Stock>,
     page: Page,
 }
 
 impl Player {
     /// Starts to connect, so it needs a Tokio runtime.
-    pub fn new(
-        route: Route,
-        stock: Arc<Stock>,
-        script: Script,
-        pilot: impl Pilot + 'static,
-    ) -> Self {
+    pub fn new(route: Route, stock: Arc<Stock>, script: Script, pilot: Bot) -> Self {
         let (name, pause_when) = (script.name.clone(), script.pause_when.clone());
         Self {
             page: Page::open(route, name, pause_when, watch::Sender::default()),
-            pilot: Box::new(pilot),
+            pilot,
             script,
             stock,
         }
@@ -212,7 +207,7 @@ impl Player {
             .go_online(game, data.chain(add_ons).collect())
             .await?;
         let team = self.script.arena.as_ref().map(|(team, _)| &**team);
-        Round::new(&mut self.page, &mut *self.pilot, play, team, host)
+        Round::new(&mut self.page, &mut self.pilot, play, team, host)
             .run()
             .await
     }

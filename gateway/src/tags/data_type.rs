@@ -13,7 +13,7 @@ pub const MAX_TEXT_BYTES: usize = 4096;
 const MAX_EXACT: u64 = 1 << f64::MANTISSA_DIGITS;
 
 /// What a tag holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DataType {
     /// True or false.

@@ -1,21 +1,23 @@
 //! A tag's address: `[provider]folder/tag`.
 
-use std::borrow::Borrow;
 use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::refusal::{Code, Refusal, quote};
 
 const MAX_CHARACTERS: usize = 512;
 
 /// A well-formed path. Comparison ignores case; display keeps it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct TagPath {
-    display: Arc<str>,
-    key: Arc<str>,
+    /// As written, and then as compared.
+    text: Arc<str>,
+    key_start: usize,
+    /// Of the key, so that a look-up need not read the text.
+    hash: u64,
 }
 
 /// Why some text is not a path.
@@ -98,32 +100,40 @@ impl FromStr for TagPath {
 
     fn from_str(text: &str) -> Result<Self, PathError> {
         check(text).map_err(|cause| PathError::new(text, cause))?;
-        Ok(Self {
-            display: text.into(),
-            key: fold_case(text).into(),
-        })
+        Ok(Self::unchecked(text))
     }
 }
 
 impl TagPath {
+    /// Any text, to mark a place in the order of paths.
+    pub(super) fn unchecked(text: &str) -> Self {
+        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+        let key = fold_case(text);
+        Self {
+            text: [text, &key].concat().into(),
+            key_start: text.len(),
+            hash: HASHER.hash_one(key),
+        }
+    }
+
     /// The path as it was written.
     pub fn as_str(&self) -> &str {
-        &self.display
+        &self.text[..self.key_start]
     }
 
     /// The path as it is compared.
     pub fn key(&self) -> &str {
-        &self.key
+        &self.text[self.key_start..]
     }
 
     /// Whether the name between the brackets is this one.
     pub fn has_provider(&self, name: &str) -> bool {
-        split(&self.key).is_some_and(|(provider, _)| provider == fold_case(name))
+        split(self.key()).is_some_and(|(provider, _)| provider == fold_case(name))
     }
 
     /// What follows the provider.
     pub fn names(&self) -> &str {
-        split(&self.display).map_or("", |(_, names)| names)
+        split(self.as_str()).map_or("", |(_, names)| names)
     }
 
     /// The path of `names` inside this folder.
@@ -133,25 +143,25 @@ impl TagPath {
 
     /// The rest of the key, if this path is inside `folder`.
     pub fn below(&self, folder: &Self) -> Option<&str> {
-        self.key.strip_prefix(folder.key())?.strip_prefix('/')
+        self.key().strip_prefix(folder.key())?.strip_prefix('/')
     }
 }
 
 impl fmt::Display for TagPath {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.display)
+        f.write_str(self.as_str())
     }
 }
 
-impl Borrow<str> for TagPath {
-    fn borrow(&self) -> &str {
-        &self.key
+impl fmt::Debug for TagPath {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
     }
 }
 
 impl PartialEq for TagPath {
     fn eq(&self, other: &Self) -> bool {
-        self.key == other.key
+        Arc::ptr_eq(&self.text, &other.text) || self.hash == other.hash && self.key() == other.key()
     }
 }
 
@@ -159,7 +169,7 @@ impl Eq for TagPath {}
 
 impl Ord for TagPath {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.key.cmp(&other.key)
+        self.key().cmp(other.key())
     }
 }
 
@@ -171,7 +181,7 @@ impl PartialOrd for TagPath {
 
 impl Hash for TagPath {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.key.hash(state);
+        state.write_u64(self.hash);
     }
 }
 

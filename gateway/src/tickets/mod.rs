@@ -7,6 +7,7 @@
 //! - A ticket does not expire while it has a seat in an arena.
 //! - Nothing here reads a clock or knows whether a credential has ended; `access` does both.
 
+mod arena_name;
 mod pass;
 mod shelf;
 mod storage;
@@ -15,6 +16,7 @@ mod tests;
 
 use std::collections::HashSet;
 
+pub use self::arena_name::ArenaName;
 pub use self::pass::{FIRST_UDP_PEER, Pass, SeatRecord};
 use self::shelf::Shelf;
 pub(crate) use self::storage::{load, save};

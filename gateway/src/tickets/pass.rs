@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use tagfrag_protocol::{ArenaRole, HOST_PEER};
 
-use crate::access::Identity;
-use crate::relay::ArenaName;
+use super::ArenaName;
+use crate::accounts::Identity;
 
 /// Serials stay below this. The ids from here up belong to players who join over UDP.
 pub const FIRST_UDP_PEER: u32 = 1 << 31;

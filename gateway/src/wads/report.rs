@@ -9,7 +9,8 @@ use super::start_map::{first_obstacle, patched_things};
 use super::{Entry, Item, Wads};
 
 /// One file, or one file in a zip.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Wad")]
 pub struct Report {
     /// Its name, or `archive/member`.
     pub name: String,

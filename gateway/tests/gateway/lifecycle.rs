@@ -7,23 +7,15 @@ use rustix::process::Signal;
 
 use crate::support::{Gateway, Page, Site, assert_says};
 
-#[track_caller]
-fn assert_fails(site: &Site, arguments: &[&str], words: &str) {
-    assert_eq!(site.run(arguments), (false, String::new()));
-    let log = site.log();
-    assert_says(&log, words);
-    assert_eq!(log.lines().count(), 1, "{log}");
-}
-
 #[test]
 fn a_taken_port_or_folder_is_one_sentence_and_harms_nothing() {
     let gateway = Gateway::start();
     let address = gateway.address.to_string();
     let words = format!("{address} is in use");
-    assert_fails(&Site::new(), &["serve", "--listen", &address], &words);
+    Site::new().assert_fails(&["serve", "--listen", &address], &words);
     let data = gateway.site.path("data");
     let second = ["serve", "--data-dir", data.to_str().unwrap()];
-    assert_fails(&Site::new(), &second, "Another gateway is using");
+    Site::new().assert_fails(&second, "Another gateway is using");
     gateway.get("/readyz").ok();
 }
 
@@ -32,7 +24,7 @@ fn an_unusable_data_folder_is_one_sentence() {
     let site = Site::new();
     site.put("file", "");
     let flags = ["serve", "--data-dir", "file/data"];
-    assert_fails(&site, &flags, "Cannot use file/data as the data folder");
+    site.assert_fails(&flags, "Cannot use file/data as the data folder");
 }
 
 #[test]
@@ -47,7 +39,7 @@ fn a_newer_or_damaged_database_is_left_as_it_is() {
     let contents = || std::fs::read(site.path("data/history.db")).unwrap();
     for (bytes, words) in [(contents(), "newer TagFrag"), (vec![7; 999], "is damaged")] {
         site.put("data/history.db", &bytes);
-        assert_fails(&site, &["serve"], words);
+        site.assert_fails(&["serve"], words);
         assert_eq!(contents(), bytes);
     }
 }
@@ -81,9 +73,9 @@ fn a_bad_project_saved_on_windows_gives_file_line_and_cause() {
     site.put("project/project.toml", utf16);
     for command in ["check", "serve"] {
         let words = "project/project.toml:4: `[t]Kühl` takes a float";
-        assert_fails(&site, &[command], words);
+        site.assert_fails(&[command], words);
     }
     assert!(!site.path("data").exists());
     let flags = ["check", "--project", "elsewhere"];
-    assert_fails(&site, &flags, "elsewhere/project.toml: ");
+    site.assert_fails(&flags, "elsewhere/project.toml: ");
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tagfrag_protocol::{Reply, Request};
 
-use crate::support::{Client, PASSWORD, Page, Site, assert_says};
+use crate::support::{Client, Gateway, PASSWORD, Page, Site, assert_says};
 
 const ROLES: [&str; 5] = ["none", "viewer", "player", "operator", "admin"];
 
@@ -28,6 +28,9 @@ const ROUTES: &[(&str, &str, u16)] = &[
     ("none", "GET /res/tagfrag/origin", 204),
     ("none", "GET /healthz", 200),
     ("none", "GET /readyz", 200),
+    ("viewer", "GET /metrics", 200),
+    ("none", "GET /api/v1/openapi.json", 200),
+    ("none", "GET /api/v1/socket", 400),
     ("none", "GET /api/v1/me", 200),
     (
         "none",
@@ -239,35 +242,24 @@ fn every_route_and_message_needs_its_role() {
     }
 }
 
-/// Neither axum nor serde lists what it knows, so this reads the router's source and serde's error.
 #[test]
 fn the_tables_leave_nothing_out() {
-    let router = include_str!("../../src/http/mod.rs")
-        .split(".route(")
-        .skip(1);
-    let literals = router.filter_map(|call| call.trim_start().strip_prefix('"')?.split_once('"'));
-    let mut count = 0;
-    for (url, rest) in literals.filter(|(url, _)| *url != LOGOUT) {
+    let document = Gateway::start().get("/api/v1/openapi.json").ok();
+    let paths = document["paths"].as_object().unwrap();
+    assert!(paths.contains_key(LOGOUT));
+    for (url, methods) in paths.iter().filter(|(url, _)| *url != LOGOUT) {
         let start = url.split('{').next().unwrap();
-        for method in ["get", "put", "post", "delete", "patch"] {
+        for method in methods.as_object().unwrap().keys() {
             let wanted = format!("{} {start}", method.to_uppercase());
             let mut rows = ROUTES.iter().map(|row| row.1.replace("HEAD ", "GET "));
-            if rest
-                .split("\n        .")
-                .next()
-                .unwrap()
-                .contains(&format!("{method}("))
-            {
-                assert!(
-                    rows.any(|row| row.starts_with(&wanted)),
-                    "no row for {wanted}"
-                );
-                count += 1;
-            }
+            assert!(
+                rows.any(|row| row.starts_with(&wanted)),
+                "no row for {wanted}"
+            );
         }
     }
-    assert!(count > 10, "the router's source was not understood");
 
+    // Serde lists what it knows only in an error.
     let error = serde_json::from_str::<Request>(r#"{"?":{}}"#)
         .unwrap_err()
         .to_string();

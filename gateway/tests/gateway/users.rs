@@ -86,7 +86,10 @@ fn bad_commands_name_their_cause_and_change_nothing() {
         assert_says(&site.feed(&arguments, PASSWORD).unwrap_err(), words);
     }
     assert_eq!(site.command("user list"), "a_b\tviewer\n");
-    assert_eq!(site.command("user list --data-dir other"), "");
+    site.assert_fails(
+        &["user", "list", "--data-dir", "other"],
+        "No gateway has kept its data in other",
+    );
     assert_eq!(
         site.command("token list"),
         "t\tviewer\texpires 2999-01-01T00:00:00Z\t[a]B\n"

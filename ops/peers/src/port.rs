@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::{TcpListener, UdpSocket};
 
 /// Below the ports that the system hands out, so that no outgoing connection takes one.
-const RANGE: std::ops::Range<u16> = 20_000..32_000;
+const RANGE: std::ops::Range<u16> = 20_000..26_000;
 
 /// A loopback TCP port for one test. It displays as `127.0.0.1:PORT`.
 pub struct Port {

@@ -34,6 +34,16 @@ impl Peer {
         Self::python("json_schema", &library, &[])
     }
 
+    /// `scripts/metrics.py`, which reads metrics as Prometheus's own library does.
+    pub fn metrics() -> Self {
+        let installed = Cache::of_user().and_then(|cache| peers::prometheus_client(&cache));
+        Self::python(
+            "metrics",
+            &installed.unwrap_or_else(|error| panic!("{error}")),
+            &[],
+        )
+    }
+
     fn python(name: &str, libraries: &Path, arguments: &[&str]) -> Self {
         let mut python = Command::new("python3");
         python.arg("-B").env("PYTHONPATH", libraries);

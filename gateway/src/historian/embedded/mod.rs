@@ -32,13 +32,22 @@ use super::HistorianError;
 use super::error::Result;
 use super::queue::Batch;
 use super::series::Source;
-use crate::database::{self, OpenError};
+use crate::database::{self, OpenError, Schema};
 
-const MIGRATIONS: &[&str] = &[
-    include_str!("migrations/001_history.sql"),
-    include_str!("migrations/002_forwarding.sql"),
-    include_str!("migrations/003_feed.sql"),
-];
+/// The database.
+pub const SCHEMA: Schema = Schema {
+    file: "history.db",
+    migrations: &[
+        include_str!("migrations/001_history.sql"),
+        include_str!("migrations/002_forwarding.sql"),
+        include_str!("migrations/003_feed.sql"),
+    ],
+    rescue: Some([
+        "SELECT id, key FROM tags INDEXED BY sqlite_autoindex_tags_1 WHERE key > ''",
+        "INSERT INTO tags (id, key, path) VALUES (?1, ?2, ?2)",
+    ]),
+    mend: include_str!("mend.sql"),
+};
 
 /// How long to wait for another program that has the file locked.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(1);
@@ -62,7 +71,7 @@ impl Embedded {
         forwards: bool,
         now: i64,
     ) -> Result<Self, OpenError> {
-        let connection = database::open(file, MIGRATIONS, BUSY_TIMEOUT)?;
+        let connection = database::open(file, &SCHEMA, BUSY_TIMEOUT)?;
         Self::begin(connection, gateway, forwards, now).map_err(|error| explain(file, error))
     }
 

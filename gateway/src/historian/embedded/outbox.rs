@@ -6,7 +6,7 @@ use std::path::Path;
 use rusqlite::{Connection, params};
 
 use super::read::{line, tagged_samples};
-use super::{BUSY_TIMEOUT, MIGRATIONS};
+use super::{BUSY_TIMEOUT, SCHEMA};
 use crate::database::{self, OpenError};
 use crate::historian::error::Result;
 use crate::historian::journal::{COLUMNS, Line};
@@ -67,7 +67,7 @@ pub(super) fn runs(connection: &Connection) -> Result<Vec<Run>> {
 
 impl Outbox {
     pub(in crate::historian) fn open(file: &Path) -> Result<Self, OpenError> {
-        database::open(file, MIGRATIONS, 5 * BUSY_TIMEOUT).map(Self)
+        database::open(file, &SCHEMA, 5 * BUSY_TIMEOUT).map(Self)
     }
 
     pub(in crate::historian) fn runs(&self) -> Result<Vec<Run>> {

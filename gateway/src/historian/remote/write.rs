@@ -3,7 +3,7 @@
 //! Invariant: the rows, their rollups and the run's progress change in one transaction, so a row
 //! is stored exactly once, whichever answer is lost.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use super::Link;
@@ -30,6 +30,8 @@ pub(in crate::historian) struct Delivery<'a> {
     pub seq: i64,
     latest: Option<i64>,
     additions: Additions,
+    /// From the embedded store's id of a tag to the database's.
+    ids: HashMap<i64, i64>,
 }
 
 impl<'a> Delivery<'a> {
@@ -42,13 +44,12 @@ impl<'a> Delivery<'a> {
             seq,
             latest: None,
             additions: Additions::default(),
+            ids: HashMap::new(),
         }
     }
 
-    pub(in crate::historian) fn wants_more(&self) -> bool {
-        self.seq < self.run.last_seq
-            && self.began.elapsed() < GATHERING_TIME
-            && self.additions.len() < MAX_CELLS
+    pub(in crate::historian) fn has_room(&self) -> bool {
+        self.began.elapsed() < GATHERING_TIME && self.additions.len() < MAX_CELLS
     }
 
     /// Writes the next parcel, or a first part of it. A part that is refused is halved until single
@@ -62,7 +63,7 @@ impl<'a> Delivery<'a> {
             }
             let rows = &parcel.rows[start..end];
             link.run("SAVEPOINT part")?;
-            match insert(link, parcel, rows) {
+            match insert(link, parcel, rows, &mut self.ids) {
                 Ok(samples) => {
                     link.run("RELEASE part")?;
                     self.additions.gather(samples.into_iter());
@@ -70,6 +71,8 @@ impl<'a> Delivery<'a> {
                 }
                 Err(HistorianError::Rejected(reason)) => {
                     link.run("ROLLBACK TO part; RELEASE part")?;
+                    // That has undone any new tags too.
+                    self.ids.clear();
                     if rows.len() > 1 {
                         let middle = start.midpoint(end);
                         parts.extend([(middle, end), (start, middle)]);
@@ -103,8 +106,9 @@ fn insert<'a>(
     link: &Link,
     parcel: &Parcel,
     rows: &'a [Outgoing],
+    ids: &mut HashMap<i64, i64>,
 ) -> Result<Vec<(i64, &'a Record)>> {
-    let ids = tag_ids(link, parcel, rows)?;
+    learn_ids(link, parcel, rows, ids)?;
     let (mut samples, mut events) = (Table::default(), Table::default());
     let mut records = Vec::with_capacity(rows.len());
     for row in rows {
@@ -141,15 +145,21 @@ fn insert<'a>(
     Ok(records)
 }
 
-/// From the embedded store's id to the database's, for each tag of `rows`. New tags are added.
-fn tag_ids(link: &Link, parcel: &Parcel, rows: &[Outgoing]) -> Result<HashMap<i64, i64>> {
-    let mut ids = HashMap::new();
-    for row in rows {
-        if let Outgoing::Sample(tag, _) = row {
-            ids.insert(*tag, 0);
-        }
+/// Adds the tags of `rows` that `ids` lacks, to the database too if they are new there.
+fn learn_ids(
+    link: &Link,
+    parcel: &Parcel,
+    rows: &[Outgoing],
+    ids: &mut HashMap<i64, i64>,
+) -> Result<()> {
+    let unknown = rows.iter().filter_map(|row| match row {
+        Outgoing::Sample(tag, _) if !ids.contains_key(tag) => Some(*tag),
+        _ => None,
+    });
+    let tags = Vec::from_iter(unknown.collect::<HashSet<_>>());
+    if tags.is_empty() {
+        return Ok(());
     }
-    let tags: Vec<i64> = ids.keys().copied().collect();
     let names = tags.iter().map(|tag| &parcel.tags[tag]);
     let (keys, paths): (Vec<_>, Vec<_>) = names.map(|(key, path)| (key, path)).unzip();
     let resolve = "WITH wanted AS (
@@ -163,5 +173,5 @@ fn tag_ids(link: &Link, parcel: &Parcel, rows: &[Outgoing]) -> Result<HashMap<i6
     for row in link.query(resolve, &[&link.gateway, &tags, &keys, &paths])? {
         ids.insert(row.try_get(0)?, row.try_get(1)?);
     }
-    Ok(ids)
+    Ok(())
 }

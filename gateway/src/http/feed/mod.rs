@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::App;
 use super::caller::text;
-use super::extract::Parameters;
+use super::parameters::{Kind, Parameter, Parameters};
 use super::socket::not_an_upgrade;
 use crate::access::{Action, Caller};
 use crate::feed::{Client, SCHEMA, View};
@@ -30,6 +30,15 @@ const STALL_LIMIT: Duration = Duration::from_secs(5);
 /// How long the reason then waits for it to read on.
 const FAREWELL_LIMIT: Duration = Duration::from_secs(30);
 
+pub(super) const PARAMETERS: &[Parameter] = &[
+    Kind::Whole.named("after", "The number of the last event that the client has."),
+    Kind::Whole.named(
+        "positions",
+        "Send the players' positions every so many milliseconds.",
+    ),
+    Kind::Text("secret").named("token", "For a client that cannot set a header."),
+];
+
 pub(super) async fn open(
     State(app): State<App>,
     caller: Caller,
@@ -37,7 +46,7 @@ pub(super) async fn open(
     headers: HeaderMap,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, Refusal> {
-    let parameters = Parameters::new(&uri, &["after", "positions", "token"])?;
+    let parameters = Parameters::new(&uri, PARAMETERS)?;
     let offered = text(&headers, header::SEC_WEBSOCKET_PROTOCOL).unwrap_or_default();
     let offered: Vec<_> = offered.split(',').map(str::trim).collect();
     let token = offered.iter().copied().find(|each| *each != PROTOCOL);

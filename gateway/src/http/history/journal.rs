@@ -6,27 +6,47 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::json;
 use tagfrag_protocol::{Event, EventKind, Value};
 
 use super::download::{self, Pages, require_complete};
 use super::period::period;
 use super::sheet::{self, Cell};
-use super::wants_csv;
+use super::{FORMAT, FROM, TO, wants_csv};
 use crate::access::{Action, Caller};
 use crate::gateway::Gateway;
 use crate::historian::JournalQuery;
 use crate::http::App;
-use crate::http::extract::Parameters;
+use crate::http::parameters::{Kind, Parameter, Parameters};
 use crate::refusal::Refusal;
 
 const USUAL_PERIOD_MS: i64 = 30 * 24 * 60 * 60 * 1000;
 const USUAL_EVENTS: usize = 100;
 const MAX_EVENTS: usize = 1000;
-const PARAMETERS: [&str; 5] = ["from", "to", "limit", "before", "format"];
+pub(in crate::http) const PARAMETERS: &[Parameter] = &[
+    FROM,
+    TO,
+    Kind::Count(MAX_EVENTS).named("limit", "The most events to list."),
+    Kind::Text("1738310400000_1").named("before", "The `next` of the answer before."),
+    FORMAT,
+];
 
 const ALARM_COLUMNS: &str = "time (UTC),event,path,alarm,priority,id,user,value";
 const WRITE_COLUMNS: &str = "time (UTC),path,user,value,previous";
+
+/// Newest first.
+#[derive(Serialize, JsonSchema)]
+pub(in crate::http) struct Journal {
+    from: i64,
+    to: i64,
+    /// False if a part is only in a database that cannot be reached.
+    complete: bool,
+    events: Vec<Event>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<String>,
+}
 
 pub(in crate::http) async fn alarms(
     State(App { gateway, .. }): State<App>,
@@ -52,7 +72,7 @@ async fn respond(
     uri: &Uri,
     writes: bool,
 ) -> Result<Response, Refusal> {
-    let parameters = Parameters::new(uri, &PARAMETERS)?;
+    let parameters = Parameters::new(uri, PARAMETERS)?;
     let csv = wants_csv(&parameters, ["limit", "before"])?;
     let (from, to) = period(&parameters, Some(USUAL_PERIOD_MS))?;
     let query = JournalQuery {
@@ -83,11 +103,13 @@ async fn respond(
         .await;
     }
     let (found, next) = gateway.journal(&caller, query).await?;
-    let mut answer =
-        json!({ "from": from, "to": to, "complete": found.complete, "events": found.items });
-    if let Some(next) = next {
-        answer["next"] = next.to_string().into();
-    }
+    let answer = Journal {
+        from,
+        to,
+        complete: found.complete,
+        events: found.items,
+        next: next.map(|next| next.to_string()),
+    };
     Ok(Json(answer).into_response())
 }
 

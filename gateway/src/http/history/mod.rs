@@ -6,8 +6,13 @@ mod period;
 pub(super) mod series;
 mod sheet;
 
-use super::extract::Parameters;
+use super::parameters::{Kind, Parameter, Parameters};
 use crate::refusal::{Code, Refusal, quote};
+
+const FROM: Parameter =
+    Kind::Text("-5m").named("from", "RFC 3339, epoch milliseconds or relative.");
+const TO: Parameter = Kind::Text("now").named("to", "Likewise. The default is now.");
+const FORMAT: Parameter = Kind::Choice(&["json", "csv"]).named("format", "CSV has every row.");
 
 /// Whether `format` asks for CSV. That has every row, so the `paging` parameters are refused.
 fn wants_csv(parameters: &Parameters, paging: [&str; 2]) -> Result<bool, Refusal> {

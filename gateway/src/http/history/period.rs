@@ -1,7 +1,7 @@
 //! The `from` and `to` of a request.
 
 use crate::clock;
-use crate::http::extract::Parameters;
+use crate::http::parameters::Parameters;
 use crate::refusal::{Code, Refusal, quote};
 
 /// From the year 1 to the year 9998, which every store can hold and no sum overflows.

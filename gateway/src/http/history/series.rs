@@ -6,25 +6,35 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::download::{self, Pages, require_complete};
 use super::period::period;
 use super::sheet::{self, Cell};
-use super::{refuse_paging, wants_csv};
+use super::{FORMAT, FROM, TO, refuse_paging, wants_csv};
 use crate::access::{Action, Caller};
+use crate::gateway::Found;
 use crate::gateway::Gateway;
-use crate::historian::{MAX_BUCKETS, Query};
+use crate::historian::{BucketSeries, MAX_BUCKETS, Query, Series};
 use crate::http::App;
-use crate::http::extract::Parameters;
+use crate::http::parameters::{Kind, Parameter, Parameters};
 use crate::refusal::{Code, Refusal, check_count};
-use crate::trends::Found;
 
 const MAX_PATHS: usize = 32;
 const MAX_POINTS: usize = 10_000;
 const PAGING: [&str; 2] = ["limit", "after"];
-const PARAMETERS: [&str; 8] = [
-    "path", "from", "to", "limit", "after", "missing", "format", "buckets",
+pub(in crate::http) const PARAMETERS: &[Parameter] = &[
+    Kind::Texts("[default]Doom/Line/Rate")
+        .named("path", "The tags.")
+        .required(),
+    FROM.required(),
+    TO,
+    Kind::Count(MAX_POINTS).named("limit", "The most points of a series."),
+    Kind::Text("1738310400000_1").named("after", "The `next` of the series before."),
+    Kind::Choice(&["empty"]).named("missing", "Answer for a tag that does not exist too."),
+    FORMAT,
+    Kind::Count(MAX_BUCKETS).named("buckets", "Summarise each series in so many buckets."),
 ];
 
 const RAW_COLUMNS: &str = "time (UTC),path,value,quality";
@@ -39,12 +49,21 @@ struct Request {
     missing_is_empty: bool,
 }
 
-#[derive(Serialize)]
-struct Answer<T> {
+#[derive(Serialize, JsonSchema)]
+pub(in crate::http) struct History {
     from: i64,
     to: i64,
+    /// False if a part is only in a database that cannot be reached.
     complete: bool,
-    series: Vec<T>,
+    series: Form,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+enum Form {
+    Raw(Vec<Series>),
+    Buckets(Vec<BucketSeries>),
 }
 
 pub(in crate::http) async fn read(
@@ -53,7 +72,7 @@ pub(in crate::http) async fn read(
     uri: Uri,
 ) -> Result<Response, Refusal> {
     gateway.access.check(&caller, Action::Browse)?;
-    let parameters = Parameters::new(&uri, &PARAMETERS)?;
+    let parameters = Parameters::new(&uri, PARAMETERS)?;
     let csv = wants_csv(&parameters, PAGING)?;
     let request = Request {
         gateway,
@@ -109,17 +128,20 @@ impl Request {
         let (gateway, caller, lenient) = (&self.gateway, &self.caller, self.missing_is_empty);
         let query = self.query.clone();
         Ok(match self.buckets {
-            Some(count) => self.answer(gateway.buckets(caller, query, count, lenient).await?),
-            None => self.answer(gateway.history(caller, query, lenient).await?),
+            Some(count) => self.answer(
+                gateway.buckets(caller, query, count, lenient).await?,
+                Form::Buckets,
+            ),
+            None => self.answer(gateway.history(caller, query, lenient).await?, Form::Raw),
         })
     }
 
-    fn answer(&self, found: Found<impl Serialize>) -> Response {
-        let answer = Answer {
+    fn answer<T>(&self, found: Found<T>, form: fn(Vec<T>) -> Form) -> Response {
+        let answer = History {
             from: self.query.from,
             to: self.query.to,
             complete: found.complete,
-            series: found.items,
+            series: form(found.items),
         };
         Json(answer).into_response()
     }

@@ -1,7 +1,6 @@
 //! `/system/doom-relay/`: the list of arenas, and the way into one.
 
 mod bell;
-mod framing;
 mod socket;
 mod wire;
 
@@ -13,7 +12,8 @@ use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use hyper::upgrade::OnUpgrade;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 use tagfrag_protocol::RELAY_PROTOCOL;
 use tungstenite::handshake::derive_accept_key;
 
@@ -22,16 +22,27 @@ use super::App;
 use super::socket::not_an_upgrade;
 use crate::access::Action;
 use crate::refusal::{Code, Refusal};
-use crate::relay::Link;
+use crate::relay::{Link, Status};
 
 /// Twice the seats that there can be, since refused and superseded sockets take a moment to close.
 pub(super) const MAX_SOCKETS: usize = 32_768;
 
-pub(super) async fn status(State(App { gateway, .. }): State<App>) -> Result<Json<Value>, Refusal> {
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Arenas {
+    count: usize,
+    arenas: Vec<Status>,
+}
+
+pub(super) async fn status(
+    State(App { gateway, .. }): State<App>,
+) -> Result<Json<Arenas>, Refusal> {
     let access = &gateway.access;
     access.check(&access.anonymous(), Action::Load)?;
     let arenas = gateway.relay.status();
-    Ok(Json(json!({ "count": arenas.len(), "arenas": arenas })))
+    Ok(Json(Arenas {
+        count: arenas.len(),
+        arenas,
+    }))
 }
 
 pub(super) async fn upgrade(

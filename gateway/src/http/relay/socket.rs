@@ -12,12 +12,13 @@ use tungstenite::protocol::frame::coding::CloseCode;
 use tungstenite::{Error, Message};
 
 use super::bell::Bell;
-use super::framing::{Heard, MAX_FRAME_BYTES};
 use super::wire::Wire;
 use crate::http::App;
 use crate::http::socket::{FAREWELL_TIMEOUT, MAX_REASON_BYTES, SILENCE_LIMIT, pings};
+use crate::meter::{Meter, Rate};
 use crate::refusal::{Code, Refusal};
-use crate::relay::{Link, Meter, Rate};
+use crate::relay::Link;
+use crate::relay::framing::{Heard, MAX_FRAME_BYTES};
 
 /// Then the task gives way, so that a flood holds up neither its own writes nor other seats.
 const READS_PER_TURN: usize = 8;

@@ -10,7 +10,7 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tungstenite::Error;
 
-use super::framing::{Framing, Heard};
+use crate::relay::framing::{Framing, Heard};
 
 /// On the stack, where it is warm and costs a seat nothing.
 const READ_BYTES: usize = 4096;

@@ -7,12 +7,9 @@ use tagfrag_protocol::{Owner, Slot, Wish};
 
 use crate::access::{Action, Caller};
 use crate::http::App;
-use crate::http::extract::Parameters;
+use crate::http::parameters::Parameters;
 use crate::refusal::{Code, Refusal, quote};
 use crate::saves::{Place, Shelf};
-
-/// The parameters that every route with a slot takes.
-pub(super) const COMMON: [&str; 3] = ["account", "iwad", "pwads"];
 
 /// The shelf and the slot in the URL.
 pub(super) type Segments = Result<Path<(String, String)>, PathRejection>;

@@ -9,20 +9,48 @@ use axum::extract::State;
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 
-use self::address::{COMMON, Segments};
+use self::address::Segments;
 pub(super) use self::upload::put;
 use super::App;
-use super::extract::Parameters;
+use super::parameters::{Kind, Parameter, Parameters};
 use crate::access::Caller;
 use crate::refusal::{Code, Refusal};
 use crate::saves::{Form, Listing, Which};
+
+const ACCOUNT: Parameter =
+    Kind::Text("0a1b2c3d-u1").named("account", "Refuse if this is not the caller's.");
+const IWAD: Parameter =
+    Kind::Text("doom1.wad").named("iwad", "With a game as the shelf, its IWAD.");
+const PWADS: Parameter = Kind::Text("a.wad,b.deh").named("pwads", "Likewise its add-ons.");
+const SHA256: Parameter =
+    Kind::Text(SHA256_EXAMPLE).named("sha256", "Refuse if the save has another.");
+const SHA256_EXAMPLE: &str = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
+
+pub(super) const LIST: &[Parameter] = &[ACCOUNT];
+pub(super) const GET: &[Parameter] = &[
+    ACCOUNT,
+    IWAD,
+    PWADS,
+    Kind::Choice(&["native", "bundle"]).named("format", "The game's own files, or as stored."),
+    Kind::Choice(&["current", "previous"]).named("version", "Which of the slot's two."),
+];
+pub(super) const PUT: &[Parameter] = &[
+    ACCOUNT,
+    IWAD,
+    PWADS,
+    Kind::Whole.named("ageMs", "How long ago the save was made."),
+    Kind::Text("doom1.wad").named("label", "The shelf in words."),
+    SHA256,
+    Kind::Text("ann").named("to", "With the slot `handover`, the colleague who gets it."),
+];
+pub(super) const DELETE: &[Parameter] = &[ACCOUNT, IWAD, PWADS, SHA256];
 
 pub(super) async fn list(
     State(app): State<App>,
     caller: Caller,
     uri: Uri,
 ) -> Result<Json<Listing>, Refusal> {
-    let owner = address::owner(&app, &caller, &Parameters::new(&uri, &["account"])?)?;
+    let owner = address::owner(&app, &caller, &Parameters::new(&uri, LIST)?)?;
     Ok(Json(app.gateway.saves.list(&owner).await?))
 }
 
@@ -32,7 +60,7 @@ pub(super) async fn get(
     segments: Segments,
     uri: Uri,
 ) -> Result<Response, Refusal> {
-    let query = parameters(&uri, &["format", "version"])?;
+    let query = Parameters::new(&uri, GET)?;
     let place = address::place(&app, &caller, segments, &query).await?;
     let form = match query.one("format")? {
         None | Some("native") => Form::Native,
@@ -61,14 +89,10 @@ pub(super) async fn delete(
     segments: Segments,
     uri: Uri,
 ) -> Result<StatusCode, Refusal> {
-    let query = parameters(&uri, &["sha256"])?;
+    let query = Parameters::new(&uri, DELETE)?;
     let place = address::place(&app, &caller, segments, &query).await?;
     app.gateway.saves.delete(place, sha256(&query)?).await?;
     Ok(StatusCode::NO_CONTENT)
-}
-
-fn parameters(uri: &Uri, own: &[&str]) -> Result<Parameters, Refusal> {
-    Parameters::new(uri, &[&COMMON[..], own].concat())
 }
 
 fn sha256(query: &Parameters) -> Result<Option<String>, Refusal> {

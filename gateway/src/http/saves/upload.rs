@@ -7,12 +7,12 @@ use axum::http::{HeaderMap, Uri, header};
 use tagfrag_protocol::{BUNDLE_TYPE, Owner, Slot};
 
 use super::address::{self, Segments};
-use super::{parameters, sha256};
+use super::{PUT, sha256};
 use crate::access::Caller;
 use crate::clock;
 use crate::http::App;
-use crate::http::extract::Parameters;
 use crate::http::incoming::Incoming;
+use crate::http::parameters::Parameters;
 use crate::refusal::{Code, Refusal};
 use crate::saves::{Entry, Form, MAX_UPLOAD_BYTES, Place, Upload};
 
@@ -45,7 +45,7 @@ async fn store(
     form: Form,
     body: &mut Incoming,
 ) -> Result<Entry, Refusal> {
-    let query = parameters(uri, &["ageMs", "label", "sha256", "to"])?;
+    let query = Parameters::new(uri, PUT)?;
     let payer = address::owner(app, caller, &query)?;
     let (made_at, sha256) = (made_at(&query)?, sha256(&query)?);
     let (shelf, slot) = address::split(segments)?;

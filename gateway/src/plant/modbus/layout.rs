@@ -123,10 +123,7 @@ impl Layout {
                     _ => number as f64,
                 }
             }
-            // Through its shortest decimal, so that 0.1 does not become 0.10000000149.
-            (None, Format::Float32) => {
-                (f32::from_bits(bits as u32).to_string().parse()).unwrap_or(f64::NAN)
-            }
+            (None, Format::Float32) => crate::plant::widen(f32::from_bits(bits as u32)),
             (None, _) => f64::from_bits(bits),
         };
         // 123 / 10 is 12.3, which 123 * 0.1 is not.

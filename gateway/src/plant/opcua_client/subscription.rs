@@ -3,7 +3,6 @@
 //! The library's own handling is not used: it hands values to callbacks that cannot borrow the
 //! port, and keeps quiet about a subscription that the server has dropped.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use opcua::client::services::{CreateSubscription, Publish};
@@ -94,24 +93,18 @@ impl Subscription {
 }
 
 fn report(client: &Client, port: &Port, items: &Items, changes: Vec<MonitoredItemNotification>) {
-    let (mut points, mut reports) = (HashSet::new(), Vec::new());
+    let mut reports = Vec::new();
     for change in changes {
         let Some(point) = items.point(change.client_handle) else {
             continue;
         };
-        // A second value of a point goes in a change of its own, or a pulse would vanish.
-        if points.contains(&point) {
-            port.report(std::mem::take(&mut reports));
-            points.clear();
-        }
-        points.insert(point);
         let report = reading(client, items, point, change.value);
         if report.quality == Quality::BAD_NOT_FOUND {
             items.note_gone(point);
         }
         reports.push(report);
     }
-    port.report(reports);
+    port.report_in_order(reports);
 }
 
 fn reading(client: &Client, items: &Items, point: usize, data: DataValue) -> Report {

@@ -15,6 +15,7 @@ const POLICIES: [SecurityPolicy; 3] = [
 const MAX_SESSION_TIMEOUT_MS: u64 = 60_000;
 const MIN_PUBLISHING_INTERVAL_MS: u32 = 50;
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
+const MAX_NODES_PER_READ: usize = 10_000;
 /// The least that a client may ask for.
 const MIN_CHUNK_BYTES: usize = 8192;
 
@@ -57,6 +58,7 @@ pub(super) fn builder(settings: &Settings) -> ServerBuilder {
 fn limits() -> Limits {
     let mut limits = Limits {
         max_sessions: 50,
+        max_array_length: MAX_NODES_PER_READ,
         max_message_size: MAX_MESSAGE_BYTES,
         max_chunk_count: MAX_MESSAGE_BYTES / MIN_CHUNK_BYTES,
         max_browse_continuation_points: 100,
@@ -75,7 +77,7 @@ fn limits() -> Limits {
     subscriptions.max_keep_alive_count = 200;
 
     let calls = &mut limits.operational;
-    calls.max_nodes_per_read = 10_000;
+    calls.max_nodes_per_read = MAX_NODES_PER_READ;
     calls.max_nodes_per_write = 1000;
     calls.max_monitored_items_per_call = 1000;
     calls.max_nodes_per_browse = 1000;

@@ -10,7 +10,6 @@ use tagfrag_engine::{Body, Control, Input, Line, Mode, Play, Stat, Stats, Stop, 
 use self::chart::Chart;
 use self::point::Point;
 use self::walker::Walker;
-use super::Pilot;
 use crate::headless::Headless;
 
 const SECOND: u32 = TICS_PER_SECOND;
@@ -217,8 +216,12 @@ impl Bot {
     }
 }
 
-impl Pilot for Bot {
-    fn steer(&mut self, play: &mut Play<Headless>) -> Result<(), Stop> {
+impl Bot {
+    /// Applies the inputs for the next tic. It is not for a lobby or a pause.
+    ///
+    /// # Errors
+    /// When the engine has ended.
+    pub fn steer(&mut self, play: &mut Play<Headless>) -> Result<(), Stop> {
         let (stats, mode) = (play.stats()?, play.mode());
         let machine = play.machine();
         let body = machine.position()?;

@@ -10,7 +10,7 @@ use tungstenite::Message;
 
 use super::page::Page;
 use super::wire::{Heard, Wire};
-use super::{Pilot, SimError, Team};
+use super::{Bot, SimError, Team};
 use crate::headless::Headless;
 
 const TIC: Duration = Duration::from_nanos(1_000_000_000 / TICS_PER_SECOND as u64);
@@ -21,7 +21,7 @@ const MAX_TICS_BETWEEN_LEVELS: u32 = 60 * TICS_PER_SECOND;
 
 pub(super) struct Round<'a> {
     page: &'a mut Page,
-    pilot: &'a mut dyn Pilot,
+    pilot: &'a mut Bot,
     play: Play<Headless>,
     team: Option<&'a Team>,
     /// The serial number of a joiner's host.
@@ -49,7 +49,7 @@ async fn hear(relay: &mut Option<Wire>) -> Heard {
 impl<'a> Round<'a> {
     pub fn new(
         page: &'a mut Page,
-        pilot: &'a mut dyn Pilot,
+        pilot: &'a mut Bot,
         play: Play<Headless>,
         team: Option<&'a Team>,
         host: Option<u32>,

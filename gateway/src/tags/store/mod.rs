@@ -16,6 +16,7 @@ mod kept;
 mod kept_tests;
 mod read;
 mod settle;
+mod table;
 mod tag;
 #[cfg(test)]
 mod tests;
@@ -23,7 +24,6 @@ mod timers;
 mod watch;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::Bound;
 
 use tagfrag_protocol::{Event, EventKind, Quality, Value};
 
@@ -31,16 +31,17 @@ pub use self::alarms::{ListedAlarm, Response};
 pub use self::archive::{Archive, Entry};
 use self::dependents::Dependents;
 pub use self::read::Reading;
+use self::table::Table;
 pub use self::tag::Tag;
 use self::watch::Watches;
 pub use self::watch::{Observed, Subscription};
-use super::{Origin, TagDefinition, TagPath, ValueError, fold_case};
+use super::{Origin, TagDefinition, TagPath, ValueError};
 use crate::alarms::ActivationIds;
 use crate::refusal::{Code, Refusal};
 
 /// Every tag, with its alarms and its subscribers.
 pub struct Store {
-    tags: BTreeMap<TagPath, Tag>,
+    tags: Table,
     /// The expression tags that read each path, whether or not it exists.
     dependents: Dependents<TagPath>,
     watches: Watches,
@@ -98,7 +99,7 @@ impl Store {
     /// An empty store.
     pub fn new(ids: ActivationIds, archive: impl Archive + 'static) -> Self {
         Self {
-            tags: BTreeMap::new(),
+            tags: Table::default(),
             dependents: Dependents::default(),
             watches: Watches::default(),
             alarming: BTreeSet::new(),
@@ -117,13 +118,7 @@ impl Store {
 
     /// The tags whose paths start with `prefix` and sort past `after`, in order, ignoring case.
     pub fn browse(&self, prefix: &str, after: Option<&TagPath>) -> impl Iterator<Item = &Tag> {
-        let prefix = fold_case(prefix);
-        let start = match after.map(TagPath::key) {
-            Some(after) if after >= prefix.as_str() => Bound::Excluded(after),
-            _ => Bound::Included(prefix.as_str()),
-        };
-        let onwards = self.tags.range::<str, _>((start, Bound::Unbounded));
-        onwards.map_while(move |(path, tag)| path.key().starts_with(&prefix).then_some(tag))
+        self.tags.browse(prefix, after)
     }
 
     /// `value` as its tag's type, if operators may write that tag.

@@ -53,7 +53,7 @@ impl Store {
     /// Records every value that history holds back, since the gateway is stopping.
     pub fn release_held(&mut self, now: i64) {
         let mut work = Work::default();
-        for (path, tag) in &mut self.tags {
+        for (path, tag) in self.tags.iter_mut() {
             work.record(path, [tag.sampler.release(now)]);
         }
         self.settle(work, now);

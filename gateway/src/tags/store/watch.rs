@@ -40,6 +40,13 @@ pub(super) struct Watches {
     count: u64,
 }
 
+impl Subscription {
+    /// Whether it is to the alarms, and not to a tag or an expression.
+    pub fn is_to_alarms(&self) -> bool {
+        self.key.is_none()
+    }
+}
+
 impl Watches {
     fn subscription(&mut self, key: Option<Arc<str>>) -> Subscription {
         self.count += 1;
@@ -140,6 +147,11 @@ impl Store {
     /// How many different tags and expressions are subscribed to.
     pub fn watch_count(&self) -> usize {
         self.watches.by_key.len()
+    }
+
+    /// Whether this is one of them.
+    pub fn is_watched(&self, expression: &Expression) -> bool {
+        self.watches.by_key.contains_key(&*expression.identity())
     }
 
     pub(super) fn notify(&mut self, affected: &[TagPath], alarms_moved: bool, now: i64) {

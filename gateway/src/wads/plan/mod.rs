@@ -45,7 +45,7 @@ impl Wads {
             return Err(Code::TooLarge.because(format!("Give at most {MAX_ADD_ONS} PWADs.")));
         }
         let mut planner = Planner {
-            game: crate::players::parse_game(&wish.game)?,
+            game: crate::refusal::parse_game(&wish.game)?,
             bundled: &self.bundled,
             listing: if barred.is_some() {
                 Listing(Vec::new())

@@ -16,7 +16,7 @@ pub struct Supply {
 }
 
 /// A game's default IWAD.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct DefaultData {
     name: String,
     title: &'static str,

@@ -2,7 +2,7 @@
 
 mod access;
 mod clients;
-mod listener;
+pub mod listener;
 mod matches;
 mod mqtt;
 mod reports;

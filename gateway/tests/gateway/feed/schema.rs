@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use tagfrag_peers::{Peer, example};
+use tagfrag_peers::{Peer, blocks, example};
 
 use super::{Listener, claim, completed, death, frag, playing};
 use crate::support::{Gateway, Page, RUNNING};
@@ -79,6 +79,15 @@ fn the_schema_fits_real_messages_of_every_type_and_names_all_their_members() {
         }
     }
     assert_eq!(errors(&schema, json!(messages)), json!([]));
+    let shown = blocks("json")
+        .into_iter()
+        .filter(|(page, _)| page == "feed");
+    let shown = shown.map(|(_, code)| serde_json::from_str::<Value>(&code).unwrap());
+    let shown: Value = shown.filter(|it| it["type"].is_string()).collect();
+    assert_eq!(
+        (shown[0]["type"].as_str(), errors(&schema, shown.clone())),
+        (Some("frag"), json!([]))
+    );
     schema["oneOf"] = json!([{ "$ref": "#/$defs/request" }]);
     assert_eq!(errors(&schema, json!(requests())), json!([]));
 }

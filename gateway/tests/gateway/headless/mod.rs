@@ -12,7 +12,8 @@ mod rig;
 mod saves;
 mod sound;
 
-use tagfrag_engine::{Control, Game, GameData, GameFile, Stat, Stop};
+use tagfrag::headless::Limits;
+use tagfrag_engine::{Control, Game, GameData, GameFile, Launch, Play, Stat, Stop};
 use tagfrag_placeholder::GAMES;
 
 use crate::support::assert_says;
@@ -76,4 +77,24 @@ fn the_other_three_engines_refuse_dooms_data() {
         };
         assert_says(&message, "trying to use a Doom IWAD");
     }
+}
+
+#[test]
+fn a_step_that_never_ends_is_interrupted() {
+    // The ready pistol's frame is its own next, so with no duration it never ends.
+    let patch = "Patch File for DeHackEd v3.0\nFrame 10\nDuration = 0\n";
+    let mut data = GameData::from(shareware());
+    data.add_ons.push(GameFile {
+        name: "loop.deh".into(),
+        bytes: patch.as_bytes().to_vec().into(),
+    });
+    let launch = Launch::new(&settings(Game::Doom, E1M1, ""), data).unwrap();
+    let limits = Limits {
+        step_seconds: 3,
+        ..Limits::default()
+    };
+    let machine = rig::engine(Game::Doom).start_within(launch, limits);
+    let mut play = Play::new(machine.unwrap());
+    let stop = (0..2 * A_SECOND).find_map(|_| play.tic().err());
+    assert_says(&stop.unwrap().to_string(), "limit of 3 s");
 }

@@ -53,6 +53,11 @@ pub fn data(game: Game) -> GameFile {
 
 pub struct Rig(pub Play<Headless>);
 
+pub fn engine(game: Game) -> &'static Engine {
+    static ENGINES: [OnceLock<Engine>; 4] = [const { OnceLock::new() }; 4];
+    ENGINES[game as usize].get_or_init(|| Engine::compile(game).unwrap())
+}
+
 impl Rig {
     pub fn new(settings: &Settings, data: impl Into<GameData>) -> Self {
         Self::launch(settings, data, |_| {})
@@ -64,9 +69,7 @@ impl Rig {
         data: impl Into<GameData>,
         prepare: impl FnOnce(&mut Launch),
     ) -> Self {
-        static ENGINES: [OnceLock<Engine>; 4] = [const { OnceLock::new() }; 4];
-        let game = settings.game;
-        let engine = ENGINES[game as usize].get_or_init(|| Engine::compile(game).unwrap());
+        let engine = engine(settings.game);
         let mut launch = Launch::new(settings, data).unwrap();
         prepare(&mut launch);
         Self(Play::new(engine.start(launch).unwrap()))

@@ -19,7 +19,7 @@ use tagfrag_protocol::BUNDLE_TYPE;
 use crate::support::{Answer, Client, Gateway};
 
 /// Shelves need no data on the gateway when they are named by id.
-const DOOM: &str = "doom-0123456789abcdef";
+pub const DOOM: &str = "doom-0123456789abcdef";
 const HEXEN: &str = "hexen-0123456789abcdef";
 
 type Files = Vec<(String, Vec<u8>)>;
@@ -33,11 +33,11 @@ fn headed(description: &str, version: &str, rest: &[u8]) -> Vec<u8> {
 }
 
 /// A file that Doom would take for a save.
-fn doom(description: &str) -> Vec<u8> {
+pub fn doom(description: &str) -> Vec<u8> {
     sized_doom(description, 100)
 }
 
-fn sized_doom(description: &str, size: usize) -> Vec<u8> {
+pub fn sized_doom(description: &str, size: usize) -> Vec<u8> {
     headed(description, "version 109", &vec![0x1d; size - 40])
 }
 
@@ -76,7 +76,7 @@ fn database(gateway: &Gateway) -> rusqlite::Connection {
 
 /// Each `place` is a shelf, a slash, a slot and perhaps a query.
 impl Client {
-    fn upload(&self, place: &str, body: &[u8]) -> Answer {
+    pub fn upload(&self, place: &str, body: &[u8]) -> Answer {
         let url = format!("/api/v1/saves/{place}");
         self.try_send("PUT", &url, &[], body).unwrap()
     }
@@ -86,12 +86,12 @@ impl Client {
         self.try_send("PUT", &url, &[("content-type", BUNDLE_TYPE)], bundle)
     }
 
-    fn download(&self, place: &str) -> Answer {
+    pub fn download(&self, place: &str) -> Answer {
         self.get(&format!("/api/v1/saves/{place}"))
     }
 
     #[track_caller]
-    fn load(&self, place: &str) -> Vec<u8> {
+    pub fn load(&self, place: &str) -> Vec<u8> {
         let answer = self.download(place);
         assert_eq!(answer.status, 200, "{}", answer.body);
         answer.bytes
@@ -108,7 +108,7 @@ impl Client {
 
     /// Each slot as `slot current/previous`, by their descriptions.
     #[track_caller]
-    fn slots(&self) -> Vec<String> {
+    pub fn slots(&self) -> Vec<String> {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let line = |save: &Value| {
             let (slot, current) = (text(&save["slot"]), text(&save["description"]));

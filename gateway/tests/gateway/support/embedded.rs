@@ -49,6 +49,7 @@ impl Embedded {
         let never = std::future::pending();
         runtime.spawn(tagfrag::http::serve(
             listener,
+            None,
             gateway.clone(),
             assets,
             Default::default(),

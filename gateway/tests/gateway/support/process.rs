@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use super::{Client, eventually};
+use super::{Client, assert_says, eventually};
 
 /// A scratch folder for a gateway's data and project, which outlives any one process.
 #[derive(Clone)]
@@ -108,12 +108,28 @@ impl Site {
         (success, output.unwrap())
     }
 
+    /// Runs a command that is to fail with one sentence.
+    #[track_caller]
+    pub fn assert_fails(&self, arguments: &[&str], words: &str) {
+        assert_eq!(self.run(arguments), (false, String::new()));
+        let log = self.log();
+        assert_says(&log, words);
+        assert_eq!(log.lines().count(), 1, "{log}");
+    }
+
     pub fn serve(&self, flags: &[&str]) -> Gateway {
         let mut process = self.spawn(&[&["serve"], flags].concat());
         let mut line = String::new();
         let mut output = BufReader::new(process.0.stdout.take().unwrap());
         output.read_line(&mut line).unwrap();
-        let address = line.trim_end().strip_prefix("listening on http://");
+        let scheme = if flags.contains(&"--tls-cert") {
+            "https"
+        } else {
+            "http"
+        };
+        let address = line
+            .trim_end()
+            .strip_prefix(&format!("listening on {scheme}://"));
         let address = address.unwrap_or_else(|| panic!("{line}{}", self.log()));
         Gateway {
             process,

@@ -9,5 +9,7 @@ CREATE OR REPLACE VIEW tagfrag.journal AS
 SELECT time, gateway, kind, source, name, activation, priority, username, value, previous, seq
 FROM tagfrag.events WHERE kind <> 'feed';
 
--- So that a query for alarms does not read through every frag.
-CREATE INDEX journal_by_time ON tagfrag.events (gateway, audit, time, seq) WHERE kind <> 'feed';
+-- So that a query for alarms does not read through every frag. Writes are left to the primary key,
+-- since a second index would make each cost half as much again.
+CREATE INDEX alarms_by_time ON tagfrag.events (gateway, audit, time, seq)
+WHERE kind <> 'feed' AND NOT audit;

@@ -7,7 +7,7 @@ mod part;
 mod plain;
 mod writes;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
@@ -111,7 +111,7 @@ impl Client {
                 }
                 _ = ticks.tick() => session.tick(&mut connection)?,
             };
-            report_in_order(port, reports);
+            port.report_in_order(reports);
         }
     }
 }
@@ -190,19 +190,4 @@ impl<'a> Session<'a> {
 
 fn command(to: &Source, metric: Metric) -> Publish {
     Payload::message(to.topic("CMD"), None, vec![metric], clock::now())
-}
-
-/// One message may hold both edges of a pulse, and each must be a change of its own.
-fn report_in_order(port: &Port, reports: Vec<Report>) {
-    let (mut change, mut points) = (Vec::new(), HashSet::new());
-    for report in reports {
-        if !points.insert(report.point) {
-            port.report(change.drain(..));
-            points = HashSet::from([report.point]);
-        }
-        change.push(report);
-    }
-    if !change.is_empty() {
-        port.report(change);
-    }
 }

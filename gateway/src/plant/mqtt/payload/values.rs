@@ -102,10 +102,7 @@ impl Metric {
             None => return Err("is not a number, a boolean or text; use one that is"),
             Some(Field::Int(bits)) => u64::from(*bits),
             Some(Field::Long(bits)) => *bits,
-            // By way of its digits, so that 0.1 does not become 0.10000000149.
-            Some(Field::Float(x)) => {
-                return Ok(Value::Float(x.to_string().parse().unwrap_or(f64::NAN)));
-            }
+            Some(Field::Float(x)) => return Ok(Value::Float(crate::plant::widen(*x))),
             Some(Field::Double(x)) => return Ok(Value::Float(*x)),
             Some(Field::Boolean(flag)) => return Ok(Value::Bool(*flag)),
             Some(Field::Text(text)) => return Ok(Value::Text(text.clone())),

@@ -42,14 +42,13 @@ pub(crate) fn client(check: Check, file: Option<&Path>) -> Result<ClientConfig, 
             return Err(failed("there are none".into()));
         }
     }
-    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
-    let provider = crypto::ring::default_provider();
+    let provider = super::provider();
     let verifier = Verifier {
         check,
         roots,
         algorithms: provider.signature_verification_algorithms,
     };
-    let config = ClientConfig::builder_with_provider(Arc::new(provider))
+    let config = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .map_err(|error| failed(error.to_string()))?
         .dangerous()

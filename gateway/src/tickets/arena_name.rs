@@ -23,7 +23,7 @@ impl ArenaName {
     }
 
     /// The same for every spelling.
-    pub(super) fn key(&self) -> &str {
+    pub(crate) fn key(&self) -> &str {
         &self.key
     }
 }

@@ -12,21 +12,25 @@ use tungstenite::protocol::frame::coding::{Data, OpCode};
 use tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tungstenite::{Error, Message, WebSocket};
 
-pub(super) const MAX_FRAME_BYTES: usize = 64 << 10;
+/// The largest message.
+pub const MAX_FRAME_BYTES: usize = 64 << 10;
 /// More than a full outbox. A player who reads nothing gets no more pings and pongs than this.
 const MAX_OUTPUT_BYTES: usize = 512 << 10;
 const BINARY: OpCode = OpCode::Data(Data::Binary);
 
 /// A whole message.
-pub(super) enum Heard<'a> {
+pub enum Heard<'a> {
+    /// A game's frame.
     Binary(&'a [u8]),
     /// Text, a ping or a pong, of this length.
     Other(usize),
+    /// The closing handshake has begun.
     Close(Option<CloseFrame>),
 }
 
+/// One socket's two directions.
 #[derive(Default)]
-pub(super) struct Framing {
+pub struct Framing {
     /// What is to be written to the socket.
     pub output: Vec<u8>,
     /// The start of a frame whose rest has yet to come.

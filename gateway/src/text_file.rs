@@ -1,8 +1,25 @@
 //! Reads a text file as editors on any system save it.
 
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// Room for a long chain of certificates.
+const MAX_BYTES: usize = 1 << 20;
+
+/// A small file, such as a password's or a certificate's, with Unix line ends.
+pub(crate) fn read(file: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    (File::open(file)?.take(MAX_BYTES as u64 + 1)).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_BYTES {
+        return Err(io::Error::other(format!("it is over {MAX_BYTES} bytes")));
+    }
+    decode(&bytes).map_err(|_| io::Error::other("it is not UTF-8 or UTF-16 text"))
+}
+
 /// The text with Unix line ends, or else the line at which it cannot be read, and why.
-pub(super) fn decode(bytes: &[u8]) -> Result<String, (usize, &'static str)> {
-    // No sound TOML file holds a NUL, so one among the first two bytes means UTF-16 with no mark.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, (usize, &'static str)> {
+    // No sound text holds a NUL, so one among the first two bytes means UTF-16 with no mark.
     let (text, complete) = match bytes {
         [0xFF, 0xFE, ..] | [_, 0, ..] => utf16(bytes, u16::from_le_bytes),
         [0xFE, 0xFF, ..] | [0, _, ..] => utf16(bytes, u16::from_be_bytes),

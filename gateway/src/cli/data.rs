@@ -1,0 +1,84 @@
+//! `tagfrag backup`, `restore` and `repair`.
+
+use std::path::{Path, PathBuf};
+
+use super::{Failure, say};
+use crate::data_folder::{self, DataFolder, Repair, Repaired};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Folder {
+    /// The gateway's data folder [default: tagfrag in the platform's data folder]
+    #[arg(long, env = "TAGFRAG_DATA_DIR", value_name = "DIR", global = true)]
+    data_dir: Option<PathBuf>,
+}
+
+impl Folder {
+    pub(super) fn create(&self) -> Result<PathBuf, Failure> {
+        Ok(data_folder::create(self.data_dir.as_deref())?)
+    }
+
+    pub(super) fn find(&self) -> Result<PathBuf, Failure> {
+        Ok(data_folder::find(self.data_dir.as_deref())?)
+    }
+
+    pub(super) fn backup(&self, file: &Path) -> Result<(), Failure> {
+        let folder = self.find()?;
+        let kib = data_folder::backup(&folder, file)?.div_ceil(1024);
+        say(&format!(
+            "Copied {} to {}, {kib} KiB.",
+            folder.display(),
+            file.display()
+        ));
+        Ok(())
+    }
+
+    pub(super) fn restore(&self, file: &Path) -> Result<(), Failure> {
+        let folder = DataFolder::claim(self.data_dir.as_deref())?;
+        let originals = folder.restore(file)?;
+        say(&format!(
+            "Restored {} to {}.",
+            file.display(),
+            folder.path.display()
+        ));
+        tell_of(originals);
+        Ok(())
+    }
+
+    pub(super) fn repair(&self) -> Result<(), Failure> {
+        let folder = self.find()?;
+        let Repair {
+            repaired,
+            originals,
+        } = DataFolder::claim(Some(&folder))?.repair()?;
+        if repaired.is_empty() {
+            say(&format!("The databases in {} are sound.", folder.display()));
+        }
+        for Repaired { file, tables } in repaired {
+            say(&format!("{file} was damaged. Its rows that were saved:"));
+            let has_lost = |name| tables.iter().any(|it| it.name == name && !it.is_whole);
+            let orphans_saves = has_lost("credentials") || has_lost("guests");
+            for table in tables {
+                let rest = if table.is_whole {
+                    "all"
+                } else {
+                    "the rest is lost"
+                };
+                say(&format!("  {}: {}, {rest}", table.name, table.kept));
+            }
+            if orphans_saves {
+                say("The next start clears away the saves of tokens and guests that were lost.");
+            }
+        }
+        tell_of(originals);
+        Ok(())
+    }
+}
+
+fn tell_of(originals: Option<PathBuf>) {
+    if let Some(folder) = originals {
+        say(&format!(
+            "The earlier files are in {}; delete it once all is well.",
+            folder.display()
+        ));
+    }
+}

@@ -1,0 +1,84 @@
+//! What each command's help ends with.
+
+use clap::Command;
+
+/// A command, or none for the program itself, and lines that follow `tagfrag`.
+const EXAMPLES: [(&str, &[&str]); 13] = [
+    ("", &["serve", "init my-plant", "help serve"]),
+    (
+        "serve",
+        &[
+            "serve",
+            "serve --project my-plant --listen 0.0.0.0:9188 --anonymous-role player",
+            "serve --tls-cert gateway.crt --tls-key gateway.key --log-format json",
+            "serve --historian-url postgresql://tagfrag@db/plant --mqtt-url mqtt://broker",
+        ],
+    ),
+    ("wads", &["wads list", "wads folder"]),
+    (
+        "simulate",
+        &["simulate --gateway http://127.0.0.1:9188 --players 4 --seconds 60"],
+    ),
+    ("init", &["init my-plant"]),
+    ("check", &["check --project my-plant"]),
+    (
+        "replay",
+        &["replay run.lmp --iwad doom2.wad --statdump levels.txt"],
+    ),
+    (
+        "user",
+        &["user add ann --role operator --password-stdin", "user list"],
+    ),
+    (
+        "token",
+        &[
+            "token create prometheus --role viewer --expires 90d",
+            "token revoke prometheus",
+        ],
+    ),
+    (
+        "backup",
+        &["backup tagfrag.zip --data-dir /var/lib/tagfrag"],
+    ),
+    (
+        "restore",
+        &["restore tagfrag.zip --data-dir /var/lib/tagfrag"],
+    ),
+    ("repair", &["repair --data-dir /var/lib/tagfrag"]),
+    ("completions", &["completions bash"]),
+];
+
+pub(super) fn add(program: Command) -> Command {
+    EXAMPLES
+        .into_iter()
+        .fold(program, |program, (name, lines)| {
+            let text = format!("Examples:\n  tagfrag {}", lines.join("\n  tagfrag "));
+            match name {
+                "" => program.after_help(text),
+                name => program.mut_subcommand(name, |command| command.after_help(text)),
+            }
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::error::ErrorKind;
+
+    use super::*;
+    use crate::cli::command;
+
+    #[test]
+    fn every_command_has_examples_and_they_parse() {
+        assert!(
+            command()
+                .get_subcommands()
+                .all(|it| it.get_after_help().is_some())
+        );
+        for line in EXAMPLES.iter().flat_map(|(_, lines)| *lines) {
+            let words = ["tagfrag"].into_iter().chain(line.split(' '));
+            if let Err(error) = command().try_get_matches_from(words) {
+                assert_eq!(error.kind(), ErrorKind::DisplayHelp, "{line}: {error}");
+            }
+        }
+    }
+}

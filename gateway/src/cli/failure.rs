@@ -1,0 +1,56 @@
+//! What the program prints before it exits with 1.
+
+use std::path::PathBuf;
+
+use crate::accounts::AccountError;
+use crate::data_folder::FolderError;
+use crate::database::OpenError;
+use crate::historian::HistorianError;
+use crate::project::ProjectError;
+
+/// Why a command failed, as a sentence that says what to do.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error("Cannot listen for UDP on {0} ({1}); give --udp-arena a free port of this machine.")]
+    Udp(std::net::SocketAddr, std::io::Error),
+    #[error("{0}")]
+    Link(String),
+    #[error(transparent)]
+    Project(#[from] ProjectError),
+    #[error(transparent)]
+    Replay(#[from] crate::replay::ReplayError),
+    #[error("Cannot read the alarms and values that the last run kept: {0}.")]
+    Unrestored(crate::historian::HistorianError),
+    #[error("{0} exists, so nothing was written; choose another folder.")]
+    ProjectExists(PathBuf),
+    #[error("Cannot write {0} ({1}); choose a folder that you may write to.")]
+    Unwritten(PathBuf, std::io::Error),
+    #[error(transparent)]
+    DataFolder(#[from] FolderError),
+    #[error(transparent)]
+    Identity(#[from] crate::tls::IdentityError),
+    #[error(transparent)]
+    Database(#[from] OpenError),
+    #[error(transparent)]
+    Remote(#[from] crate::historian::RemoteError),
+    #[error(transparent)]
+    Account(#[from] AccountError),
+    #[error("Cannot read the password ({0}); pipe it to standard input as one line of UTF-8.")]
+    PasswordInput(std::io::Error),
+    #[error("Cannot take a token from {0} ({1}); put what `tagfrag token create` prints in it.")]
+    TokenFile(PathBuf, String),
+    #[error(transparent)]
+    Simulator(#[from] crate::simulator::SimError),
+    #[error("A token may have {0} prefixes; name a folder that holds several of them.")]
+    Prefixes(usize),
+    #[error("Cannot print the token ({0}), so it was not kept; check where the output goes.")]
+    Unprinted(std::io::Error),
+    #[error("{0} is in use; stop the program that has it, or choose another port with --listen.")]
+    AddressInUse(std::net::SocketAddr),
+    #[error("Cannot listen on {0} ({1}); choose another address with --listen.")]
+    Listen(std::net::SocketAddr, std::io::Error),
+    #[error("Cannot start ({0}); check the limits on open files and processes.")]
+    System(std::io::Error),
+    #[error("The last samples may be missing from history: {0}.")]
+    Unsaved(HistorianError),
+}

@@ -1,0 +1,86 @@
+//! The log, on standard error.
+
+use std::io::{self, Write};
+
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+/// The target of what no level may hide.
+const ALWAYS: &str = "tagfrag::always";
+
+#[derive(Debug, Default, clap::Args)]
+pub(super) struct Logging {
+    /// How to write the log
+    #[arg(
+        long,
+        env = "TAGFRAG_LOG_FORMAT",
+        value_name = "FORMAT",
+        default_value = "text"
+    )]
+    log_format: Format,
+
+    /// The least important lines to write
+    #[arg(
+        long,
+        env = "TAGFRAG_LOG_LEVEL",
+        value_name = "LEVEL",
+        default_value = "info"
+    )]
+    log_level: Detail,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One object a line
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+enum Detail {
+    Error,
+    Warn,
+    #[default]
+    Info,
+    /// Each request too
+    Debug,
+}
+
+impl Logging {
+    pub(super) fn start(&self) {
+        let level = match self.log_level {
+            Detail::Error => Level::ERROR,
+            Detail::Warn => Level::WARN,
+            Detail::Info => Level::INFO,
+            Detail::Debug => Level::DEBUG,
+        };
+        // The OPC UA library logs each try at a connection. Each link says what matters itself, once.
+        let ours = Targets::new().with_targets([("tagfrag", level), (ALWAYS, Level::INFO)]);
+        let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr);
+        let lines = lines.log_internal_errors(false);
+        let lines = match self.log_format {
+            Format::Text => lines.with_target(false).boxed(),
+            Format::Json => lines.json().flatten_event(true).boxed(),
+        };
+        tracing_subscriber::registry().with(ours).with(lines).init();
+    }
+
+    /// Writes what must be seen: bare for people, and as one more object for programs.
+    pub(super) fn announce(&self, text: &str) {
+        match self.log_format {
+            Format::Text => _ = writeln!(io::stderr(), "{text}"),
+            Format::Json => tracing::warn!(target: ALWAYS, "{text}"),
+        }
+    }
+
+    /// Likewise why the gateway has failed.
+    pub(super) fn announce_failure(&self, failure: &impl std::fmt::Display) {
+        match self.log_format {
+            Format::Text => self.announce(&failure.to_string()),
+            Format::Json => tracing::error!(target: ALWAYS, "{failure}"),
+        }
+    }
+}

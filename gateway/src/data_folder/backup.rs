@@ -1,0 +1,130 @@
+//! Copies a data folder into one zip, while a gateway serves from it or not.
+//!
+//! The zip has [`MANIFEST`], each database as it was at one moment, and the [`FOLDERS`].
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+use super::{DATABASES, FolderError, Result, swap};
+use crate::{clock, database};
+
+pub(super) const MANIFEST: &str = "tagfrag-backup.json";
+pub(super) const FORMAT: u32 = 1;
+/// What else cannot be made again: game data, and the OPC UA keys and trusted certificates.
+pub(super) const FOLDERS: [&str; 2] = ["wads", "opcua"];
+/// Ten times the files that the gateway takes from the wads folder.
+pub(super) const MAX_MEMBERS: usize = 20_000;
+/// It also ends a loop of links.
+const MAX_DEPTH: usize = 8;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Manifest {
+    pub format: u32,
+    #[serde(default)]
+    version: String,
+    #[serde(default)]
+    made_at: i64,
+}
+
+/// Writes `target` whole or not at all, and returns its size. It replaces only an earlier backup.
+pub fn backup(data: &Path, target: &Path) -> Result<u64> {
+    if target.symlink_metadata().is_ok() && !is_backup(target) {
+        return Err(FolderError::Taken(target.into()));
+    }
+    let unwritable = |error| FolderError::Unwritable(target.into(), error);
+    let whole = std::path::absolute(target).map_err(unwritable)?;
+    let beside = whole.parent().unwrap_or(&whole);
+    let scratch = tempfile::tempdir_in(beside).map_err(unwritable)?;
+
+    let made_at = clock::now();
+    let mut members = Vec::new();
+    for schema in DATABASES.iter().filter(|it| data.join(it.file).exists()) {
+        let copy = scratch.path().join(schema.file);
+        database::snapshot(&data.join(schema.file), &copy, schema)?;
+        members.push((schema.file.to_owned(), copy));
+    }
+    for name in FOLDERS
+        .into_iter()
+        .filter(|it| data.join(it).symlink_metadata().is_ok())
+    {
+        list(&data.join(name), name, &mut members)?;
+    }
+    if members.len() >= MAX_MEMBERS {
+        return Err(FolderError::Crowded(data.into(), MAX_MEMBERS));
+    }
+
+    // Only its owner may read it, since it has the hashes of passwords and a private key.
+    let draft = tempfile::NamedTempFile::new_in(scratch.path()).map_err(unwritable)?;
+    let mut zip = ZipWriter::new(BufWriter::new(draft.as_file()));
+    let version = env!("CARGO_PKG_VERSION").into();
+    let manifest = serde_json::json!(Manifest {
+        format: FORMAT,
+        version,
+        made_at
+    })
+    .to_string();
+    add(&mut zip, MANIFEST, manifest.as_bytes()).map_err(unwritable)?;
+    for (name, path) in members {
+        let file = File::open(&path).map_err(|error| FolderError::Unreadable(path, error))?;
+        add(&mut zip, &name, file).map_err(unwritable)?;
+    }
+    let finished = zip
+        .finish()
+        .map_err(io::Error::from)
+        .and_then(|mut it| it.flush());
+    finished
+        .and_then(|()| draft.as_file().sync_all())
+        .map_err(unwritable)?;
+    let file = draft.persist(target).map_err(|it| unwritable(it.error))?;
+    swap::sync(beside).map_err(unwritable)?;
+    Ok(file.metadata().map_err(unwritable)?.len())
+}
+
+fn is_backup(file: &Path) -> bool {
+    // Opening a pipe would wait for a writer.
+    let zip = file
+        .is_file()
+        .then(|| ZipArchive::new(File::open(file).ok()?).ok());
+    zip.flatten()
+        .is_some_and(|zip| zip.index_for_name(MANIFEST).is_some())
+}
+
+/// Links are followed, as the gateway follows them.
+fn list(folder: &Path, name: &str, members: &mut Vec<(String, PathBuf)>) -> Result<()> {
+    let unreadable = |error| FolderError::Unreadable(folder.into(), error);
+    for entry in fs::read_dir(folder).map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        let (path, own) = (entry.path(), entry.file_name());
+        let name = format!("{name}/{}", own.to_string_lossy());
+        if own.as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
+        // A link that leads nowhere may be a share that is away, so the backup would not be whole.
+        let found = path
+            .metadata()
+            .map_err(|error| FolderError::Unreadable(path.clone(), error))?;
+        if found.is_file() {
+            members.push((name, path));
+        } else if found.is_dir() && name.matches('/').count() < MAX_DEPTH {
+            list(&path, &name, members)?;
+        }
+    }
+    Ok(())
+}
+
+fn add(
+    zip: &mut ZipWriter<impl Write + Seek>,
+    name: &str,
+    mut bytes: impl io::Read,
+) -> io::Result<()> {
+    // The fastest level, since a gateway may be serving beside this.
+    let options = SimpleFileOptions::default().compression_level(Some(1));
+    zip.start_file(name, options.large_file(true).unix_permissions(0o600))?;
+    io::copy(&mut bytes, zip).map(drop)
+}

@@ -1,0 +1,114 @@
+//! The folder that holds a gateway's state, and the lock that keeps it to one gateway.
+//!
+//! Invariant: a restore or a repair deletes nothing, and takes effect whole or not at all.
+
+mod backup;
+mod repair;
+mod restore;
+mod swap;
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use self::backup::backup;
+pub use self::repair::{Repair, Repaired};
+use crate::database::{OpenError, Schema};
+use crate::{accounts, historian, saves};
+
+/// In the order in which a backup copies them. Accounts come last, so that whoever the others name
+/// is in them.
+const DATABASES: [&Schema; 3] = [&historian::SCHEMA, &saves::SCHEMA, &accounts::SCHEMA];
+
+/// Why the folder cannot be used, copied or replaced.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum FolderError {
+    #[error("This account has no data folder; name one with --data-dir.")]
+    NoDefault,
+    #[error("Cannot use {0} as the data folder ({1}); give --data-dir a folder you can write to.")]
+    Unusable(PathBuf, io::Error),
+    #[error("Another gateway is using {0}; stop it, or choose another folder with --data-dir.")]
+    InUse(PathBuf),
+    #[error("No gateway has kept its data in {0}; check --data-dir.")]
+    Empty(PathBuf),
+    #[error("Cannot read {0} ({1}); check that it is there, and that this user may read it.")]
+    Unreadable(PathBuf, io::Error),
+    #[error("Cannot write {0} ({1}); check its folder's permissions and free space.")]
+    Unwritable(PathBuf, io::Error),
+    #[error("{0} has over {1} files for a backup; move those that no game needs elsewhere.")]
+    Crowded(PathBuf, usize),
+    #[error("{0} exists and is not a backup, so it was left alone; choose another name.")]
+    Taken(PathBuf),
+    #[error("{0} is not a whole TagFrag backup ({1}), so nothing was changed; try another copy.")]
+    BadBackup(PathBuf, String),
+    #[error("{0} was made by a newer TagFrag, so nothing was changed; upgrade first.")]
+    NewerBackup(PathBuf),
+    #[error(
+        "Nothing in {0} can be read, so nothing was changed; restore a backup, or move it away to start afresh."
+    )]
+    Hopeless(PathBuf),
+    #[error(transparent)]
+    Database(#[from] OpenError),
+    #[error(transparent)]
+    Account(#[from] accounts::AccountError),
+}
+
+type Result<T, E = FolderError> = std::result::Result<T, E>;
+
+/// A data folder that is this process's alone. The system frees the lock even after a crash.
+pub struct DataFolder {
+    /// Where it is.
+    pub path: PathBuf,
+    _lock: File,
+}
+
+fn locate(path: Option<&Path>) -> Result<PathBuf> {
+    let default = || Some(dirs::data_local_dir()?.join("tagfrag"));
+    (path.map(Path::to_owned).or_else(default)).ok_or(FolderError::NoDefault)
+}
+
+/// Creates `path`, or the platform's default, without claiming it.
+pub fn create(path: Option<&Path>) -> Result<PathBuf> {
+    let path = locate(path)?;
+    match std::fs::create_dir_all(&path) {
+        Ok(()) => Ok(path),
+        Err(error) => Err(FolderError::Unusable(path, error)),
+    }
+}
+
+/// `path` or the platform's default, if it has a database.
+pub fn find(path: Option<&Path>) -> Result<PathBuf> {
+    let path = locate(path)?;
+    for schema in DATABASES {
+        match path.join(schema.file).try_exists() {
+            Ok(true) => return Ok(path),
+            Ok(false) => {}
+            Err(error) => return Err(FolderError::Unreadable(path, error)),
+        }
+    }
+    Err(FolderError::Empty(path))
+}
+
+impl DataFolder {
+    /// Creates and locks `path`, or the platform's default.
+    pub fn claim(path: Option<&Path>) -> Result<Self> {
+        let path = create(path)?;
+        let unusable = |error| FolderError::Unusable(path.clone(), error);
+        let lock_file = path.join("gateway.lock");
+        let lock = File::create(&lock_file).map_err(unusable)?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Err(FolderError::InUse(path)),
+            Err(TryLockError::Error(error)) => return Err(unusable(error)),
+        }
+        swap::hand_over(&lock_file, &path);
+        swap::resume(&path).map_err(unusable)?;
+        Ok(Self { path, _lock: lock })
+    }
+
+    /// Where one of its databases is.
+    pub fn file(&self, schema: &Schema) -> PathBuf {
+        self.path.join(schema.file)
+    }
+}

@@ -1,0 +1,89 @@
+//! Replaces each damaged database with what can still be read of it.
+
+use std::path::{Path, PathBuf};
+
+use super::swap::Draft;
+use super::{DATABASES, DataFolder, FolderError, Result};
+use crate::accounts::{self, Accounts};
+use crate::database::salvage::{self, Table};
+use crate::database::{self, OpenError};
+use crate::saves::{self, DEFAULT_QUOTA_MIB, Saves};
+
+/// What a repair did.
+pub struct Repair {
+    /// The databases that were damaged.
+    pub repaired: Vec<Repaired>,
+    /// The folder that has them as they were.
+    pub originals: Option<PathBuf>,
+}
+
+/// One database that was damaged.
+pub struct Repaired {
+    /// Its name.
+    pub file: &'static str,
+    /// What was saved.
+    pub tables: Vec<Table>,
+}
+
+impl DataFolder {
+    /// Reads every database through, and leaves the sound ones alone.
+    pub fn repair(&self) -> Result<Repair> {
+        let unwritable = |error| FolderError::Unwritable(self.path.clone(), error);
+        let draft = Draft::new(&self.path).map_err(unwritable)?;
+        let mut repaired = Vec::new();
+        for schema in DATABASES.into_iter().filter(|it| self.file(it).exists()) {
+            let (old, new) = (self.file(schema), draft.path.join(schema.file));
+            match database::check(&old, schema) {
+                Ok(()) => continue,
+                Err(OpenError::Damaged(..)) => {}
+                Err(other) => return Err(other.into()),
+            }
+            let scratch = tempfile::tempdir_in(&draft.path).map_err(unwritable)?;
+            let tables = match salvage::run(&old, &new, scratch.path(), schema) {
+                Ok(tables) if tables.iter().any(|it| it.is_whole || it.rows > 0) => tables,
+                Ok(_) | Err(OpenError::Damaged(..)) => return Err(FolderError::Hopeless(old)),
+                Err(other) => return Err(other.into()),
+            };
+            if schema.file == saves::SCHEMA.file {
+                saves::describe_rescued(&new)?;
+            } else if schema.file == accounts::SCHEMA.file {
+                self.protect_saves(&draft.path, &tables)?;
+            }
+            let file = schema.file;
+            repaired.push(Repaired { file, tables });
+        }
+        let originals = match repaired.is_empty() {
+            true => None,
+            false => draft.commit().map_err(unwritable)?,
+        };
+        Ok(Repair {
+            repaired,
+            originals,
+        })
+    }
+
+    /// A gateway clears away the saves of an account that is gone, so the file is kept as it is now
+    /// too. And if the label that starts each account was lost, the saves still have it.
+    fn protect_saves(&self, draft: &Path, accounts: &[Table]) -> Result<()> {
+        let (old, new) = (self.file(&saves::SCHEMA), draft.join(saves::SCHEMA.file));
+        if !old.exists() {
+            return Ok(());
+        } else if !new.exists() {
+            database::snapshot(&old, &new, &saves::SCHEMA)?;
+        }
+        if accounts.iter().any(|it| it.name == "site" && it.rows == 0) {
+            let owners = Saves::open(&new, DEFAULT_QUOTA_MIB)?
+                .owners()
+                .unwrap_or_default();
+            let mut labels: Vec<_> = owners
+                .iter()
+                .filter_map(|it| it.split('-').next())
+                .collect();
+            labels.dedup();
+            if let [label] = labels[..] {
+                Accounts::open(&draft.join(accounts::SCHEMA.file))?.relabel(label)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,152 @@
+//! Puts a [backup](super::backup) back.
+
+use std::fmt::Display;
+use std::fs::{self, File, OpenOptions};
+use std::io::{BufReader, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use zip::{CompressionMethod, ZipArchive};
+
+use super::backup::{FOLDERS, FORMAT, MANIFEST, MAX_MEMBERS, Manifest};
+use super::swap::Draft;
+use super::{DATABASES, DataFolder, FolderError, Result};
+use crate::database::{self, OpenError};
+use crate::refusal::quote;
+
+/// A backup may unpack to this much, and so many times its own size besides.
+const SPARE_BYTES: u64 = 256 << 20;
+const MAX_RATIO: u64 = 200;
+const MAX_MANIFEST_BYTES: u64 = 4096;
+
+struct Backup<'a> {
+    file: &'a Path,
+    zip: ZipArchive<BufReader<File>>,
+    /// How many more bytes it may unpack to.
+    room: u64,
+}
+
+impl DataFolder {
+    /// Changes nothing until all of `file` is unpacked and checked. It returns the folder that then
+    /// has the files that were here before, if any were.
+    pub fn restore(&self, file: &Path) -> Result<Option<PathBuf>> {
+        let unwritable = |error| FolderError::Unwritable(self.path.clone(), error);
+        let mut backup = Backup::open(file)?;
+        let draft = Draft::new(&self.path).map_err(unwritable)?;
+        for index in 0..backup.zip.len() {
+            backup.unpack(index, &draft.path)?;
+        }
+        for schema in DATABASES {
+            // One that the backup lacks starts afresh, so that no newer one stays beside the rest.
+            let copy = draft.path.join(schema.file);
+            if !copy.exists() {
+                database::create_private(&copy)?;
+                database::open(&copy, schema, Duration::ZERO)?;
+            }
+            database::check(&copy, schema).map_err(|error| match error {
+                OpenError::Newer(..) => FolderError::NewerBackup(file.into()),
+                OpenError::Damaged(..) => bad(file, format!("its {} is damaged", schema.file)),
+                other => other.into(),
+            })?;
+        }
+        draft.commit().map_err(unwritable)
+    }
+}
+
+fn bad(file: &Path, cause: impl Display) -> FolderError {
+    FolderError::BadBackup(file.into(), cause.to_string())
+}
+
+impl<'a> Backup<'a> {
+    fn open(file: &'a Path) -> Result<Self> {
+        let opened =
+            File::open(file).map_err(|error| FolderError::Unreadable(file.into(), error))?;
+        let room = SPARE_BYTES + MAX_RATIO * opened.metadata().map_or(0, |it| it.len());
+        let zip = ZipArchive::new(BufReader::new(opened)).map_err(|error| bad(file, error))?;
+        let mut backup = Self { file, zip, room };
+        if backup.zip.len() > MAX_MEMBERS {
+            return Err(bad(file, format!("it has over {MAX_MEMBERS} files")));
+        }
+        let index = backup.zip.index_for_name(MANIFEST);
+        let index = index.ok_or_else(|| bad(file, format!("it has no {MANIFEST}")))?;
+        let text = backup.read(index)?.take(MAX_MANIFEST_BYTES);
+        match serde_json::from_reader(text).map_err(|error| bad(file, error))? {
+            Manifest {
+                format: ..=FORMAT, ..
+            } => Ok(backup),
+            _ => Err(FolderError::NewerBackup(file.into())),
+        }
+    }
+
+    fn read(&mut self, index: usize) -> Result<impl Read> {
+        let file = self.file;
+        let method = self
+            .zip
+            .by_index_raw(index)
+            .map_err(|error| bad(file, error))?
+            .compression();
+        // The older methods unpack a whole member into memory.
+        if ![CompressionMethod::Stored, CompressionMethod::Deflated].contains(&method) {
+            return Err(bad(file, "it is not compressed with deflate"));
+        }
+        self.zip.by_index(index).map_err(|error| bad(file, error))
+    }
+
+    fn unpack(&mut self, index: usize, folder: &Path) -> Result<()> {
+        let file = self.file;
+        let raw = self
+            .zip
+            .by_index_raw(index)
+            .map_err(|error| bad(file, error))?;
+        let (name, mut left) = (
+            String::from_utf8_lossy(raw.name_raw()).into_owned(),
+            raw.size(),
+        );
+        drop(raw);
+        let bomb = || {
+            bad(
+                file,
+                format!("it unpacks to over {MAX_RATIO} times its size"),
+            )
+        };
+        self.room = self.room.checked_sub(left).ok_or_else(bomb)?;
+        if name == MANIFEST || name.ends_with('/') {
+            return Ok(());
+        } else if !belongs(&name) {
+            return Err(bad(
+                file,
+                format!("{} does not belong in one", quote(&name)),
+            ));
+        }
+
+        let path = folder.join(&name);
+        let unwritable = |error| FolderError::Unwritable(path.clone(), error);
+        fs::create_dir_all(path.parent().unwrap_or(folder)).map_err(unwritable)?;
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut copy = options
+            .write(true)
+            .create_new(true)
+            .open(&path)
+            .map_err(unwritable)?;
+        let (mut member, mut buffer) = (self.read(index)?, vec![0; 64 << 10]);
+        loop {
+            let count = member.read(&mut buffer).map_err(|error| bad(file, error))?;
+            let too_long = || bad(file, format!("{} is longer than it says", quote(&name)));
+            left = left.checked_sub(count as u64).ok_or_else(too_long)?;
+            if count == 0 {
+                return Ok(());
+            }
+            copy.write_all(&buffer[..count]).map_err(unwritable)?;
+        }
+    }
+}
+
+fn belongs(name: &str) -> bool {
+    let is_plain = (Path::new(name).components()).all(|part| matches!(part, Component::Normal(_)));
+    match name.split_once('/') {
+        Some((folder, _)) => is_plain && FOLDERS.contains(&folder),
+        None => DATABASES.iter().any(|schema| schema.file == name),
+    }
+}

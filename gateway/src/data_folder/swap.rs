@@ -1,0 +1,155 @@
+//! Puts new files in place of a data folder's, and keeps the old ones in `replaced-<time>`.
+//!
+//! The new files are gathered in a draft. Renaming that is the one step that decides: before it
+//! nothing has changed, and after it the next claim of the folder finishes what a crash left.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+const DRAFT: &str = ".draft";
+const TRIED: &str = ".tried-";
+const DECIDED: &str = ".decided-";
+/// What goes with a database: SQLite would apply an old log to the new file.
+const ENDINGS: [&str; 3] = ["-shm", "-wal", ""];
+
+/// New files. They are deleted unless they are committed.
+pub(super) struct Draft {
+    pub path: PathBuf,
+    data: PathBuf,
+}
+
+impl Draft {
+    pub(super) fn new(data: &Path) -> io::Result<Self> {
+        let (path, data) = (data.join(DRAFT), data.to_owned());
+        fs::create_dir(&path)?;
+        Ok(Self { path, data })
+    }
+
+    /// Returns the folder of the old files, if there were any.
+    pub(super) fn commit(self) -> io::Result<Option<PathBuf>> {
+        settle(&self.path, &self.data)?;
+        // A mount point cannot be moved, nor can another user's folder, and that must show in time.
+        for entry in fs::read_dir(&self.path)? {
+            let name = entry?.file_name();
+            let (old, aside) = (self.data.join(&name), format!("{TRIED}{}", name.display()));
+            if old.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+                drop(tempfile::tempfile_in(&old).map_err(|error| unmovable(&old, error))?);
+                rename(&old, &self.data.join(&aside))?;
+                rename(&self.data.join(aside), &old)?;
+            }
+        }
+        let time = jiff::Timestamp::now()
+            .strftime("%Y%m%d-%H%M%S%.3f")
+            .to_string();
+        fs::rename(&self.path, self.data.join(format!("{DECIDED}{time}")))?;
+        finish(&self.data, &time)
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.path);
+    }
+}
+
+/// Clears up after a crash.
+pub(super) fn resume(data: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(data)? {
+        let name = entry?.file_name();
+        if name == DRAFT {
+            fs::remove_dir_all(data.join(DRAFT))?;
+        } else if let Some(time) = name.to_string_lossy().strip_prefix(DECIDED) {
+            finish(data, time)?;
+        } else if let Some(own) = name.to_string_lossy().strip_prefix(TRIED) {
+            rename(&data.join(&name), &data.join(own))?;
+        }
+    }
+    Ok(())
+}
+
+fn finish(data: &Path, time: &str) -> io::Result<Option<PathBuf>> {
+    let (new, old) = (
+        data.join(format!("{DECIDED}{time}")),
+        data.join(format!("replaced-{time}")),
+    );
+    sync(data)?;
+    for entry in fs::read_dir(&new)?.collect::<io::Result<Vec<_>>>()? {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        for name in ENDINGS.map(|ending| format!("{name}{ending}")) {
+            if data.join(&name).symlink_metadata().is_ok() {
+                fs::create_dir_all(&old)?;
+                rename(&data.join(&name), &old.join(&name))?;
+            }
+        }
+        fs::rename(entry.path(), data.join(name))?;
+    }
+    fs::remove_dir(new)?;
+    sync(data)?;
+    Ok(Some(old).filter(|old| old.exists()))
+}
+
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to).map_err(|error| unmovable(from, error))
+}
+
+fn unmovable(path: &Path, error: io::Error) -> io::Error {
+    io::Error::other(format!("{} cannot be moved aside: {error}", path.display()))
+}
+
+/// Sees all below `path` onto the disk.
+fn settle(path: &Path, data: &Path) -> io::Result<()> {
+    if path.is_dir() {
+        fs::read_dir(path)?.try_for_each(|entry| settle(&entry?.path(), data))?;
+    }
+    hand_over(path, data);
+    sync(path)
+}
+
+/// Windows cannot open a folder, nor sync what is open only for reading.
+pub(super) fn sync(path: &Path) -> io::Result<()> {
+    match cfg!(unix) {
+        true => File::open(path)?.sync_all(),
+        false => Ok(()),
+    }
+}
+
+/// What root makes in a service's folder must be the service's. For anybody else this fails, and
+/// need not succeed.
+pub(super) fn hand_over(path: &Path, data: &Path) {
+    #[cfg(unix)]
+    if let Ok(folder) = data.metadata() {
+        use std::os::unix::fs::{MetadataExt, lchown};
+        let _ = lchown(path, Some(folder.uid()), Some(folder.gid()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_is_undone_before_the_decision_and_finished_after_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name: &str| folder.path().join(name);
+        for (name, text) in [
+            ("a.db", "new"),
+            ("replaced-1/a.db", "old"),
+            ("b.db", "old"),
+            ("b.db-wal", "old"),
+            (".decided-1/b.db", "new"),
+            (".draft/a.db", "half"),
+        ] {
+            fs::create_dir_all(at(name).parent().unwrap()).unwrap();
+            fs::write(at(name), text).unwrap();
+        }
+        resume(folder.path()).unwrap();
+        let read = |name| fs::read_to_string(at(name)).unwrap();
+        assert_eq!(["a.db", "b.db"].map(read), ["new"; 2]);
+        assert_eq!(
+            ["replaced-1/a.db", "replaced-1/b.db", "replaced-1/b.db-wal"].map(read),
+            ["old"; 3]
+        );
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+    }
+}

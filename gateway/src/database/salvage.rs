@@ -1,0 +1,241 @@
+//! Copies every row that SQLite can still reach from a damaged file into a new one.
+//!
+//! A scan ends at the first bad page. The keys that divide a table's pages say where the next one
+//! starts, so the scan goes on from there. Tables with no rowid hold only what can be made again.
+
+use std::collections::BTreeSet;
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Statement, params_from_iter};
+
+use super::{OpenError, PATIENCE, Schema, connect, is_damage, migrate};
+
+/// SQLite's default, which no database here changes.
+const PAGE_BYTES: usize = 4096;
+/// The first byte of a page that divides a table's rows among other pages.
+const INTERIOR: u8 = 5;
+
+/// What became of one table.
+#[derive(Debug)]
+pub struct Table {
+    /// As the schema has it.
+    pub name: String,
+    /// How many of its rows could be read.
+    pub rows: i64,
+    /// How many it has now, after the rescue and the mending.
+    pub kept: i64,
+    /// Whether nothing in it was unreadable.
+    pub is_whole: bool,
+}
+
+/// Writes `fresh`. It reads a copy in the folder `scratch`, so `damaged` stays as it is.
+pub fn run(
+    damaged: &Path,
+    fresh: &Path,
+    scratch: &Path,
+    schema: &Schema,
+) -> Result<Vec<Table>, OpenError> {
+    let copy = scratch.join(schema.file);
+    let no_room = |error| OpenError::Create(copy.clone(), error);
+    let unreadable = |error| OpenError::explain(damaged, error);
+    let unwritable = |error| OpenError::Unusable(fresh.to_owned(), error);
+    copy_readable(damaged, &copy).map_err(no_room)?;
+    if log_of(damaged).exists() {
+        copy_readable(&log_of(damaged), &log_of(&copy)).map_err(no_room)?;
+    }
+
+    // The connection ends here, which moves its log into the file.
+    let found = open(&copy).and_then(|old| super::version(&old)).ok();
+    let known = 1..=schema.migrations.len();
+    let found = found
+        .map(|number| number as usize)
+        .filter(|number| known.contains(number));
+    super::create_private(fresh)?;
+    let mut new = connect(fresh, OpenFlags::empty(), PATIENCE).map_err(unwritable)?;
+    let migrations = &schema.migrations[..found.unwrap_or(*known.end())];
+    migrate(&mut new, migrations).map_err(unwritable)?;
+    if found.is_none() {
+        graft(fresh, &copy).map_err(no_room)?;
+    }
+
+    let (old, starts) = (
+        open(&copy).map_err(unreadable)?,
+        starts(&copy).map_err(no_room)?,
+    );
+    fill(&old, &mut new, schema, &starts).map_err(unwritable)
+}
+
+/// Where SQLite keeps the changes that it has yet to move into `file`.
+fn log_of(file: &Path) -> PathBuf {
+    file.with_extension("db-wal")
+}
+
+/// A bad sector's page becomes zeros.
+fn copy_readable(from: &Path, to: &Path) -> io::Result<()> {
+    let (mut from, mut to) = (File::open(from)?, File::create(to)?);
+    let size = from.metadata()?.len();
+    for start in (0..size).step_by(PAGE_BYTES) {
+        let page = &mut [0; PAGE_BYTES][..(size - start).min(PAGE_BYTES as u64) as usize];
+        from.seek(SeekFrom::Start(start))?;
+        if from.read_exact(page).is_err() {
+            page.fill(0);
+        }
+        to.write_all(page)?;
+    }
+    Ok(())
+}
+
+fn open(file: &Path) -> rusqlite::Result<Connection> {
+    let connection = connect(file, OpenFlags::empty(), PATIENCE)?;
+    // With this, a file that is shorter than its header says is read as far as it goes.
+    connection.execute_batch("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON")?;
+    connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
+    Ok(connection)
+}
+
+/// Replaces a lost first page. The same migrations put each table on the same page, unless one ran
+/// on a file that had rows by then. A table that is not found is reported as unreadable.
+fn graft(fresh: &Path, damaged: &Path) -> io::Result<()> {
+    let mut page = [0; PAGE_BYTES];
+    File::open(fresh)?.read_exact(&mut page)?;
+    // The count of pages, which is then taken from the file's size, and the list of free ones.
+    page[28..40].fill(0);
+    OpenOptions::new()
+        .write(true)
+        .open(damaged)?
+        .write_all(&page)
+}
+
+/// Each rowid with which a page of some table may start.
+fn starts(file: &Path) -> io::Result<BTreeSet<i64>> {
+    let (mut file, mut page) = (BufReader::new(File::open(file)?), [0; PAGE_BYTES]);
+    let mut starts = BTreeSet::new();
+    while file.read_exact(&mut page).is_ok() {
+        if page[0] == INTERIOR {
+            let cells = u16::from_be_bytes([page[3], page[4]]).into();
+            let places = page[12..].as_chunks().0.iter().take(cells);
+            // A cell is a page's number, and then the highest key on that page.
+            let key =
+                |place: &[u8; 2]| varint(page.get(usize::from(u16::from_be_bytes(*place)) + 4..)?);
+            starts.extend(places.filter_map(key).map(|key| key + 1));
+        }
+    }
+    Ok(starts)
+}
+
+/// Up to 56 bits, which is beyond any rowid here.
+fn varint(bytes: &[u8]) -> Option<i64> {
+    let last = bytes.iter().take(8).position(|byte| byte & 0x80 == 0)?;
+    Some((bytes[..=last].iter()).fold(0, |sum, byte| sum << 7 | i64::from(byte & 0x7f)))
+}
+
+fn fill(
+    old: &Connection,
+    new: &mut Connection,
+    schema: &Schema,
+    starts: &BTreeSet<i64>,
+) -> rusqlite::Result<Vec<Table>> {
+    new.pragma_update(None, "foreign_keys", false)?;
+    let filling = new.transaction()?;
+    // The counters of ids first, since the other tables' rows raise them.
+    let list = "SELECT name, (SELECT group_concat(name) FROM pragma_table_info(t.name))
+                FROM pragma_table_list AS t
+                WHERE schema = 'main' AND type = 'table' AND NOT wr AND name <> 'sqlite_schema'
+                ORDER BY name <> 'sqlite_sequence', name";
+    let mut tables = Vec::new();
+    let listed = filling
+        .prepare(list)?
+        .query_map([], |row| row.try_into())?
+        .collect();
+    let listed: rusqlite::Result<Vec<(String, String)>> = listed;
+    for (name, columns) in listed? {
+        tables.push(copy_table(old, &filling, name, &columns, starts)?);
+    }
+    if let Some([select, insert]) = schema.rescue
+        && let Ok(mut select) = old.prepare(select)
+    {
+        let (mut rows, mut insert) = (select.raw_query(), filling.prepare(insert)?);
+        while let Ok(Some(row)) = rows.next() {
+            store(&mut insert, row)?;
+        }
+    }
+    filling.commit()?;
+    migrate(new, schema.migrations)?;
+    new.execute_batch(schema.mend)?;
+    for table in &mut tables {
+        let count = format!("SELECT count(*) FROM {}", table.name);
+        table.kept = new.query_row(&count, [], |row| row.get(0))?;
+        table.is_whole &= table.kept >= table.rows;
+    }
+    Ok(tables)
+}
+
+fn copy_table(
+    old: &Connection,
+    new: &Connection,
+    name: String,
+    columns: &str,
+    starts: &BTreeSet<i64>,
+) -> rusqlite::Result<Table> {
+    let onwards = format!("FROM {name} NOT INDEXED WHERE rowid >= ?1 ORDER BY rowid");
+    let (select, probe) = (
+        format!("SELECT {columns}, rowid {onwards}"),
+        format!("SELECT rowid {onwards}"),
+    );
+    let count = columns.split(',').count();
+    let marks = vec!["?"; count].join(",");
+    let mut insert = new.prepare(&format!("INSERT INTO {name} ({columns}) VALUES ({marks})"))?;
+    let mut table = Table {
+        name,
+        rows: 0,
+        kept: 0,
+        is_whole: false,
+    };
+    let (Ok(mut select), Ok(mut probe)) = (old.prepare(&select), old.prepare(&probe)) else {
+        return Ok(table);
+    };
+
+    table.is_whole = true;
+    let mut from = 0;
+    loop {
+        let mut rows = select.query([from])?;
+        loop {
+            let row = match rows.next() {
+                Ok(None) => return Ok(table),
+                Ok(Some(row)) => row,
+                Err(error) if is_damage(&error) => break,
+                Err(error) => return Err(error),
+            };
+            if table.rows == 0 {
+                // A migration may have put a row there.
+                new.execute(&format!("DELETE FROM {}", table.name), [])?;
+            }
+            from = from.max(row.get::<_, i64>(count)?.saturating_add(1));
+            let is_stored = store(&mut insert, row)?;
+            table.rows += i64::from(is_stored);
+            table.is_whole &= is_stored;
+        }
+        table.is_whole = false;
+        // If the next row's key can be read, only the rest of that row is lost.
+        let next = probe.query_row([from], |row| row.get::<_, i64>(0)).ok();
+        let next = next
+            .filter(|&key| key >= from)
+            .and_then(|key| key.checked_add(1));
+        match next.or_else(|| starts.range(from.checked_add(1)?..).next().copied()) {
+            Some(next) => from = next,
+            None => return Ok(table),
+        }
+    }
+}
+
+/// Says whether the row was fit to keep.
+fn store(insert: &mut Statement, row: &Row) -> rusqlite::Result<bool> {
+    let values = (0..insert.parameter_count()).map(|index| row.get_ref_unwrap(index));
+    let unfit = [ErrorCode::ConstraintViolation, ErrorCode::TypeMismatch].map(Some);
+    match insert.execute(params_from_iter(values)) {
+        Err(error) if unfit.contains(&error.sqlite_error_code()) => Ok(false),
+        outcome => outcome.map(|_| true),
+    }
+}

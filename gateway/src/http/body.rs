@@ -1,0 +1,45 @@
+//! Reads a JSON body, refusing each mistake with a problem document.
+
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, Request};
+use axum::http::StatusCode;
+use serde::de::DeserializeOwned;
+
+use super::App;
+use crate::refusal::{Code, Refusal};
+
+pub(super) const MAX_BODY_BYTES: usize = 1 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A JSON body. Its content type is not looked at, so that a plain `curl -d` works.
+pub(super) struct Body<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, Refusal> {
+        let bytes = match tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, app))
+            .await
+        {
+            Ok(Ok(bytes)) => bytes,
+            Ok(Err(error)) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+                let detail = format!("The body is over {MAX_BODY_BYTES} bytes; split the request.");
+                return Err(Code::TooLarge.because(detail));
+            }
+            Ok(Err(error)) => return Err(Code::BadRequest.because(format!("{error}; try again."))),
+            Err(_) => {
+                let detail = format!("The body took over {BODY_TIMEOUT:?} to arrive; try again.");
+                return Err(Code::Timeout.because(detail));
+            }
+        };
+        // PowerShell puts a byte-order mark before UTF-8.
+        let json = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes);
+        serde_json::from_slice(json).map(Self).map_err(|error| {
+            let detail =
+                format!("The body is not the JSON that this route takes; fix it: {error}.");
+            Code::BadRequest.because(detail)
+        })
+    }
+}

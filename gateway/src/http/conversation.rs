@@ -1,0 +1,142 @@
+//! One connection, from its handshake to its end. An error here is the client's, and ends only that.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::response::IntoResponse;
+use hyper::body::{Frame, Incoming, SizeHint};
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::server::TlsStream;
+use tokio_util::either::Either;
+
+use super::App;
+use super::connections::{Busy, Place};
+use crate::refusal::{Code, Refusal};
+
+const MAX_HEADER_BYTES: usize = 64 << 10;
+/// Also ends a connection that is kept alive and idle.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// For a client to send its request and read why it is refused.
+const REFUSAL_TIMEOUT: Duration = Duration::from_secs(3);
+/// The system ends a connection whose client takes nothing for this long.
+#[cfg(target_os = "linux")]
+const UNREAD_TIMEOUT: Duration = Duration::from_secs(60);
+/// How a TLS handshake starts.
+const TLS_RECORD: u8 = 0x16;
+
+type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
+
+/// The stream to speak HTTP on, unless the handshake failed or was refused.
+pub(super) async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>) -> Option<Stream> {
+    // Otherwise the second edge of a pulse would wait for the first to be acknowledged.
+    let _ = stream.set_nodelay(true);
+    #[cfg(target_os = "linux")]
+    let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(UNREAD_TIMEOUT));
+    let Some(tls) = tls else {
+        return Some(Either::Left(stream));
+    };
+    let handshake = async {
+        let mut first = [0];
+        stream.peek(&mut first).await.ok()?;
+        if first != [TLS_RECORD] {
+            let detail = "This port takes only HTTPS; begin the address with https://.";
+            refuse(Either::Left(stream), Code::HttpsRequired.because(detail)).await;
+            return None;
+        }
+        Some(Either::Right(Box::new(tls.accept(stream).await.ok()?)))
+    };
+    // Boxed, so that a plain connection's task has no room for a handshake.
+    Box::pin(timeout(HANDSHAKE_TIMEOUT, handshake)).await.ok()?
+}
+
+fn protocol() -> http1::Builder {
+    let mut builder = http1::Builder::new();
+    (builder.timer(TokioTimer::new()))
+        .header_read_timeout(HEADER_TIMEOUT)
+        .max_buf_size(MAX_HEADER_BYTES);
+    builder
+}
+
+/// Answers one request with `refusal`.
+pub(super) async fn refuse(stream: Stream, refusal: Refusal) {
+    let answer = || std::future::ready(Ok::<_, Infallible>(refusal.clone().into_response()));
+    let service = service_fn(|_: hyper::Request<Incoming>| answer());
+    let connection = (protocol().keep_alive(false)).serve_connection(TokioIo::new(stream), service);
+    let _ = timeout(REFUSAL_TIMEOUT, connection).await;
+}
+
+/// Answers requests until the client goes or the gateway stops.
+pub(super) async fn converse(
+    stream: Stream,
+    peer: SocketAddr,
+    place: Place,
+    router: Router,
+    app: App,
+) {
+    let (place, router) = (Arc::new(place), TowerToHyperService::new(router));
+    let App { stopping, base, .. } = app;
+    let service = service_fn(move |mut request: hyper::Request<Incoming>| {
+        let busy = place.busy();
+        request.extensions_mut().insert(peer);
+        let routed = match base.strip(request.uri_mut()) {
+            Some(redirect) => Err(redirect),
+            None => Ok(router.call(request)),
+        };
+        async move {
+            let response = match routed {
+                Ok(answer) => answer.await?,
+                Err(redirect) => redirect.into_response(),
+            };
+            Ok::<_, Infallible>(response.map(|body| Sending { body, _busy: busy }))
+        }
+    });
+    let connection = protocol().serve_connection(TokioIo::new(stream), service);
+    let mut connection = pin!(connection.with_upgrades());
+    if stopping
+        .run_until_cancelled(&mut connection)
+        .await
+        .is_none()
+    {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+}
+
+/// An answer's body. Its connection is busy until all of it has been handed over.
+struct Sending {
+    body: Body,
+    _busy: Busy,
+}
+
+impl HttpBody for Sending {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        Pin::new(&mut self.body).poll_frame(context)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}

@@ -1,0 +1,99 @@
+//! One route and method, with its handler and what the OpenAPI document says of it.
+
+use axum::handler::Handler;
+use axum::http::Method;
+use axum::routing::{MethodFilter, MethodRouter, on};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+use super::App;
+use super::parameters::Parameter;
+
+pub(super) const JSON: &str = "application/json";
+
+/// A media type, and the shape of what is JSON.
+pub(super) type Content = (&'static str, Option<fn(&mut SchemaGenerator) -> Schema>);
+
+pub(super) struct Operation {
+    pub method: Method,
+    /// As axum writes it.
+    pub path: &'static str,
+    pub handler: MethodRouter<App>,
+    pub id: &'static str,
+    pub summary: &'static str,
+    /// Each with its place: `path`, `query` or `header`.
+    pub parameters: Vec<(&'static str, Parameter)>,
+    pub takes: Vec<Content>,
+    /// The statuses that are no problem document.
+    pub gives: Vec<(u16, Option<Content>)>,
+}
+
+/// `line` is a method, a space and a path.
+pub(super) fn route<T: 'static>(line: &'static str, handler: impl Handler<T, App>) -> Operation {
+    let (method, path) = line.split_once(' ').expect("a route has a method");
+    let method: Method = method.parse().expect("a route's method is a word");
+    let filter = MethodFilter::try_from(method.clone()).expect("a route's method is a usual one");
+    Operation {
+        method,
+        path,
+        handler: on(filter, handler),
+        id: "",
+        summary: "",
+        parameters: Vec::new(),
+        takes: Vec::new(),
+        gives: Vec::new(),
+    }
+}
+
+impl Operation {
+    /// Generated clients make a function's name of `id`, so it never changes.
+    pub(super) fn about(self, id: &'static str, summary: &'static str) -> Self {
+        Self {
+            id,
+            summary,
+            ..self
+        }
+    }
+
+    pub(super) fn segment(mut self, parameter: Parameter) -> Self {
+        self.parameters.push(("path", parameter.required()));
+        self
+    }
+
+    pub(super) fn header(mut self, parameter: Parameter) -> Self {
+        self.parameters.push(("header", parameter));
+        self
+    }
+
+    pub(super) fn query(mut self, parameters: &[Parameter]) -> Self {
+        let placed = parameters.iter().map(|&parameter| ("query", parameter));
+        self.parameters.extend(placed);
+        self
+    }
+
+    pub(super) fn takes<T: JsonSchema>(mut self) -> Self {
+        self.takes
+            .push((JSON, Some(SchemaGenerator::subschema_for::<T>)));
+        self
+    }
+
+    pub(super) fn takes_file(mut self, media_type: &'static str) -> Self {
+        self.takes.push((media_type, None));
+        self
+    }
+
+    pub(super) fn gives<T: JsonSchema>(mut self, status: u16) -> Self {
+        let content: Content = (JSON, Some(SchemaGenerator::subschema_for::<T>));
+        self.gives.push((status, Some(content)));
+        self
+    }
+
+    pub(super) fn gives_file(mut self, status: u16, media_type: &'static str) -> Self {
+        self.gives.push((status, Some((media_type, None))));
+        self
+    }
+
+    pub(super) fn gives_nothing(mut self, status: u16) -> Self {
+        self.gives.push((status, None));
+        self
+    }
+}

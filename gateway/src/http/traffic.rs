@@ -1,0 +1,115 @@
+//! Counts and logs the requests.
+//!
+//! Only the route's pattern is noted, never the address: that may hold a secret, and would let a
+//! caller make any number of series.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use axum::extract::{MatchedPath, Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
+use parking_lot::Mutex;
+use prometheus_client::encoding::EncodeLabelSet;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+
+use super::App;
+use crate::refusal::Refusal;
+
+const METHODS: [&str; 6] = ["GET", "PUT", "POST", "DELETE", "HEAD", "OPTIONS"];
+const SECONDS: [f64; 7] = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0];
+/// A fault of the gateway's own is logged once in this time, however many requests meet it.
+const QUIET_PERIOD: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct Labels {
+    method: &'static str,
+    route: String,
+    status: u16,
+}
+
+pub(super) struct Traffic {
+    requests: Family<Labels, Counter>,
+    durations: Family<[(&'static str, String); 1], Histogram>,
+    /// By the refusal's code.
+    logged_at: Mutex<HashMap<&'static str, Instant>>,
+}
+
+impl Traffic {
+    pub(super) fn new() -> Self {
+        Self {
+            requests: Family::default(),
+            durations: Family::new_with_constructor(|| Histogram::new(SECONDS)),
+            logged_at: Mutex::default(),
+        }
+    }
+
+    pub(super) fn register(&self, registry: &mut Registry) {
+        let (requests, durations) = (self.requests.clone(), self.durations.clone());
+        registry.register("tagfrag_http_requests", "Requests answered", requests);
+        let help = "Time until an answer began";
+        registry.register("tagfrag_http_request_duration_seconds", help, durations);
+    }
+
+    /// Logs a refusal that is the gateway's fault and not the caller's.
+    pub(super) fn report(&self, Refusal { code, detail }: &Refusal) {
+        let (mut logged_at, code) = (self.logged_at.lock(), code.name());
+        if logged_at
+            .get(code)
+            .is_none_or(|at| at.elapsed() > QUIET_PERIOD)
+        {
+            logged_at.insert(code, Instant::now());
+            drop(logged_at);
+            tracing::warn!(code, "A request was refused. {detail}");
+        }
+    }
+}
+
+pub(super) async fn observe(State(app): State<App>, request: Request, next: Next) -> Response {
+    let method = METHODS.into_iter().find(|name| request.method() == name);
+    let method = method.unwrap_or("other");
+    let route = request.extensions().get::<MatchedPath>();
+    let route = route.map_or("project", MatchedPath::as_str).to_owned();
+    let peer = request.extensions().get().map(SocketAddr::ip);
+    let began = Instant::now();
+    let response = next.run(request).await;
+
+    let (status, seconds) = (response.status().as_u16(), began.elapsed().as_secs_f64());
+    let refusal = response.extensions().get::<Refusal>();
+    let (peer, code) = (
+        peer.map(tracing::field::display),
+        refusal.map(|it| it.code.name()),
+    );
+    tracing::debug!(
+        peer,
+        method,
+        route,
+        status,
+        code,
+        seconds,
+        "A request was answered."
+    );
+    if let Some(refusal) = refusal.filter(|_| response.status().is_server_error()) {
+        app.traffic.report(refusal);
+    }
+    let Traffic {
+        requests,
+        durations,
+        ..
+    } = &*app.traffic;
+    durations
+        .get_or_create(&[("route", route.clone())])
+        .observe(seconds);
+    requests
+        .get_or_create(&Labels {
+            method,
+            route,
+            status,
+        })
+        .inc();
+    response
+}

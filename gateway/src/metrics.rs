@@ -1,0 +1,116 @@
+//! The gateway's state, as Prometheus reads it.
+
+use prometheus_client::metrics::counter::ConstCounter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::registry::Registry;
+use tagfrag_protocol::Value;
+
+use crate::access::{Action, Caller};
+use crate::gateway::Gateway;
+use crate::system;
+
+type Labelled = Family<[(&'static str, String); 1], Gauge>;
+
+/// Adds the present figures. Alarms and links count only if `caller` may read their tags.
+pub fn measure(gateway: &Gateway, caller: &Caller, registry: &mut Registry) {
+    let version = Labelled::default();
+    let label = [("version", env!("CARGO_PKG_VERSION").into())];
+    version.get_or_create(&label).set(1);
+    registry.register("tagfrag_build_info", "The release", version);
+
+    let health = gateway.health();
+    let history = &health.historian;
+    let listed = gateway.plant().0.store.alarms();
+    let alarms = gateway.access.visible(caller, &listed);
+    let active = alarms.iter().filter(|alarm| alarm.active).count();
+    let unacknowledged = alarms.iter().filter(|alarm| !alarm.acked).count();
+    for (name, help, value) in [
+        (
+            "ready",
+            "What /readyz says",
+            f64::from(gateway.check_ready().is_ok()),
+        ),
+        ("pages", "Open page sockets", health.pages as f64),
+        ("players", "Players online", health.players as f64),
+        ("arenas", "Arenas with a seat", health.arenas as f64),
+        ("alarms_active", "Active alarms", active as f64),
+        (
+            "alarms_unacknowledged",
+            "Unacknowledged alarms",
+            unacknowledged as f64,
+        ),
+        (
+            "history_connected",
+            "0 while the database is away",
+            f64::from(history.is_connected()),
+        ),
+        (
+            "history_backlog_rows",
+            "Rows that wait for the database",
+            history.backlog as f64,
+        ),
+        (
+            "history_buffer_ratio",
+            "Their share of the room",
+            history.buffer_percent / 100.0,
+        ),
+    ] {
+        registry.register(format!("tagfrag_{name}"), help, ConstGauge::new(value));
+    }
+    for (name, help, value) in [
+        (
+            "dropped",
+            "Rows lost to a full queue or buffer",
+            history.dropped,
+        ),
+        (
+            "rejected",
+            "Rows that the database refused",
+            history.rejected,
+        ),
+    ] {
+        registry.register(
+            format!("tagfrag_history_{name}_rows"),
+            help,
+            ConstCounter::new(value),
+        );
+    }
+    registry.register(
+        "tagfrag_link_up",
+        "Whether a device or service works",
+        links(gateway, caller),
+    );
+    if let Some(bytes) = resident_bytes() {
+        let gauge = ConstGauge::new(bytes);
+        registry.register("process_resident_memory_bytes", "Resident memory", gauge);
+    }
+}
+
+fn links(gateway: &Gateway, caller: &Caller) -> Labelled {
+    let gauges = Labelled::default();
+    let (plant, now) = gateway.plant();
+    for (name, state, tag) in system::links(&plant.store) {
+        let read = |tag| plant.store.read(tag, now).sample.value;
+        let is_off = read(&state) == Value::Text("off".into());
+        if !is_off
+            && gateway
+                .access
+                .check(caller, Action::Read(&tag.path))
+                .is_ok()
+        {
+            let is_up = read(&tag) == Value::Bool(true);
+            gauges.get_or_create(&[("link", name)]).set(is_up.into());
+        }
+    }
+    gauges
+}
+
+/// Only Linux has it there.
+fn resident_bytes() -> Option<i64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))?;
+    Some(line.split_whitespace().next()?.parse::<i64>().ok()? << 10)
+}

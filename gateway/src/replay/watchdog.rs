@@ -1,0 +1,50 @@
+//! Notices a step that never ends.
+//!
+//! An engine that can be interrupted runs a quarter slower. A replay has its process to itself, so
+//! it does without, and a second thread ends the process instead.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+const LOOKS_PER_SECOND: u32 = 10;
+const BETWEEN_STEPS: u32 = u32::MAX;
+
+/// How many tics came before the step that is under way.
+pub(super) struct Pulse(AtomicU32);
+
+impl Pulse {
+    /// Only the time inside `step` counts, and not that of a slow disk or terminal.
+    pub(super) fn time<T>(&self, tics: u32, step: impl FnOnce() -> T) -> T {
+        self.0.store(tics, Ordering::Relaxed);
+        let outcome = step();
+        self.0.store(BETWEEN_STEPS, Ordering::Relaxed);
+        outcome
+    }
+}
+
+/// Does `work`. If one of its steps takes over `seconds`, `stalled` is told how many tics came first.
+pub(super) fn watch<T>(
+    seconds: u32,
+    stalled: impl FnOnce(u32) + Send,
+    work: impl FnOnce(&Pulse) -> T,
+) -> T {
+    let pulse = &Pulse(AtomicU32::new(BETWEEN_STEPS));
+    std::thread::scope(|scope| {
+        let (_working, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let pause = Duration::from_secs(1) / LOOKS_PER_SECOND;
+            // Looks are counted, not read from a clock, so a suspended process uses up no time.
+            let (mut last, mut looks) = (BETWEEN_STEPS, 0);
+            while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                let now = pulse.0.load(Ordering::Relaxed);
+                let is_same = std::mem::replace(&mut last, now) == now && now != BETWEEN_STEPS;
+                looks = if is_same { looks + 1 } else { 0 };
+                if looks >= u64::from(seconds) * u64::from(LOOKS_PER_SECOND) {
+                    return stalled(now);
+                }
+            }
+        });
+        work(pulse)
+    })
+}

@@ -1,0 +1,139 @@
+//! The manual's examples. Those that are marked `<!-- example: … -->` have tests of their own too.
+
+use std::process::Command;
+
+use tagfrag_peers::blocks;
+
+use crate::saves::doom;
+use crate::support::{Gateway, PASSWORD, RUNNING, Site};
+
+/// The commands that would reach out, listen widely, run on, or need a service's folder are noted
+/// and then parsed. So are the requests to another program, and the one that needs a lobby.
+const SHELL: &str = r#"
+tagfrag() {
+    case "$*" in
+    serve* | simulate* | replay* | restore* | repair* | */var/lib*) printf '%s\0' tagfrag "$@" >>calls; echo >>calls ;;
+    *) "$BINARY" "$@" ;;
+    esac
+}
+sudo() { if [ "$3" = tagfrag ]; then shift 2; "$@"; fi; }
+curl() {
+    case "$*" in *hmi:1880* | */bots*) return ;; esac
+    set -- "${@/gateway.plant:9188/$HERE}"
+    set -- "${@/gateway:9188/$HERE}"
+    set -- "${@/127.0.0.1:9188/$HERE}"
+    case "$*" in *"//$HERE"*) ;; *) return 1 ;; esac
+    command curl --fail --silent --show-error --noproxy '*' "${@/9f3c21aa-1/$ALARM}"
+}
+"#;
+
+/// How the lines start that belong to the build, to an installation or to another program.
+const OTHERS: [&str; 8] = [
+    "ops/",
+    "cargo ",
+    "docker ",
+    "chocolate-doom ",
+    "tar ",
+    "sha256sum ",
+    "journalctl ",
+    "echo ",
+];
+
+fn stage() -> Gateway {
+    let gateway = Gateway::start();
+    gateway.write(RUNNING, false);
+    gateway.site.add_user("bob", "player");
+    gateway.site.put("password.txt", PASSWORD);
+    for name in ["doomsav0.dsg", "DOOM2 (1).WAD", "mymod.zip", "src/main.ts"] {
+        gateway.site.put(name, doom("A"));
+    }
+    gateway
+}
+
+#[test]
+fn every_command_runs_or_parses() {
+    let all = blocks("sh");
+    for of_a_page in all.chunk_by(|a, b| a.0 == b.0) {
+        let (gateway, page) = (stage(), &of_a_page[0].0);
+        let lines = of_a_page.iter().flat_map(|(_, code)| code.lines());
+        let ours: Vec<_> = lines
+            .filter(|line| !OTHERS.iter().any(|it| line.starts_with(it)))
+            .collect();
+        let mut bash = Command::new("bash");
+        bash.args(["-eu", "-c", &format!("{SHELL}\n{}", ours.join("\n"))]);
+        bash.env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        bash.env("BINARY", env!("CARGO_BIN_EXE_tagfrag"))
+            .env("TAGFRAG_DATA_DIR", "data");
+        bash.env("HERE", gateway.address.to_string())
+            .env("ALARM", gateway.alarms()[0]["id"].as_str().unwrap());
+        if ours.iter().any(|line| line.contains("$TOKEN")) {
+            gateway.site.add_user("cy", "player");
+            bash.env(
+                "TOKEN",
+                gateway.login("cy", PASSWORD).ok()["token"]
+                    .as_str()
+                    .unwrap(),
+            );
+        }
+        let output = bash.current_dir(gateway.site.path("")).output().unwrap();
+        assert!(
+            output.status.success(),
+            "{page}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+
+        let calls = std::fs::read_to_string(gateway.site.path("calls")).unwrap_or_default();
+        for call in calls.lines() {
+            let parsed = tagfrag::cli::command().try_get_matches_from(call.split_terminator('\0'));
+            parsed.unwrap_or_else(|error| panic!("{page}: {error}"));
+        }
+    }
+}
+
+/// A page's tables make a project, either alone or as an addition to the verify project.
+#[test]
+fn every_project_fragment_is_sound() {
+    let verify =
+        std::fs::read_to_string(tagfrag_ops::root().join("verify-project/project.toml")).unwrap();
+    let all = blocks("toml");
+    for of_a_page in all.chunk_by(|a, b| a.0 == b.0) {
+        let (page, site) = (&of_a_page[0].0, Site::new());
+        let mut text = String::new();
+        for (_, code) in of_a_page {
+            if !code.starts_with('[') {
+                text += "[[tags]]\npath = '[default]Example'\ntype = 'float'\n";
+            }
+            text += code;
+        }
+        if page == "plant" {
+            text += "[[devices.modbus]]\nname = 'Press'\nhost = '127.0.0.1:502'\n";
+        }
+        let views = tagfrag_ops::files(&tagfrag_ops::root().join("verify-project/views")).unwrap();
+        let views = views
+            .iter()
+            .map(|it| it.file_name().unwrap().to_str().unwrap());
+        views
+            .chain(["line3.html"])
+            .for_each(|name| site.put(&format!("project/views/{name}"), ""));
+        let check = |text: &str| {
+            site.put("project/project.toml", text);
+            site.feed(&["check"], "")
+        };
+        if let (Err(alone), Err(added)) = (check(&text), check(&format!("{verify}\n{text}"))) {
+            panic!("{page}:\n{alone}\n{added}");
+        }
+    }
+}
+
+#[test]
+fn the_query_reads_timescale() {
+    let database = tagfrag_timescale::Database::start();
+    let gateway = Site::new().serve(&["--gateway-name=line-1", "--historian-url", &database.url()]);
+    gateway.write(crate::support::RATE, 12.5);
+    crate::durability::until_stored(&database, crate::support::RATE, 2);
+    for (page, query) in blocks("sql") {
+        let rows = database.sql().query(&query, &[]).unwrap();
+        assert_eq!(rows.last().map(|row| row.get(1)), Some(12.5_f64), "{page}");
+    }
+}

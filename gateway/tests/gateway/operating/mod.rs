@@ -1,0 +1,33 @@
+//! What an administrator relies on: TLS, logs, metrics, probes, backups and repairs.
+
+mod backup;
+mod logs;
+mod metrics;
+mod openapi;
+mod repair;
+mod tls;
+
+use std::path::PathBuf;
+
+use crate::support::Site;
+
+#[test]
+fn completions_are_sound_for_bash_and_name_the_flags() {
+    let site = Site::new();
+    let script = site.command("completions bash")
+        + "\nCOMP_WORDS=(tagfrag serve --tls); COMP_CWORD=2; _tagfrag tagfrag --tls serve; echo ${COMPREPLY[*]}";
+    site.put("try.bash", script);
+    let output = std::process::Command::new("bash")
+        .arg(site.path("try.bash"))
+        .output();
+    assert_eq!(output.unwrap().stdout, b"--tls-cert --tls-key\n");
+}
+
+/// Where a restore or a repair has put the earlier files.
+fn replaced(site: &Site) -> PathBuf {
+    let entries = std::fs::read_dir(site.path("data")).unwrap();
+    let mut paths = entries.map(|entry| entry.unwrap().path());
+    paths
+        .find(|path| path.to_string_lossy().contains("/replaced-"))
+        .unwrap()
+}

@@ -1,0 +1,181 @@
+use std::collections::BTreeSet;
+
+use rusqlite::Connection;
+use rustix::process::Signal;
+
+use super::replaced;
+use crate::saves::{DOOM, sized_doom};
+use crate::support::{Client, Gateway, RATE, Site, assert_says};
+
+const PAGE: usize = 4096;
+const SAMPLES: i64 = 2000;
+
+fn save(slot: u8) -> Vec<u8> {
+    sized_doom(&format!("SLOT {slot}"), 20_000)
+}
+
+/// A stopped gateway's folder, with history, a user and three saves.
+fn stocked() -> Site {
+    let gateway = Gateway::start();
+    let ann = gateway.user("ann", "player");
+    for slot in 1..=3 {
+        ann.upload(&format!("{DOOM}/{slot}"), &save(slot)).ok();
+    }
+    let writes: Vec<_> = (1001..=1000 + SAMPLES)
+        .map(|value| (RATE, value.into()))
+        .collect();
+    writes
+        .chunks(1000)
+        .for_each(|batch| _ = gateway.put(batch).ok());
+    let site = gateway.site.clone();
+    assert!(gateway.stop(Signal::TERM).success());
+    site
+}
+
+/// The pages of one kind that a table has, in its order, each with its count of rows.
+fn pages(site: &Site, file: &str, table: &str, kind: &str) -> Vec<(u32, i64)> {
+    let database = Connection::open(site.path("data").join(file)).unwrap();
+    let select = "SELECT pageno, ncell FROM dbstat WHERE name = ?1 AND pagetype = ?2 ORDER BY path";
+    let mut select = database.prepare(select).unwrap();
+    let rows = select
+        .query_map([table, kind], |row| row.try_into())
+        .unwrap();
+    rows.map(Result::unwrap).collect()
+}
+
+fn ruin(site: &Site, file: &str, pages: impl IntoIterator<Item = u32>) -> Vec<u8> {
+    let mut bytes = std::fs::read(site.path("data").join(file)).unwrap();
+    for page in pages {
+        bytes[(page as usize - 1) * PAGE..][..PAGE].fill(0xa5);
+    }
+    site.put(&format!("data/{file}"), &bytes);
+    bytes
+}
+
+fn written(client: &Client) -> BTreeSet<i64> {
+    let trend = client.trend(RATE);
+    let values = trend
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|point| point[0].as_f64());
+    values
+        .map(|value| value as i64)
+        .filter(|&value| value > 1000)
+        .collect()
+}
+
+#[test]
+fn bad_pages_are_reported_and_a_repair_loses_only_their_own_rows() {
+    let site = stocked();
+    assert_says(&site.command("repair"), "are sound");
+    let leaves = pages(&site, "history.db", "samples", "leaf");
+    let lost = [leaves[1], leaves[3], leaves[4]];
+    let damaged = ruin(&site, "history.db", lost.map(|(page, _)| page));
+    site.assert_fails(&["backup", "all.zip"], "history.db is damaged");
+    assert!(!site.path("all.zip").exists());
+
+    assert_says(&site.command("repair"), "the rest is lost");
+    assert_eq!(
+        std::fs::read(replaced(&site).join("history.db")).unwrap(),
+        damaged
+    );
+    let gateway = site.serve(&[]);
+    let expected = SAMPLES - lost.iter().map(|(_, rows)| rows).sum::<i64>();
+    assert_eq!(written(&gateway).len() as i64, expected);
+    let buckets = gateway.history(RATE, "from=-1h&buckets=1").ok();
+    assert_eq!(
+        buckets["series"][0]["buckets"][0]["max"],
+        (1000 + SAMPLES) as f64
+    );
+}
+
+#[test]
+fn a_running_gateway_says_what_to_do_and_serves_the_rest() {
+    let site = stocked();
+    ruin(
+        &site,
+        "history.db",
+        [pages(&site, "history.db", "samples", "leaf")[1].0],
+    );
+    ruin(
+        &site,
+        "saves.db",
+        [pages(&site, "saves.db", "bundles", "overflow")[0].0],
+    );
+    let gateway = site.serve(&[]);
+    let ann = gateway.signed_in("ann");
+    (gateway.history(RATE, "from=-1h")).assert_problem(
+        503,
+        "historian_unavailable",
+        "tagfrag repair",
+    );
+    (ann.download(&format!("{DOOM}/1"))).assert_problem(503, "saves_unavailable", "tagfrag repair");
+    assert_says(&site.log(), "tagfrag repair");
+    assert_eq!(ann.load(&format!("{DOOM}/2")), save(2));
+    gateway.write(RATE, 9999);
+
+    gateway.stop(Signal::KILL);
+    site.command("repair");
+    let gateway = site.serve(&[]);
+    let ann = gateway.signed_in("ann");
+    assert!(written(&gateway).contains(&9999));
+    assert_eq!(ann.slots(), ["2 SLOT 2/", "3 SLOT 3/"]);
+    assert_eq!(ann.load(&format!("{DOOM}/3")), save(3));
+}
+
+#[test]
+fn a_lost_first_page_loses_nothing_even_after_a_restore() {
+    let site = stocked();
+    site.command("backup all.zip");
+    site.command("restore all.zip");
+    for file in ["accounts.db", "history.db", "saves.db"] {
+        ruin(&site, file, [1]);
+    }
+    site.assert_fails(
+        &["serve"],
+        "is damaged (file is not a database); run `tagfrag repair`",
+    );
+    assert!(!site.command("repair").contains("is lost"));
+    let gateway = site.serve(&[]);
+    assert_eq!(written(&gateway).len() as i64, SAMPLES);
+    assert_eq!(gateway.signed_in("ann").load(&format!("{DOOM}/1")), save(1));
+}
+
+#[test]
+fn lost_names_and_totals_are_found_again_elsewhere() {
+    let site = stocked();
+    for (file, tables) in [
+        ("accounts.db", &["site", "users"][..]),
+        ("history.db", &["gateway", "runs", "tags"]),
+        ("saves.db", &["versions"]),
+    ] {
+        let leaves: Vec<_> = tables
+            .iter()
+            .flat_map(|it| pages(&site, file, it, "leaf"))
+            .collect();
+        ruin(&site, file, leaves.into_iter().map(|(page, _)| page));
+    }
+    site.command("repair");
+    site.command("user passwd ann --password-stdin");
+    let gateway = site.serve(&[]);
+    assert_eq!(written(&gateway).len() as i64, SAMPLES);
+    assert_eq!(gateway.signed_in("ann").load(&format!("{DOOM}/1")), save(1));
+}
+
+#[test]
+fn a_file_that_is_cut_short_gives_what_it_has_and_noise_gives_nothing() {
+    let site = stocked();
+    let bytes = std::fs::read(site.path("data/saves.db")).unwrap();
+    for noise in [vec![7; 999], vec![]] {
+        site.put("data/saves.db", noise);
+        site.assert_fails(&["backup", "all.zip"], "data/saves.db is damaged");
+        site.assert_fails(&["repair"], "Nothing in data/saves.db can be read");
+    }
+    site.put("data/saves.db", &bytes[..bytes.len() - 2 * PAGE]);
+    site.command("repair");
+    assert_eq!(
+        site.serve(&[]).signed_in("ann").load(&format!("{DOOM}/1")),
+        save(1)
+    );
+}

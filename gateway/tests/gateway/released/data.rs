@@ -1,0 +1,73 @@
+use serde_json::{Value, json};
+
+use super::{releases, text};
+use crate::feed::listener::Listener;
+use crate::support::Site;
+
+/// A later release may add members, and nothing else.
+#[track_caller]
+fn assert_includes(found: &Value, wanted: &Value, place: &str) {
+    match (found, wanted) {
+        (Value::Object(_), Value::Object(members)) => {
+            for (name, wanted) in members {
+                assert_includes(&found[name], wanted, &format!("{place} {name}"));
+            }
+        }
+        (Value::Array(all), Value::Array(wanted)) if all.len() == wanted.len() => {
+            for (found, wanted) in all.iter().zip(wanted) {
+                assert_includes(found, wanted, place);
+            }
+        }
+        _ => assert_eq!(found, wanted, "{place}"),
+    }
+}
+
+/// `answers.json` has what the release itself answered about that data.
+#[test]
+fn a_released_data_folder_opens_whole() {
+    for release in releases() {
+        let site = Site::with_project(&text(release.join("project.toml")));
+        std::fs::create_dir(site.path("data")).unwrap();
+        for name in ["accounts", "history", "saves"] {
+            let database =
+                rusqlite::Connection::open(site.path(&format!("data/{name}.db"))).unwrap();
+            database
+                .execute_batch(&text(release.join(format!("{name}.sql"))))
+                .unwrap();
+        }
+        site.command("backup all.zip");
+        site.command("restore all.zip");
+        let answers: Value = serde_json::from_str(&text(release.join("answers.json"))).unwrap();
+        let gateway = site.serve(&[]);
+        assert!(
+            !site.log().contains("WARN") && !site.log().contains("password"),
+            "{}",
+            site.log()
+        );
+
+        let hmi = gateway.bearing(answers["token"].as_str().unwrap());
+        let guest = hmi
+            .post("/api/v1/tokens", json!({ "user": "cy@example.com" }))
+            .ok();
+        for (caller, requests) in answers["callers"].as_object().unwrap() {
+            let client = match caller.as_str() {
+                "token" => hmi.clone(),
+                "guest" => gateway.bearing(guest["token"].as_str().unwrap()),
+                user => gateway.signed_in(user),
+            };
+            for (url, wanted) in requests.as_object().unwrap() {
+                let answer = client.get(url);
+                let found = if wanted.is_string() {
+                    json!(answer.body)
+                } else {
+                    answer.json()
+                };
+                assert_includes(&found, wanted, &format!("{caller} {url}"));
+            }
+        }
+        let mut feed = Listener::open(&gateway.signed_in("ann"), "after=0");
+        for wanted in answers["feed"].as_array().unwrap() {
+            assert_includes(&feed.next(), wanted, "the feed");
+        }
+    }
+}

@@ -1,0 +1,38 @@
+use rustix::process::{Resource, Signal};
+use serde_json::json;
+
+use super::limit;
+use crate::support::{Gateway, PASSWORD, RATE, assert_says, eventually};
+
+/// With no file allowed to grow, the system refuses writes as a full disk does.
+#[test]
+fn a_full_disk_is_reported_and_loses_nothing_that_was_acknowledged() {
+    for has_room_again in [false, true] {
+        let gateway = Gateway::start();
+        let ann = gateway.user("ann", "operator");
+        ann.write(RATE, 1111);
+        // The log is a file too, and stays below this.
+        limit(&gateway, Resource::Fsize, Some(8192));
+        (ann.put(&[(RATE, json!(2222))])).assert_problem(503, "not_stored", "free some space");
+        (gateway.login("ann", PASSWORD)).assert_problem(
+            503,
+            "accounts_unavailable",
+            "free some space",
+        );
+        (gateway.get("/readyz")).assert_problem(503, "historian_unavailable", "free some space");
+        assert_says(&gateway.site.log(), "History is held in memory");
+        gateway.get("/healthz").ok();
+        assert_says(&ann.trend(RATE).to_string(), "[1111.0,192]");
+
+        if has_room_again {
+            limit(&gateway, Resource::Fsize, None);
+            eventually("readiness", || {
+                (gateway.get("/readyz").status == 200).then_some(())
+            });
+        }
+        let gateway = gateway.restart(Signal::KILL);
+        let trend = gateway.signed_in("ann").trend(RATE).to_string();
+        assert_says(&trend, "[1111.0,192]");
+        assert_eq!(trend.contains("[2222.0,192]"), has_room_again);
+    }
+}

@@ -1,0 +1,122 @@
+use std::io::{Cursor, Write};
+
+use tagfrag_engine::wad::assemble;
+use zip::write::SimpleFileOptions;
+
+use super::capped;
+use crate::support::{Gateway, Site, assert_says};
+
+/// A zip of one file, which unpacks to more than the gateway has memory for.
+fn bomb(name: &str) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file(name, SimpleFileOptions::default()).unwrap();
+    (0..300).for_each(|_| zip.write_all(&vec![0; 1 << 20]).unwrap());
+    zip.finish().unwrap().into_inner()
+}
+
+/// The same, saying that the file has 100 bytes.
+fn understated(mut zip: Vec<u8>) -> Vec<u8> {
+    let entry = zip.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
+    for at in [22, entry + 24] {
+        zip[at..at + 4].copy_from_slice(&100u32.to_le_bytes());
+    }
+    zip
+}
+
+fn report(gateway: &Gateway, bytes: impl AsRef<[u8]>) -> serde_json::Value {
+    gateway.site.put("data/wads/file", bytes);
+    let listing = gateway.get("/api/v1/wads").ok();
+    let mut wads = listing["wads"].as_array().unwrap().iter();
+    wads.find(|it| it["name"] == "file").unwrap().clone()
+}
+
+fn problem(gateway: &Gateway, bytes: impl AsRef<[u8]>) -> String {
+    report(gateway, bytes)["problem"].to_string()
+}
+
+#[test]
+fn a_zip_bomb_is_refused_as_game_data_and_as_a_save() {
+    capped(|gateway| {
+        let (ann, honest) = (gateway.user("ann", "player"), bomb("a.wad"));
+        assert_says(&problem(gateway, &honest), "over 256 MiB");
+        ann.upload("doom/1", &honest)
+            .assert_problem(413, "too_large", "unpacks past");
+        let lying = understated(honest);
+        assert_says(&problem(gateway, &lying), "damaged");
+        ann.upload("doom/1", &lying)
+            .assert_problem(400, "bad_save", "cannot be unpacked");
+
+        let names: Vec<_> = (0..33).map(|number| format!("{number}.wad")).collect();
+        let members: Vec<_> = names.iter().map(|name| (name.as_str(), &[][..])).collect();
+        assert_says(&problem(gateway, crate::wads::zip(&members)), "over 32");
+    });
+}
+
+#[test]
+fn a_directory_that_lies_is_refused() {
+    capped(|gateway| {
+        let sound = assemble(b"PWAD", &[("A", [0; 100])]);
+        let entry = u32::from_le_bytes(sound[8..12].try_into().unwrap()) as usize;
+        for (at, lie, words) in [
+            (4, u32::MAX, "lumps"),
+            (4, 4000, "truncated"),
+            (8, u32::MAX, "truncated"),
+            (entry, u32::MAX, "truncated"),
+            (entry + 4, u32::MAX, "truncated"),
+        ] {
+            let mut wad = sound.clone();
+            wad[at..at + 4].copy_from_slice(&lie.to_le_bytes());
+            // A new size, so that it counts as another file.
+            wad.resize(wad.len() + at + words.len(), 0);
+            assert_says(&problem(gateway, wad), words);
+        }
+    });
+}
+
+/// Each of 360 maps says that every one of its parts is the same 4 MiB.
+#[test]
+fn lumps_that_overlap_cost_a_bounded_time() {
+    capped(|gateway| {
+        let (mut wad, size) = (b"PWAD".to_vec(), 4u32 << 20);
+        let parts = "THINGS LINEDEFS SIDEDEFS VERTEXES SEGS SSECTORS NODES SECTORS REJECT BLOCKMAP";
+        let names: Vec<_> = (0..360)
+            .map(|map| format!("MAP{:02} {parts}", map % 99 + 1))
+            .collect();
+        let names: Vec<_> = names.iter().flat_map(|map| map.split(' ')).collect();
+        wad.extend(
+            [names.len() as u32, 12 + size]
+                .map(u32::to_le_bytes)
+                .concat(),
+        );
+        wad.resize(12 + size as usize, 0);
+        for name in names {
+            wad.extend([12, size].map(u32::to_le_bytes).concat());
+            wad.extend(format!("{name:\0<8}").bytes());
+        }
+        assert_eq!(report(gateway, wad)["maps"].as_array().unwrap().len(), 99);
+    });
+}
+
+#[test]
+fn a_project_past_a_limit_is_a_fault() {
+    let alarms: String = (0..17)
+        .map(|it| format!("{{ name = 'A{it}', priority = 'Low', mode = 'bad_quality' }},"))
+        .collect();
+    let presets: String = (0..257)
+        .map(|it| format!("[[presets]]\nname = 'p{it}'\n"))
+        .collect();
+    for (text, words) in [
+        ("#".repeat((8 << 20) + 1), "8"),
+        (format!("a = {}", "[".repeat(100_000)), "project.toml:1"),
+        (
+            format!("[[tags]]\npath = '[t]A'\ntype = 'float'\nalarms = [{alarms}]"),
+            "16",
+        ),
+        (presets, "256"),
+    ] {
+        assert_says(
+            &Site::with_project(&text).feed(&["check"], "").unwrap_err(),
+            words,
+        );
+    }
+}
