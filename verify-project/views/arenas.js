@@ -3,7 +3,7 @@
 import { RULES, listGames } from "./games.js";
 import { ask, watch } from "./gateway.js";
 import { add, address, invitation, part } from "./page.js";
-import { liveTable } from "./table.js";
+import { hostCell, liveTable } from "./table.js";
 
 const [player, arena] = ["player", "arena"].map((id) => /** @type {HTMLInputElement} */ (part(id)));
 const [game, players, rules] = ["game", "players", "rules"].map((id) => /** @type {HTMLSelectElement} */ (part(id)));
@@ -41,7 +41,7 @@ function show() {
     arenas.map(({ arena, server, peers }) => [
       arena,
       arena,
-      { text: server ? "Hosted" : "Awaited", style: server ? "state on" : "state" },
+      hostCell(server),
       String(peers),
       { text: invitation(arena), style: "link" },
       { text: "Join", style: "button", href: invitation(arena, name), label: `Join ${arena}` },

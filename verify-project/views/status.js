@@ -3,7 +3,7 @@
 import { confirmAction } from "./dialog.js";
 import { ask, watch } from "./gateway.js";
 import { add, part } from "./page.js";
-import { liveTable } from "./table.js";
+import { hostCell, liveTable } from "./table.js";
 import { browseTags } from "./tag-browser.js";
 
 /**
@@ -94,7 +94,7 @@ function show(status) {
     status.arenas.map(({ arena, server, peers }) => [
       arena,
       arena,
-      { text: server ? "Hosted" : "Awaited", style: server ? "state on" : "state" },
+      hostCell(server),
       String(peers),
     ]),
   );

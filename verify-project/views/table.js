@@ -55,3 +55,8 @@ export function liveTable(parent, headings, empty) {
     });
   };
 }
+
+/** @param {boolean} isHosted whether an arena has its host */
+export function hostCell(isHosted) {
+  return { text: isHosted ? "Hosted" : "Awaited", style: isHosted ? "state on" : "state" };
+}

@@ -2,7 +2,7 @@
 
 import uPlot from "./uPlot.esm.js";
 
-/** The pens differ by more than colour. The legend in widgets.css draws the same lines. */
+/** The pens differ by more than colour. The legend in trend.css draws the same lines. */
 const LINES = [{ width: 2 }, { width: 2, dash: [8, 4] }, { width: 2, dash: [2, 3] }, { width: 4 }];
 
 const DAY_MS = 86_400_000;

@@ -16,6 +16,8 @@ function variadic(call) {
 const RATE = 44100;
 /** The silence before a sound, which is how late its second batch may be without a gap. */
 const LEAD_SAMPLES = 768;
+/** Past this a batch is dropped, or a burst would leave the sound behind the picture for good. */
+const MAX_AHEAD_MS = 250;
 
 /**
  * A port for batches of sound that leads into a media track's stream.
@@ -37,7 +39,7 @@ function portTo(stream) {
       endMs = performance.now();
       write(new Float32Array(2 * LEAD_SAMPLES));
     }
-    write(data);
+    if (endMs < performance.now() + MAX_AHEAD_MS) write(data);
   };
   return port1;
 }

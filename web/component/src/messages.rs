@@ -8,6 +8,9 @@ use tagfrag_engine::props::Value;
 use tagfrag_engine::{Input, Mode, NetReport, Settings};
 use tagfrag_protocol::{Facts, PlannedFile, Value as TagValue};
 
+// The two crates know nothing of each other.
+const _: () = assert!(tagfrag_engine::HOST_PEER == tagfrag_protocol::HOST_PEER);
+
 /// A prop's value, or an engine's, as the page socket has it.
 pub fn to_tag(value: &Value) -> TagValue {
     match value {

@@ -217,10 +217,7 @@ impl Game {
 
     /// Before a game has run, its stats are only defaults, and no tag should get those.
     fn write_current(&mut self, prop: Prop) {
-        let playing = self
-            .mount
-            .as_ref()
-            .is_some_and(|mount| mount.phase.is_playing());
+        let playing = self.is_playing();
         if playing || !matches!(prop, Prop::Stat(_)) {
             self.write_back(prop, &self.props.get(prop).clone(), true);
         }

@@ -1,4 +1,4 @@
-//! Prop values to and from JavaScript and tags.
+//! Prop values to and from JavaScript.
 
 use js_sys::Array;
 use tagfrag_dom::describe;

@@ -82,20 +82,20 @@ impl Game {
 
     /// The data that is played, and the map.
     pub(super) fn playing(&self) -> Facts {
-        let run = self.mount.as_ref().and_then(|mount| mount.run.as_ref());
+        let run = self.run();
         run.map(|run| [&run.playing[..], run.map.as_slice()].concat())
             .unwrap_or_default()
     }
 
     pub(super) fn hear_happening(&mut self, kind: &str, facts: Facts) {
-        if let Some(run) = self.mount.as_mut().and_then(|mount| mount.run.as_mut()) {
+        if let Some(run) = self.run_mut() {
             run.map = facts.first().cloned();
         }
         self.tell_feed(kind, facts);
     }
 
     pub(super) fn track(&self, every_ms: u32) {
-        if let Some(run) = self.mount.as_ref().and_then(|mount| mount.run.as_ref()) {
+        if let Some(run) = self.run() {
             run.send(&ToWorker::PositionIntervalMs(every_ms));
         }
     }

@@ -51,7 +51,7 @@ pub(super) fn listen(handle: &Handle, host: &HtmlElement, stage: &HtmlElement) -
 impl Game {
     /// Tells whether the key was the game's.
     fn key(&mut self, event: &KeyboardEvent, down: bool) -> bool {
-        let playing = self.mount.as_ref().is_some_and(|m| m.phase.is_playing());
+        let playing = self.is_playing();
         let listening = playing && self.props.get(Config::Keyboard).is_true();
         let code = event.code();
         let Some(key) = PhysicalKey::from_code(&code).filter(|_| listening) else {
@@ -84,11 +84,5 @@ impl Game {
         };
         self.input(Input::KeyDown(key, typed));
         true
-    }
-
-    pub(super) fn input(&self, input: Input) {
-        if let Some(run) = self.mount.as_ref().and_then(|mount| mount.run.as_ref()) {
-            run.input(input);
-        }
     }
 }

@@ -128,6 +128,24 @@ impl Handle {
 }
 
 impl Game {
+    fn is_playing(&self) -> bool {
+        self.mount.as_ref().is_some_and(|m| m.phase.is_playing())
+    }
+
+    fn run(&self) -> Option<&run::Run> {
+        self.mount.as_ref()?.run.as_ref()
+    }
+
+    fn run_mut(&mut self) -> Option<&mut run::Run> {
+        self.mount.as_mut()?.run.as_mut()
+    }
+
+    fn input(&self, input: tagfrag_engine::Input) {
+        if let Some(run) = self.run() {
+            run.input(input);
+        }
+    }
+
     /// Sets a prop for the page, the user or the game itself: anyone but a binding.
     fn request(&mut self, prop: Prop, value: Value) {
         self.refusals.retain(|(refused, _)| *refused != Some(prop));

@@ -6,7 +6,7 @@ use tagfrag_engine::{PICTURE_BYTES, SAMPLES_PER_TIC, SCREEN_HEIGHT, SCREEN_WIDTH
 use wasm_bindgen::prelude::*;
 use web_sys::{ImageData, MessagePort, OffscreenCanvas, OffscreenCanvasRenderingContext2d};
 
-/// Each batch costs the page's main thread a message and an audio node; each tic in one adds delay.
+/// Each batch is a message, which with no outlet goes to the main thread; each tic in one adds delay.
 const TICS_PER_BATCH: u32 = 2;
 const SAMPLES_PER_BATCH: u32 = TICS_PER_BATCH * SAMPLES_PER_TIC;
 
@@ -31,7 +31,7 @@ impl Screen {
     }
 }
 
-/// Gathers tics of sound for the page to schedule. Silence is not sent.
+/// Gathers tics of sound. Silence is not sent.
 #[derive(Default)]
 pub struct SoundBatch {
     samples: Option<Float32Array>,

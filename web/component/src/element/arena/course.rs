@@ -26,7 +26,7 @@ impl Seat {
 
 impl Game {
     pub(super) fn hear_lobby(&mut self, lobby: Lobby) {
-        let is_playing = self.mount.as_ref().is_some_and(|m| m.phase.is_playing());
+        let is_playing = self.is_playing();
         let Some(seat) = self.seat() else { return };
         let before = std::mem::replace(&mut seat.lobby, lobby.clone());
         if seat.host.is_some() && seat.host != host_of(&lobby) {
@@ -51,7 +51,7 @@ impl Game {
             seat.host = host_of(&lobby);
         }
 
-        if let Some(run) = self.mount.as_ref().and_then(|mount| mount.run.as_ref()) {
+        if let Some(run) = self.run() {
             orders.iter().for_each(|order| run.send(order));
         }
         for left in departures.filter(|left| is_playing || left.timed_out) {
@@ -94,7 +94,7 @@ impl Game {
     }
 
     pub(in crate::element) fn hear_net(&mut self, report: NetReport) {
-        let is_playing = self.mount.as_ref().is_some_and(|m| m.phase.is_playing());
+        let is_playing = self.is_playing();
         let Some(seat) = self.seat() else { return };
         let lacks_host = |report: &NetReport| report.silent.contains(&HOST_PEER);
         let has_lost_host = is_playing && lacks_host(&report) && !lacks_host(&seat.report);

@@ -60,10 +60,6 @@ impl Game {
         self.mount.as_mut().map(|mount| &mut mount.panel)
     }
 
-    fn is_playing(&self) -> bool {
-        self.mount.as_ref().is_some_and(|m| m.phase.is_playing())
-    }
-
     fn takes(&self, device: Device) -> bool {
         let wish = self.props.get(match device {
             Device::Touch => Config::Touch,

@@ -72,7 +72,7 @@ fn name(slot: &Slot) -> String {
 
 impl Game {
     pub(super) fn ask_to_save(&mut self, occasion: Occasion) {
-        if let Some(run) = self.mount.as_ref().and_then(|mount| mount.run.as_ref()) {
+        if let Some(run) = self.run() {
             run.send(&ToWorker::Save(occasion));
         }
     }

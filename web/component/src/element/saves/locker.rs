@@ -6,14 +6,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::{Array, Function, Uint8Array};
+use js_sys::{Array, Uint8Array};
 use serde::{Deserialize, Serialize};
-use tagfrag_dom::{describe, from_js, property, to_js};
+use tagfrag_dom::{describe, from_js, to_js};
 use tagfrag_protocol::Slot;
 use wasm_bindgen::prelude::*;
 use web_sys::IdbObjectStore;
 
-use crate::idb::{Database, commit, result};
+use crate::idb::{Database, commit, commit_unwatched, result};
 use crate::messages::Bundle;
 
 const MAX_BYTES: u64 = 256 << 20;
@@ -141,9 +141,7 @@ pub fn put_in_haste(entry: &Entry, bundle: &Bundle, known: &[Entry]) {
     let _ = AT_HAND.with_borrow(|database| {
         let tables = database.as_ref().ok_or(JsValue::NULL)?.tables(false)?;
         add(&tables, entry, bundle, known)?;
-        let transaction = tables[0].transaction();
-        let commit: Function = property(&transaction, "commit").dyn_into()?;
-        commit.call0(&transaction)
+        commit_unwatched(&tables[0])
     });
 }
 

@@ -130,7 +130,7 @@ impl Game {
                 (&Slot::Menu(slot), Err(why)) => self.report_unusable(slot, &why.sentence()),
                 (slot, Ok(bundle)) => {
                     start.saves.push((None, bundle.clone()));
-                    if let Some(run) = self.mount.as_mut().and_then(|mount| mount.run.as_mut()) {
+                    if let Some(run) = self.run_mut() {
                         run.accepted = (*slot != Slot::Resume).then_some(Parcel { entry, bundle });
                     }
                 }
