@@ -3,6 +3,8 @@
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
+use crate::inputs::TERMS;
+
 /// The regular files of a `.tar.gz`, by their paths below its one top folder.
 pub fn tarball_files(bytes: &[u8]) -> io::Result<Vec<(PathBuf, Vec<u8>)>> {
     let mut files = Vec::new();
@@ -24,15 +26,16 @@ pub fn unpack_xz(mut bytes: &[u8], folder: &Path) -> io::Result<()> {
     tar::Archive::new(&tar[..]).unpack(folder)
 }
 
-/// The WADs in a `.deb` or a `.zip`, by their file names.
+/// The WADs in a `.deb` or a `.zip`, by their file names, and their licence as [`TERMS`].
 pub fn wads(archive: &Path, bytes: &[u8]) -> io::Result<Vec<(String, Vec<u8>)>> {
     let mut wads = Vec::new();
     let mut consider = |path: &Path, contents: &mut dyn Read| -> io::Result<()> {
-        if let Some(name) = path.file_name().and_then(|name| name.to_str())
-            && name.ends_with(".wad")
-        {
-            wads.push((name.to_owned(), read_all(contents)?));
-        }
+        let name = match path.file_name().and_then(|name| name.to_str()) {
+            Some("copyright" | "COPYING.txt") => TERMS,
+            Some(name) if name.ends_with(".wad") => name,
+            _ => return Ok(()),
+        };
+        wads.push((name.to_owned(), read_all(contents)?));
         Ok(())
     };
 

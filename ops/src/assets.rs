@@ -34,8 +34,7 @@ pub struct Asset {
 /// Fetches and builds whatever is not yet in the cache.
 pub fn build(cache: &Cache) -> Result<Vec<Asset>> {
     let inputs = Inputs::new(cache);
-    let mut files = vec![inputs.default_doom_data()?];
-    files.extend(inputs.heretic_shareware()?);
+    let mut files = inputs.bundled()?;
     for game in Game::ALL {
         files.push(engines::module(cache, &inputs, game)?);
     }

@@ -50,14 +50,16 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+    /// What makes the error for a failure on `path`.
+    pub fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::File {
             path: path.into(),
             source,
         }
     }
 
-    pub(crate) fn missing(tool: &str, remedy: impl Into<String>) -> Self {
+    /// A tool is missing.
+    pub fn missing(tool: &str, remedy: impl Into<String>) -> Self {
         Self::MissingTool {
             tool: tool.into(),
             remedy: remedy.into(),

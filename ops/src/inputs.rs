@@ -19,8 +19,15 @@ const SOURCE_FOLDERS: [&str; 3] = ["opl", "src", "textscreen"];
 /// is what pins the source.
 const SOURCE_DIGEST: &str = "ff3c950bbf77e983363f8a42296aa1625570a4470751024d8831b5c61feaefbc";
 
+const FREEDOOM_WAD: &str = "freedoom1.wad";
 const SHAREWARE_WAD: &str = "doom1.wad";
 const SHAREWARE_SHA256: &str = "1d7d43be501e67d927e415e0b8f3e29c3bf33075e859721816f652a526cac771";
+
+/// Set to anything, it makes a build that holds only free software.
+pub const NO_SHAREWARE: &str = "TAGFRAG_NO_SHAREWARE";
+
+/// Beside game data, the licence that came with it.
+pub const TERMS: &str = "terms.txt";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Host {
@@ -126,7 +133,7 @@ impl<'a> Inputs<'a> {
     }
 
     /// Heretic's shareware episode, which nobody offers, if the builder has put it in the cache.
-    pub fn heretic_shareware(&self) -> Result<Option<PathBuf>> {
+    fn heretic_shareware(&self) -> Result<Option<PathBuf>> {
         let path = self.cache.download("heretic1.wad");
         if !path.exists() {
             return Ok(None);
@@ -146,8 +153,20 @@ impl<'a> Inputs<'a> {
         self.wads("freedoom", FREEDOOM)
     }
 
+    /// The game data that goes into the binary.
+    pub fn bundled(&self) -> Result<Vec<PathBuf>> {
+        if std::env::var_os(NO_SHAREWARE).is_some_and(|value| !value.is_empty()) {
+            return Ok(vec![self.freedoom()?.join(FREEDOOM_WAD)]);
+        }
+        let doom = self.default_doom_data()?;
+        Ok([doom]
+            .into_iter()
+            .chain(self.heretic_shareware()?)
+            .collect())
+    }
+
     /// What Doom plays by default: the shareware episode, or Freedoom where nobody offers that.
-    pub fn default_doom_data(&self) -> Result<PathBuf> {
+    fn default_doom_data(&self) -> Result<PathBuf> {
         let absent = match self.shareware() {
             Err(absent @ (Error::NotOffered { .. } | Error::MissingTool { .. })) => absent,
             found => return found,
@@ -155,16 +174,17 @@ impl<'a> Inputs<'a> {
         announce(format_args!(
             "Bundling Freedoom, not shareware Doom. {absent}"
         ));
-        Ok(self.freedoom()?.join("freedoom1.wad"))
+        Ok(self.freedoom()?.join(FREEDOOM_WAD))
     }
 
     fn wads(&self, name: &str, pins: &[Pin]) -> Result<PathBuf> {
-        self.cache.entry(name, pins[0].path, |folder| {
-            let (path, bytes) = self.obtain(pins)?;
-            let wads = archive::wads(&path, &bytes).map_err(unreadable(&path))?;
-            let store = |(name, wad): &(String, _)| crate::write(&folder.join(name), wad);
-            wads.iter().try_for_each(store)
-        })
+        self.cache
+            .entry(name, &format!("{} {TERMS}", pins[0].path), |folder| {
+                let (path, bytes) = self.obtain(pins)?;
+                let wads = archive::wads(&path, &bytes).map_err(unreadable(&path))?;
+                let store = |(name, wad): &(String, _)| crate::write(&folder.join(name), wad);
+                wads.iter().try_for_each(store)
+            })
     }
 
     /// The first of `pins` that is in the cache, else the first that its host offers.

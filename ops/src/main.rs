@@ -1,13 +1,12 @@
 //! The tasks behind the `ops/` scripts.
 
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-use tagfrag_ops::process::{cargo, not_started, run};
+use tagfrag_ops::process::{not_started, release_task};
 use tagfrag_ops::timescale::demo;
 use tagfrag_ops::{
-    Cache, Error, Result, announce, assets, bench, checks, freedoom, pictures, target_dir,
+    Cache, Error, Result, announce, assets, bench, build, checks, freedoom, lint, pictures,
 };
 
 fn main() -> ExitCode {
@@ -49,24 +48,22 @@ fn perform(task: &str, arguments: &[String]) -> Result<()> {
         ("pictures", [binary]) => pictures::take(&cache, binary.as_ref()),
         ("lint", []) => {
             assets::build(&cache)?;
-            checks::lint(&cache)
+            lint::all(&cache)
         }
         ("test", filter) => {
             assets::build(&cache)?;
             if filter.is_empty() {
-                checks::lint(&cache)?;
+                lint::all(&cache)?;
             }
             checks::test(&cache, filter)
         }
+        ("package" | "notices" | "check-install" | "check-engines" | "fuzz", arguments) => {
+            let mut release = release_task(task);
+            let error = release.args(arguments).exec();
+            Err(not_started(&release, error))
+        }
         _ => Err(Error::Build(
-            "Use ops/run [--timescale] [serve flags], ops/test [test name], ops/bench [name…], ops/build, ops/task lint or ops/task pictures [binary].".into(),
+            "Use ops/run [--timescale] [serve flags], ops/test [test name], ops/bench [name…], ops/build, ops/package [--no-shareware], or ops/task with lint, pictures [binary], notices, check-install, check-engines or fuzz [seconds [target…]].".into(),
         )),
     }
-}
-
-fn build(cache: &Cache) -> Result<PathBuf> {
-    assets::build(cache)?;
-    let release = ["build", "--locked", "--release", "--package=tagfrag"];
-    run("Building the gateway", cargo().args(release))?;
-    Ok(target_dir().join("release/tagfrag"))
 }

@@ -1,4 +1,4 @@
-//! Other people's implementations of the plant protocols, which the tests talk to.
+//! Other people's programs that the tests talk to.
 
 use std::path::PathBuf;
 
@@ -26,4 +26,14 @@ pub fn json_schema_validator(cache: &Cache) -> Result<PathBuf> {
 /// The MQTT broker.
 pub fn mosquitto() -> Result<PathBuf> {
     system_program("mosquitto")?.ok_or_else(|| Error::missing("Mosquitto", "install it"))
+}
+
+/// The folder that holds schemathesis.
+pub fn schemathesis(cache: &Cache) -> Result<PathBuf> {
+    python_package(cache, "schemathesis==4.32.5")
+}
+
+/// The folder that holds Prometheus's own parser.
+pub fn prometheus_client(cache: &Cache) -> Result<PathBuf> {
+    python_package(cache, "prometheus-client==0.21.1")
 }

@@ -43,7 +43,7 @@ pub fn not_started(command: &Command, error: std::io::Error) -> Error {
 }
 
 /// What a command prints, if it runs and succeeds.
-pub(crate) fn output(command: &mut Command) -> Option<String> {
+pub fn output(command: &mut Command) -> Option<String> {
     let output = command.output().ok().filter(|o| o.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
@@ -70,6 +70,21 @@ pub fn cargo() -> Command {
             cargo.env_remove(name);
         }
     }
+    cargo
+}
+
+/// `ops/release`, with a task of its own. It is a crate apart because the gateway's build script
+/// uses this one, so that every change here builds the gateway again.
+pub fn release_task(task: &str) -> Command {
+    let mut cargo = cargo();
+    cargo.args([
+        "run",
+        "--locked",
+        "--quiet",
+        "--package=tagfrag-release",
+        "--",
+        task,
+    ]);
     cargo
 }
 

@@ -18,8 +18,8 @@ use crate::{Error, Result};
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Below the ports that Linux gives to outgoing connections, one of which could otherwise take a
-/// stopped server's.
-const PORTS: std::ops::Range<u16> = 20000..32000;
+/// stopped server's, and above those of `ops/peers`.
+const PORTS: std::ops::Range<u16> = 26_000..32_000;
 
 const SETTINGS: [&str; 5] = [
     "listen_addresses=127.0.0.1",

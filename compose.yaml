@@ -1,0 +1,41 @@
+# The gateway, with its history in TimescaleDB. Set POSTGRES_PASSWORD, here or in a file `.env`.
+services:
+  gateway:
+    build: .
+    environment:
+      # A container's own name changes, and this one labels the history.
+      TAGFRAG_GATEWAY_NAME: tagfrag
+      TAGFRAG_ANONYMOUS_ROLE: player
+      TAGFRAG_HISTORIAN_URL: postgresql://tagfrag@database/history
+      PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
+    ports:
+      # Drop the address to open it to the LAN.
+      - 127.0.0.1:9188:9188
+    volumes:
+      - data:/var/lib/tagfrag
+    depends_on:
+      - database
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop:
+      - ALL
+    security_opt:
+      - no-new-privileges:true
+    stop_grace_period: 20s
+    restart: unless-stopped
+
+  database:
+    image: timescale/timescaledb:2.19.3-pg17
+    environment:
+      POSTGRES_USER: tagfrag
+      POSTGRES_DB: history
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
+      TIMESCALEDB_TELEMETRY: "off"
+    volumes:
+      - history:/var/lib/postgresql/data
+    restart: unless-stopped
+
+volumes:
+  data:
+  history:
