@@ -1,0 +1,42 @@
+//! The addresses of Modbus registers, OPC UA servers and nodes, and MQTT brokers and topics.
+
+use std::fmt::{Debug, Display};
+use std::str::FromStr;
+
+use tagfrag::plant::{modbus, mqtt, opcua_client};
+
+/// What is taken reads back the same from how it is shown.
+pub fn check(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    round_trip::<modbus::Address>(&text);
+    round_trip::<opcua_client::Url>(&text);
+    round_trip::<mqtt::Source>(&text);
+    let _ = text
+        .parse::<opcua_client::Node>()
+        .map(|node| node.to_string());
+    let _ = mqtt::Endpoint::parse(&text);
+    if mqtt::check_topic(&text).is_ok() || mqtt::check_id(&text).is_ok() {
+        assert!(!text.contains(['+', '#', '\0']));
+    }
+}
+
+fn round_trip<T: FromStr + Display + Debug + PartialEq>(text: &str) {
+    if let Ok(address) = text.parse::<T>() {
+        assert_eq!(address.to_string().parse().ok(), Some(address));
+    }
+}
+
+/// Sound inputs.
+pub fn seeds() -> Vec<Vec<u8>> {
+    crate::lines(
+        "holding:65535
+         400001
+         opc.tcp://[::1]:4840/path
+         ns=2;i=1001
+         nsu=urn:example%3Bpress;s=Trigger
+         ns=1;g=09087e75-8e5e-499b-954f-f2a9603db28a
+         ns=1;b=M/RbKBsRVkePCePcx24oRA==
+         mqtts://broker.example:8883
+         Plant/Line3/Press",
+    )
+}

@@ -1,0 +1,90 @@
+//! A player's bytes: the WebSocket framing and the relay's header.
+
+use std::task::{Context, Poll, Waker};
+
+use tagfrag::relay::framing::{Framing, Heard};
+use tagfrag::relay::{ArenaName, Link};
+use tagfrag::tickets::Scope;
+use tagfrag_protocol::{ArenaRole, HOST_PEER};
+
+use crate::rig::{RIG, Rig};
+
+thread_local! {
+    /// The host and a joiner, with their ids.
+    static SEATS: [(u32, Link); 2] = RIG.with(|rig| [ArenaRole::Host, ArenaRole::Join].map(|role| seat(rig, role)));
+}
+
+fn seat(
+    Rig {
+        gateway, runtime, ..
+    }: &Rig,
+    role: ArenaRole,
+) -> (u32, Link) {
+    let (access, arena) = (&gateway.access, "fuzz".parse::<ArenaName>().unwrap());
+    let (caller, _inside) = (access.anonymous(), runtime.enter());
+    let pass = access.pass(&caller, arena.clone(), role);
+    let peer = pass.peer();
+    let (ticket, _) = runtime
+        .block_on(access.issue_ticket(&caller, Scope::Arena(pass)))
+        .unwrap();
+    (peer, gateway.relay.link(&arena, ticket.reveal()).unwrap())
+}
+
+/// The frames, and whether an error ended them.
+fn frames(input: &[u8], piece: usize) -> (Vec<Vec<u8>>, bool) {
+    let (mut framing, mut frames) = (Framing::default(), Vec::new());
+    let ended = input.to_vec().chunks_mut(piece).try_for_each(|piece| {
+        framing.receive(piece, |heard| {
+            if let Heard::Binary(frame) = heard {
+                frames.push(frame.to_vec());
+            }
+        })
+    });
+    (frames, ended.is_err())
+}
+
+/// How the bytes are cut does not matter, and the host gets exactly the joiner's frames for it.
+pub fn check(input: &[u8]) {
+    let whole = frames(input, usize::MAX);
+    assert_eq!(frames(input, 3), whole);
+    SEATS.with(|[(_, host), (peer, joiner)]| {
+        for frame in whole.0 {
+            joiner.forward(&frame);
+            let got: Vec<_> = match host
+                .outbox()
+                .poll_next(&mut Context::from_waker(Waker::noop()))
+            {
+                Poll::Ready(frames) => frames.iter().map(<[u8]>::to_vec).collect(),
+                Poll::Pending => Vec::new(),
+            };
+            let is_for_host = matches!(frame.as_chunks().0, [to, from, ..]
+                if u32::from_le_bytes(*to) <= HOST_PEER && *from == peer.to_le_bytes());
+            assert_eq!(got, Vec::from_iter(is_for_host.then(|| &frame[4..])));
+        }
+    });
+}
+
+/// Sound inputs.
+pub fn seeds() -> Vec<Vec<u8>> {
+    let peer = SEATS.with(|[_, (peer, _)]| *peer);
+    let packet = [
+        &HOST_PEER.to_le_bytes(),
+        &peer.to_le_bytes(),
+        b"ping".as_slice(),
+    ]
+    .concat();
+    // With a mask of zeros.
+    let frame = |first, payload: &[u8]| {
+        [&[first, 0x80 | payload.len() as u8, 0, 0, 0, 0], payload].concat()
+    };
+    vec![
+        frame(0x82, &packet),
+        [
+            frame(0x02, &packet),
+            frame(0x89, b"?"),
+            frame(0x80, b"rest"),
+        ]
+        .concat(),
+        [frame(0x81, b"text"), frame(0x88, &[3, 232])].concat(),
+    ]
+}

@@ -1,0 +1,50 @@
+//! A real gateway with the verify project, for the parsers that work on one.
+
+use std::sync::Arc;
+
+use tagfrag::access::{Access, Policy, Site};
+use tagfrag::gateway::Gateway;
+use tagfrag::historian::Historian;
+use tagfrag::project::Project;
+use tagfrag::saves::{DEFAULT_QUOTA_MIB, Saves};
+use tagfrag::wads::Wads;
+use tokio::runtime::{Builder, Runtime};
+
+pub(crate) struct Rig {
+    pub gateway: Arc<Gateway>,
+    /// Kept to the end, since it may not be dropped from a thread's destructor.
+    pub runtime: &'static Runtime,
+    _folder: tempfile::TempDir,
+}
+
+thread_local! {
+    pub(crate) static RIG: Rig = Rig::new();
+}
+
+impl Rig {
+    fn new() -> Self {
+        let (folder, project) = (tempfile::tempdir().unwrap(), Project::load(None).unwrap());
+        let at = |name| folder.path().join(name);
+        let policy = Policy::new(
+            project.anonymous_role,
+            project.rights.clone(),
+            Site::default(),
+        );
+        let access = Access::open(policy, &at("accounts.db"), tagfrag::clock::now).unwrap();
+        let historian =
+            Historian::open(&at("history.db"), "fuzz", project.retention, None).unwrap();
+        let wads = Wads::open(folder.path(), tagfrag::assets::ALL).unwrap();
+        let saves = Saves::open(&at("saves.db"), DEFAULT_QUOTA_MIB).unwrap();
+        let gateway = Arc::new(Gateway::new(project, access, historian, wads, saves).unwrap());
+        let runtime = Box::leak(Box::new(
+            Builder::new_current_thread().enable_time().build().unwrap(),
+        ));
+        runtime.spawn(gateway.clone().keep_up());
+        runtime.spawn(gateway.relay.clone().keep_up());
+        Self {
+            gateway,
+            runtime,
+            _folder: folder,
+        }
+    }
+}

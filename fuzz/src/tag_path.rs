@@ -1,0 +1,36 @@
+//! Tag paths, with their properties, and tokens' prefixes.
+
+use tagfrag::access::Prefix;
+use tagfrag::tags::{Reference, fold_case};
+
+/// What is taken reads back the same, and is inside itself as a prefix.
+pub fn check(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let _ = text.parse::<Prefix>();
+    if let Ok(reference) = text.parse::<Reference>() {
+        let path = &reference.path;
+        assert_eq!(
+            reference.to_string().parse().ok().as_ref(),
+            Some(&reference)
+        );
+        assert_eq!(fold_case(path.key()), path.key());
+        assert!(
+            path.as_str()
+                .parse::<Prefix>()
+                .is_ok_and(|it| it.covers(path))
+        );
+        if let Ok(inner) = path.join("A") {
+            assert_eq!(inner.below(path), Some("a"));
+        }
+    }
+}
+
+/// Sound inputs.
+pub fn seeds() -> Vec<Vec<u8>> {
+    crate::lines(
+        "[default]Doom/Line/Running.AlarmActiveUnackCount
+         [Doom]Players/Kühl ΣΑΣ İ/Health.Quality
+         [System]Links/Press (1)/
+         [a]",
+    )
+}
