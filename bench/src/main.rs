@@ -1,4 +1,4 @@
-//! The benchmarks behind `ops/bench`. They know only the running binary, and print the rows of
+//! The benchmarks behind `ops/bench`. They reach only the running binary, and print the rows of
 //! `docs/performance.md`.
 
 mod browser;

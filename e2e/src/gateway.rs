@@ -115,8 +115,8 @@ impl Gateway {
         self.folder.path().join(name)
     }
 
-    /// Runs another `tagfrag` command on its data.
-    pub fn command(&self, line: &str, input: &str) {
+    /// Runs another `tagfrag` command on its data, and returns what it prints.
+    pub fn command(&self, line: &str, input: &str) -> String {
         let mut command = tagfrag(self.folder.path());
         command.args(line.split(' ')).arg("--data-dir=data");
         let mut process = command.stdin(Stdio::piped()).spawn().unwrap();
@@ -126,7 +126,13 @@ impl Gateway {
             .unwrap()
             .write_all(input.as_bytes())
             .unwrap();
-        assert!(process.wait().unwrap().success(), "{line}");
+        let output = process.wait_with_output().unwrap();
+        assert!(output.status.success(), "{line}");
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    pub fn token(&self, name: &str, role: &str) -> String {
+        self.command(&format!("token create {name} --role={role}"), "")
     }
 
     /// A player whose password is [`PASSWORD`].

@@ -96,8 +96,9 @@ impl Audience {
         }
     }
 
-    /// Has changes published for this long, and returns how many, once everybody has had them all.
-    fn follow<H: Hub>(&mut self, hub: &H, batch: u64, time: Duration) -> u64 {
+    /// Has changes published for this long, and returns how many a second everybody had by its
+    /// end. The rest are then checked too.
+    fn follow<H: Hub>(&mut self, hub: &H, batch: u64, time: Duration) -> f64 {
         let (first, start) = (self.slowest(), Instant::now());
         let mut next = first;
         let (orders, ordered) = mpsc::channel();
@@ -111,10 +112,11 @@ impl Audience {
                 }
                 self.turn::<H>();
             }
+            let rate = (self.slowest() - first) as f64 / start.elapsed().as_secs_f64();
             self.catch_up::<H>(next);
             drop(orders);
-        });
-        next - first
+            rate
+        })
     }
 }
 
@@ -131,13 +133,13 @@ fn deliver<H: Hub>(cores: &Cores, subscribers: usize, tags: usize) -> [f64; 2] {
         audience.heard.push(0);
         audience.catch_up::<H>(tags as u64);
     }
-    audience.follow(&hub, BATCHES[0].0, WARM_UP);
     BATCHES.map(|(batch, shape)| {
+        // This also uses up the burst that the gateway's limit on frames allows.
+        audience.follow(&hub, batch, WARM_UP);
         let stopwatch = Stopwatch::start(hub.pid());
-        let changes = audience.follow(&hub, batch, WINDOW);
-        let used = stopwatch.read();
-        used.report(&format!("{}, {shape}", H::NAME));
-        (changes * subscribers as u64) as f64 / used.wall / 1e3
+        let rate = audience.follow(&hub, batch, WINDOW);
+        stopwatch.read().report(&format!("{}, {shape}", H::NAME));
+        rate * subscribers as f64 / 1e3
     })
 }
 

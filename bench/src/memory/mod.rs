@@ -66,7 +66,11 @@ fn load(run: Run, schedule: Schedule) {
     let count = PAGES * run.scale;
     allow_open_files(count);
     let gateway = Gateway::extended(&format!("[players]\nmax_folders = {count}\n"), &[], &[]);
-    let (room, pid) = (Arc::new(Room::new(&gateway, count)), gateway.pid());
+    // Ten times the pages report only once a second, since four times would be beyond two cores.
+    let (room, pid) = (
+        Arc::new(Room::new(&gateway, count, run.scale)),
+        gateway.pid(),
+    );
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let opening = Instant::now();
     let open = |number| {

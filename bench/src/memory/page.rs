@@ -30,6 +30,8 @@ pub struct Room {
     port: u16,
     view: String,
     pages: usize,
+    /// How many intervals pass between reports.
+    stride: usize,
     /// How often a page has been told its own level time, which changes once a second.
     pub ticks_shown: AtomicUsize,
     pub acknowledged: AtomicUsize,
@@ -45,11 +47,12 @@ pub struct Page {
 }
 
 impl Room {
-    pub fn new(gateway: &Gateway, pages: usize) -> Self {
+    pub fn new(gateway: &Gateway, pages: usize, stride: usize) -> Self {
         Self {
             port: gateway.port,
             view: String::from_utf8(gateway.download("/doom/control-room")).unwrap(),
             pages,
+            stride: stride.min(REPORTS_A_SECOND),
             ticks_shown: AtomicUsize::new(0),
             acknowledged: AtomicUsize::new(0),
         }
@@ -112,13 +115,14 @@ impl Page {
 
     /// Plays until it is dropped, and panics if anything is refused.
     pub async fn play(mut self) {
-        let mut reports = interval_at(Instant::now() + INTERVAL.mul_f64(fastrand::f64()), INTERVAL);
+        let interval = INTERVAL * self.room.stride as u32;
+        let mut reports = interval_at(Instant::now() + interval.mul_f64(fastrand::f64()), interval);
         let mut count = 0;
         loop {
             tokio::select! {
                 message = self.socket.next() => self.hear(message.unwrap().unwrap()).await,
                 _ = reports.tick() => {
-                    count += 1;
+                    count += self.room.stride;
                     self.report(self.changes(count)).await;
                 }
             }

@@ -1,6 +1,5 @@
 //! How long a frame takes from one player to another at a game's pace, and what a seat costs.
 
-use std::fs;
 use std::time::{Duration, Instant};
 
 use super::players::{Players, Reaction, SEATS_PER_ARENA};
@@ -8,6 +7,7 @@ use super::server::{Kind, Server};
 use crate::Run;
 use crate::figure::{Figure, Target, percentile};
 use crate::load::{Cores, Stopwatch, each};
+use crate::usage::resident_mib;
 
 const TICS_PER_SECOND: f64 = 35.0;
 const WARM_UP: Duration = Duration::from_millis(500);
@@ -23,13 +23,6 @@ struct Outcome {
     kib_per_seat: f64,
     micros_per_frame: f64,
     micros_per_join: f64,
-}
-
-fn resident_kib(pid: u32) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let mut words = status.split_whitespace();
-    words.find(|word| *word == "VmRSS:");
-    words.next().unwrap().parse().unwrap()
 }
 
 /// Has every seat speak `hertz` times a second, and returns the delays and how many were dropped.
@@ -57,7 +50,7 @@ fn play(players: &mut Players, hertz: f64, time: Duration) -> (Vec<f64>, u64) {
 fn observe(cores: &Cores, kind: Kind, arenas: usize, hertz: f64) -> Outcome {
     let server = cores.serve(|| Server::start(kind, arenas));
     let (pid, seats) = (server.pid(), (arenas * SEATS_PER_ARENA) as f64);
-    let (empty, joining) = (resident_kib(pid), Stopwatch::start(pid));
+    let (empty, joining) = (resident_mib(pid), Stopwatch::start(pid));
     let mut players = Players::seat(&server, arenas);
     let joined = joining.read();
     play(&mut players, hertz, WARM_UP);
@@ -69,7 +62,7 @@ fn observe(cores: &Cores, kind: Kind, arenas: usize, hertz: f64) -> Outcome {
         median: percentile(&delays, 0.5),
         p99: percentile(&delays, 0.99),
         dropped,
-        kib_per_seat: (resident_kib(pid) - empty) / seats,
+        kib_per_seat: (resident_mib(pid) - empty) * 1024.0 / seats,
         micros_per_frame: 1e6 * played.server / delays.len() as f64,
         micros_per_join: 1e6 * joined.server / seats,
     }

@@ -37,12 +37,7 @@ pub enum Server {
 }
 
 fn token(gateway: &Gateway, number: usize) -> String {
-    let mut command = Command::new(std::env::var_os("TAGFRAG_BINARY").unwrap());
-    command.args(["token", "create", &format!("t{number}"), "--role=player"]);
-    let output = command.arg("--data-dir").arg(gateway.path("data")).output();
-    let output = output.unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    gateway.token(&format!("t{number}"), "player")
 }
 
 impl Server {

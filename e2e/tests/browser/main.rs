@@ -12,6 +12,7 @@ mod frameworks;
 mod games;
 mod keyboard;
 mod main_job;
+mod manual;
 mod origins;
 mod outage;
 mod pages;

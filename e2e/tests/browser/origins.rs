@@ -1,7 +1,5 @@
 //! The component on another site's page, and behind a proxy's sub-path, as the manual sets them up.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 use tagfrag_e2e::{FIRE, Gateway, OtherSite, RATE, Tab, eventually, game};
 use tagfrag_engine::wad::assemble;
@@ -33,13 +31,6 @@ async fn choose_green(tab: &Tab) {
     tab.run("probe.game.config = { iwad: 'freedoom2', pwads: ['green'] }")
         .await;
     tab.until_prop("output.iwad", "freedoom2.wad").await;
-}
-
-fn api_token(gateway: &Gateway) -> String {
-    let mut create = Command::new(std::env::var_os("TAGFRAG_BINARY").unwrap());
-    create.args(["token", "create", "hmi", "--role=player", "--data-dir"]);
-    let output = create.arg(gateway.path("data")).output().unwrap();
-    String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
 
 /// What the HMI's back end does. The token comes as a JavaScript string.
@@ -114,7 +105,7 @@ async fn one_script_tag_plays_on_an_allowed_site_and_explains_itself_on_another(
 #[tokio::test(flavor = "multi_thread")]
 async fn a_guest_plays_on_through_a_new_token_and_finds_the_save_on_another_panel() {
     let (gateway, [allowed, _]) = sites();
-    let issuer = api_token(&gateway);
+    let issuer = gateway.token("hmi", "player");
     let tab = Tab::without_third_party_cookies(&allowed).await;
     tab.until_shown("Click to play").await;
     play_as_guest(&tab, &mint(&gateway, &issuer, 900)).await;

@@ -49,9 +49,7 @@ async fn the_node_red_flow_serves_the_game_and_fires() {
     let port = Port::claim();
     let origin = format!("http://plant.test:{}", port.number);
     let gateway = Gateway::with_empty_page_and(&[&format!("--allow-origin={origin}")]);
-    let mut create = Command::new(std::env::var_os("TAGFRAG_BINARY").unwrap());
-    create.args("token create node-red --role operator --data-dir".split(' '));
-    let token = create.arg(gateway.path("data")).output().unwrap().stdout;
+    let token = gateway.token("node-red", "operator");
 
     let folder = tempfile::tempdir().unwrap();
     let local = format!("http://127.0.0.1:{}", gateway.port);
@@ -61,7 +59,7 @@ async fn the_node_red_flow_serves_the_game_and_fires() {
     let mut node = Command::new("node");
     node.env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap());
-    node.env("TAGFRAG_TOKEN", String::from_utf8(token).unwrap().trim());
+    node.env("TAGFRAG_TOKEN", token);
     node.arg(modules.join("node-red/red.js"))
         .current_dir(folder.path());
     node.args(["--no-telemetry", "--port", &port.number.to_string()]);

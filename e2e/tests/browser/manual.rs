@@ -1,0 +1,40 @@
+//! The manual's views that need nothing but the gateway.
+
+use tagfrag_e2e::{FIRE, LINE, bench};
+use tagfrag_peers::blocks;
+
+fn first(page: &str, language: &str) -> String {
+    blocks(language)
+        .into_iter()
+        .find(|it| it.0 == page)
+        .unwrap()
+        .1
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_readmes_view_is_paused_by_the_widgets_switch() {
+    let (gateway, tab) = bench(&(first("README", "html") + &first("widgets", "html"))).await;
+    tab.run("document.querySelector('tagfrag-game').set('state.running', true)")
+        .await;
+    tab.until_prop("output.inLevel", true).await;
+    gateway.write(FIRE, true);
+    tab.until("document.querySelector('tagfrag-game').get('output.ammo') < 50")
+        .await;
+    tab.click("tagfrag-switch button").await;
+    gateway.until(LINE, false).await;
+    tab.until_prop("output.state", "paused").await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_components_view_and_script_run() {
+    let (gateway, tab) = bench(&first("component", "html")).await;
+    gateway.until("[default]Doom/Line/Rate", 100.0).await;
+    tab.run(&format!(
+        "(async () => {{ {} }})()",
+        first("component", "js")
+    ))
+    .await;
+    tab.until_prop("config.skill", 4).await;
+    tab.close().await;
+}
