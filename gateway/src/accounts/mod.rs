@@ -84,7 +84,6 @@ pub struct Accounts(Connection);
 impl Accounts {
     /// Opens `file`, or creates it so that only its owner can read it.
     pub fn open(file: &Path) -> Result<Self, OpenError> {
-        database::create_private(file)?;
         database::open(file, &SCHEMA, BUSY_TIMEOUT).map(Self)
     }
 

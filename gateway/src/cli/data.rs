@@ -56,7 +56,8 @@ impl Folder {
         for Repaired { file, tables } in repaired {
             say(&format!("{file} was damaged. Its rows that were saved:"));
             let has_lost = |name| tables.iter().any(|it| it.name == name && !it.is_whole);
-            let orphans_saves = has_lost("credentials") || has_lost("guests");
+            let lost_users = has_lost("users");
+            let orphans_saves = lost_users || has_lost("credentials") || has_lost("guests");
             for table in tables {
                 let rest = if table.is_whole {
                     "all"
@@ -66,7 +67,14 @@ impl Folder {
                 say(&format!("  {}: {}, {rest}", table.name, table.kept));
             }
             if orphans_saves {
-                say("The next start clears away the saves of tokens and guests that were lost.");
+                say(
+                    "The next start clears away the saves of users, tokens and guests that were lost.",
+                );
+            }
+            if lost_users {
+                say(
+                    "See `tagfrag user list`; if no admin is left, add one with `tagfrag user add`.",
+                );
             }
         }
         tell_of(originals);

@@ -43,6 +43,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     let remote = settings.remote()?;
     let tls = settings.tls()?;
     let data = DataFolder::claim(settings.data_dir.as_deref())?;
+    let emptied: Vec<_> = data.emptied().collect();
     let wads = wads::open(&data.path)?;
     // Bound before the historian opens, so that a start that fails leaves no mark in history.
     let listener = TcpListener::bind(settings.listen).await;
@@ -75,6 +76,10 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     if let Some(notice) = access.notice(&access.anonymous()) {
         tracing::warn!("{notice}");
     }
+    for file in emptied {
+        let file = file.display();
+        tracing::warn!("{file} was empty, and starts afresh; if it had data, restore a backup.");
+    }
     announce_first_user(&accounts, &settings.logging)?;
     let gateway = Gateway::new(project, access, historian, wads, saves);
     let gateway = Arc::new(gateway.map_err(Failure::Unrestored)?);
@@ -103,6 +108,9 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
         tracing::warn!("{fault}");
     }
     gateway.close().await.map_err(Failure::Unsaved)?;
+    for fault in data.settle() {
+        tracing::warn!("{fault}");
+    }
     tracing::info!("Stopped.");
     Ok(())
 }
@@ -132,14 +140,20 @@ fn announce_first_user(accounts: &Path, logging: &Logging) -> Result<(), Failure
 /// Listens from the call onwards, so that a signal during start-up is not lost.
 #[cfg(unix)]
 pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use std::io::IsTerminal;
+
     use tokio::signal::unix::{SignalKind, signal};
 
     // With a handler, a write past a limit on the size of files fails instead of ending the process.
     drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
+    // Away from a terminal, as under `nohup` or from a renewal's hook, a hang-up is no reason to stop.
+    let mut hang_up = signal(SignalKind::hangup())?;
+    let has_terminal = io::stdout().is_terminal() || io::stderr().is_terminal();
     Ok(async move {
         tokio::select! {
+            _ = hang_up.recv(), if has_terminal => {}
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }

@@ -101,10 +101,12 @@ fn list(folder: &Path, name: &str, members: &mut Vec<(String, PathBuf)>) -> Resu
     for entry in fs::read_dir(folder).map_err(unreadable)? {
         let entry = entry.map_err(unreadable)?;
         let (path, own) = (entry.path(), entry.file_name());
-        let name = format!("{name}/{}", own.to_string_lossy());
         if own.as_encoded_bytes().starts_with(b".") {
             continue;
         }
+        let own = own.to_str();
+        let own = own.ok_or_else(|| FolderError::BadName(path.clone()))?;
+        let name = format!("{name}/{own}");
         // A link that leads nowhere may be a share that is away, so the backup would not be whole.
         let found = path
             .metadata()

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::backup::backup;
 pub use self::repair::{Repair, Repaired};
-use crate::database::{OpenError, Schema};
+use crate::database::{self, OpenError, Schema};
 use crate::{accounts, historian, saves};
 
 /// In the order in which a backup copies them. Accounts come last, so that whoever the others name
@@ -38,6 +38,8 @@ pub enum FolderError {
     Unwritable(PathBuf, io::Error),
     #[error("{0} has over {1} files for a backup; move those that no game needs elsewhere.")]
     Crowded(PathBuf, usize),
+    #[error("The name of {0} is not UTF-8, so a backup cannot hold it; rename it.")]
+    BadName(PathBuf),
     #[error("{0} exists and is not a backup, so it was left alone; choose another name.")]
     Taken(PathBuf),
     #[error("{0} is not a whole TagFrag backup ({1}), so nothing was changed; try another copy.")]
@@ -45,7 +47,7 @@ pub enum FolderError {
     #[error("{0} was made by a newer TagFrag, so nothing was changed; upgrade first.")]
     NewerBackup(PathBuf),
     #[error(
-        "Nothing in {0} can be read, so nothing was changed; restore a backup, or move it away to start afresh."
+        "Nothing in {0} can be read, so nothing was changed; restore a backup, or move it and any -wal file away to start afresh."
     )]
     Hopeless(PathBuf),
     #[error(transparent)]
@@ -110,5 +112,17 @@ impl DataFolder {
     /// Where one of its databases is.
     pub fn file(&self, schema: &Schema) -> PathBuf {
         self.path.join(schema.file)
+    }
+
+    /// The databases that have no bytes: a first start was cut short, or something emptied them.
+    pub fn emptied(&self) -> impl Iterator<Item = PathBuf> {
+        let files = DATABASES.into_iter().map(|schema| self.file(schema));
+        files.filter(|file| database::is_empty(file))
+    }
+
+    /// Leaves each database whole in its one file, and says why not of any other.
+    pub fn settle(&self) -> Vec<OpenError> {
+        let settle = |schema| database::settle(&self.file(schema)).err();
+        DATABASES.into_iter().filter_map(settle).collect()
     }
 }

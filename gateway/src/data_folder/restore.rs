@@ -40,7 +40,6 @@ impl DataFolder {
             // One that the backup lacks starts afresh, so that no newer one stays beside the rest.
             let copy = draft.path.join(schema.file);
             if !copy.exists() {
-                database::create_private(&copy)?;
                 database::open(&copy, schema, Duration::ZERO)?;
             }
             database::check(&copy, schema).map_err(|error| match error {
@@ -48,6 +47,12 @@ impl DataFolder {
                 OpenError::Damaged(..) => bad(file, format!("its {} is damaged", schema.file)),
                 other => other.into(),
             })?;
+        }
+        for name in FOLDERS {
+            // Likewise a folder of which the backup has no file.
+            if fs::read_dir(self.path.join(name)).is_ok_and(|mut it| it.next().is_some()) {
+                fs::create_dir_all(draft.path.join(name)).map_err(unwritable)?;
+            }
         }
         draft.commit().map_err(unwritable)
     }

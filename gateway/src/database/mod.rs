@@ -88,7 +88,7 @@ impl OpenError {
 }
 
 /// Creates `file`, unless it exists, so that only its owner can read it.
-pub fn create_private(file: &Path) -> Result<(), OpenError> {
+fn create_private(file: &Path) -> Result<(), OpenError> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -104,7 +104,8 @@ pub fn create_private(file: &Path) -> Result<(), OpenError> {
 /// Opens or creates `file`, waiting up to `patience` for other programs' locks.
 pub fn open(file: &Path, schema: &Schema, patience: Duration) -> Result<Connection, OpenError> {
     let (explain, migrations) = (|error| OpenError::explain(file, error), schema.migrations);
-    let mut connection = connect(file, OpenFlags::SQLITE_OPEN_CREATE, patience).map_err(explain)?;
+    create_private(file)?;
+    let mut connection = connect(file, OpenFlags::empty(), patience).map_err(explain)?;
     // Checked before anything is written, so that the newer program finds its file unchanged.
     let found = known_version(&connection, file, schema)?;
     configure(&mut connection).map_err(explain)?;
@@ -152,11 +153,34 @@ pub fn snapshot(file: &Path, copy: &Path, schema: &Schema) -> Result<(), OpenErr
     })
 }
 
+/// Moves the log into `file`, so that a copy of that alone is whole. What another program is reading
+/// at the time stays in the log.
+pub fn settle(file: &Path) -> Result<(), OpenError> {
+    connect(file, OpenFlags::empty(), Duration::from_secs(1))
+        .and_then(|it| it.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())))
+        .map_err(|error| OpenError::explain(file, error))
+}
+
+/// Whether `file` is there, with nothing in it.
+pub fn is_empty(file: &Path) -> bool {
+    file.metadata().is_ok_and(|it| it.len() == 0)
+}
+
+/// Where SQLite keeps the changes that it has yet to move into `file`.
+fn log_of(file: &Path) -> PathBuf {
+    file.with_extension("db-wal")
+}
+
 fn failure(code: i32, cause: &str) -> rusqlite::Error {
     rusqlite::Error::SqliteFailure(ffi::Error::new(code), Some(cause.into()))
 }
 
 fn connect(file: &Path, flags: OpenFlags, patience: Duration) -> rusqlite::Result<Connection> {
+    // SQLite would delete that log. It is looked at first, since a new file gets a page before a log.
+    if log_of(file).metadata().is_ok_and(|it| it.len() > 0) && is_empty(file) {
+        let cause = "it is empty, but its -wal file is not";
+        return Err(failure(ffi::SQLITE_CORRUPT, cause));
+    }
     // Without the default flags, which would read a folder named `file:…` as a URI. A connection is
     // not `Sync`, so a lock around each value that is bound or read guards nothing.
     let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;

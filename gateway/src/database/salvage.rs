@@ -6,11 +6,11 @@
 use std::collections::BTreeSet;
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Statement, params_from_iter};
 
-use super::{OpenError, PATIENCE, Schema, connect, is_damage, migrate};
+use super::{OpenError, PATIENCE, Schema, connect, is_damage, is_empty, log_of, migrate};
 
 /// SQLite's default, which no database here changes.
 const PAGE_BYTES: usize = 4096;
@@ -43,6 +43,12 @@ pub fn run(
     let unwritable = |error| OpenError::Unusable(fresh.to_owned(), error);
     copy_readable(damaged, &copy).map_err(no_room)?;
     if log_of(damaged).exists() {
+        if is_empty(&copy) {
+            // A log is read only beside a file that has a first page.
+            open(&copy)
+                .and_then(|blank| blank.pragma_update(None, "journal_mode", "WAL"))
+                .map_err(unwritable)?;
+        }
         copy_readable(&log_of(damaged), &log_of(&copy)).map_err(no_room)?;
     }
 
@@ -65,11 +71,6 @@ pub fn run(
         starts(&copy).map_err(no_room)?,
     );
     fill(&old, &mut new, schema, &starts).map_err(unwritable)
-}
-
-/// Where SQLite keeps the changes that it has yet to move into `file`.
-fn log_of(file: &Path) -> PathBuf {
-    file.with_extension("db-wal")
 }
 
 /// A bad sector's page becomes zeros.

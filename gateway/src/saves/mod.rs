@@ -95,7 +95,6 @@ pub struct Saves {
 impl Saves {
     /// Opens `file`, or creates it so that only its owner can read it.
     pub fn open(file: &Path, quota_mib: u32) -> Result<Self, OpenError> {
-        database::create_private(file)?;
         let open = || database::open(file, &SCHEMA, BUSY_TIMEOUT);
         Ok(Self {
             writer: Arc::new(Mutex::new(open()?)),

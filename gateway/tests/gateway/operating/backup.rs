@@ -80,6 +80,7 @@ fn a_restore_waits_for_the_stop_and_keeps_what_it_replaces() {
     gateway.write(RATE, 1111);
     site.command("backup all.zip");
     gateway.write(RATE, 2222);
+    site.put("data/wads/later.wad", "");
     site.assert_fails(
         &["restore", "all.zip"],
         "Another gateway is using data; stop it",
@@ -90,6 +91,7 @@ fn a_restore_waits_for_the_stop_and_keeps_what_it_replaces() {
         &site.command("restore all.zip"),
         "The earlier files are in data/replaced-",
     );
+    assert!(replaced(&site).join("wads/later.wad").exists());
     let has = |gateway: Gateway| {
         let trend = gateway.trend(RATE);
         [1111.0, 2222.0].map(|value| trend.as_array().unwrap().contains(&json!([value, 192])))
@@ -156,4 +158,14 @@ fn what_is_no_whole_backup_changes_nothing() {
         );
     }
     assert_eq!(site.command("user list"), "ann\tplayer\n");
+}
+
+#[test]
+fn a_name_that_a_zip_cannot_hold_is_refused() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let gateway = Gateway::start();
+    let name = std::ffi::OsStr::from_bytes(b"m\xfcll.wad");
+    std::fs::write(gateway.site.path("data/wads").join(name), "").unwrap();
+    (gateway.site).assert_fails(&["backup", "all.zip"], "ll.wad is not UTF-8");
 }

@@ -9,7 +9,9 @@ mod tls;
 
 use std::path::PathBuf;
 
-use crate::support::Site;
+use rustix::process::Signal;
+
+use crate::support::{Gateway, Site};
 
 #[test]
 fn completions_are_sound_for_bash_and_name_the_flags() {
@@ -21,6 +23,14 @@ fn completions_are_sound_for_bash_and_name_the_flags() {
         .arg(site.path("try.bash"))
         .output();
     assert_eq!(output.unwrap().stdout, b"--tls-cert --tls-key\n");
+}
+
+#[test]
+fn a_hang_up_does_not_end_a_gateway_that_has_no_terminal() {
+    let gateway = Gateway::start();
+    gateway.signal(Signal::HUP);
+    gateway.get("/readyz").ok();
+    assert!(gateway.stop(Signal::TERM).success());
 }
 
 /// Where a restore or a repair has put the earlier files.

@@ -179,3 +179,44 @@ fn a_file_that_is_cut_short_gives_what_it_has_and_noise_gives_nothing() {
         save(1)
     );
 }
+
+#[test]
+fn after_a_stop_the_db_files_alone_are_whole() {
+    let (site, copy) = (stocked(), Site::new());
+    for file in ["data/accounts.db", "data/history.db", "data/saves.db"] {
+        copy.put(file, std::fs::read(site.path(file)).unwrap());
+    }
+    let gateway = copy.serve(&[]);
+    assert_eq!(written(&gateway).len() as i64, SAMPLES);
+    assert_eq!(gateway.signed_in("ann").load(&format!("{DOOM}/3")), save(3));
+}
+
+#[test]
+fn an_emptied_file_is_reported_and_its_log_is_not_thrown_away() {
+    let gateway = Gateway::start();
+    let (site, slot) = (gateway.site.clone(), format!("{DOOM}/1"));
+    gateway.user("ann", "player").upload(&slot, &save(1)).ok();
+    gateway.stop(Signal::KILL);
+    site.put("data/saves.db", "");
+    site.assert_fails(&["serve"], "it is empty, but its -wal file is not");
+    site.command("repair");
+    let gateway = site.serve(&[]);
+    assert_eq!(gateway.signed_in("ann").load(&slot), save(1));
+
+    gateway.stop(Signal::TERM);
+    site.put("data/saves.db", "");
+    let _gateway = site.serve(&[]);
+    assert_says(&site.log(), "saves.db was empty, and starts afresh");
+}
+
+#[test]
+fn a_new_user_does_not_get_a_lost_ones_saves() {
+    let site = stocked();
+    let bytes = std::fs::read(site.path("data/accounts.db")).unwrap();
+    site.put("data/accounts.db", &bytes[..2 * PAGE]);
+    assert_says(&site.command("repair"), "if no admin is left");
+    for name in ["bob", "carl"] {
+        site.command(&format!("user add {name} --role player --password-stdin"));
+    }
+    assert_eq!(site.serve(&[]).signed_in("carl").slots(), [""; 0]);
+}
