@@ -8,7 +8,7 @@ use std::process::Command;
 use tagfrag_ops::checks::{LOOPBACK_UP, can_isolate, cargo_with_browser};
 use tagfrag_ops::process::{cargo, run};
 use tagfrag_ops::tools::apt_install;
-use tagfrag_ops::{Cache, Error, Result, announce, read, root, target_dir, write};
+use tagfrag_ops::{Cache, Error, Result, announce, read, root, write};
 
 use crate::tree::PROGRAM;
 use crate::{ask, deb, package};
@@ -77,7 +77,7 @@ fn extract(package: &Path, folder: &Path) -> Result<PathBuf> {
     Ok(binary)
 }
 
-/// From the latest commit.
+/// From the latest commit, and from nothing: Cargo would take an earlier build of ours for this one.
 fn compile(folder: &Path) -> Result<PathBuf> {
     let mut install = cargo();
     install.args([
@@ -91,11 +91,15 @@ fn compile(folder: &Path) -> Result<PathBuf> {
         .arg("--root")
         .arg(folder)
         .arg("--target-dir")
-        .arg(target_dir().join("install"));
+        .arg(folder.join("target"))
+        .env("TAGFRAG_CACHE", folder.join("cache"));
     run(
         "Installing with Cargo",
         install.current_dir(std::env::temp_dir()),
     )?;
+    for spent in ["target", "cache"].map(|name| folder.join(name)) {
+        std::fs::remove_dir_all(&spent).map_err(Error::file(&spent))?;
+    }
     Ok(folder.join("bin/tagfrag"))
 }
 
