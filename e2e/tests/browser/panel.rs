@@ -144,6 +144,25 @@ async fn a_gamepad_plays_one_game_and_saves_with_no_letters() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_gamepad_that_comes_during_an_alarm_is_found_after_it() {
+    let (gateway, tab) = bench(&game("", &bind_pause_to_alarm())).await;
+    tab.until_armed().await;
+    gateway.write(LINE, false);
+    tab.until_prop("output.state", "paused").await;
+    tab.run(
+        "window.polls = 0;
+         navigator.getGamepads = () => (polls++, [{ axes: [], buttons: Array.from({ length: 8 }, (_, at) => ({ pressed: at === 7 })) }]);
+         dispatchEvent(new Event('gamepadconnected'));
+         (async () => { for (let frame = 0; frame < 6; frame++) await new Promise(requestAnimationFrame); })()",
+    )
+    .await;
+    tab.check("polls", 0).await;
+    gateway.write(LINE, true);
+    tab.until("probe.game.output.ammo < 50").await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn an_alarm_gives_back_the_pointer_and_the_screen_and_is_announced() {
     let html = game("mouse", &bind_pause_to_alarm());
     let (gateway, tab) = bench(&html).await;

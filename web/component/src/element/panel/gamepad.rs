@@ -34,6 +34,9 @@ thread_local! {
 }
 
 pub(super) struct Poll {
+    handle: Handle,
+    /// While a page listens, Chromium looks for gamepads, which is most of a paused game's cost.
+    lookout: Option<Listener>,
     timer: Timer,
     is_running: bool,
     /// False once a poll has found none, until the browser announces one.
@@ -46,6 +49,8 @@ impl Poll {
     pub(super) fn new(handle: &Handle) -> Self {
         let handle = handle.clone();
         Self {
+            handle: handle.clone(),
+            lookout: Some(look_out(&handle)),
             timer: Timer::new(move || poll(&handle)),
             is_running: false,
             may_be_connected: true,
@@ -54,21 +59,22 @@ impl Poll {
     }
 }
 
-pub(super) fn listen(handle: &Handle, shadow: &Shadow) -> [Listener; 2] {
-    let (connected, focused) = (handle.clone(), handle.0.clone());
-    let on_connected = move |_: Event| {
-        connected.update(|game| {
+pub(super) fn listen(handle: &Handle, shadow: &Shadow) -> Listener {
+    let focused = handle.0.clone();
+    Listener::new(&shadow.find(".stage"), "focusin", move |_: Event| {
+        OWNER.set(focused.clone())
+    })
+}
+
+fn look_out(handle: &Handle) -> Listener {
+    let handle = handle.clone();
+    Listener::new(&window(), "gamepadconnected", move |_: Event| {
+        handle.update(|game| {
             game.panel()
                 .iter_mut()
                 .for_each(|panel| panel.gamepad.may_be_connected = true);
         });
-    };
-    [
-        Listener::new(&window(), "gamepadconnected", on_connected),
-        Listener::new(&shadow.find(".stage"), "focusin", move |_: Event| {
-            OWNER.set(focused.clone())
-        }),
-    ]
+    })
 }
 
 /// What all the gamepads hold and how far they turn, unless there is none.
@@ -119,11 +125,18 @@ fn poll(handle: &Handle) {
 }
 
 impl Game {
-    pub(super) fn keep_gamepad_polled(&mut self) {
+    /// A gamepad cannot lift a pause that `is_held`, so no new one is looked for until that ends.
+    pub(super) fn keep_gamepad_polled(&mut self, is_held: bool) {
         let is_taken = self.takes(Device::Gamepad);
         let Some(poll) = self.panel().map(|panel| &mut panel.gamepad) else {
             return;
         };
+        if !poll.may_be_connected && is_held || !is_taken {
+            poll.lookout = None;
+        } else if poll.lookout.is_none() {
+            poll.lookout = Some(look_out(&poll.handle));
+            poll.may_be_connected = read().is_some();
+        }
         let is_wanted = is_taken && poll.may_be_connected;
         match (
             std::mem::replace(&mut poll.is_running, is_wanted),

@@ -41,7 +41,7 @@ impl Panel {
         let mut listeners = touch::listen(handle, shadow);
         listeners.extend(mouse::listen(handle, host, shadow));
         listeners.extend(tools::listen(handle, host, shadow));
-        listeners.extend(gamepad::listen(handle, shadow));
+        listeners.push(gamepad::listen(handle, shadow));
         let coarse = window().match_media("(pointer: coarse)").ok().flatten();
         Self {
             mode: Mode::Play,
@@ -110,11 +110,11 @@ impl Game {
             let held = self.panel().map_or(0, |panel| panel.held[device as usize]);
             self.hold(device, held);
         }
-        self.keep_gamepad_polled();
         let (is_held, takes_mouse) = (
             self.props.is_held(State::Paused.into()),
             self.takes(Device::Mouse),
         );
+        self.keep_gamepad_polled(is_held);
         let Some(mount) = &mut self.mount else { return };
         if !takes_mouse || mount.phase != Phase::Running {
             mouse::unlock(&mount.host);
