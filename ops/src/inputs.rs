@@ -29,6 +29,11 @@ pub const NO_SHAREWARE: &str = "TAGFRAG_NO_SHAREWARE";
 /// Beside game data, the licence that came with it.
 pub const TERMS: &str = "terms.txt";
 
+/// Whether [`NO_SHAREWARE`] is set.
+pub fn is_free_build() -> bool {
+    std::env::var_os(NO_SHAREWARE).is_some_and(|value| !value.is_empty())
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Host {
     DebianMirror,
@@ -155,7 +160,7 @@ impl<'a> Inputs<'a> {
 
     /// The game data that goes into the binary.
     pub fn bundled(&self) -> Result<Vec<PathBuf>> {
-        if std::env::var_os(NO_SHAREWARE).is_some_and(|value| !value.is_empty()) {
+        if is_free_build() {
             return Ok(vec![self.freedoom()?.join(FREEDOOM_WAD)]);
         }
         let doom = self.default_doom_data()?;

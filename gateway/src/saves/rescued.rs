@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use tagfrag_engine::saves::Save;
 
 use super::{BUSY_TIMEOUT, SCHEMA, Shelf, sha256};
@@ -19,9 +19,8 @@ fn describe(db: &Connection) -> rusqlite::Result<()> {
     let mut next = db.prepare(
         "SELECT id, shelf, bytes FROM versions JOIN bundles ON version = id WHERE sha256 = '' LIMIT 1",
     )?;
-    while next.exists([])? {
-        let (id, shelf, bytes): (i64, String, Vec<u8>) =
-            next.query_row([], |row| row.try_into())?;
+    while let Some(found) = next.query_row([], |row| row.try_into()).optional()? {
+        let (id, shelf, bytes): (i64, String, Vec<u8>) = found;
         match Shelf::parse(&shelf).and_then(|it| Save::from_bundle(it.game(), &bytes).ok()) {
             Some(save) => db.execute(
                 "UPDATE versions SET description = ?2, size = ?3, sha256 = ?4, saved_at = ?5 WHERE id = ?1",

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tagfrag_ops::inputs::{Inputs, NO_SHAREWARE};
+use tagfrag_ops::inputs::{Inputs, is_free_build};
 use tagfrag_ops::{Cache, Result, announce, root, target_dir};
 
 use crate::tree::{PLAIN, Tree};
@@ -103,8 +103,7 @@ pub fn service_file(name: &str) -> PathBuf {
 pub fn build(cache: &Cache) -> Result<[PathBuf; 2]> {
     let contents = Contents::gather(cache)?;
     announce("Packing");
-    let is_free = std::env::var_os(NO_SHAREWARE).is_some_and(|value| !value.is_empty());
-    let version = format!("{VERSION}{}", if is_free { "+free" } else { "" });
+    let version = format!("{VERSION}{}", if is_free_build() { "+free" } else { "" });
     let top = format!(
         "tagfrag-{version}-{}-{}",
         std::env::consts::ARCH,

@@ -214,9 +214,7 @@ impl Bot {
         controls.turn = -turn as i16;
         off.abs()
     }
-}
 
-impl Bot {
     /// Applies the inputs for the next tic. It is not for a lobby or a pause.
     ///
     /// # Errors
