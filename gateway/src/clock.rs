@@ -1,4 +1,10 @@
 //! The wall clock, in the epoch milliseconds that every timestamp uses.
+//!
+//! The wall clock may be wrong, so nothing is deleted by it alone: ask [`Timeline::expired`].
+
+mod timeline;
+
+pub use self::timeline::{Expired, MAX_PERIODS, Period, Timeline};
 
 /// The present moment.
 pub fn now() -> i64 {

@@ -9,7 +9,7 @@ use crate::refusal::{Code, Refusal};
 use crate::secret::Secret;
 
 const DEFAULT_SECONDS: u32 = 900;
-const MAX_SECONDS: u32 = 86_400;
+pub(super) const MAX_SECONDS: u32 = 86_400;
 /// Room for any e-mail address.
 const MAX_NAME_CHARACTERS: usize = 256;
 
@@ -77,7 +77,7 @@ impl Access {
                 expires_at,
             };
             let (secret, mut writer) = (Secret::generate()?, access.writer.lock());
-            writer.add_guest_token(&token, &secret)??;
+            writer.add_guest_token(&token, &secret, access.now())??;
             access.review_guests(&writer)?;
             Ok(Minted {
                 secret,
@@ -88,12 +88,10 @@ impl Access {
         .await
     }
 
-    /// Clears away expired tokens, and notices the guests who went with a revoked issuer. It waits
-    /// for the disk.
+    /// Notices the guests who went with a revoked issuer. It waits for the disk.
     pub fn sweep_guests(&self) -> Result<(), Refusal> {
         let writer = self.writer.lock();
-        self.review_guests(&writer)?;
-        Ok(writer.sweep_guest_tokens(self.now())?)
+        self.review_guests(&writer)
     }
 
     /// It takes the writer, so that an older list cannot replace a newer one.

@@ -3,6 +3,7 @@
 
 mod allow_list;
 mod caller;
+mod expiry;
 mod hosts;
 mod identify;
 mod login;

@@ -127,13 +127,12 @@ impl Access {
         }
     }
 
-    /// Drops expired tickets and brings the database up to date. It waits for the disk.
+    /// Brings the database up to date. It waits for the disk.
     pub fn save_tickets(&self) -> Result<(), Refusal> {
         // Taken first, so that edits reach the disk in the order in which they left the book.
         let mut writer = self.writer.lock();
         let (edits, last_serial) = {
             let mut book = self.tickets.lock();
-            book.sweep(self.now());
             (book.take_edits(), book.last_serial())
         };
         let saved = tickets::save(writer.connection(), &edits, last_serial);

@@ -8,7 +8,8 @@ use crate::secret::{Digest, Secret};
 
 /// How long a login lasts.
 pub const LOGIN_LIFETIME_MS: i64 = 30 * 24 * 3_600_000;
-/// Past this the oldest ends. It is high because panels share a user.
+/// Past this the oldest ends. It is high because panels share a user. Nothing else deletes an expired
+/// login, since the clock may be wrong.
 const MAX_LOGINS_PER_USER: u32 = 256;
 const MAX_TOKENS: u32 = 1000;
 
@@ -88,10 +89,10 @@ impl Accounts {
             params![secret.digest(), now + LOGIN_LIFETIME_MS, user, hash],
         )?;
         transaction.execute(
-            "DELETE FROM credentials WHERE user_id = ?1 AND (expires_at <= ?2 OR id NOT IN (
-                 SELECT id FROM credentials WHERE user_id = ?1 ORDER BY id DESC LIMIT ?3
-             ))",
-            params![user, now, MAX_LOGINS_PER_USER],
+            "DELETE FROM credentials WHERE user_id = ?1 AND id NOT IN (
+                 SELECT id FROM credentials WHERE user_id = ?1 ORDER BY id DESC LIMIT ?2
+             )",
+            params![user, MAX_LOGINS_PER_USER],
         )?;
         transaction.commit()?;
         Ok((added > 0).then_some(secret))

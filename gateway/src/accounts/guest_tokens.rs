@@ -31,6 +31,7 @@ impl Accounts {
         &mut self,
         token: &GuestToken,
         secret: &Secret,
+        now: i64,
     ) -> Result<Result<(), Refusal>, AccountError> {
         let transaction = self.0.transaction()?;
         let find = "SELECT 1 FROM credentials WHERE id = ?1";
@@ -40,7 +41,13 @@ impl Accounts {
         }
         let count = "SELECT count(*) FROM guest_tokens JOIN guests AS g ON g.id = guest_id
                      WHERE issuer_id = ?1";
-        let count: u32 = transaction.query_row(count, [token.issuer], |row| row.get(0))?;
+        let mut count: u32 = transaction.query_row(count, [token.issuer], |row| row.get(0))?;
+        if count >= MAX_PER_ISSUER {
+            // Expired tokens are kept for a while in case the clock is wrong, but take nobody's room.
+            let sweep = "DELETE FROM guest_tokens WHERE expires_at <= ?2
+                         AND guest_id IN (SELECT id FROM guests WHERE issuer_id = ?1)";
+            count -= transaction.execute(sweep, [token.issuer, now])? as u32;
+        }
         if count >= MAX_PER_ISSUER {
             return Ok(Err(Code::Full.because(format!(
                 "An API token may have {MAX_PER_ISSUER} minted tokens alive; wait for some to \
@@ -103,7 +110,7 @@ impl Accounts {
         Ok(())
     }
 
-    /// Clears away the minted tokens that have expired.
+    /// Clears away the minted tokens that had expired by the time `now`.
     pub fn sweep_guest_tokens(&self, now: i64) -> Result<(), AccountError> {
         // Asked first, since even a deletion of nothing would wait for a command's lock.
         let any = "SELECT 1 FROM guest_tokens WHERE expires_at <= ?1";

@@ -156,10 +156,15 @@ impl AlarmState {
         self.memory.forget_finished();
     }
 
-    /// Leaves nothing open in the journal and nothing listed, since the alarm is going away.
-    pub fn retire(&mut self, step: &mut Step) {
+    /// Leaves nothing open in the journal, since the alarm is no longer watched.
+    pub fn suspend(&mut self, step: &mut Step) {
         self.clear(step);
         self.unshelve(None, step);
+    }
+
+    /// Leaves nothing open in the journal and nothing listed, since the alarm is going away.
+    pub fn retire(&mut self, step: &mut Step) {
+        self.suspend(step);
         self.memory = Memory::default();
     }
 

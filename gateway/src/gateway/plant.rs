@@ -12,12 +12,14 @@ use crate::clock;
 use crate::historian::{Historian, HistorianError, Recorder};
 use crate::plant::Devices;
 use crate::players::{Players, Roster, Settings};
-use crate::tags::{Archive, Entry, Store};
+use crate::tags::{Absence, Archive, Entry, Store};
 
 /// A smaller difference between the two clocks is drift, and adds up until it counts.
 const LEAST_STEP_MS: i64 = 100;
 /// How long an active alarm from before a restart waits for its player, before it clears.
 const ABSENCE_GRACE: Duration = Duration::from_secs(60);
+/// The longest stop that counts towards a shelving, in milliseconds. No shelving is longer.
+const MAX_CREDIBLE_STOP: i64 = 7 * 24 * 3_600_000;
 
 /// Everything that changes together, under one lock.
 pub struct Plant {
@@ -46,7 +48,7 @@ impl Archive for Disk {
                 Entry::Sample(path, sample) => self.recorder.sample(&path, &sample),
                 Entry::Event(event) => self.recorder.event(event),
                 Entry::Keep(key, value) => self.recorder.keep(key, value),
-                Entry::Retention(path, age) => self.recorder.retain(&path, age),
+                Entry::Held(path, sample) => self.recorder.hold(&path, sample.as_ref()),
             }
         }
     }
@@ -73,6 +75,12 @@ impl Plant {
                 historian.recorder().keep(key, None);
             }
         }
+        // After a stop that the clock shows as negative or very long, the clock may be wrong. Each
+        // shelving then keeps the time that it had left, as it does when the clock is set later.
+        let stop = historian.timeline().interruption();
+        if let Some(step) = stop.filter(|stop| !(0..=MAX_CREDIBLE_STOP).contains(stop)) {
+            store.shift(step, clock::now());
+        }
         Ok(Self {
             store,
             players: Players::new(Settings::default()),
@@ -97,10 +105,15 @@ impl Plant {
     /// left then.
     pub(super) fn review_absent_alarms(&mut self, now: i64) {
         let (settings, away) = (self.players.settings(), self.started.elapsed());
-        let has_expired = away.as_millis() as i64 >= settings.anonymous_expiry;
-        let expected = |path: &_| settings.tag_at(path).filter(|_| !has_expired);
-        self.store
-            .review_absent(expected, away >= ABSENCE_GRACE, now);
+        let absence = if away.as_millis() as i64 >= settings.anonymous_expiry {
+            Absence::Expired
+        } else if away >= ABSENCE_GRACE {
+            Absence::Long
+        } else {
+            Absence::Short
+        };
+        let expected = |path: &_| settings.tag_at(path);
+        self.store.review_absent(expected, absence, now);
     }
 
     /// Likewise their retained values, which would otherwise pile up and pass to a namesake. A

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 use super::Gateway;
+use crate::historian::{ProjectTags, TagHistory};
 use crate::plant::{modbus, mqtt};
 use crate::project::{POLL_INTERVAL, Preset, Project, ProjectError, Route, Views, Watcher};
 use crate::system;
@@ -42,6 +43,8 @@ impl Gateway {
 
     /// Replaces the project in force, as one change.
     pub(super) fn load(&self, project: Project) {
+        self.historian
+            .set_project(project.retention, project_tags(&project));
         let mut set = system::health(self.health());
         let define: Vec<_> = project.tags.into_iter().chain(project.system).collect();
         let loaded = Arc::new(Loaded {
@@ -64,15 +67,16 @@ impl Gateway {
             define,
             set,
             report: Vec::new(),
+            is_final: false,
         };
         plant.devices.reload(project.devices, &mut change, now);
         plant.players.reload(project.players, &mut change);
         // A path may pass between the project and the template.
         let defined: HashSet<_> = change.define.iter().map(|tag| &tag.path).collect();
         change.remove.retain(|path| !defined.contains(path));
+        plant.store.set_demo(project.is_demo);
         plant.store.apply(change, now);
         plant.review_absent_alarms(now);
-        self.historian.set_retention(project.retention);
     }
 
     /// Takes up each edit that `watcher` finds, for as long as it is polled.
@@ -109,5 +113,16 @@ impl Gateway {
                 self.publish(system::refused(&error));
             }
         }
+    }
+}
+
+/// The tags whose retention `project` may set.
+fn project_tags(project: &Project) -> ProjectTags {
+    let declared = project.tags.iter().chain(&project.system);
+    let players = project.players.clone();
+    ProjectTags {
+        is_demo: project.is_demo,
+        declared: declared.map(|tag| (tag.path.clone(), tag.into())).collect(),
+        of_players: Box::new(move |path| players.tag_at(path).as_ref().map(TagHistory::from)),
     }
 }

@@ -68,14 +68,16 @@ impl Gateway {
     /// Clears away expired tickets and tokens, players' folders and saves whose owner is gone.
     fn tidy(&self) -> Result<(), Refusal> {
         let roster = Roster::new(self.access.users()?);
+        let timeline = self.historian.timeline();
         {
             let (mut plant, now) = self.plant();
             plant.review_absent_alarms(now);
             plant.review_absent_values(&roster, now);
             let Plant { store, players, .. } = &mut *plant;
-            players.expire(store, &roster, now);
+            players.expire(store, &roster, &timeline, now);
         }
+        let expired = self.access.sweep_expired(&timeline);
         let tickets = self.access.save_tickets().and(self.access.sweep_guests());
-        tickets.and(self.saves.sweep(&self.access))
+        expired.and(tickets).and(self.saves.sweep(&self.access))
     }
 }

@@ -177,7 +177,8 @@ impl Forwarder {
             self.expiry = None;
         }
         let expiry = self.expiry.take();
-        let Some(mut expiry) = expiry.or_else(|| board.cutoffs.take().map(Expiry::new)) else {
+        let next = || Some(Expiry::new(board.cutoffs.take()?, board.foreign_to));
+        let Some(mut expiry) = expiry.or_else(next) else {
             return Ok(false);
         };
         drop(board);

@@ -5,18 +5,20 @@
 //!   the disk refuses them.
 //! - When [`Historian::stored`] succeeds, everything queued before the call has reached the disk.
 //! - Time that was not recorded is a gap: a sample with no value and bad quality. That covers a
-//!   stop, a crash, an overflowing queue and a full buffer.
+//!   stop, a crash, a freeze, an overflowing queue and a full buffer.
 //! - Nothing that the gateway does waits for the remote database, except a query, for a bounded
 //!   time.
 
 mod buckets;
 mod cell;
+mod continuity;
 mod embedded;
 mod error;
 mod feed;
 mod forwarder;
 mod journal;
 mod merged;
+mod policy;
 mod query;
 mod queue;
 mod reader;
@@ -44,6 +46,7 @@ use self::error::Result;
 pub use self::feed::{FeedChange, FeedRow};
 use self::forwarder::Forwarder;
 pub use self::journal::{Entry, JournalQuery, MAX_EVENTS};
+pub use self::policy::{ProjectTags, TagHistory};
 pub use self::query::{Query, Series};
 use self::queue::Queue;
 pub use self::reader::Answer;
@@ -55,7 +58,7 @@ pub use self::series::Cursor;
 use self::status::Shared;
 pub use self::status::Status;
 use self::writer::Writer;
-use crate::clock;
+use crate::clock::{self, Timeline};
 use crate::database::OpenError;
 use crate::tags::TagPath;
 
@@ -65,6 +68,8 @@ const MAX_RUNNING_QUERIES: usize = 4;
 const STORE_TIMEOUT: Duration = Duration::from_secs(5);
 /// The writer comes round four times a second, so after this it has died or its disk hangs.
 const STUCK_AFTER: Duration = Duration::from_secs(30);
+/// How often the clock is observed, whatever the disk and the tags are doing.
+const CLOCK_INTERVAL: Duration = Duration::from_millis(250);
 /// The longest that a stop waits for the backlog to be forwarded.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -92,6 +97,9 @@ impl Historian {
         remote: Option<Remote>,
     ) -> Result<Self, OpenError> {
         let store = Embedded::open(file, gateway, remote.is_some(), clock::now())?;
+        let periods = store
+            .periods()
+            .map_err(|error| embedded::explain(file, error))?;
         let shared = Arc::new(Shared::default());
         {
             let mut board = shared.board.lock();
@@ -100,7 +108,7 @@ impl Historian {
             board.status.configured = remote.is_some();
         }
         let historian = Self {
-            queue: Arc::default(),
+            queue: Arc::new(Queue::after(periods)),
             reader: Arc::new(Reader::new(
                 file.to_owned(),
                 gateway,
@@ -110,6 +118,12 @@ impl Historian {
             shared,
             turns: Arc::new(Semaphore::new(MAX_RUNNING_QUERIES)),
         };
+        let queue = Arc::downgrade(&historian.queue);
+        spawn("clock", move || {
+            while queue.upgrade().map(|it| it.observe_clock()).is_some() {
+                std::thread::sleep(CLOCK_INTERVAL);
+            }
+        })?;
         let writer = Writer::new(store, historian.queue.clone(), historian.shared.clone());
         spawn("historian", move || writer.run())?;
         if let Some(remote) = remote {
@@ -127,6 +141,24 @@ impl Historian {
     /// Changes how much is kept.
     pub fn set_retention(&self, retention: Retention) {
         self.shared.board.lock().retention = retention;
+    }
+
+    /// Changes how much is kept, together with the tags to which that applies.
+    pub fn set_project(&self, retention: Retention, tags: ProjectTags) {
+        let mut board = self.shared.board.lock();
+        board.retention = retention;
+        board.project = Some(Arc::new(tags));
+    }
+
+    /// The time that this data folder's gateway has seen pass, up to now. It does no I/O.
+    pub fn timeline(&self) -> Timeline {
+        self.queue.observe_clock()
+    }
+
+    /// The present moment, for a query. If the clock has just been set, the values that history
+    /// records again because of that are no later than this.
+    pub fn now(&self) -> i64 {
+        self.timeline().current().end
     }
 
     /// The retained state that is on the disk, by key.

@@ -1,7 +1,8 @@
 //! What passes between the gateway and the historian's thread.
 //!
 //! Invariant: samples and events are bounded in bytes. Retained state is bounded by its keys, and
-//! is never dropped. Nor is the feed's change, of which there is one at a time.
+//! is never dropped, like each tag's held sample. Nor is the feed's change, of which there is one
+//! at a time.
 
 use std::collections::HashMap;
 use std::mem::take;
@@ -11,7 +12,9 @@ use parking_lot::{Condvar, Mutex};
 use tagfrag_protocol::{Event, Quality, Sample, Value};
 use tokio::sync::oneshot;
 
+use super::continuity::{Break, ClockWatch};
 use super::{FeedChange, HistorianError};
+use crate::clock::{Period, Timeline};
 use crate::tags::TagPath;
 
 pub(super) const MAX_BYTES: usize = 16 << 20;
@@ -31,7 +34,12 @@ pub(super) struct Batch {
     pub events: Vec<Event>,
     pub feed: FeedChange,
     pub kept: HashMap<String, Option<String>>,
-    pub ages: HashMap<TagPath, Option<i64>>,
+    /// What `min_interval` now holds back, for each tag where that has changed.
+    pub held: HashMap<TagPath, Option<Sample>>,
+    /// Where time did not run on smoothly, in order.
+    pub breaks: Vec<Break>,
+    /// The present period, as it was last observed.
+    pub period: Option<Period>,
     /// The samples and events that found the queue full.
     pub dropped: i64,
     bytes: usize,
@@ -49,6 +57,7 @@ pub(super) struct Queue {
 #[derive(Default)]
 struct State {
     batch: Batch,
+    clock: ClockWatch,
     /// How many changes are half recorded.
     changes: usize,
     /// The thread waits for those to end; the last of them puts the batch in `sealed`.
@@ -62,7 +71,17 @@ struct State {
 
 impl Batch {
     pub(super) fn is_empty(&self) -> bool {
-        self.bytes == 0 && self.kept.is_empty() && self.ages.is_empty() && self.feed.is_empty()
+        self.bytes == 0
+            && self.kept.is_empty()
+            && self.held.is_empty()
+            && self.breaks.is_empty()
+            && self.feed.is_empty()
+    }
+}
+
+impl State {
+    fn observe_clock(&mut self) {
+        self.clock.observe(&mut self.batch);
     }
 }
 
@@ -74,8 +93,28 @@ fn text_bytes(value: &Value) -> usize {
 }
 
 impl Queue {
-    pub(super) fn push_sample(&self, path: &TagPath, sample: Sample) {
-        let State { batch, dropped, .. } = &mut *self.state.lock();
+    /// An empty queue, whose period follows the `earlier` ones.
+    pub(super) fn after(earlier: Vec<Period>) -> Self {
+        let queue = Self::default();
+        queue.state.lock().clock = ClockWatch::after(earlier);
+        queue
+    }
+
+    /// Reads the clocks, and returns the time that has been seen to pass.
+    pub(super) fn observe_clock(&self) -> Timeline {
+        let mut state = self.state.lock();
+        state.observe_clock();
+        state.clock.timeline.clone()
+    }
+
+    pub(super) fn push_sample(&self, path: &TagPath, mut sample: Sample) {
+        let State {
+            batch,
+            dropped,
+            clock,
+            ..
+        } = &mut *self.state.lock();
+        sample.timestamp = clock.place(sample.timestamp);
         if batch.bytes >= MAX_BYTES {
             *dropped += 1;
             let earlier = batch.overflow.get(path);
@@ -107,7 +146,10 @@ impl Queue {
     }
 
     pub(super) fn begin_change(&self) {
-        self.state.lock().changes += 1;
+        let mut state = self.state.lock();
+        // A step of the clock has to be queued before the first sample that shows it.
+        state.observe_clock();
+        state.changes += 1;
     }
 
     pub(super) fn end_change(&self) {
@@ -122,6 +164,7 @@ impl Queue {
     /// Empties the queue. A tag that overflowed gives a gap and then its newest sample.
     pub(super) fn take(&self) -> Batch {
         let mut state = self.state.lock();
+        state.observe_clock();
         state.wanted = state.changes > 0;
         self.sealed.wait_while(&mut state, |state| state.wanted);
         let sealed = state.sealed.take();

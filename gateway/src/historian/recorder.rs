@@ -22,13 +22,14 @@ pub struct Together(Arc<Queue>);
 impl Recorder {
     /// Adds to a tag's history.
     pub fn sample(&self, path: &TagPath, sample: &Sample) {
-        let mut sample = sample.clone();
-        sample.timestamp = sample.timestamp.clamp(-MAX_TIME, MAX_TIME);
-        if matches!(sample.value, Value::Float(value) if !value.is_finite()) {
-            sample.value = Value::Null;
-            sample.quality = sample.quality.worst(BAD_OUT_OF_RANGE);
-        }
-        self.0.push_sample(path, sample);
+        self.0.push_sample(path, storable(sample));
+    }
+
+    /// Notes what `min_interval` holds back for a tag. If the gateway crashes before the next call,
+    /// its next start adds that to history.
+    pub fn hold(&self, path: &TagPath, sample: Option<&Sample>) {
+        let sample = sample.map(storable);
+        self.0.edit(|batch| batch.held.insert(path.clone(), sample));
     }
 
     /// Adds to the alarm journal or the audit trail.
@@ -41,17 +42,21 @@ impl Recorder {
         self.0.edit(|batch| batch.kept.insert(key, value));
     }
 
-    /// Gives a tag a retention of its own, in milliseconds, or returns it to the project's.
-    pub fn retain(&self, path: &TagPath, max_age: Option<i64>) {
-        self.0
-            .edit(|batch| batch.ages.insert(path.clone(), max_age));
-    }
-
     /// Keeps the calls that make up one change from being split between two commits.
     pub fn together(&self) -> Together {
         self.0.begin_change();
         Together(self.0.clone())
     }
+}
+
+fn storable(sample: &Sample) -> Sample {
+    let mut sample = sample.clone();
+    sample.timestamp = sample.timestamp.clamp(-MAX_TIME, MAX_TIME);
+    if matches!(sample.value, Value::Float(value) if !value.is_finite()) {
+        sample.value = Value::Null;
+        sample.quality = sample.quality.worst(BAD_OUT_OF_RANGE);
+    }
+    sample
 }
 
 impl Drop for Together {

@@ -1,8 +1,11 @@
 //! How much history is kept.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::series::MAX_TIME;
+use super::policy::Policy;
+use crate::clock::{Expired, Timeline};
+use crate::tags::TagPath;
 
 pub(super) const DAY: i64 = 24 * 60 * 60 * 1000;
 /// Pruning goes in steps of this many rows, so that recording never waits long for it.
@@ -29,38 +32,69 @@ impl Default for Retention {
     }
 }
 
-/// The times up to which history has expired. One set serves a pass over both stores.
-#[derive(Debug)]
+/// The key under which the retention of the feed and of the built-in tags' events is recorded.
+pub(super) const SHARED_EVENTS: &str = "";
+
+/// What has expired at one moment. One set serves a pass over both stores.
 pub(super) struct Cutoffs {
-    /// When they were worked out, by the gateway's clock.
-    pub now: i64,
-    pub samples: i64,
-    pub journal: i64,
-    /// By key, for the tags that have their own retention.
-    pub tags: HashMap<String, i64>,
-    /// The keys of all tags that the embedded store knows, and so can speak for.
-    pub known: Vec<String>,
+    pub policy: Arc<Policy>,
+    timeline: Timeline,
+    /// The recorded retentions of samples and of events, by the tag's key.
+    samples: HashMap<String, i64>,
+    events: HashMap<String, i64>,
+    /// The timeline's answer for each of those retentions, which many tags share.
+    by_age: HashMap<i64, Expired>,
 }
 
 impl Cutoffs {
     pub(super) fn new(
-        retention: Retention,
-        ages: Vec<(String, i64)>,
-        known: Vec<String>,
-        now: i64,
+        policy: Arc<Policy>,
+        timeline: Timeline,
+        samples: HashMap<String, i64>,
+        events: HashMap<String, i64>,
     ) -> Self {
-        let cutoff = |age: i64| now - age.clamp(0, MAX_TIME);
-        let tags = ages.into_iter().map(|(key, age)| (key, cutoff(age)));
+        let mut by_age = HashMap::new();
+        let recorded = samples.values().chain(events.values());
+        for &age in recorded.chain([&policy.retention.journal_age]) {
+            by_age.entry(age).or_insert_with(|| timeline.expired(age));
+        }
         Self {
-            now,
-            known,
-            samples: cutoff(retention.max_age),
-            journal: cutoff(retention.journal_age),
-            tags: tags.collect(),
+            policy,
+            timeline,
+            samples,
+            events,
+            by_age,
         }
     }
 
-    pub(super) fn of(&self, key: &str) -> i64 {
-        self.tags.get(key).copied().unwrap_or(self.samples)
+    /// The times that have reached `age`.
+    pub(super) fn expired(&self, age: i64) -> Expired {
+        let known = self.by_age.get(&age).copied();
+        known.unwrap_or_else(|| self.timeline.expired(age))
+    }
+
+    /// The retention of a tag's samples, unless they are all to be kept.
+    pub(super) fn sample_age(&self, key: &str) -> Option<i64> {
+        self.samples.get(key).copied()
+    }
+
+    /// The retention of an event with this `kind` and `source`, unless it is to be kept.
+    pub(super) fn event_age(&self, kind: &str, source: &str) -> Option<i64> {
+        let recorded = |key: &str| self.events.get(key).copied();
+        if kind == "feed" {
+            return recorded(SHARED_EVENTS);
+        }
+        let path: TagPath = source.parse().ok()?;
+        if path.is_built_in() {
+            return recorded(SHARED_EVENTS);
+        }
+        self.policy.event_age(&path, recorded(path.key()))
+    }
+
+    /// No event that is later than this has expired.
+    pub(super) fn latest_event(&self) -> i64 {
+        let of_project = self.expired(self.policy.retention.journal_age).to;
+        let recorded = self.events.values().map(|&age| self.expired(age).to);
+        recorded.fold(of_project, i64::max)
     }
 }

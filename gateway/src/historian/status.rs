@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use super::policy::ProjectTags;
 use super::retention::{Cutoffs, Retention};
 
 /// The historian's health.
@@ -50,6 +51,8 @@ pub(super) struct Shared {
 pub(super) struct Board {
     pub status: Status,
     pub retention: Retention,
+    /// The tags of the running project, once there is one.
+    pub project: Option<Arc<ProjectTags>>,
     /// From the writer: the highest `seq` on the disk.
     pub last_seq: i64,
     /// From the writer: when it last came round.

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::continuity::LiveValues;
 use super::embedded::{Embedded, Pass};
 use super::error::Result;
+use super::policy::ProjectTags;
 use super::queue::{Batch, Queue};
 use super::retention::Retention;
 use super::status::Shared;
@@ -16,9 +18,9 @@ const BATCH_INTERVAL: Duration = Duration::from_millis(250);
 const _: () = assert!(BATCH_INTERVAL.as_millis() <= 500);
 /// How often an idle gateway notes that it is alive. More often would wear flash for little gain.
 const ALIVE_INTERVAL: Duration = Duration::from_secs(5);
+/// Passes come sooner if the project has a shorter retention than this.
 const PASS_INTERVAL: Duration = Duration::from_secs(60);
-/// A pass follows a start or a change of retention by this long, so that it sees the project's
-/// retention and its tags' together.
+/// A pass follows a start or a change of project by this long, and passes are never closer.
 const SETTLE: Duration = Duration::from_secs(1);
 
 pub(super) struct Writer {
@@ -28,7 +30,9 @@ pub(super) struct Writer {
     /// Taken from the queue and not stored yet.
     held: Batch,
     committed_at: Instant,
-    retention: Retention,
+    live: LiveValues,
+    /// The end of the period, as the latest batch had it.
+    alive_at: i64,
     pass: Option<Pass>,
     pass_at: Instant,
     prune_failed: bool,
@@ -38,7 +42,6 @@ pub(super) struct Writer {
 
 impl Writer {
     pub(super) fn new(store: Embedded, queue: Arc<Queue>, shared: Arc<Shared>) -> Self {
-        let retention = shared.board.lock().retention;
         // The last run may have sent any of its rows without noting it.
         *shared.sent.lock() = store.books().last_seq;
         let writer = Self {
@@ -48,7 +51,8 @@ impl Writer {
             shared,
             held: Batch::default(),
             committed_at: Instant::now(),
-            retention,
+            live: LiveValues::default(),
+            alive_at: clock::now(),
             pass: None,
             pass_at: Instant::now() + SETTLE,
             prune_failed: false,
@@ -61,9 +65,9 @@ impl Writer {
         let mut patience = BATCH_INTERVAL;
         loop {
             let (waiters, closing) = self.queue.wait(patience);
-            let mut result = self.store();
+            let mut result = self.store(closing);
             if closing {
-                result = result.and_then(|()| self.store.close(clock::now()));
+                result = result.and_then(|()| self.store.close(self.alive_at));
             }
             self.publish();
             self.report(&result);
@@ -104,7 +108,7 @@ impl Writer {
         }
     }
 
-    fn store(&mut self) -> Result<()> {
+    fn store(&mut self, closing: bool) -> Result<()> {
         let board = self.shared.board.lock();
         let (forwarded, foreign_to) = (board.forwarded, board.foreign_to);
         self.store.plan_for(board.retention.max_bytes);
@@ -115,19 +119,31 @@ impl Writer {
             self.commit()?;
         }
         self.held = self.queue.take();
-        if self.held.is_empty() && self.committed_at.elapsed() < ALIVE_INTERVAL {
+        self.live.repeat_after_breaks(&mut self.held);
+        self.alive_at = self.held.period.map_or_else(clock::now, |it| it.end);
+        if let Some((retention, tags)) = self.changed_project() {
+            self.reschedule();
+            self.store.adopt(retention, tags, self.alive_at)?;
+        }
+        if self.held.is_empty() && !closing && self.committed_at.elapsed() < ALIVE_INTERVAL {
             return Ok(());
         }
         self.commit()
     }
 
     fn commit(&mut self) -> Result<()> {
-        if self.store.append(&self.held, clock::now())? {
-            self.reschedule();
-        }
+        self.store.append(&self.held, self.alive_at)?;
         self.held = Batch::default();
         self.committed_at = Instant::now();
         Ok(())
+    }
+
+    /// The running project's retention and tags, unless the store has recorded them.
+    fn changed_project(&self) -> Option<(Retention, Arc<ProjectTags>)> {
+        let (board, policy) = (self.shared.board.lock(), self.store.policy());
+        let tags = board.project.as_ref()?;
+        let is_same = board.retention == policy.retention && Arc::ptr_eq(tags, &policy.tags);
+        (!is_same).then(|| (board.retention, tags.clone()))
     }
 
     /// Abandons a pass whose cutoffs are out of date.
@@ -168,15 +184,17 @@ impl Writer {
 
     fn try_prune(&mut self) -> Result<bool> {
         let retention = self.shared.board.lock().retention;
-        if std::mem::replace(&mut self.retention, retention) != retention {
-            self.reschedule();
-        }
         if self.shrink(retention.max_bytes)? {
             return Ok(true);
         }
+        // The running project may want more kept than is recorded so far.
+        if self.shared.board.lock().project.is_none() || self.changed_project().is_some() {
+            return Ok(false);
+        }
         if self.pass.is_none() && Instant::now() >= self.pass_at {
-            self.pass_at = Instant::now() + PASS_INTERVAL;
-            let pass = self.store.begin_pass(retention, clock::now())?;
+            let shortest = Duration::from_millis(self.store.policy().shortest_age() as u64);
+            self.pass_at = Instant::now() + shortest.clamp(SETTLE, PASS_INTERVAL);
+            let pass = self.store.begin_pass(self.queue.observe_clock())?;
             self.shared.board.lock().cutoffs = Some(pass.cutoffs.clone());
             self.pass = Some(pass);
         }

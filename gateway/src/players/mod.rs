@@ -26,6 +26,7 @@ pub use self::roster::Roster;
 pub use self::settings::Settings;
 pub use self::template::{MIRROR, PLAYER, Template, appears_with_a_player, holds_players_tags};
 use crate::accounts::Identity;
+use crate::clock::Timeline;
 use crate::refusal::{Code, Refusal};
 use crate::tags::{Change, Store, TagPath, fold_case};
 
@@ -179,10 +180,11 @@ impl Players {
     }
 
     /// Removes the folders that are no user's and have been offline for too long.
-    pub fn expire(&mut self, store: &mut Store, roster: &Roster, now: i64) {
-        let cutoff = now.saturating_sub(self.settings.anonymous_expiry);
+    pub fn expire(&mut self, store: &mut Store, roster: &Roster, timeline: &Timeline, now: i64) {
+        let long_ago = timeline.expired(self.settings.anonymous_expiry);
         let expired = self.folders.offline().filter(|(_, folder)| {
-            folder.left_at.is_some_and(|at| at <= cutoff) && !roster.has(folder.holder.identity)
+            folder.left_at.is_some_and(|at| long_ago.contains(at))
+                && !roster.has(folder.holder.identity)
         });
         let keys: Vec<_> = expired.map(|(key, _)| key.clone()).collect();
         let expired = keys.iter().filter_map(|key| self.folders.remove(key));
@@ -191,6 +193,7 @@ impl Players {
             store.apply(
                 Change {
                     remove,
+                    is_final: true,
                     ..Change::default()
                 },
                 now,
@@ -212,7 +215,7 @@ impl Players {
     ) -> Result<Folder, Refusal> {
         let (tags, definitions) = (PlayerTags::new(&name)?, self.settings.tags(&name)?);
         if self.folders.len() >= self.settings.max_folders {
-            change.remove = self.evict(roster)?;
+            (change.remove, change.is_final) = (self.evict(roster)?, true);
         }
         let paths = definitions.iter().map(|tag| tag.path.clone()).collect();
         change.define = definitions;

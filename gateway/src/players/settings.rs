@@ -4,7 +4,7 @@ use super::{Template, provider};
 use crate::tags::{Overlay, PathError, TagDefinition, TagPath};
 
 /// The project's `[players]`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// The tags that are made for each player.
     pub template: Option<Template>,

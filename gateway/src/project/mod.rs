@@ -74,6 +74,8 @@ pub struct Project {
     pub players: players::Settings,
     /// How much history is kept.
     pub retention: Retention,
+    /// Whether it is the embedded verify project, which runs when nobody chose one.
+    pub is_demo: bool,
 }
 
 impl Project {
@@ -82,7 +84,11 @@ impl Project {
         let Some(folder) = folder else {
             let bytes = VERIFY_PROJECT.get_file(FILE).map(|file| file.contents());
             let views = Views::embedded(&VERIFY_PROJECT);
-            return Self::parse(Path::new(FILE), bytes.unwrap_or_default(), views);
+            let demo = Self::parse(Path::new(FILE), bytes.unwrap_or_default(), views)?;
+            return Ok(Self {
+                is_demo: true,
+                ..demo
+            });
         };
         let file = folder.join(FILE);
         let bytes = views::read_within(&file, MAX_FILE_BYTES).map_err(|error| {
@@ -140,6 +146,7 @@ impl Project {
                 anonymous_expiry: expiry.unwrap_or(DEFAULT_ANONYMOUS_EXPIRY_MS),
             },
             retention: retention(raw.history, &mut faults),
+            is_demo: false,
         };
         faults.into_result(project)
     }

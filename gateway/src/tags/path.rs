@@ -131,6 +131,11 @@ impl TagPath {
         split(self.key()).is_some_and(|(provider, _)| provider == fold_case(name))
     }
 
+    /// Whether every gateway has its provider, whatever the project.
+    pub fn is_built_in(&self) -> bool {
+        self.has_provider(crate::system::PROVIDER) || self.has_provider(crate::players::PROVIDER)
+    }
+
     /// What follows the provider.
     pub fn names(&self) -> &str {
         split(self.as_str()).map_or("", |(_, names)| names)

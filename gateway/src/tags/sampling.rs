@@ -21,6 +21,8 @@ pub(super) struct Sampler {
     /// The last sample, and when it was recorded.
     last: Option<(Sample, i64)>,
     held: Option<Sample>,
+    /// Whether `held` has changed since it was last handed to the disk.
+    is_held_unsaved: bool,
 }
 
 impl Sampler {
@@ -36,11 +38,19 @@ impl Sampler {
         };
         if last.quality != sample.quality {
             // The last value before an outage is the one that people look for.
-            return [self.held.take(), Some(self.record(sample.clone(), now))];
+            return [
+                self.replace_held(None),
+                Some(self.record(sample.clone(), now)),
+            ];
         }
         let is_due = sampling.min_interval == 0 || now >= recorded_at + sampling.min_interval;
-        self.held = is_past(&last.value, &sample.value, sampling.deadband).then(|| sample.clone());
-        [None, is_due.then(|| self.release(now)).flatten()]
+        let change = is_past(&last.value, &sample.value, sampling.deadband).then(|| sample.clone());
+        if !is_due {
+            self.replace_held(change);
+            return [None, None];
+        }
+        self.replace_held(None);
+        [None, change.map(|sample| self.record(sample, now))]
     }
 
     /// When [`advance`](Self::advance) next has a sample.
@@ -67,7 +77,7 @@ impl Sampler {
 
     /// Gives up what was held back, with the time at which it happened.
     pub(super) fn release(&mut self, now: i64) -> Option<Sample> {
-        let held = self.held.take()?;
+        let held = self.replace_held(None)?;
         Some(self.record(held, now))
     }
 
@@ -76,6 +86,16 @@ impl Sampler {
         if let Some((_, recorded_at)) = &mut self.last {
             *recorded_at += milliseconds;
         }
+    }
+
+    /// What is now held back, if that has changed since the last call.
+    pub(super) fn take_unsaved(&mut self) -> Option<Option<Sample>> {
+        std::mem::take(&mut self.is_held_unsaved).then(|| self.held.clone())
+    }
+
+    fn replace_held(&mut self, held: Option<Sample>) -> Option<Sample> {
+        self.is_held_unsaved |= self.held.is_some() || held.is_some();
+        std::mem::replace(&mut self.held, held)
     }
 
     fn record(&mut self, sample: Sample, now: i64) -> Sample {

@@ -92,7 +92,18 @@ pub(crate) struct Book {
 
 impl Book {
     pub(crate) fn issue(&mut self, ticket: Ticket, now: i64) -> Result<Secret, Refusal> {
-        self.sweep(now);
+        // Expired tickets are kept for a while in case the clock is wrong, but take nobody's room.
+        if self.check_room(&ticket).is_err() {
+            self.sweep(now);
+            self.check_room(&ticket)?;
+        }
+        let secret = Secret::generate()?;
+        self.tickets.insert(secret.digest(), ticket);
+        self.unsaved.insert(secret.digest());
+        Ok(secret)
+    }
+
+    fn check_room(&self, ticket: &Ticket) -> Result<(), Refusal> {
         let own = self.tickets.tallies().get(&ticket.backer);
         let own = own.copied().unwrap_or_default();
         let full = |who: &str, most: usize| {
@@ -107,10 +118,7 @@ impl Book {
         } else if self.tickets.all().len() >= MAX_TICKETS {
             return full("The gateway", MAX_TICKETS);
         }
-        let secret = Secret::generate()?;
-        self.tickets.insert(secret.digest(), ticket);
-        self.unsaved.insert(secret.digest());
-        Ok(secret)
+        Ok(())
     }
 
     /// Takes back a ticket that could not be stored, and that nobody was given.

@@ -7,8 +7,6 @@ use super::{Backer, Book, Edit, GRACE_MS, Scope, SeatRecord, Ticket};
 
 /// The book of a gateway that starts at `now`. The last one's sockets are lost as of this moment.
 pub(crate) fn load(connection: &Connection, now: i64) -> rusqlite::Result<Book> {
-    let sweep = "DELETE FROM tickets WHERE expires_at <= ?1 AND seat IS NULL";
-    connection.execute(sweep, [now])?;
     let release = "UPDATE tickets SET expires_at = ?1 WHERE expires_at IS NULL";
     connection.execute(release, [now + GRACE_MS])?;
     let mut select = connection.prepare("SELECT * FROM tickets")?;

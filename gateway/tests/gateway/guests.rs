@@ -91,7 +91,10 @@ fn a_guest_gets_no_more_than_its_issuer_has_and_not_for_long() {
     server.advance(900_000);
     zoe.get("/api/v1/me")
         .assert_problem(401, "unknown_token", "expired");
-    server.gateway.access.sweep_guests().unwrap();
+    let next_day = server.advance(86_400_000);
+    let timeline =
+        tagfrag::clock::Timeline::resume(Vec::new(), next_day, std::time::Instant::now());
+    server.gateway.access.sweep_expired(&timeline).unwrap();
     assert_eq!(count(&server.site, "data/accounts.db", "guest_tokens"), 1);
 }
 

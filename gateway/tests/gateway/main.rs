@@ -23,6 +23,8 @@ mod released;
 mod reload;
 mod replay;
 mod restart;
+#[cfg(target_os = "linux")]
+mod retention;
 mod rights;
 mod roles;
 mod sampling;

@@ -40,6 +40,35 @@ fn a_held_value_is_stored_when_its_interval_is_over_or_the_gateway_stops() {
 }
 
 #[test]
+fn a_held_value_survives_a_crash_unless_it_was_stored_or_taken_back() {
+    for (last, expected) in [(6, json!([6, 192])), (0, json!([null, 522]))] {
+        let gateway = serve("{ min_interval = '1h' }");
+        gateway.write("[t]Set", last);
+        let trend = gateway
+            .restart(Signal::KILL)
+            .restart(Signal::KILL)
+            .trend("[t]Copy");
+        assert_eq!(trend[1], expected);
+        let sixes = trend
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|point| point[0] == 6);
+        assert_eq!(sixes.count(), usize::from(last == 6));
+    }
+
+    let gateway = serve("{ min_interval = '300ms' }");
+    let last = || gateway.trend("[t]Copy").as_array_mut().unwrap().pop();
+    eventually("the held value", || last().filter(|point| point[0] == 6));
+    let mut expected = gateway.trend("[t]Copy").as_array().unwrap().clone();
+    expected.extend([json!([null, 522]), json!([0, 192])]);
+    assert_eq!(
+        gateway.restart(Signal::KILL).trend("[t]Copy"),
+        json!(expected)
+    );
+}
+
+#[test]
 fn a_steady_value_is_repeated() {
     let gateway = serve("{ max_interval = '100ms' }");
     eventually("repeats", || {

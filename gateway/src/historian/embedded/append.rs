@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use tagfrag_protocol::{Quality, Value};
 
 use super::books::Books;
-use super::bulk;
+use super::{bulk, held, periods};
 use crate::historian::FeedRow;
 use crate::historian::error::Result;
 use crate::historian::journal::{COLUMNS, Line};
@@ -24,23 +24,50 @@ pub(super) fn weight(value: &Value) -> i64 {
     }
 }
 
-/// Says whether some tag's retention changed.
+/// A value as the columns `bool_value`, `int_value`, `float_value` and `text_value`.
+pub(super) fn columns(value: &Value) -> (Option<bool>, Option<i64>, Option<f64>, Option<&str>) {
+    match value {
+        Value::Null => (None, None, None, None),
+        Value::Bool(value) => (Some(*value), None, None, None),
+        Value::Int(value) => (None, Some(*value), None, None),
+        Value::Float(value) => (None, None, Some(*value), None),
+        Value::Text(value) => (None, None, None, Some(value)),
+    }
+}
+
 pub(super) fn batch(
     connection: &Connection,
     books: &mut Books,
     ids: &mut TagIds,
     batch: &Batch,
     now: i64,
-) -> Result<bool> {
+) -> Result<()> {
+    let mut id = |path: &TagPath| -> Result<i64> {
+        match ids.get(path) {
+            Some(&tag) => Ok(tag),
+            None => Ok(*ids.entry(path.clone()).or_insert(tag_id(connection, path)?)),
+        }
+    };
     let mut rows = Vec::with_capacity(batch.samples.len());
     for (path, sample) in &batch.samples {
-        let tag = match ids.get(path) {
-            Some(&tag) => tag,
-            None => *ids.entry(path.clone()).or_insert(tag_id(connection, path)?),
-        };
-        rows.push((tag, sample.timestamp, &sample.value, sample.quality));
+        rows.push((id(path)?, sample.timestamp, &sample.value, sample.quality));
     }
-    samples(connection, books, &rows)?;
+    let mut done = 0;
+    for each in &batch.breaks {
+        if let Some(period) = each.ended {
+            periods::save(connection, books, period)?;
+            samples(connection, books, &rows[done..each.index])?;
+            periods::end_open_series(connection, books, period.end)?;
+            done = each.index;
+        }
+    }
+    if let Some(period) = batch.period {
+        periods::save(connection, books, period)?;
+    }
+    samples(connection, books, &rows[done..])?;
+    for (path, sample) in &batch.held {
+        held::set(connection, id(path)?, sample.as_ref())?;
+    }
     events(connection, books, &batch.events, |each, seq| {
         Line::new(seq, each)
     })?;
@@ -62,18 +89,9 @@ pub(super) fn batch(
             None => run("DELETE FROM feed_state WHERE key = ?1", params![key])?,
         };
     }
-    let set_age = "INSERT INTO retentions VALUES (?1, ?2, ?3)
-                   ON CONFLICT DO UPDATE SET max_age = ?2, seen_at = ?3 WHERE max_age != ?2";
-    let mut changes = 0;
-    for (path, age) in &batch.ages {
-        changes += match age {
-            Some(age) => run(set_age, params![path.key(), age, now])?,
-            None => run("DELETE FROM retentions WHERE key = ?1", params![path.key()])?,
-        };
-    }
     run("UPDATE gateway SET alive_at = ?1", params![now])?;
     books.dropped += batch.dropped;
-    Ok(changes > 0)
+    Ok(())
 }
 
 fn tag_id(connection: &Connection, path: &TagPath) -> Result<i64> {
@@ -98,14 +116,7 @@ pub(super) fn samples(
         (head, 8),
         rows,
         |row, &(tag, time, value, quality)| {
-            let (mut boolean, mut integer, mut float, mut text) = (None, None, None, None);
-            match value {
-                Value::Null => {}
-                Value::Bool(value) => boolean = Some(value),
-                Value::Int(value) => integer = Some(value),
-                Value::Float(value) => float = Some(value),
-                Value::Text(value) => text = Some(value),
-            }
+            let (boolean, integer, float, text) = columns(value);
             books.last_seq += 1;
             books.enter(1, books.last_seq, weight(value));
             books.tail_weight += weight(value);

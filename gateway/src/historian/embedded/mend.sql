@@ -21,3 +21,9 @@ UPDATE gateway SET
 
 -- The feed never gives out a number twice.
 INSERT OR IGNORE INTO feed_state SELECT 'number', max(number) FROM journal HAVING max(number) > 0;
+
+-- If the record of time or of the projects is lost, nothing is taken to be older or less wanted for it.
+INSERT INTO periods SELECT 1, alive_at, alive_at, 0, 0 FROM gateway
+WHERE alive_at > 0 AND NOT EXISTS (SELECT 1 FROM periods);
+UPDATE gateway SET only_demo = 0 WHERE alive_at = 0;
+DELETE FROM held_samples WHERE tag_id NOT IN (SELECT id FROM tags);

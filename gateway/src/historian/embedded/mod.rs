@@ -5,33 +5,37 @@
 //! - Each start is a run with a random id, whose numbers begin at the clock's microseconds. So a
 //!   file that was restored, copied or replaced never passes new rows off as ones already sent.
 
+mod ages;
 mod append;
 mod books;
 mod bulk;
 mod filing;
+mod held;
 mod outbox;
+mod periods;
 mod prune;
 mod pruner;
 mod read;
 mod rollups;
 mod tail;
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rusqlite::Connection;
-use tagfrag_protocol::{Quality, Value};
 
 use self::append::TagIds;
 use self::books::Books;
 pub(super) use self::outbox::{Outbox, Outgoing, Parcel, Run};
 pub(super) use self::prune::Pass;
-use self::read::Filed;
 pub(super) use self::read::Snapshot;
 use super::HistorianError;
 use super::error::Result;
+use super::policy::Policy;
 use super::queue::Batch;
-use super::series::Source;
+use crate::clock::Period;
 use crate::database::{self, OpenError, Schema};
 
 /// The database.
@@ -41,6 +45,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("migrations/001_history.sql"),
         include_str!("migrations/002_forwarding.sql"),
         include_str!("migrations/003_feed.sql"),
+        include_str!("migrations/004_retention.sql"),
     ],
     rescue: Some([
         "SELECT id, key FROM tags INDEXED BY sqlite_autoindex_tags_1 WHERE key > ''",
@@ -59,6 +64,9 @@ pub(super) struct Embedded {
     /// Whether rows are waiting for a remote database.
     forwards: bool,
     ids: TagIds,
+    policy: Arc<Policy>,
+    /// The sources of events whose retention was recorded lately.
+    noted_sources: HashSet<String>,
     /// The weight of unfiled samples at which they are filed.
     max_tail: i64,
 }
@@ -76,12 +84,14 @@ impl Embedded {
     }
 
     fn begin(connection: Connection, gateway: &str, forwards: bool, now: i64) -> Result<Self> {
-        connection.set_prepared_statement_cache_capacity(48);
+        connection.set_prepared_statement_cache_capacity(64);
         let mut store = Self {
             books: Books::load(&connection)?,
             connection,
             forwards,
             ids: TagIds::new(),
+            policy: Arc::default(),
+            noted_sources: HashSet::new(),
             max_tail: filing::max_tail(i64::MAX),
         };
         store.change(|connection, books| {
@@ -95,13 +105,21 @@ impl Embedded {
             books.last_seq = books.last_seq.max(now.saturating_mul(1000));
             let run = "INSERT INTO runs (first_seq, last_seq) VALUES (?1 + 1, ?1)";
             connection.execute(run, [books.last_seq])?;
-            end_open_series(connection, books)
+            held::release(connection, books)?;
+            let alive_at = "SELECT alive_at FROM gateway";
+            let alive_at = connection.query_row(alive_at, [], |row| row.get(0))?;
+            periods::end_open_series(connection, books, alive_at)
         })?;
         Ok(store)
     }
 
     pub(super) fn books(&self) -> &Books {
         &self.books
+    }
+
+    /// The periods in which the gateway has run, oldest first.
+    pub(super) fn periods(&self) -> Result<Vec<Period>> {
+        periods::load(&self.connection)
     }
 
     /// Makes all of a change, to the rows and the books, or none.
@@ -124,20 +142,23 @@ impl Embedded {
         }
     }
 
-    /// Stores `batch`, and notes that the gateway was alive at `now`. Says whether some tag's
-    /// retention changed.
-    pub(super) fn append(&mut self, batch: &Batch, now: i64) -> Result<bool> {
+    /// Stores `batch`, and notes that the gateway was alive at `now`.
+    pub(super) fn append(&mut self, batch: &Batch, now: i64) -> Result<()> {
         // A failure leaves none, since those of new tags are then rolled back.
         let (mut ids, max_tail) = (std::mem::take(&mut self.ids), self.max_tail);
-        let changed = self.change(|connection, books| {
-            let changed = append::batch(connection, books, &mut ids, batch, now)?;
+        let (mut noted, policy) = (std::mem::take(&mut self.noted_sources), self.policy.clone());
+        self.change(|connection, books| {
+            let last_tag = ages::last_tag(connection)?;
+            append::batch(connection, books, &mut ids, batch, now)?;
+            ages::note_new_tags(connection, &policy, last_tag, now)?;
+            ages::note_sources(connection, &policy, &batch.events, &mut noted, now)?;
             if books.tail_weight >= max_tail {
                 filing::catch_up(connection, books)?;
             }
-            Ok(changed)
+            Ok(())
         })?;
-        self.ids = ids;
-        Ok(changed)
+        (self.ids, self.noted_sources) = (ids, noted);
+        Ok(())
     }
 
     /// Hears how large the store may be.
@@ -145,47 +166,17 @@ impl Embedded {
         self.max_tail = filing::max_tail(max_bytes);
     }
 
-    /// Ends every series with a gap that begins at `now`.
+    /// Ends every series at `now`, which is the time of the latest [`append`](Self::append).
     pub(super) fn close(&mut self, now: i64) -> Result<()> {
-        self.change(|connection, books| {
-            append::batch(
-                connection,
-                books,
-                &mut TagIds::new(),
-                &Batch::default(),
-                now,
-            )?;
-            end_open_series(connection, books)
-        })
+        self.change(|connection, books| periods::end_open_series(connection, books, now))
     }
 }
 
 /// Why `file` could not be made ready.
 pub(super) fn explain(file: &Path, error: HistorianError) -> OpenError {
     let cause = match error {
-        HistorianError::Database(cause) => std::sync::Arc::into_inner(cause),
+        HistorianError::Database(cause) => Arc::into_inner(cause),
         _ => None,
     };
     OpenError::explain(file, cause.unwrap_or(rusqlite::Error::InvalidQuery))
-}
-
-/// Adds a gap, from when the gateway was last alive, to each series that does not end in one. If
-/// the clock has stepped back, the samples that are now in the future get one too.
-fn end_open_series(connection: &Connection, books: &mut Books) -> Result<()> {
-    filing::catch_up(connection, books)?;
-    let alive_at: i64 =
-        connection.query_row("SELECT alive_at FROM gateway", [], |row| row.get(0))?;
-    let mut tags = connection.prepare("SELECT id FROM tags")?;
-    let mut gaps = Vec::new();
-    for tag in tags.query_map([], |row| row.get(0))? {
-        let series = Filed::whole(connection, tag?);
-        let then = series.before(alive_at + 1)?;
-        let ahead = series.before(i64::MAX)?;
-        let ahead = ahead.filter(|last| last.at.time > alive_at);
-        for last in then.iter().chain(&ahead).filter(|last| !last.is_end()) {
-            let time = last.at.time.max(alive_at);
-            gaps.push((series.tag, time, &Value::Null, Quality::BAD_NOT_CONNECTED));
-        }
-    }
-    append::samples(connection, books, &gaps)
 }

@@ -1,17 +1,22 @@
 //! Keeps the embedded store within its age and its size, in steps of one transaction each.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::pruner::Pruner;
 use super::{Embedded, filing};
+use crate::clock::{Expired, Timeline};
 use crate::historian::error::Result;
-use crate::historian::retention::{Cutoffs, DAY, Retention, STEP};
+use crate::historian::retention::{Cutoffs, STEP};
+use crate::historian::series::Cursor;
 
 /// One round of retention by age.
 pub(in crate::historian) struct Pass {
     pub cutoffs: Arc<Cutoffs>,
-    /// The id and the cutoff of each tag that is still to do.
-    tags: Vec<(i64, i64)>,
+    /// The id and the expired times of each tag that is still to do.
+    tags: Vec<(i64, Expired)>,
+    /// Each value of the journal's `audit` column that is still to do, and how far it has got.
+    events: Vec<(i64, Cursor)>,
 }
 
 impl Embedded {
@@ -30,45 +35,44 @@ impl Embedded {
         })
     }
 
-    pub(in crate::historian) fn begin_pass(
-        &mut self,
-        retention: Retention,
-        now: i64,
-    ) -> Result<Pass> {
+    pub(in crate::historian) fn begin_pass(&mut self, timeline: Timeline) -> Result<Pass> {
         // A pass goes by tag, so it sees only what is filed.
         self.change(filing::catch_up)?;
-        // By then the remote database has none of that tag's samples left either.
-        self.connection.execute(
-            "DELETE FROM retentions
-             WHERE seen_at < ?1 - max_age AND key NOT IN (SELECT key FROM tags)",
-            [now - DAY],
-        )?;
-        let pairs = |sql| -> rusqlite::Result<Vec<(String, i64)>> {
-            let mut select = self.connection.prepare(sql)?;
-            select.query_map([], |row| row.try_into())?.collect()
-        };
-        let ages = pairs("SELECT key, max_age FROM retentions")?;
-        let tags = pairs("SELECT key, id FROM tags")?;
-        let known = tags.iter().map(|(key, _)| key.clone()).collect();
-        let cutoffs = Arc::new(Cutoffs::new(retention, ages, known, now));
-        let tags = tags
-            .into_iter()
-            .map(|(key, id)| (id, cutoffs.of(&key)))
-            .collect();
-        Ok(Pass { cutoffs, tags })
+        let cutoffs = Arc::new(self.cutoffs(timeline)?);
+        let mut select = self.connection.prepare("SELECT key, id FROM tags")?;
+        let mut tags = Vec::new();
+        for row in select.query_map([], |row| row.try_into())? {
+            let (key, id): (String, i64) = row?;
+            tags.extend(
+                cutoffs
+                    .sample_age(&key)
+                    .map(|age| (id, cutoffs.expired(age))),
+            );
+        }
+        let events = [0, 1, 2].map(|audit| (audit, Cursor::start_of(i64::MIN)));
+        Ok(Pass {
+            cutoffs,
+            tags,
+            events: events.into(),
+        })
     }
 
     /// Takes one step of `pass`, and says whether there is more.
     pub(in crate::historian) fn expire(&mut self, pass: &mut Pass, now: i64) -> Result<bool> {
         self.prune(now, |pruner| {
-            while let Some(&(tag, cutoff)) = pass.tags.last() {
-                if pruner.removed >= STEP || pruner.expire_tag(tag, cutoff)? {
+            while let Some(&(tag, expired)) = pass.tags.last() {
+                if pruner.removed >= STEP || pruner.expire_tag(tag, expired)? {
                     return Ok(true);
                 }
                 pass.tags.pop();
             }
-            let expired = "WHERE audit IN (0, 1, 2) AND time <= ?1 AND +seq <= ?2 LIMIT ?3";
-            Ok(pruner.remove_events(expired, [pass.cutoffs.journal, pruner.safe, STEP])? == STEP)
+            while let Some((audit, after)) = pass.events.pop() {
+                if let Some(next) = expire_events(pruner, &pass.cutoffs, audit, after)? {
+                    pass.events.push((audit, next));
+                    return Ok(true);
+                }
+            }
+            Ok(false)
         })
     }
 
@@ -94,4 +98,40 @@ impl Embedded {
         }
         Ok(removed > 0)
     }
+}
+
+/// Looks at one step of the events after `after`, and says where to go on if there may be more.
+fn expire_events(
+    pruner: &mut Pruner,
+    cutoffs: &Cutoffs,
+    audit: i64,
+    after: Cursor,
+) -> Result<Option<Cursor>> {
+    let mut select = pruner.connection.prepare_cached(
+        "SELECT time, seq, kind, source FROM journal
+         WHERE audit = ?1 AND time BETWEEN ?2 AND ?4 AND (time > ?2 OR +seq > ?3) AND +seq <= ?5
+         ORDER BY time, seq",
+    )?;
+    let values = [
+        audit,
+        after.time,
+        after.seq,
+        cutoffs.latest_event(),
+        pruner.safe,
+    ];
+    let rows = select
+        .query_map(values, |row| row.try_into())?
+        .take(STEP as usize);
+    let rows: Vec<(i64, i64, String, String)> = rows.collect::<Result<_, _>>()?;
+    let mut ages = HashMap::new();
+    for (time, seq, kind, source) in &rows {
+        let age = ages.entry((kind, source));
+        let age = *age.or_insert_with(|| cutoffs.event_age(kind, source));
+        if age.is_some_and(|age| cutoffs.expired(age).contains(*time)) {
+            let one = "WHERE seq = ?1 AND +seq <= ?2 LIMIT ?3";
+            pruner.remove_events(one, [*seq, pruner.safe, 1])?;
+        }
+    }
+    let last = rows.get(STEP as usize - 1);
+    Ok(last.map(|&(time, seq, ..)| Cursor { time, seq }))
 }

@@ -14,6 +14,7 @@ use tagfrag_protocol::{Quality, Value};
 use super::append::weight;
 use super::read::{FIELDS, record, tagged_samples};
 use super::{Books, filing};
+use crate::clock::Expired;
 use crate::historian::error::Result;
 use crate::historian::retention::STEP;
 use crate::historian::rollup;
@@ -31,12 +32,12 @@ pub(super) struct Pruner<'a> {
 
 impl Pruner<'_> {
     /// Says whether the tag may have more expired samples.
-    pub(super) fn expire_tag(&mut self, tag: i64, cutoff: i64) -> Result<bool> {
+    pub(super) fn expire_tag(&mut self, tag: i64, expired: Expired) -> Result<bool> {
         let mut select = self.connection.prepare_cached(&format!(
             "SELECT {FIELDS} FROM filed_samples
-             WHERE tag_id = ?1 AND time <= ?2 AND +seq <= ?3 ORDER BY time, seq"
+             WHERE tag_id = ?1 AND time > ?2 AND time <= ?3 AND +seq <= ?4 ORDER BY time, seq"
         ))?;
-        let rows = select.query_map([tag, cutoff, self.safe], record)?;
+        let rows = select.query_map([tag, expired.after, expired.to, self.safe], record)?;
         let rows: Vec<_> = rows.take(STEP as usize).collect::<Result<_, _>>()?;
         self.thin(tag, &rows)?;
         Ok(rows.len() as i64 == STEP)

@@ -74,7 +74,7 @@ async fn respond(
 ) -> Result<Response, Refusal> {
     let parameters = Parameters::new(uri, PARAMETERS)?;
     let csv = wants_csv(&parameters, ["limit", "before"])?;
-    let (from, to) = period(&parameters, Some(USUAL_PERIOD_MS))?;
+    let (from, to) = period(&parameters, Some(USUAL_PERIOD_MS), gateway.historian.now())?;
     let query = JournalQuery {
         from,
         to,

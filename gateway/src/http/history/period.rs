@@ -8,8 +8,11 @@ use crate::refusal::{Code, Refusal, quote};
 const TIMES: std::ops::Range<i64> = -62_135_596_800_000..253_370_764_800_000;
 
 /// Both ends, in epoch milliseconds. Without `from` it is `usual` milliseconds long, if that is given.
-pub(super) fn period(parameters: &Parameters, usual: Option<i64>) -> Result<(i64, i64), Refusal> {
-    let now = clock::now();
+pub(super) fn period(
+    parameters: &Parameters,
+    usual: Option<i64>,
+    now: i64,
+) -> Result<(i64, i64), Refusal> {
     let to = time(parameters.one("to")?.unwrap_or("now"), now)?;
     let from = match (parameters.one("from")?, usual) {
         (Some(from), _) => time(from, now)?,

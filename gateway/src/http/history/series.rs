@@ -74,11 +74,12 @@ pub(in crate::http) async fn read(
     gateway.access.check(&caller, Action::Browse)?;
     let parameters = Parameters::new(&uri, PARAMETERS)?;
     let csv = wants_csv(&parameters, PAGING)?;
+    let now = gateway.historian.now();
     let request = Request {
         gateway,
         caller,
         buckets: buckets(&parameters)?,
-        query: query(&parameters)?,
+        query: query(&parameters, now)?,
         missing_is_empty: match parameters.one("missing")? {
             None => false,
             Some("empty") => true,
@@ -105,14 +106,14 @@ fn buckets(parameters: &Parameters) -> Result<Option<usize>, Refusal> {
     }
 }
 
-fn query(parameters: &Parameters) -> Result<Query, Refusal> {
+fn query(parameters: &Parameters, now: i64) -> Result<Query, Refusal> {
     let paths = parameters.all("path");
     check_count(paths.len(), MAX_PATHS, "`path` parameters")?;
     let after = parameters.one("after")?.map(str::parse).transpose()?;
     if after.is_some() && paths.len() > 1 {
         return Err(Code::BadRequest.because("`after` continues one series; give one `path`."));
     }
-    let (from, to) = period(parameters, None)?;
+    let (from, to) = period(parameters, None, now)?;
     let paths = paths.into_iter().map(str::parse);
     Ok(Query {
         paths: paths.collect::<Result<_, _>>()?,

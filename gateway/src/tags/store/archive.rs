@@ -13,8 +13,8 @@ pub enum Entry {
     Event(Event),
     /// State for the next start, or with `None` the end of it.
     Keep(String, Option<String>),
-    /// How long a tag's samples are kept, or `None` for as long as the rest.
-    Retention(TagPath, Option<i64>),
+    /// The change that `min_interval` now holds back for a tag, if any.
+    Held(TagPath, Option<Sample>),
 }
 
 /// The store's disk and alarm clock. Neither call may block.

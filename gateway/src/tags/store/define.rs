@@ -3,8 +3,8 @@
 use tagfrag_protocol::{Quality, Value};
 
 use super::settle::Work;
-use super::{Entry, Reading, Store, Tag, kept};
-use crate::alarms::{AlarmState, Memory};
+use super::{Reading, Store, Tag, kept};
+use crate::alarms::AlarmState;
 use crate::tags::{Origin, TagDefinition, TagPath};
 
 impl Store {
@@ -15,6 +15,10 @@ impl Store {
         work.alarms_moved |= self.alarming.contains(&path);
         let wanted = definition.alarms.iter().filter(|alarm| alarm.enabled);
         let wanted: Vec<_> = wanted.cloned().collect();
+        // Another project may have defined the alarms that this tag had before the start.
+        if self.absent.contains_key(&path) && (self.is_demo || path.is_built_in()) {
+            self.set_aside(&path, &wanted, work);
+        }
         self.move_alarms(&path, now, work, |alarm, step| {
             let mut wanted = wanted.iter();
             if !wanted.any(|each| each.is_same_alarm(alarm.definition())) {
@@ -25,12 +29,6 @@ impl Store {
         let mut tag = Tag::new(definition, now);
         let mut earlier = Vec::new();
         let old = self.tags.remove(&path);
-        let retention = |tag: &Tag| tag.sampling().map(|sampling| sampling.retention);
-        if let Some(own) = retention(&tag)
-            && old.as_ref().and_then(retention) != Some(own)
-        {
-            work.entries.push(Entry::Retention(path.clone(), own));
-        }
         if let Some(mut old) = old {
             self.dependents.remove(old.definition().inputs(), &path);
             earlier = std::mem::take(&mut old.alarms);
@@ -44,9 +42,11 @@ impl Store {
                 Ok(value) if tag.definition().retain => {
                     tag.reading = Reading::new(value, Quality::GOOD, now);
                 }
+                _ if self.is_demo => {}
                 _ => work.entries.push(kept::value(&path, None)),
             }
         }
+        let mut has_woken = false;
         for definition in wanted {
             let mut states = earlier.iter();
             let same = states.position(|each| each.definition().is_same_alarm(&definition));
@@ -56,11 +56,18 @@ impl Store {
                     state.redefine(definition);
                     state
                 }
-                None => AlarmState::new(definition, Memory::default()),
+                None => {
+                    let memory = self.take_dormant(&path, &definition);
+                    has_woken |= memory.is_some();
+                    AlarmState::new(definition, memory.unwrap_or_default())
+                }
             });
         }
         self.dependents.add(tag.definition().inputs(), &path);
-        self.tags.insert(path, tag);
+        self.tags.insert(path.clone(), tag);
+        if has_woken {
+            self.relist(&path, work);
+        }
     }
 
     pub(super) fn remove(&mut self, path: &TagPath, now: i64, work: &mut Work) {
@@ -74,7 +81,7 @@ impl Store {
         if let Some(deadline) = tag.deadline {
             self.deadlines.remove(&(deadline, path.clone()));
         }
-        if tag.definition().retain {
+        if tag.definition().retain && !self.restored.contains_key(path.key()) {
             work.entries.push(kept::value(path, None));
         }
         end_history(&mut tag, now, work);
@@ -131,8 +138,8 @@ fn inherit(new: &TagDefinition, old: &Tag, now: i64) -> Option<Reading> {
 
 fn end_history(tag: &mut Tag, now: i64, work: &mut Work) {
     if tag.definition().history {
-        let path = tag.definition().path.clone();
-        let gap = Reading::missing(&path, now).sample;
-        work.record(&path, [tag.sampler.release(now), Some(gap)]);
+        let gap = Reading::missing(&tag.definition().path, now).sample;
+        let held = tag.sampler.release(now);
+        work.record(tag, [held, Some(gap)]);
     }
 }

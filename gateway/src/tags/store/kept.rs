@@ -14,6 +14,17 @@ use crate::tags::{DataType, Origin, TagDefinition, TagPath};
 
 const VALUE: &str = "value:";
 
+/// How long the tags of absent alarms have stayed away since the start.
+#[derive(Clone, Copy, Debug)]
+pub enum Absence {
+    /// The alarms stay as they are.
+    Short,
+    /// They clear, and stay listed until they are acknowledged.
+    Long,
+    /// They go.
+    Expired,
+}
+
 #[derive(Serialize, Deserialize)]
 struct KeptAlarm {
     source: String,
@@ -81,25 +92,27 @@ impl Store {
         self.settle(work, now);
     }
 
-    /// Holds the absent alarms against the tags that `expected` says may yet appear. Those with no
-    /// future go, and with `give_up` the rest clear.
+    /// Holds the absent alarms against the tags that `expected` says may yet appear. Those that no
+    /// such tag has are set aside, and `absence` says what becomes of the rest.
     pub fn review_absent(
         &mut self,
         expected: impl Fn(&TagPath) -> Option<TagDefinition>,
-        give_up: bool,
+        absence: Absence,
         now: i64,
     ) {
         let mut work = Work::default();
         for path in self.absent.keys().cloned().collect::<Vec<_>>() {
             let future = expected(&path).map(|tag| tag.alarms).unwrap_or_default();
+            self.set_aside(&path, &future, &mut work);
             self.move_alarms(&path, now, &mut work, |alarm, step| {
                 let mut future = future.iter().filter(|each| each.enabled);
-                match future.find(|each| each.is_same_alarm(alarm.definition())) {
-                    Some(definition) => alarm.redefine(definition.clone()),
-                    None => alarm.retire(step),
+                if let Some(same) = future.find(|each| each.is_same_alarm(alarm.definition())) {
+                    alarm.redefine(same.clone());
                 }
-                if give_up {
-                    alarm.clear(step);
+                match absence {
+                    Absence::Short => {}
+                    Absence::Long => alarm.clear(step),
+                    Absence::Expired => alarm.retire(step),
                 }
             });
             if !self.alarming.contains(&path) {

@@ -68,14 +68,14 @@ fn an_alarm_whose_tag_stays_away_clears_and_in_the_end_goes() {
             assert!(store.restore(&key, &json, 0));
         }
     }
-    let mut review = |is_expected: bool, give_up| {
-        store.review_absent(|_| is_expected.then(|| tag(0)), give_up, 0);
+    let mut review = |absence| {
+        store.review_absent(|_| Some(tag(0)), absence, 0);
         let listed = store.alarms().into_iter();
         listed.map(|each| each.alarm.active).collect::<Vec<_>>()
     };
-    assert_eq!(review(true, false), [true]);
-    assert_eq!(review(true, true), [false]);
-    assert!(review(false, true).is_empty());
+    assert_eq!(review(Absence::Short), [true]);
+    assert_eq!(review(Absence::Long), [false]);
+    assert!(review(Absence::Expired).is_empty());
     let entries: Vec<_> = entries.try_iter().collect();
     assert!(matches!(
         &entries[..],

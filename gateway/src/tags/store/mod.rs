@@ -11,6 +11,7 @@ mod alarms;
 mod archive;
 mod define;
 mod dependents;
+mod dormant;
 mod kept;
 #[cfg(test)]
 mod kept_tests;
@@ -30,13 +31,14 @@ use tagfrag_protocol::{Event, EventKind, Quality, Value};
 pub use self::alarms::{ListedAlarm, Response};
 pub use self::archive::{Archive, Entry};
 use self::dependents::Dependents;
+pub use self::kept::Absence;
 pub use self::read::Reading;
 use self::table::Table;
 pub use self::tag::Tag;
 use self::watch::Watches;
 pub use self::watch::{Observed, Subscription};
 use super::{Origin, TagDefinition, TagPath, ValueError};
-use crate::alarms::ActivationIds;
+use crate::alarms::{ActivationIds, AlarmState};
 use crate::refusal::{Code, Refusal};
 
 /// Every tag, with its alarms and its subscribers.
@@ -52,6 +54,10 @@ pub struct Store {
     absent: BTreeMap<TagPath, Tag>,
     /// The retained values from before a restart, by key, until their tags appear.
     restored: HashMap<String, Value>,
+    /// The alarms that the running project does not define, until a project does.
+    dormant: HashMap<TagPath, Vec<AlarmState>>,
+    /// Whether the running project is the built-in demo.
+    is_demo: bool,
     /// The next deadline of each tag that has one.
     deadlines: BTreeSet<(i64, TagPath)>,
     archive: Box<dyn Archive>,
@@ -68,6 +74,8 @@ pub struct Change {
     pub set: Vec<(TagPath, Value, Quality)>,
     /// Likewise, from a source with times and problems of its own.
     pub report: Vec<(TagPath, Reading)>,
+    /// Whether the removed tags are gone for good, with their retained values and listed alarms.
+    pub is_final: bool,
 }
 
 /// Why an operator's write was refused.
@@ -106,6 +114,8 @@ impl Store {
             activation_ids: ids,
             absent: BTreeMap::new(),
             restored: HashMap::new(),
+            dormant: HashMap::new(),
+            is_demo: false,
             deadlines: BTreeSet::new(),
             archive: Box::new(archive),
         }
@@ -174,6 +184,9 @@ impl Store {
     pub fn apply(&mut self, change: Change, now: i64) {
         let mut work = settle::Work::default();
         for path in change.remove {
+            if !change.is_final {
+                self.withdraw(&path, now, &mut work);
+            }
             self.remove(&path, now, &mut work);
         }
         for definition in change.define {

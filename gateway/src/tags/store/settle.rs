@@ -27,7 +27,12 @@ impl Work {
         self.values.insert(path, reading);
     }
 
-    pub(super) fn record<const N: usize>(&mut self, path: &TagPath, samples: [Option<Sample>; N]) {
+    /// Stores the samples that the sampler of `tag` has given, and what it now holds back.
+    pub(super) fn record<const N: usize>(&mut self, tag: &mut Tag, samples: [Option<Sample>; N]) {
+        let held = tag.sampler.take_unsaved();
+        let path = &tag.definition().path;
+        self.entries
+            .extend(held.map(|held| Entry::Held(path.clone(), held)));
         let entry = |sample| Entry::Sample(path.clone(), sample);
         self.entries
             .extend(samples.into_iter().flatten().map(entry));
@@ -130,7 +135,7 @@ impl Store {
         let sample = tag.sample_for_history(now);
         if let Some(sampling) = tag.sampling() {
             let samples = tag.sampler.offer(&sample, &sampling, now);
-            work.record(&tag.definition().path, samples);
+            work.record(tag, samples);
         }
         self.move_alarms(path, now, work, |alarm, step| alarm.observe(&sample, step));
     }

@@ -21,7 +21,7 @@ impl Store {
                 && let Some(sampling) = tag.sampling()
             {
                 let sample = tag.sampler.advance(&tag.reading.sample, &sampling, now);
-                work.record(&tag.definition().path, [sample]);
+                work.record(tag, [sample]);
             }
             if self.move_alarms(&path, now, &mut work, AlarmState::advance) {
                 work.roots.insert(path);
@@ -46,6 +46,7 @@ impl Store {
             }
             paths.extend(tag.deadline.map(|_| path.clone()));
         }
+        self.shift_dormant(milliseconds, &mut work);
         paths.iter().for_each(|path| self.schedule(path));
         self.settle(work, now);
     }
@@ -53,8 +54,9 @@ impl Store {
     /// Records every value that history holds back, since the gateway is stopping.
     pub fn release_held(&mut self, now: i64) {
         let mut work = Work::default();
-        for (path, tag) in self.tags.iter_mut() {
-            work.record(path, [tag.sampler.release(now)]);
+        for (_, tag) in self.tags.iter_mut() {
+            let held = tag.sampler.release(now);
+            work.record(tag, [held]);
         }
         self.settle(work, now);
     }

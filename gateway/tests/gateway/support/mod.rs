@@ -3,6 +3,7 @@
 mod accounts;
 mod alarms;
 mod client;
+mod clock;
 mod embedded;
 mod page;
 mod process;

@@ -76,6 +76,7 @@ impl Site {
         if self.path("project").exists() {
             command.env("TAGFRAG_PROJECT", "project");
         }
+        self.lend_clock(&mut command);
         command
     }
 

@@ -10,7 +10,9 @@ mod tls;
 
 use std::path::PathBuf;
 
-use tagfrag::historian::{Answer, Historian, JournalQuery, Query, Remote, Retention, Status};
+use tagfrag::historian::{
+    Answer, Historian, JournalQuery, ProjectTags, Query, Remote, Retention, Status, TagHistory,
+};
 use tagfrag::tags::TagPath;
 use tagfrag_protocol::{Event, EventKind, Quality, Sample, Value};
 use tagfrag_timescale::Database;
@@ -37,14 +39,35 @@ struct Rig {
 
 impl Rig {
     fn open(folder: TempDir, name: &str, url: Option<&str>) -> Self {
+        Self::running(folder, name, url, &[])
+    }
+
+    fn running(
+        folder: TempDir,
+        name: &str,
+        url: Option<&str>,
+        tags: &[(&str, TagHistory)],
+    ) -> Self {
         let remote = url.map(|url| Remote::new(url, None).unwrap());
         let file = folder.path().join("history.db");
         let mut runtime = tokio::runtime::Builder::new_current_thread();
-        Self {
+        let rig = Self {
             historian: Historian::open(&file, name, FOREVER, remote).unwrap(),
             runtime: runtime.enable_time().build().unwrap(),
             folder,
-        }
+        };
+        rig.load(FOREVER, tags);
+        rig
+    }
+
+    /// Runs a project that has every tag, with these settings for some of them.
+    fn load(&self, retention: Retention, tags: &[(&str, TagHistory)]) {
+        let tags = ProjectTags {
+            is_demo: false,
+            declared: tags.iter().map(|&(tag, it)| (path(tag), it)).collect(),
+            of_players: Box::new(|_| Some(TagHistory::Default)),
+        };
+        self.historian.set_project(retention, tags);
     }
 
     fn embedded() -> Self {

@@ -2,12 +2,13 @@
 
 use tagfrag::clock;
 use tagfrag::historian::Retention;
+use tagfrag::historian::TagHistory::{Off, Own};
 use tagfrag_protocol::{EventKind, Quality, Value};
 use tagfrag_timescale::Database;
 
 use super::model::Model;
 use super::properties::buckets;
-use super::{FOREVER, Rig, event, path, ramp, run, values};
+use super::{FOREVER, Rig, event, ramp, run, values};
 use crate::support::eventually;
 
 const HOUR: i64 = 3_600_000;
@@ -23,9 +24,6 @@ fn each_tag_has_its_retention_in_both_stores_and_other_gateways_keep_theirs() {
     let (rig, other) = (Rig::on(&database), Rig::at(&database.url(), "two"));
     let now = clock::now();
     let ago = |hours: &[i64]| ramp(hours.iter().map(|hours| now - hours * HOUR));
-    for (tag, age) in [("Long", 35 * HOUR), ("Brief", HOUR / 2)] {
-        rig.historian.recorder().retain(&path(tag), Some(age));
-    }
     for hours in [30, 15] {
         let event = event(now - hours * HOUR, EventKind::Ack, Value::Null);
         rig.historian.recorder().event(event);
@@ -44,7 +42,7 @@ fn each_tag_has_its_retention_in_both_stores_and_other_gateways_keep_theirs() {
     other.record("Plain", history.clone());
     rig.catch_up();
     other.catch_up();
-    rig.historian.set_retention(SHORT);
+    rig.load(SHORT, &[("Long", Own(35 * HOUR)), ("Brief", Own(HOUR / 2))]);
 
     let check = |source| {
         for (tag, kept) in [("Plain", 3), ("Long", 5), ("Brief", 1), ("Gone", 0)] {
@@ -97,16 +95,16 @@ fn retained_state_and_a_tags_retention_survive_a_restart() {
         recorder.keep(key.into(), value.map(Into::into));
         rig.record("A", []);
     }
-    recorder.retain(&path("A"), Some(HOUR));
-    let rig = Rig::open(rig.close(), "one", None);
+    rig.load(FOREVER, &[("A", Own(HOUR))]);
+    rig.record("A", ramp([0]));
+    let rig = Rig::running(rig.close(), "one", None, &[("A", Off)]);
     assert_eq!(rig.historian.kept().unwrap(), [("a".into(), "3".into())]);
-    rig.record("A", ramp(0..3));
+    rig.record("A", ramp(1..3));
     // A change brings the next pass forward.
-    rig.historian.set_retention(Retention {
-        journal_age: HOUR,
-        ..FOREVER
+    rig.load(FOREVER, &[("A", Off)]);
+    eventually("a pass", || {
+        (rig.raw("A", 0, 9, 9).found == ramp([2])).then_some(())
     });
-    eventually("a pass", || (rig.all("A").found == ramp([2])).then_some(()));
 }
 
 #[track_caller]
@@ -123,20 +121,18 @@ fn a_tags_own_retention_outlasts_the_data_folder() {
     let database = Database::start();
     let (rig, now) = (Rig::on(&database), clock::now());
     let [expired, kept, old, older] = [50, 40, 30, 20].map(|hours| now - hours * HOUR);
-    rig.historian
-        .recorder()
-        .retain(&path("Long"), Some(35 * HOUR));
     rig.record("Long", ramp([expired, kept, old, older]));
     rig.catch_up();
-    rig.historian.set_retention(SHORT);
+    rig.load(SHORT, &[("Long", Own(35 * HOUR))]);
     until_left(&database, &[kept, old, older]);
     drop(rig.close());
 
-    let rig = Rig::on(&database);
+    let (folder, url) = (tempfile::tempdir().unwrap(), database.url());
+    let rig = Rig::running(folder, "one", Some(&url), &[("Long", Off)]);
     let stale = "INSERT INTO tagfrag.events (gateway, time, seq, kind, source, value, previous)
                  VALUES ('one', '2001-01-01', 1, 'ack', '[t]A', 'null', 'null')";
     run(&database, stale);
-    rig.historian.set_retention(SHORT);
+    rig.load(SHORT, &[("Long", Off)]);
     eventually("the journal's turn, which is the last", || {
         let events = database.sql().query("SELECT FROM tagfrag.events", &[]);
         events.unwrap().is_empty().then_some(())

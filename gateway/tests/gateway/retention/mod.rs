@@ -1,0 +1,58 @@
+//! Nothing stored is lost to the wrong project, a wrong clock or a frozen process.
+
+mod clocks;
+mod projects;
+
+use rustix::process::Signal;
+use tagfrag_timescale::Database;
+
+use crate::support::{Gateway, Site};
+
+const DAY: i64 = 24 * 3600;
+
+/// Starts with `project`, or with none and so with the demo.
+fn serve(site: &Site, project: Option<&str>, database: Option<&Database>) -> Gateway {
+    match project {
+        Some(project) => site.put("project/project.toml", project),
+        None if site.path("project").exists() => {
+            std::fs::remove_dir_all(site.path("project")).unwrap();
+        }
+        None => {}
+    }
+    match database {
+        Some(database) => crate::durability::serve(site, database),
+        None => site.serve(&["--gateway-name=line1"]),
+    }
+}
+
+fn stop(gateway: Gateway) {
+    assert!(gateway.stop(Signal::TERM).success());
+}
+
+/// The path of each sample and the source of each event up to the time `to`, in `history.db` and
+/// then in any database. The feed's events have the source `feed`.
+fn stored_to(site: &Site, database: Option<&Database>, to: i64) -> Vec<Vec<String>> {
+    let local = site.database();
+    let select = "SELECT 'sample ' || path FROM samples JOIN tags ON id = tag_id WHERE time <= ?1
+                  UNION ALL SELECT 'event ' || iif(kind = 'feed', kind, source) FROM journal
+                  WHERE time <= ?1";
+    let mut select = local.prepare(select).unwrap();
+    let rows = select.query_map([to], |row| row.get(0)).unwrap();
+    let mut stores: Vec<Vec<String>> = vec![rows.map(Result::unwrap).collect()];
+    if let Some(database) = database {
+        let select = "SELECT name FROM (
+                          SELECT time, 'sample ' || path AS name FROM tagfrag.history
+                          UNION ALL SELECT time, 'event ' || source FROM tagfrag.journal
+                          UNION ALL SELECT time, 'event feed' FROM tagfrag.feed
+                      ) AS every WHERE extract(epoch FROM time) * 1000 <= $1::int8";
+        // The gateway may not have made the views yet.
+        let rows = database.sql().query(select, &[&to]).unwrap_or_default();
+        stores.push(rows.iter().map(|row| row.get(0)).collect());
+    }
+    stores.iter_mut().for_each(|rows| rows.sort());
+    stores
+}
+
+fn count(rows: &[String], row: &str) -> usize {
+    rows.iter().filter(|each| *each == row).count()
+}

@@ -1,0 +1,32 @@
+use std::os::unix::fs::FileExt;
+use std::process::Command;
+
+use super::Site;
+
+impl Site {
+    /// Puts the wall clock of this site's processes ahead by `seconds`, or behind. The first call
+    /// has to come before they start; later ones take effect at once.
+    pub fn set_clock(&self, seconds: i64) {
+        if !self.path("clock.so").exists() {
+            self.put("clock.c", include_str!("clock.c"));
+            self.put("clock", [0; 8]);
+            let mut cc = Command::new("cc");
+            cc.args("-Wall -Wextra -Werror -shared -fPIC clock.c -o clock.so".split(' '));
+            assert!(cc.current_dir(self.path("")).status().unwrap().success());
+        }
+        let file = std::fs::File::options()
+            .write(true)
+            .open(self.path("clock"));
+        file.unwrap()
+            .write_all_at(&seconds.to_ne_bytes(), 0)
+            .unwrap();
+    }
+
+    /// Gives `command` the clock that was set, if any.
+    pub(super) fn lend_clock(&self, command: &mut Command) {
+        if self.path("clock.so").exists() {
+            command.env("LD_PRELOAD", self.path("clock.so"));
+            command.env("WRONG_CLOCK_FILE", self.path("clock"));
+        }
+    }
+}
