@@ -6,7 +6,8 @@ services:
       # A container's own name changes, and this one labels the history.
       TAGFRAG_GATEWAY_NAME: tagfrag
       TAGFRAG_ANONYMOUS_ROLE: player
-      TAGFRAG_HISTORIAN_URL: postgresql://tagfrag@database/history
+      # The database has no certificate, and only these two containers are on its network.
+      TAGFRAG_HISTORIAN_URL: postgresql://tagfrag@database/history?sslmode=disable
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
     ports:
       # Drop the address to open it to the LAN.

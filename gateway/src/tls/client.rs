@@ -11,6 +11,8 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
+const SYSTEM_STORE: &str = "the system's store";
+
 /// What is demanded of the server's certificate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Check {
@@ -28,7 +30,7 @@ struct Verifier {
 
 /// Trusts the certificates in `file`, or else the system's. An error is their place and its cause.
 pub(crate) fn client(check: Check, file: Option<&Path>) -> Result<ClientConfig, (String, String)> {
-    let place = file.map_or("the system's store".into(), Path::to_string_lossy);
+    let place = file.map_or(SYSTEM_STORE.into(), Path::to_string_lossy);
     let failed = |cause: String| (place.to_string(), cause);
     let mut roots = RootCertStore::empty();
     if check != Check::Nothing {
@@ -42,6 +44,16 @@ pub(crate) fn client(check: Check, file: Option<&Path>) -> Result<ClientConfig, 
             return Err(failed("there are none".into()));
         }
     }
+    configure(check, roots).map_err(|error| failed(error.to_string()))
+}
+
+/// Refuses every certificate. It stands in for [`client`] on a machine with no root certificates.
+pub(crate) fn trusting_nobody() -> Result<ClientConfig, (String, String)> {
+    let config = configure(Check::IssuerAndName, RootCertStore::empty());
+    config.map_err(|error| (SYSTEM_STORE.into(), error.to_string()))
+}
+
+fn configure(check: Check, roots: RootCertStore) -> Result<ClientConfig, Error> {
     let provider = super::provider();
     let verifier = Verifier {
         check,
@@ -49,8 +61,7 @@ pub(crate) fn client(check: Check, file: Option<&Path>) -> Result<ClientConfig, 
         algorithms: provider.signature_verification_algorithms,
     };
     let config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| failed(error.to_string()))?
+        .with_safe_default_protocol_versions()?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(verifier))
         .with_no_client_auth();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustls::crypto::CryptoProvider;
 
-pub(crate) use self::client::{Check, client};
+pub(crate) use self::client::{Check, client, trusting_nobody};
 pub(crate) use self::server::{IdentityError, server};
 
 #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]

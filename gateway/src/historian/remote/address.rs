@@ -8,16 +8,18 @@ use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
-use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::config::Host;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::tls::{self, Check};
+use super::encryption::{Encryption, Environment, TlsParameters};
 
 /// A database to forward history to.
 #[derive(Clone)]
 pub struct Remote {
     pub(super) config: Config,
     pub(super) tls: MakeRustlsConnect,
+    /// Whether the certificate is verified only because nobody chose an `sslmode`.
+    pub(super) verifies_by_default: bool,
 }
 
 /// Why the database's settings cannot be used.
@@ -29,6 +31,24 @@ pub enum RemoteError {
          and percent-encode any special character in a password."
     )]
     Url(&'static str),
+    /// The mode is not one of libpq's. The text says where it was given.
+    #[error("{0} must be disable, allow, prefer, require, verify-ca or verify-full.")]
+    UnknownMode(&'static str),
+    /// Anybody can get a certificate from one of the system's roots, so only its name proves anything.
+    #[error(
+        "sslrootcert=system needs sslmode=verify-full; set that in --historian-url or PGSSLMODE, or \
+         give sslrootcert the PEM file of the database's own authority."
+    )]
+    WeakMode,
+    /// The choice of channel binding is not one of libpq's.
+    #[error("channel_binding and PGCHANNELBINDING must be disable, prefer or require.")]
+    UnknownChannelBinding,
+    /// One of libpq's variables asks for a check that would not be made.
+    #[error(
+        "The gateway cannot make the check on the database that {0} asks for; unset {0} to connect \
+         without it."
+    )]
+    UnsupportedVariable(&'static str),
     /// The root certificates cannot be had.
     #[error("Cannot use the root certificates in {0} ({1}); give sslrootcert a PEM file.")]
     Roots(String, String),
@@ -38,7 +58,8 @@ pub enum RemoteError {
 }
 
 impl Remote {
-    /// Reads a `postgresql://` URL. `password` is used if the URL has none.
+    /// Reads a `postgresql://` URL, and libpq's variables about TLS. `password` is used if the URL
+    /// has none.
     pub fn new(url: &str, password: Option<&str>) -> Result<Self, RemoteError> {
         if !url.starts_with("postgresql://") && !url.starts_with("postgres://") {
             return Err(RemoteError::Url("does not begin with postgresql://"));
@@ -51,27 +72,17 @@ impl Remote {
         if query.contains('@') {
             return Err(RemoteError::Url("has an @ after the ?"));
         }
-        let (mut mode, mut roots, mut others) = ("prefer", None, Vec::new());
+        let (mut parameters, mut others) = (TlsParameters::default(), Vec::new());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            match pair.split_once('=') {
-                Some(("sslmode", value)) => mode = value,
-                Some(("sslrootcert", file)) => roots = Some(percent_decode_str(file)),
+            let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+            let (name, value) = pair.split_once('=').unwrap_or_default();
+            match (decode(name).as_str(), decode(value)) {
+                ("sslmode", value) => parameters.mode = Some(value),
+                ("sslrootcert", value) => parameters.roots = Some(value),
+                ("channel_binding", value) => parameters.channel_binding = Some(value),
                 _ => others.push(pair),
             }
         }
-        let roots = roots.map(|file| file.decode_utf8_lossy());
-        let (mode, check) = match mode {
-            "disable" => (SslMode::Disable, Check::Nothing),
-            "prefer" => (SslMode::Prefer, Check::Nothing),
-            "require" if roots.is_none() => (SslMode::Require, Check::Nothing),
-            "require" | "verify-ca" => (SslMode::Require, Check::Issuer),
-            "verify-full" => (SslMode::Require, Check::IssuerAndName),
-            _ => {
-                return Err(RemoteError::Url(
-                    "has an sslmode other than disable, prefer, require, verify-ca or verify-full",
-                ));
-            }
-        };
         // The driver's message is left out, because it can quote the URL.
         let parsed = format!("{base}?{}", others.join("&")).parse::<Config>();
         let mut config =
@@ -85,14 +96,16 @@ impl Remote {
         if config.get_application_name().is_none() {
             config.application_name("tagfrag");
         }
-        config.ssl_mode(mode);
+        let encryption = Encryption::choose(parameters, &config, &Environment::of_process())?;
+        config.ssl_mode(encryption.mode);
+        config.channel_binding(encryption.channel_binding);
         config.keepalives_idle(Duration::from_secs(15));
         config.tcp_user_timeout(Duration::from_secs(30));
-        let roots = roots.as_deref().filter(|&file| file != "system");
-        let tls = tls::client(check, roots.map(AsRef::as_ref));
-        let tls = tls.map_err(|(place, cause)| RemoteError::Roots(place, cause))?;
-        let tls = MakeRustlsConnect::new(tls);
-        Ok(Self { config, tls })
+        Ok(Self {
+            config,
+            tls: MakeRustlsConnect::new(encryption.client()?),
+            verifies_by_default: encryption.verifies_by_default,
+        })
     }
 }
 

@@ -20,6 +20,9 @@ use crate::historian::error::{HistorianError, Result};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const UNREACHABLE: &str =
     "check that it is running, and the address and sslmode in --historian-url";
+const UNVERIFIED: &str = "a database on another machine must have a certificate that names it, so \
+    add sslrootcert=FILE with its authority to --historian-url, or choose sslmode=require for TLS \
+    with no check, or sslmode=disable for plain text";
 
 pub(in crate::historian) struct Link {
     client: Client,
@@ -72,6 +75,15 @@ impl Link {
             let (client, connection) = remote.config.connect(remote.tls.clone()).await?;
             tokio::spawn(connection);
             Ok(client)
+        });
+        let client = client.map_err(|error| match error {
+            HistorianError::Remote { cause, .. }
+                if remote.verifies_by_default && cause.contains("TLS handshake") =>
+            {
+                let advice = UNVERIFIED;
+                HistorianError::Remote { cause, advice }
+            }
+            other => other,
         })?;
         let link = Self {
             client,

@@ -5,6 +5,7 @@
 //! - Times cross the wire as binary UTC, so the session's time zone has no effect.
 
 mod address;
+mod encryption;
 mod link;
 mod prune;
 mod read;

@@ -95,15 +95,14 @@ impl Site {
         }
     }
 
-    fn spawn(&self, arguments: &[&str]) -> Process {
-        let mut command = self.tagfrag(arguments);
+    fn spawn(&self, mut command: Command) -> Process {
         command.stderr(std::fs::File::create(self.path("log")).unwrap());
         Process(command.stdout(Stdio::piped()).spawn().unwrap())
     }
 
     /// Runs a command that is to end by itself, and returns its success and standard output.
     pub fn run(&self, arguments: &[&str]) -> (bool, String) {
-        let mut process = self.spawn(arguments);
+        let mut process = self.spawn(self.tagfrag(arguments));
         let success = process.exit().success();
         let output = std::io::read_to_string(process.0.stdout.take().unwrap());
         (success, output.unwrap())
@@ -119,7 +118,12 @@ impl Site {
     }
 
     pub fn serve(&self, flags: &[&str]) -> Gateway {
-        let mut process = self.spawn(&[&["serve"], flags].concat());
+        self.serve_with(flags, |command| command)
+    }
+
+    /// Serves with the command that `adjust` makes of the usual one.
+    pub fn serve_with(&self, flags: &[&str], adjust: impl FnOnce(Command) -> Command) -> Gateway {
+        let mut process = self.spawn(adjust(self.tagfrag(&[&["serve"], flags].concat())));
         let mut line = String::new();
         let mut output = BufReader::new(process.0.stdout.take().unwrap());
         output.read_line(&mut line).unwrap();

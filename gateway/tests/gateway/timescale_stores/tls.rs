@@ -1,9 +1,11 @@
 //! `sslmode`, against a server that takes only TLS and one that has none.
 
+use rustix::process::Signal;
 use tagfrag_timescale::Database;
 
 use super::Rig;
-use crate::support::assert_says;
+use crate::durability::until_stored;
+use crate::support::{Gateway, RATE, Site, assert_says, eventually};
 
 /// Empty if it links.
 fn fault(url: &str) -> String {
@@ -47,4 +49,77 @@ fn a_server_without_tls_and_a_wrong_password_are_explained() {
         wrong.contains("password") && !wrong.contains("hunter2"),
         "{wrong}"
     );
+}
+
+/// The real program, with only these variables about TLS and with no `root.crt` unless `site` has one.
+fn serve(site: &Site, url: &str, variables: &[(&str, &str)]) -> Gateway {
+    site.serve_with(&["--historian-url", url], |mut command| {
+        for name in ["PGSSLMODE", "PGSSLROOTCERT", "SSL_CERT_DIR"] {
+            command.env_remove(name);
+        }
+        command.env("HOME", site.path("home"));
+        command.env("SSL_CERT_FILE", site.path("no-roots.pem"));
+        command.envs(variables.iter().copied());
+        command
+    })
+}
+
+/// Why a new gateway does not forward, or nothing once it has reached the database.
+fn outcome(site: &Site, url: &str, variables: &[(&str, &str)]) -> String {
+    let gateway = serve(site, url, variables);
+    eventually("a connection or its failure", || {
+        let error = gateway.read("[System]Historian/LastError")[0].take();
+        let error = error.as_str()?.to_owned();
+        let has_answered = gateway.read("[System]Historian/Store")[0] != "embedded";
+        (has_answered || !error.is_empty()).then_some(error)
+    })
+}
+
+#[test]
+fn the_systems_roots_and_libpqs_variables_are_honoured() {
+    let ((database, authority), plain) = (Database::with_tls(), Database::plain());
+    let (site, url, ours) = (Site::new(), database.url(), authority.to_str().unwrap());
+    tagfrag_ops::certificates::authority(&site.path(""), "stranger").unwrap();
+    let (trusted, stranger) = (("SSL_CERT_FILE", ours), ("SSL_CERT_FILE", "stranger.crt"));
+    let system = |url: &str| format!("{url}?sslrootcert=system");
+
+    assert_eq!(outcome(&site, &system(&url), &[trusted]), "");
+    assert_says(&outcome(&site, &system(&url), &[stranger]), "certificate");
+    let refused = outcome(&site, &system(&plain.url()), &[trusted]);
+    assert_says(&refused, "does not support TLS");
+    let weak = system(&url) + "&sslmode=require";
+    site.assert_fails(&["serve", "--historian-url", &weak], "sslmode=verify-full");
+
+    let (require, verify) = (("PGSSLMODE", "require"), ("PGSSLMODE", "verify-full"));
+    assert_says(&outcome(&site, &plain.url(), &[require]), "support TLS");
+    assert_says(&outcome(&site, &url, &[verify, stranger]), "certificate");
+    assert_eq!(outcome(&site, &url, &[verify, ("PGSSLROOTCERT", ours)]), "");
+    site.put("home/.postgresql/root.crt", std::fs::read(ours).unwrap());
+    assert_eq!(outcome(&site, &url, &[verify, stranger]), "");
+}
+
+#[test]
+fn another_machines_database_is_verified_and_rows_wait_for_a_choice() {
+    // The address is not loopback's, and yet Linux takes it to the test's server there.
+    let elsewhere = |database: &Database| database.url() + "?hostaddr=0.0.0.0";
+    let ((secure, authority), plain) = (Database::with_tls(), Database::plain());
+    let roots = format!("&sslrootcert={}", authority.display());
+    for (database, choice) in [(&secure, roots.as_str()), (&plain, "&sslmode=disable")] {
+        let (site, url) = (Site::new(), elsewhere(database));
+        let error = outcome(&site, &url, &[]);
+        for words in ["sslrootcert=FILE", "sslmode=require", "sslmode=disable"] {
+            assert_says(&error, words);
+        }
+        let gateway = serve(&site, &url, &[]);
+        gateway.write(RATE, 4711);
+        gateway.stop(Signal::TERM);
+        let schema = "SELECT 1 FROM pg_namespace WHERE nspname = 'tagfrag'";
+        assert!(database.sql().query(schema, &[]).unwrap().is_empty());
+
+        let _gateway = serve(&site, &(url + choice), &[]);
+        until_stored(database, RATE, 1);
+        let waited = "SELECT 1 FROM tagfrag.history WHERE value = 4711";
+        let mut sql = database.sql();
+        eventually("the row that waited", || sql.query_one(waited, &[]).ok());
+    }
 }
