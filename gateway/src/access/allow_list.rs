@@ -11,17 +11,21 @@ pub struct AllowList(pub Vec<IpNet>);
 impl AllowList {
     /// Whether `address` is in one of them.
     pub fn allows(&self, address: IpAddr) -> bool {
-        let address = address.to_canonical();
-        // A network may be written in the mapped form, but `::/0` does not mean IPv4 as well.
-        let has_mapped = |network: &IpNet| match (network, address) {
-            (IpNet::V6(network), IpAddr::V4(address)) => {
-                network.prefix_len() >= 96 && network.contains(&address.to_ipv6_mapped())
-            }
-            _ => false,
-        };
-        let covers = |network: &IpNet| network.contains(&address) || has_mapped(network);
-        self.0.iter().any(covers) || self.0.is_empty() && address.is_loopback()
+        covers(&self.0, address) || self.0.is_empty() && address.to_canonical().is_loopback()
     }
+}
+
+/// Whether `address` is in one of `networks`.
+pub(super) fn covers(networks: &[IpNet], address: IpAddr) -> bool {
+    let address = address.to_canonical();
+    // A network may be written in the mapped form, but `::/0` does not mean IPv4 as well.
+    let has_mapped = |network: &IpNet| match (network, address) {
+        (IpNet::V6(network), IpAddr::V4(address)) => {
+            network.prefix_len() >= 96 && network.contains(&address.to_ipv6_mapped())
+        }
+        _ => false,
+    };
+    (networks.iter()).any(|network| network.contains(&address) || has_mapped(network))
 }
 
 #[cfg(test)]

@@ -17,6 +17,8 @@ pub struct Caller {
     pub(super) role: Role,
     /// The protocol that it came through, if that has no users.
     pub(super) link: Option<&'static str>,
+    /// Whether it is anonymous and came through a proxy, which caps its role.
+    pub(super) is_proxied: bool,
 }
 
 impl Caller {
@@ -26,6 +28,7 @@ impl Caller {
             credential: Some(Arc::new(credential)),
             digest: None,
             link: None,
+            is_proxied: false,
         }
     }
 

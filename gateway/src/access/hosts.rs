@@ -3,7 +3,7 @@
 //! Any site can point a name of its own at the gateway's address, and a browser would then take
 //! the gateway for that site. An address cannot be borrowed so, and neither can `localhost`.
 
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 use std::str::FromStr;
 
 use crate::refusal::{Code, Refusal, quote};
@@ -35,17 +35,31 @@ fn normal(name: &str) -> String {
     name.strip_suffix('.').unwrap_or(name).to_ascii_lowercase()
 }
 
-/// Refuses a `Host` header unless it is an address, `localhost` or one of `allowed`.
-pub(super) fn check(allowed: &[HostName], header: &str) -> Result<(), Refusal> {
+/// The name in a `Host` header, without its port.
+fn name_in(header: &str) -> String {
     let is_port = |(_, port): &(&str, &str)| port.bytes().all(|byte| byte.is_ascii_digit());
     let host = header.rsplit_once(':').filter(is_port);
-    let name = normal(host.map_or(header, |(name, _)| name));
-    let bracketed = name
-        .strip_prefix('[')
-        .and_then(|rest| rest.strip_suffix(']'));
+    normal(host.map_or(header, |(name, _)| name))
+}
+
+fn as_address(name: &str) -> Option<IpAddr> {
+    match name.strip_prefix('[') {
+        Some(rest) => rest.strip_suffix(']')?.parse().ok().map(IpAddr::V6),
+        None => name.parse().ok().map(IpAddr::V4),
+    }
+}
+
+/// Whether a `Host` header is `localhost` or a loopback address.
+pub fn is_loopback_host(header: &str) -> bool {
+    let name = name_in(header);
+    name == "localhost" || as_address(&name).is_some_and(|it| it.to_canonical().is_loopback())
+}
+
+/// Refuses a `Host` header unless it is an address, `localhost` or one of `allowed`.
+pub(super) fn check(allowed: &[HostName], header: &str) -> Result<(), Refusal> {
+    let name = name_in(header);
     if name == "localhost"
-        || name.parse::<Ipv4Addr>().is_ok()
-        || bracketed.is_some_and(|address| address.parse::<Ipv6Addr>().is_ok())
+        || as_address(&name).is_some()
         || allowed.iter().any(|each| each.0 == name)
     {
         return Ok(());

@@ -13,14 +13,23 @@ impl Access {
             digest: None,
             role: self.policy.read().anonymous,
             link: None,
+            is_proxied: false,
+        }
+    }
+
+    /// The caller who presents no credential in an HTTP request. Behind a proxy they may be on
+    /// any machine, so their role is capped as if the gateway listened beyond loopback.
+    pub fn anonymous_over_http(&self, is_proxied: bool) -> Caller {
+        Caller {
+            role: self.policy.read().anonymous_role_of(is_proxied),
+            is_proxied,
+            ..self.anonymous()
         }
     }
 
     /// The anonymous role at an address that other machines can reach, wherever `--listen` is.
     pub fn exposed_role(&self) -> Role {
-        let policy = self.policy.read();
-        let capped = policy.anonymous.min(Role::Viewer);
-        policy.site.anonymous_role.unwrap_or(capped)
+        self.policy.read().anonymous_role_of(true)
     }
 
     /// Whoever reaches the protocol `name`, to which the project gives `role`.
@@ -30,6 +39,7 @@ impl Access {
             digest: None,
             role,
             link: Some(name),
+            is_proxied: false,
         }
     }
 

@@ -13,10 +13,12 @@ mod owners;
 mod policy;
 mod rights;
 mod seating;
+mod slots;
 mod throttle;
 mod ticketing;
 
 use std::fmt;
+use std::net::IpAddr;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,12 +27,13 @@ use tagfrag_protocol::Alarm;
 
 pub use self::allow_list::AllowList;
 pub use self::caller::Caller;
-pub use self::hosts::HostName;
+pub use self::hosts::{HostName, is_loopback_host};
 pub use self::login::{LoginError, Proof};
 pub use self::minting::{Invitation, Minted};
 pub use self::origins::WebOrigin;
 pub use self::policy::{Policy, Site};
 pub use self::rights::{Rights, Rule};
+pub use self::slots::{NoSlot, Slot, SlotOwner, Slots};
 pub use self::ticketing::Hold;
 use crate::accounts::{Accounts, GuestList};
 pub use crate::accounts::{Directory, Identity, Prefix, Role};
@@ -192,8 +195,13 @@ impl Access {
 
     /// Why the caller, being anonymous, has a lower role than the project asked for, if so.
     pub fn notice(&self, caller: &Caller) -> Option<String> {
-        let notice = self.policy.read().notice.clone();
+        let notice = self.policy.read().notice_for(caller.is_proxied);
         notice.filter(|_| caller.identity() == Identity::Anonymous)
+    }
+
+    /// Whether `--trusted-proxy` names `address`, so that it is believed about who its client is.
+    pub fn trusts_proxy(&self, address: IpAddr) -> bool {
+        allow_list::covers(&self.policy.read().site.proxies, address)
     }
 
     /// Refuses a `Host` header that names somebody else.
@@ -233,7 +241,7 @@ impl Access {
         let needed = action.least_role(&policy.rights);
         // An open socket's caller may be older than the project in force.
         let held = match caller.identity() {
-            Identity::Anonymous => policy.anonymous,
+            Identity::Anonymous => policy.anonymous_role_of(caller.is_proxied),
             _ => caller.role,
         };
         if held >= needed {

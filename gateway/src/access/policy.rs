@@ -1,5 +1,7 @@
 //! What the project and the flags allow.
 
+use ipnet::IpNet;
+
 use super::{HostName, Rights, Role, WebOrigin};
 
 /// How the gateway was started, as far as access goes.
@@ -13,6 +15,8 @@ pub struct Site {
     pub hosts: Vec<HostName>,
     /// `--allow-origin`.
     pub origins: Vec<WebOrigin>,
+    /// `--trusted-proxy`.
+    pub proxies: Vec<IpNet>,
 }
 
 /// The rules that do not depend on accounts.
@@ -31,6 +35,9 @@ impl Policy {
         let exposure = match (site.listens_widely, site.hosts.is_empty()) {
             (true, _) => Some("it listens beyond loopback"),
             (false, false) => Some("it was started with --allow-host"),
+            (false, true) if !site.proxies.is_empty() => {
+                Some("it was started with --trusted-proxy")
+            }
             (false, true) => (site.origins.iter().any(WebOrigin::is_any))
                 .then_some("--allow-origin lets any site's pages in"),
         };
@@ -65,6 +72,28 @@ impl Policy {
     /// The role of callers with no credential.
     pub fn anonymous_role(&self) -> Role {
         self.anonymous
+    }
+
+    /// That role for one caller. Only the flag grants more than reading to one who `is_remote`.
+    pub(super) fn anonymous_role_of(&self, is_remote: bool) -> Role {
+        if is_remote && self.site.anonymous_role.is_none() {
+            self.anonymous.min(Role::Viewer)
+        } else {
+            self.anonymous
+        }
+    }
+
+    /// Why an anonymous caller has a lower role than the project asked for, if so.
+    pub(super) fn notice_for(&self, is_proxied: bool) -> Option<String> {
+        let (held, project) = (self.anonymous_role_of(is_proxied), self.anonymous);
+        if held == project {
+            return self.notice.clone();
+        }
+        Some(format!(
+            "Anonymous users have the role {held}, not the project's {project}, because this request \
+             came through a proxy or by an address other than loopback. To do more, sign in, or \
+             start the gateway with --anonymous-role {project}."
+        ))
     }
 }
 

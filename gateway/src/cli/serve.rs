@@ -63,6 +63,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     let policy = settings.policy(project.anonymous_role, project.rights.clone());
     let access = Access::open(policy, &accounts, clock::now)?;
     let saves = Saves::open(&data.file(&saves::SCHEMA), settings.save_quota_mib)?;
+    let saves = saves.with_total(settings.save_total_mib);
     let historian = Historian::open(
         &data.file(&historian::SCHEMA),
         &name,

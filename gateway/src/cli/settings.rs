@@ -3,6 +3,7 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
+use ipnet::IpNet;
 use tokio_rustls::TlsAcceptor;
 
 use super::logging::Logging;
@@ -12,7 +13,7 @@ use crate::access::{HostName, Policy, Rights, Role, Site, WebOrigin};
 use crate::historian::{Remote, RemoteError};
 use crate::http::BasePath;
 use crate::plant::Password;
-use crate::saves::DEFAULT_QUOTA_MIB;
+use crate::saves::{DEFAULT_QUOTA_MIB, DEFAULT_TOTAL_MIB};
 use crate::tls::{self, IdentityError};
 
 const MAX_NAME_CHARACTERS: usize = 128;
@@ -37,7 +38,8 @@ pub(super) struct Settings {
     gateway_name: Option<String>,
 
     /// A TimescaleDB or PostgreSQL database to forward history to, as
-    /// postgresql://user@host/database; the password may come from PGPASSWORD
+    /// postgresql://user@host/database; PGPASSWORD, PGSSLMODE and PGSSLROOTCERT apply. Another
+    /// machine must have a valid certificate, unless sslmode says otherwise
     #[arg(long, env = "TAGFRAG_HISTORIAN_URL", value_name = "URL")]
     #[arg(hide_env_values = true)]
     historian_url: Option<Confidential>,
@@ -47,7 +49,7 @@ pub(super) struct Settings {
     historian_password_file: Option<PathBuf>,
 
     /// The role of callers with no credential [default: the project's, but at most viewer when
-    /// listening beyond loopback or with --allow-host]
+    /// listening beyond loopback, with --allow-host or through a proxy]
     #[arg(long, env = "TAGFRAG_ANONYMOUS_ROLE", value_name = "ROLE")]
     anonymous_role: Option<Role>,
 
@@ -65,6 +67,12 @@ pub(super) struct Settings {
     #[arg(long, env = "TAGFRAG_ALLOW_ORIGIN", value_name = "ORIGIN")]
     #[arg(value_delimiter = ',')]
     allow_origin: Vec<WebOrigin>,
+
+    /// A reverse proxy's address or network, whose X-Forwarded-For says who the client is; repeat
+    /// it, or separate with commas
+    #[arg(long, env = "TAGFRAG_TRUSTED_PROXY", value_name = "CIDR")]
+    #[arg(value_delimiter = ',', value_parser = super::udp::network)]
+    trusted_proxy: Vec<IpNet>,
 
     /// The sub-path under which a proxy offers the gateway, such as /tagfrag
     #[arg(
@@ -97,6 +105,11 @@ pub(super) struct Settings {
     #[arg(long, env = "TAGFRAG_SAVE_QUOTA_MIB", value_name = "MIB")]
     #[arg(default_value_t = DEFAULT_QUOTA_MIB, value_parser = clap::value_parser!(u32).range(1..))]
     pub save_quota_mib: u32,
+
+    /// How many MiB of saves everybody together may keep; past it new saves are refused
+    #[arg(long, env = "TAGFRAG_SAVE_TOTAL_MIB", value_name = "MIB")]
+    #[arg(default_value_t = DEFAULT_TOTAL_MIB, value_parser = clap::value_parser!(u32).range(1..))]
+    pub save_total_mib: u32,
 
     #[command(flatten)]
     pub logging: Logging,
@@ -159,6 +172,7 @@ impl Settings {
             listens_widely: !self.listen.ip().to_canonical().is_loopback(),
             hosts: self.allow_host.clone(),
             origins: self.allow_origin.clone(),
+            proxies: self.trusted_proxy.clone(),
         };
         Policy::new(project_role, rights, site)
     }
@@ -208,8 +222,10 @@ mod tests {
                 anonymous_role: None,
                 allow_host: Vec::new(),
                 allow_origin: Vec::new(),
+                trusted_proxy: Vec::new(),
                 base_path: BasePath::default(),
                 save_quota_mib: DEFAULT_QUOTA_MIB,
+                save_total_mib: DEFAULT_TOTAL_MIB,
                 tls_cert: None,
                 tls_key: None,
                 logging: Logging::default(),

@@ -6,6 +6,7 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, header};
 
+use super::source::RequestSource;
 use super::{App, origin};
 use crate::access::Caller;
 use crate::refusal::Refusal;
@@ -38,7 +39,9 @@ impl FromRequestParts<App> for Caller {
         // Another site's page acts only by a token, although a browser may add the cookie to its socket.
         let login = cookie(app, headers).filter(|_| origin::foreign(headers).is_none());
         let login = login.map(|secret| access.recognise(&secret)).transpose()?;
-        Ok(login.flatten().unwrap_or_else(|| access.anonymous()))
+        let source = parts.extensions.get::<RequestSource>();
+        let anonymous = || access.anonymous_over_http(source.is_none_or(|it| it.is_proxied));
+        Ok(login.flatten().unwrap_or_else(anonymous))
     }
 }
 

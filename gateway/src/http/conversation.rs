@@ -23,6 +23,7 @@ use tokio_util::either::Either;
 
 use super::App;
 use super::connections::{Busy, Place};
+use super::source::RequestSource;
 use crate::refusal::{Code, Refusal};
 
 const MAX_HEADER_BYTES: usize = 64 << 10;
@@ -87,10 +88,16 @@ pub(super) async fn converse(
     app: App,
 ) {
     let (place, router) = (Arc::new(place), TowerToHyperService::new(router));
-    let App { stopping, base, .. } = app;
+    let App {
+        stopping,
+        base,
+        gateway,
+        ..
+    } = app;
     let service = service_fn(move |mut request: hyper::Request<Incoming>| {
         let busy = place.busy();
-        request.extensions_mut().insert(peer);
+        let source = RequestSource::of(&request, peer.ip(), &gateway.access);
+        request.extensions_mut().insert(source);
         let routed = match base.strip(request.uri_mut()) {
             Some(redirect) => Err(redirect),
             None => Ok(router.call(request)),

@@ -1,7 +1,5 @@
 //! `/api/v1/login`, `logout` and `me`.
 
-use std::net::SocketAddr;
-
 use axum::extract::State;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
@@ -13,6 +11,7 @@ use serde_json::Value;
 use super::App;
 use super::body::Body;
 use super::caller::set_cookie;
+use super::source::RequestSource;
 use crate::access::{Action, Caller, LoginError, Role};
 use crate::accounts::LOGIN_LIFETIME_MS;
 use crate::refusal::{Code, Refusal};
@@ -56,7 +55,7 @@ pub(super) struct Me {
 /// It asks for no caller, so that no stale credential can stand in the way of a new one.
 pub(super) async fn login(
     State(app): State<App>,
-    Extension(peer): Extension<SocketAddr>,
+    Extension(source): Extension<RequestSource>,
     headers: HeaderMap,
     Body(body): Body<Value>,
 ) -> Response {
@@ -67,7 +66,7 @@ pub(super) async fn login(
     match app
         .gateway
         .access
-        .login(peer.ip(), username, password)
+        .login(source.address, username, password)
         .await
     {
         Ok((secret, user)) => {
@@ -86,6 +85,7 @@ pub(super) async fn login(
 
 pub(super) async fn logout(
     State(app): State<App>,
+    Extension(source): Extension<RequestSource>,
     caller: Caller,
     headers: HeaderMap,
 ) -> Result<Response, Refusal> {
@@ -93,7 +93,8 @@ pub(super) async fn logout(
     access.check(&caller, Action::Load)?;
     access.logout(&caller).await?;
     let cookie = set_cookie(&app, &headers, "", 0);
-    Ok((cookie, describe(&app, &access.anonymous())).into_response())
+    let anonymous = access.anonymous_over_http(source.is_proxied);
+    Ok((cookie, describe(&app, &anonymous)).into_response())
 }
 
 pub(super) async fn me(State(app): State<App>, caller: Caller) -> Result<Json<Me>, Refusal> {

@@ -21,6 +21,7 @@ mod openapi;
 mod operation;
 mod origin;
 mod outcomes;
+mod page_slots;
 mod pages;
 mod parameters;
 mod problem;
@@ -30,6 +31,7 @@ mod routes;
 mod saves;
 mod server;
 mod socket;
+mod source;
 mod status;
 mod tags;
 mod tickets;
@@ -50,8 +52,10 @@ use tokio_util::task::TaskTracker;
 pub use self::base::BasePath;
 use self::connections::Connections;
 use self::incoming::Incoming;
+use self::page_slots::PageSlots;
 pub use self::server::serve;
 use self::traffic::Traffic;
+use crate::access::Slots;
 use crate::assets::Asset;
 use crate::gateway::Gateway;
 use crate::refusal::{Code, Refusal};
@@ -67,9 +71,9 @@ struct App {
     stopping: CancellationToken,
     /// The connections and sockets that stopping waits for.
     tasks: TaskTracker,
-    socket_slots: Arc<Semaphore>,
+    socket_slots: PageSlots,
     relay_slots: Arc<Semaphore>,
-    feed_slots: Arc<Semaphore>,
+    feed_slots: Arc<Slots>,
     bots: Arc<ArenaBots>,
     /// Whether the gateway itself speaks TLS.
     is_secure: bool,

@@ -11,8 +11,10 @@ use tokio_util::task::TaskTracker;
 
 use super::connections::MAX_CONNECTIONS;
 use super::conversation::{converse, greet, refuse};
+use super::page_slots::PageSlots;
 use super::traffic::Traffic;
-use super::{App, BasePath, feed, relay, router, socket};
+use super::{App, BasePath, feed, relay, router};
+use crate::access::Slots;
 use crate::assets::Asset;
 use crate::gateway::Gateway;
 use crate::refusal::Code;
@@ -34,18 +36,19 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) {
     // A service usually starts with a soft limit of 1,024, which is far below the limits on sockets.
-    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+    let max_open_files = rlimit::increase_nofile_limit(u64::MAX).unwrap_or_else(|error| {
         tracing::warn!("The limit on open files could not be raised: {error}.");
-    }
+        u64::MAX
+    });
     let app = App {
         gateway,
         assets,
         base,
         stopping: CancellationToken::new(),
         tasks: TaskTracker::new(),
-        socket_slots: Arc::new(Semaphore::new(socket::MAX_SOCKETS)),
+        socket_slots: PageSlots::new(max_open_files),
         relay_slots: Arc::new(Semaphore::new(relay::MAX_SOCKETS)),
-        feed_slots: Arc::new(Semaphore::new(feed::MAX_CLIENTS)),
+        feed_slots: Slots::new(feed::MAX_CLIENTS),
         bots: Arc::default(),
         is_secure: tls.is_some(),
         connections: Arc::default(),

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::time::Duration;
 
+use axum::Extension;
 use axum::extract::State;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
@@ -13,11 +14,12 @@ use tagfrag_protocol::{BEAT_INTERVAL_MS, Reply};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, sleep_until, timeout};
 
 use super::App;
+use super::page_slots::PageSlot;
+use super::source::RequestSource;
 use crate::access::{Action, Caller};
 use crate::page::{Mailbox, Session};
 use crate::refusal::{Code, Refusal};
 
-pub(super) const MAX_SOCKETS: usize = 16_384;
 const MAX_FRAME_BYTES: usize = 64 << 10;
 /// All that a close frame has room for.
 pub(super) const MAX_REASON_BYTES: usize = 123;
@@ -36,21 +38,20 @@ type Sender = SplitSink<WebSocket, Message>;
 
 pub(super) async fn upgrade(
     State(app): State<App>,
+    Extension(source): Extension<RequestSource>,
     caller: Caller,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, Refusal> {
     app.gateway.access.check(&caller, Action::Load)?;
     let upgrade = upgrade.map_err(not_an_upgrade)?;
-    let slot = app.socket_slots.clone().try_acquire_owned().map_err(|_| {
-        Code::Full.because(format!("{MAX_SOCKETS} pages are connected; close some."))
-    })?;
+    let slot = app.socket_slots.take(&caller, source.address)?;
     let task = app.tasks.token();
     let upgrade = upgrade
         .read_buffer_size(4096)
         .max_frame_size(MAX_FRAME_BYTES)
         .max_message_size(MAX_FRAME_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {
-        converse(socket, &app, caller).await;
+        converse(socket, &app, caller, slot.clone()).await;
         drop((slot, task));
     }))
 }
@@ -61,8 +62,9 @@ pub(super) fn not_an_upgrade(error: WebSocketUpgradeRejection) -> Refusal {
     ))
 }
 
-async fn converse(socket: WebSocket, app: &App, caller: Caller) {
+async fn converse(socket: WebSocket, app: &App, caller: Caller, slot: PageSlot) {
     let mut session = Session::new(app.gateway.clone(), caller);
+    session.on_hello(move |caller| slot.assign(caller));
     let mailbox = session.mailbox();
     let (mut sender, mut receiver) = socket.split();
     // The two directions run side by side, so that a write that waits for the disk delays no sample.

@@ -4,7 +4,6 @@
 //! caller make any number of series.
 
 use std::collections::HashMap;
-use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use axum::extract::{MatchedPath, Request, State};
@@ -18,6 +17,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
 use super::App;
+use super::source::RequestSource;
 use crate::refusal::Refusal;
 
 const METHODS: [&str; 6] = ["GET", "PUT", "POST", "DELETE", "HEAD", "OPTIONS"];
@@ -74,7 +74,8 @@ pub(super) async fn observe(State(app): State<App>, request: Request, next: Next
     let method = method.unwrap_or("other");
     let route = request.extensions().get::<MatchedPath>();
     let route = route.map_or("project", MatchedPath::as_str).to_owned();
-    let peer = request.extensions().get().map(SocketAddr::ip);
+    let peer = request.extensions().get::<RequestSource>();
+    let peer = peer.map(|source| source.address);
     let began = Instant::now();
     let response = next.run(request).await;
 

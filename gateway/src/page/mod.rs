@@ -31,11 +31,14 @@ use crate::tickets::Scope;
 
 const MAX_TICKETS: usize = 16;
 
+type HelloCheck = Box<dyn Fn(&Caller) -> Result<(), Refusal> + Send + Sync>;
+
 /// What a page has open. Dropping it ends the subscriptions, takes the players offline and starts
 /// the tickets' grace and the hold on its seats.
 pub struct Session {
     gateway: Arc<Gateway>,
     caller: Caller,
+    hello_check: Option<HelloCheck>,
     greeted: bool,
     evicted: bool,
     mailbox: Arc<Mailbox>,
@@ -58,6 +61,7 @@ impl Session {
         Self {
             gateway,
             caller,
+            hello_check: None,
             greeted: false,
             evicted: false,
             mailbox: Arc::default(),
@@ -71,6 +75,14 @@ impl Session {
             save_lists: HashMap::new(),
             lingers: HashMap::new(),
         }
+    }
+
+    /// Lets `check` refuse the page, once `Hello` has shown who its caller is.
+    pub fn on_hello(
+        &mut self,
+        check: impl Fn(&Caller) -> Result<(), Refusal> + Send + Sync + 'static,
+    ) {
+        self.hello_check = Some(Box::new(check));
     }
 
     /// Where its replies appear.
@@ -189,6 +201,9 @@ impl Session {
         let access = &self.gateway.access;
         if let Some(token) = token {
             self.caller = access.identify(token)?;
+        }
+        if let Some(check) = &self.hello_check {
+            check(&self.caller)?;
         }
         self.greeted = true;
         let notice = access.notice(&self.caller);

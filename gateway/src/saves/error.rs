@@ -23,6 +23,11 @@ pub(super) enum StoreError {
          some saves, or have the gateway started with a larger --save-quota-mib."
     )]
     Quota { needed: i64, quota_mib: i64 },
+    #[error(
+        "Everybody's saves together would pass the gateway's total of {0} MiB; delete some saves, or \
+         have the gateway started with a larger --save-total-mib."
+    )]
+    Total(i64),
     #[error("You have {0} slots, counting games that you handed over; delete one first.")]
     Slots(i64),
     #[error("{0} has {1} games of yours waiting; ask them to accept or decline one first.")]
@@ -50,9 +55,10 @@ impl From<StoreError> for Refusal {
             StoreError::Absent | StoreError::NoPrevious => Code::SaveNotFound,
             StoreError::Changed => Code::SaveChanged,
             StoreError::Damaged => Code::SaveDamaged,
-            StoreError::Quota { .. } | StoreError::Slots(_) | StoreError::Waiting(..) => {
-                Code::QuotaExceeded
-            }
+            StoreError::Quota { .. }
+            | StoreError::Total(_)
+            | StoreError::Slots(_)
+            | StoreError::Waiting(..) => Code::QuotaExceeded,
             StoreError::Disk(_) => Code::DiskFull,
             StoreError::Database(_) | StoreError::CutShort => Code::SavesUnavailable,
         };

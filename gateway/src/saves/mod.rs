@@ -35,6 +35,8 @@ use crate::refusal::{Code, Refusal};
 
 /// Each owner's quota, unless the site sets another.
 pub const DEFAULT_QUOTA_MIB: u32 = 256;
+/// What all owners together may keep, unless the site sets another total.
+pub const DEFAULT_TOTAL_MIB: u32 = 8192;
 
 /// The database.
 pub const SCHEMA: Schema = Schema {
@@ -87,6 +89,7 @@ pub struct Saves {
     reader: Arc<Mutex<Connection>>,
     writer: Arc<Mutex<Connection>>,
     quota: i64,
+    total: i64,
     room: room::Room,
     turns: Arc<Semaphore>,
     watchers: parking_lot::Mutex<HashMap<String, watch::Sender<()>>>,
@@ -100,10 +103,17 @@ impl Saves {
             writer: Arc::new(Mutex::new(open()?)),
             reader: Arc::new(Mutex::new(open()?)),
             quota: i64::from(quota_mib) << 20,
+            total: i64::from(DEFAULT_TOTAL_MIB) << 20,
             room: room::Room::new(),
             turns: Arc::new(Semaphore::new(MAX_AT_WORK)),
             watchers: parking_lot::Mutex::default(),
         })
+    }
+
+    /// Sets how much all owners together may keep. What is stored stays, even if it is more.
+    pub fn with_total(mut self, total_mib: u32) -> Self {
+        self.total = i64::from(total_mib) << 20;
+        self
     }
 
     /// Waits, for a bounded time, until `owner` may hold so many more bytes in memory.
@@ -141,7 +151,7 @@ impl Saves {
             let save = forms::unpack(place.shelf.game(), upload.form, &upload.body)?;
             let new = write::New::of(&save, &upload);
             let mut db = saves.writer.blocking_lock();
-            let (entry, changed) = write::put(&mut db, &place, &new, saves.quota)?;
+            let (entry, changed) = write::put(&mut db, &place, &new, saves.quota, saves.total)?;
             if changed {
                 saves.announce(&place.owner);
             }

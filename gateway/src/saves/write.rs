@@ -51,6 +51,7 @@ pub(super) fn put(
     place: &Place,
     new: &New,
     quota: i64,
+    total: i64,
 ) -> Result<(Entry, bool), StoreError> {
     let db = db.transaction()?;
     let old = read::entry(&db, place)?;
@@ -66,6 +67,10 @@ pub(super) fn put(
             check_slots(&db, place, &new.upload.payer.account)?;
         }
         add(&db, place, new, !is_late, quota)?;
+        let pushed_out = old.as_ref().and_then(|old| old.previous.as_ref());
+        if pushed_out.is_none_or(|previous| previous.size < new.version.size) {
+            check_total(&db, total)?;
+        }
     }
     let entry = read::entry(&db, place)?.ok_or(StoreError::Absent)?;
     db.commit()?;
@@ -83,6 +88,15 @@ fn mend(db: &Connection, place: &Place, new: &New) -> rusqlite::Result<usize> {
         ),
         params![owner, shelf, slot, new.version.sha256, new.bundle],
     )
+}
+
+/// Only a save that adds bytes is checked, so players can go on saving in their slots at the total.
+fn check_total(db: &Connection, total: i64) -> Result<(), StoreError> {
+    let sum = "SELECT coalesce(sum(size), 0) FROM versions";
+    if db.query_row(sum, [], |row| row.get::<_, i64>(0))? > total {
+        return Err(StoreError::Total(total >> 20));
+    }
+    Ok(())
 }
 
 fn check_slots(db: &Connection, place: &Place, payer: &str) -> Result<(), StoreError> {

@@ -6,16 +6,17 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use serde_json::Value;
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{App, FAREWELL_LIMIT, STALL_LIMIT};
+use crate::access::Slot;
 use crate::feed::{Client, Dropped};
 
 /// A comment after this much silence keeps proxies from closing the stream.
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
 
-pub(super) fn serve(app: App, client: Client, slot: OwnedSemaphorePermit) -> Response {
+pub(super) fn serve(app: App, client: Client, slot: Slot) -> Response {
     let (sender, mut receiver) = mpsc::channel(1);
     tokio::spawn(async move {
         let ended = app.stopping.run_until_cancelled(speak(client, &sender));

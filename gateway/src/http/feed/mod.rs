@@ -6,23 +6,26 @@ mod socket;
 use std::str::FromStr;
 use std::time::Duration;
 
-use axum::Json;
 use axum::extract::State;
 use axum::extract::ws::WebSocketUpgrade;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::http::{HeaderMap, HeaderName, Uri, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde_json::Value;
 
 use super::App;
 use super::caller::text;
 use super::parameters::{Kind, Parameter, Parameters};
 use super::socket::not_an_upgrade;
-use crate::access::{Action, Caller};
+use super::source::RequestSource;
+use crate::access::{Action, Caller, NoSlot, SlotOwner};
 use crate::feed::{Client, SCHEMA, View};
 use crate::refusal::{Code, Refusal};
 
-pub(super) const MAX_CLIENTS: usize = 256;
+/// Each client of server-sent events keeps an HTTP connection, so this leaves some of those over.
+pub(super) const MAX_CLIENTS: usize = 768;
+const MAX_CLIENTS_PER_CALLER: usize = 256;
 /// A browser offers this and its token as subprotocols, which proxies do not log.
 const PROTOCOL: &str = "tagfrag-feed";
 /// A client whose connection takes nothing for this long is dropped.
@@ -41,6 +44,7 @@ pub(super) const PARAMETERS: &[Parameter] = &[
 
 pub(super) async fn open(
     State(app): State<App>,
+    Extension(source): Extension<RequestSource>,
     caller: Caller,
     uri: Uri,
     headers: HeaderMap,
@@ -61,9 +65,9 @@ pub(super) async fn open(
     let after = last.as_deref().filter(|last| !last.is_empty());
     let after = number::<u64>("after", after.or(parameters.one("after")?))?;
     let interval = number("positions", parameters.one("positions")?)?;
-    let slot = app.feed_slots.clone().try_acquire_owned().map_err(|_| {
-        Code::Full.because(format!("{MAX_CLIENTS} clients read the feed; close some."))
-    })?;
+    let owner = SlotOwner::of(&caller, source.address);
+    let slot = app.feed_slots.take(owner, MAX_CLIENTS_PER_CALLER);
+    let slot = slot.map_err(full)?;
     let after = after.map(|after| i64::try_from(after).unwrap_or(i64::MAX));
     let mut client = Client::new(app.gateway.clone(), caller, after)?;
     if let Some(interval) = interval {
@@ -74,6 +78,16 @@ pub(super) async fn open(
         Err(error) if headers.contains_key(header::SEC_WEBSOCKET_KEY) => Err(not_an_upgrade(error)),
         Err(_) => Ok(events::serve(app, client, slot)),
     }
+}
+
+fn full(limit: NoSlot) -> Refusal {
+    Code::Full.because(match limit {
+        NoSlot::Total => format!("{MAX_CLIENTS} clients read the feed; close some."),
+        NoSlot::Share => format!(
+            "You have {MAX_CLIENTS_PER_CALLER} clients on the feed, which is one caller's share; \
+             close some, or give each program a token of its own."
+        ),
+    })
 }
 
 fn number<T: FromStr>(name: &str, text: Option<&str>) -> Result<Option<T>, Refusal> {

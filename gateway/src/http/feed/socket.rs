@@ -2,22 +2,17 @@
 
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade, close_code};
 use axum::response::Response;
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 
 use super::{App, FAREWELL_LIMIT, PROTOCOL, STALL_LIMIT};
+use crate::access::Slot;
 use crate::feed::{Client, Dropped};
 use crate::http::socket::{FAREWELL_TIMEOUT, closing, is_too_large, pings};
 use crate::refusal::Code;
 
 const MAX_FRAME_BYTES: usize = 64 << 10;
 
-pub(super) fn serve(
-    app: App,
-    upgrade: WebSocketUpgrade,
-    client: Client,
-    slot: OwnedSemaphorePermit,
-) -> Response {
+pub(super) fn serve(app: App, upgrade: WebSocketUpgrade, client: Client, slot: Slot) -> Response {
     let task = app.tasks.token();
     let upgrade = upgrade
         .protocols([PROTOCOL])

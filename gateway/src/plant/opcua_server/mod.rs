@@ -8,6 +8,7 @@
 mod attributes;
 mod browse;
 mod config;
+mod connections;
 mod history;
 mod item;
 mod manager;
@@ -18,8 +19,9 @@ mod users;
 mod walk;
 mod write;
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use opcua::server::node_manager::ServerContext;
@@ -126,12 +128,27 @@ impl Server {
         let manager = handle.node_managers().get_of_type::<Manager>();
         let monitor = manager.ok_or("it has no tags")?.monitor.clone();
 
+        let inner = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
+        let inner = inner.map_err(|error| error.to_string())?;
+        let inner_address = inner.local_addr().map_err(|error| error.to_string())?;
+        let admit = async {
+            // As it starts, the library takes its listener's port for the one that its endpoints
+            // name. They have to name the port that clients reach.
+            let port = &handle.info().port;
+            while port.load(Ordering::Relaxed) != inner_address.port() {
+                tokio::task::yield_now().await;
+            }
+            port.store(settings.address.port(), Ordering::Relaxed);
+            connections::admit(listener, inner_address, &status).await;
+        };
+
         announce(&settings, &users);
         status.set(State::Listening);
         let observer = monitor.observe();
         let rejected = Rejected::new(&settings.identity.folder);
         let result = tokio::select! {
-            result = server.run_with(listener) => result,
+            result = server.run_with(inner) => result,
+            () = admit => Ok(()),
             () = keep_up(&gateway, &users, &monitor) => Ok(()),
             () = rejected.watch(&status) => Ok(()),
         };

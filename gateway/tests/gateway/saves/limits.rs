@@ -39,3 +39,30 @@ fn slots_and_waiting_games_are_bounded() {
     put(0, "1").assert_problem(507, "quota_exceeded", "256 slots");
     ann.upload(&format!("doom-{:016x}/1", 8), &doom("B")).ok();
 }
+
+#[test]
+fn the_total_refuses_more_bytes_from_anybody_and_deletes_nothing() {
+    let gateway = Site::new().serve(&["--save-total-mib", "2"]);
+    let (ann, bob) = (gateway.user("ann", "player"), gateway.user("bob", "player"));
+    let (one, two) = (format!("{DOOM}/1"), format!("{DOOM}/2"));
+    for description in ["A", "B"] {
+        ann.upload(&one, &sized_doom(description, 700_000)).ok();
+    }
+    bob.upload(&one, &sized_doom("C", 600_000)).ok();
+    for slot in [&one, &two] {
+        let answer = bob.upload(slot, &sized_doom("D", 200_000));
+        answer.assert_problem(507, "quota_exceeded", "total of 2 MiB");
+    }
+
+    // Under a lower total all of it stays, and a save that takes no more room is still stored.
+    let site = gateway.site.clone();
+    gateway.stop(rustix::process::Signal::TERM);
+    let gateway = site.serve(&["--save-total-mib", "1"]);
+    let (ann, bob) = (gateway.signed_in("ann"), gateway.signed_in("bob"));
+    assert_eq!(bob.load(&one), sized_doom("C", 600_000));
+    ann.upload(&one, &sized_doom("E", 700_000)).ok();
+    assert_eq!(ann.slots(), ["1 E/B"]);
+    assert_eq!(bob.upload(&two, &doom("F")).status, 507);
+    assert_eq!(ann.erase(&one).status, 204);
+    bob.upload(&two, &doom("F")).ok();
+}

@@ -1,5 +1,6 @@
 //! The OPC UA server, against asyncua.
 
+mod connections;
 mod history;
 mod nodes;
 mod outages;

@@ -1,0 +1,145 @@
+//! Counts connections of one kind, in all and for each client, so that no client can take them all.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::login::network;
+use super::{Caller, Identity};
+
+/// Whose share a connection counts against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SlotOwner {
+    /// A user, an API token or a guest, from whichever machine.
+    Account(Identity),
+    /// Everybody with no credential at one address, or in one IPv6 /64.
+    Address(IpAddr),
+}
+
+impl SlotOwner {
+    /// The owner of what `caller` opens from `address`.
+    pub fn of(caller: &Caller, address: IpAddr) -> Self {
+        match caller.identity() {
+            Identity::Anonymous | Identity::Link => Self::at(address),
+            account => Self::Account(account),
+        }
+    }
+
+    /// The owner of what a client with no credential opens from `address`.
+    pub fn at(address: IpAddr) -> Self {
+        Self::Address(network(address))
+    }
+}
+
+/// Which limit a connection has met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoSlot {
+    /// All clients together have as many as they may.
+    Total,
+    /// This owner has as many as one may.
+    Share,
+}
+
+/// A limited number of slots.
+pub struct Slots {
+    total: usize,
+    counts: Mutex<Counts>,
+}
+
+#[derive(Default)]
+struct Counts {
+    all: usize,
+    by_owner: HashMap<SlotOwner, usize>,
+}
+
+/// One connection's slot, which is freed when this is dropped.
+pub struct Slot {
+    slots: Arc<Slots>,
+    owner: SlotOwner,
+}
+
+impl Slots {
+    /// Makes `total` free slots.
+    pub fn new(total: usize) -> Arc<Self> {
+        let counts = Mutex::default();
+        Arc::new(Self { total, counts })
+    }
+
+    /// Takes a slot, unless `owner` already has `share` of them or none is free.
+    pub fn take(self: &Arc<Self>, owner: SlotOwner, share: usize) -> Result<Slot, NoSlot> {
+        let mut counts = self.counts.lock();
+        if counts.of(owner) >= share {
+            return Err(NoSlot::Share);
+        } else if counts.all >= self.total {
+            return Err(NoSlot::Total);
+        }
+        counts.add(owner);
+        let slots = self.clone();
+        Ok(Slot { slots, owner })
+    }
+}
+
+impl Slot {
+    /// Counts this slot against `owner` from now on, unless they have `share` others.
+    pub fn assign(&mut self, owner: SlotOwner, share: usize) -> Result<(), NoSlot> {
+        let mut counts = self.slots.counts.lock();
+        if counts.of(owner) - usize::from(owner == self.owner) >= share {
+            return Err(NoSlot::Share);
+        }
+        counts.remove(self.owner);
+        counts.add(owner);
+        self.owner = owner;
+        Ok(())
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.slots.counts.lock().remove(self.owner);
+    }
+}
+
+impl Counts {
+    fn of(&self, owner: SlotOwner) -> usize {
+        self.by_owner.get(&owner).copied().unwrap_or_default()
+    }
+
+    fn add(&mut self, owner: SlotOwner) {
+        self.all += 1;
+        *self.by_owner.entry(owner).or_default() += 1;
+    }
+
+    fn remove(&mut self, owner: SlotOwner) {
+        self.all -= 1;
+        match self.of(owner) {
+            1 => self.by_owner.remove(&owner),
+            count => self.by_owner.insert(owner, count - 1),
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_share_and_the_total_hold_and_every_slot_comes_back() {
+        let at = |address: &str| SlotOwner::at(address.parse().unwrap());
+        let (slots, ann) = (Slots::new(3), SlotOwner::Account(Identity::User(1)));
+        let mut first = slots.take(at("2001:db8::1"), 2).unwrap();
+        let mut second = slots.take(at("2001:db8::2"), 2).unwrap();
+        assert_eq!(slots.take(at("2001:db8::3"), 2).err(), Some(NoSlot::Share));
+        assert_eq!(second.assign(at("2001:db8::2"), 2), Ok(()));
+
+        assert_eq!(first.assign(ann, 1), Ok(()));
+        assert_eq!(second.assign(ann, 1), Err(NoSlot::Share));
+        let third = slots.take(at("2001:db8::3"), 2).unwrap();
+        assert_eq!(slots.take(at("192.0.2.1"), 2).err(), Some(NoSlot::Total));
+
+        drop((first, second, third));
+        let counts = slots.counts.lock();
+        assert_eq!((counts.all, counts.by_owner.len()), (0, 0));
+    }
+}

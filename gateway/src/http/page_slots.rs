@@ -1,0 +1,79 @@
+//! How many page sockets may be open, in all and for one caller.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::access::{Caller, NoSlot, Slot, SlotOwner, Slots};
+use crate::refusal::{Code, Refusal};
+
+const MAX_SOCKETS: usize = 16_384;
+/// One caller may open the 5,000 pages that the gateway is measured with, and three such callers
+/// still leave room for others.
+const MAX_SHARE: usize = 5120;
+/// A page may present its token only in `hello`. So an address whose anonymous pages have used their
+/// share may still open this many sockets, and each is judged once its caller is known.
+const MAX_UNIDENTIFIED: usize = 64;
+
+#[derive(Clone)]
+pub(super) struct PageSlots {
+    slots: Arc<Slots>,
+    share: usize,
+}
+
+/// One page socket's slot, which is freed when its last clone is dropped.
+#[derive(Clone)]
+pub(super) struct PageSlot {
+    slot: Arc<Mutex<Slot>>,
+    share: usize,
+    address: IpAddr,
+}
+
+impl PageSlots {
+    /// Each socket is an open file, and one caller gets at most half of those.
+    pub(super) fn new(max_open_files: u64) -> Self {
+        let half = usize::try_from(max_open_files / 2).unwrap_or(usize::MAX);
+        Self {
+            slots: Slots::new(MAX_SOCKETS),
+            share: MAX_SHARE.min(half),
+        }
+    }
+
+    pub(super) fn take(&self, caller: &Caller, address: IpAddr) -> Result<PageSlot, Refusal> {
+        let (owner, share) = (SlotOwner::of(caller, address), self.share);
+        let limit = match owner {
+            SlotOwner::Account(_) => share,
+            SlotOwner::Address(_) => share + MAX_UNIDENTIFIED,
+        };
+        let slot = self.slots.take(owner, limit);
+        let slot = slot.map_err(|limit| refusal(limit, owner, share))?;
+        Ok(PageSlot {
+            slot: Arc::new(Mutex::new(slot)),
+            share,
+            address,
+        })
+    }
+}
+
+impl PageSlot {
+    /// Counts the socket against the caller that its `hello` has shown.
+    pub(super) fn assign(&self, caller: &Caller) -> Result<(), Refusal> {
+        let owner = SlotOwner::of(caller, self.address);
+        let assigned = self.slot.lock().assign(owner, self.share);
+        assigned.map_err(|limit| refusal(limit, owner, self.share))
+    }
+}
+
+fn refusal(limit: NoSlot, owner: SlotOwner, share: usize) -> Refusal {
+    Code::Full.because(match (limit, owner) {
+        (NoSlot::Total, _) => format!("{MAX_SOCKETS} pages are connected; close some."),
+        (NoSlot::Share, SlotOwner::Account(_)) => {
+            format!("You have {share} pages connected, which is one caller's share; close some.")
+        }
+        (NoSlot::Share, SlotOwner::Address(_)) => format!(
+            "Your address has {share} pages connected, which is one caller's share; close some, \
+             sign in, or name the proxy with --trusted-proxy."
+        ),
+    })
+}

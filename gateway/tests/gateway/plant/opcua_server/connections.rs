@@ -1,0 +1,51 @@
+//! The limit on connections.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use serde_json::json;
+use tagfrag_peers::Port;
+
+use super::{LEVEL, LINK, hear, open, url};
+use crate::support::{PATIENCE, assert_says, eventually};
+
+/// Says hello, and returns the connection with the type of the server's answer and its body.
+fn greet(port: &Port) -> Option<(TcpStream, String)> {
+    let url = url(port);
+    let fields = [32 + url.len(), 0, 65_535, 65_535, 0, 0, url.len()];
+    let fields = fields.map(|field| (field as u32).to_le_bytes()).concat();
+    let mut stream = TcpStream::connect(port.to_string()).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    // A connection that is refused may be closed already.
+    let _ = stream.write_all(&[b"HELF", &fields[..], url.as_bytes()].concat());
+    let mut answer = [0; 256];
+    let length = stream.read(&mut answer).ok()?;
+    Some((stream, String::from_utf8_lossy(&answer[..length]).into()))
+}
+
+#[test]
+fn one_machines_connections_are_limited_and_a_session_outlasts_the_flood() {
+    let port = Port::claim();
+    let (gateway, mut steady) = open(&port);
+    steady.call("subscribe", json!([LEVEL]));
+    hear(&mut steady, LEVEL, 0, "Good");
+    let mut flood = Vec::new();
+    let refusal = eventually("a connection to be refused", || {
+        let (stream, answer) = greet(&port)?;
+        flood.push(stream);
+        Some(answer).filter(|answer| !answer.starts_with("ACK"))
+    });
+    assert!(refusal.starts_with("ERR") && flood.len() >= 63, "{refusal}");
+    assert_says(&refusal, "127.0.0.1 has 64 connections");
+    eventually("the refusal to show", || {
+        let error = gateway.read(&format!("[System]Links/{LINK}/LastError"));
+        error[0].as_str()?.contains("64 connections").then_some(())
+    });
+    gateway.write(LEVEL, 1);
+    hear(&mut steady, LEVEL, 1, "Good");
+
+    // The flood's ends stay open, so it is the server that frees their slots.
+    eventually("room for another", || {
+        greet(&port).filter(|(_, answer)| answer.starts_with("ACK"))
+    });
+}

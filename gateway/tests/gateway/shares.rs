@@ -1,0 +1,99 @@
+//! No caller can take all the page sockets, or all the feed's places.
+
+use std::process::Command;
+
+use serde_json::json;
+use tagfrag_protocol::Reply;
+use tungstenite::Message;
+
+use crate::feed::listener::Listener;
+use crate::support::{Client, Gateway, Page, Site, assert_says, eventually};
+
+/// A caller's share is at most half of the open files, which keeps the test small.
+const SHARE: usize = 128;
+
+fn serve_with_few_files() -> Gateway {
+    Site::new().serve_with(&["--trusted-proxy", "127.0.0.1"], |tagfrag| {
+        let mut prlimit = Command::new("prlimit");
+        prlimit.arg(format!("--nofile={}", 2 * SHARE));
+        prlimit.arg(tagfrag.get_program()).args(tagfrag.get_args());
+        for (name, value) in tagfrag.get_envs() {
+            match value {
+                Some(value) => prlimit.env(name, value),
+                None => prlimit.env_remove(name),
+            };
+        }
+        prlimit.current_dir(tagfrag.get_current_dir().unwrap());
+        prlimit
+    })
+}
+
+fn from(client: &Client, address: &str) -> Client {
+    client.with_header("x-forwarded-for", address)
+}
+
+/// Opens a page, and keeps the others from falling silent meanwhile. An error is the refusal.
+fn open(client: &Client, token: Option<&str>, others: &mut [Page]) -> Result<Page, String> {
+    for page in others {
+        page.socket.send(Message::Pong(Default::default())).unwrap();
+    }
+    let mut page = Page::connect(client);
+    match page.ask(json!({ "hello": { "token": token } })) {
+        Reply::Welcome { .. } => Ok(page),
+        Reply::Refused { code, message, .. } => Err(format!("{code}: {message}")),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn an_address_that_has_its_share_of_pages_keeps_nobody_else_out() {
+    let gateway = serve_with_few_files();
+    let token = gateway.site.command("token create hmi --role viewer");
+    let (kiosk, mut pages) = (from(&gateway, "192.0.2.1"), Vec::new());
+    for _ in 0..SHARE {
+        let page = open(&kiosk, None, &mut pages).unwrap();
+        pages.push(page);
+    }
+    let refusal = open(&kiosk, None, &mut pages).err().unwrap();
+    assert_says(&refusal, "full: Your address has 128 pages");
+    open(&from(&gateway, "192.0.2.2"), None, &mut pages).unwrap();
+    open(&kiosk, Some(token.trim()), &mut pages).unwrap();
+    pages.pop();
+    eventually("the closed page's slot", || {
+        open(&kiosk, None, &mut pages).ok()
+    });
+}
+
+#[test]
+fn a_token_has_one_share_of_pages_from_all_addresses() {
+    let gateway = serve_with_few_files();
+    let token = gateway.site.command("token create hmi --role viewer");
+    let (token, mut pages) = (Some(token.trim()), Vec::new());
+    for number in 0..SHARE {
+        let page = open(
+            &from(&gateway, &format!("192.0.2.{number}")),
+            token,
+            &mut pages,
+        );
+        pages.push(page.unwrap());
+    }
+    let refusal = open(&gateway, token, &mut pages).err().unwrap();
+    assert_says(&refusal, "full: You have 128 pages");
+    open(&gateway, None, &mut pages).unwrap();
+}
+
+#[test]
+fn a_caller_that_has_its_share_of_the_feed_keeps_nobody_else_out() {
+    let gateway = Site::new().serve(&["--trusted-proxy", "127.0.0.1"]);
+    let fill = |client: &Client| {
+        let all = Vec::from_iter((0..256).map(|_| Listener::open(client, "after=0")));
+        (client.get("/api/v1/feed")).assert_problem(503, "full", "one caller's share");
+        all
+    };
+    let _held = [
+        fill(&from(&gateway, "192.0.2.1")),
+        fill(&from(&gateway, "192.0.2.2")),
+        fill(&from(&gateway.token("wall --role viewer"), "192.0.2.1")),
+    ];
+    (gateway.get("/api/v1/feed")).assert_problem(503, "full", "768 clients");
+}
