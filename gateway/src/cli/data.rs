@@ -21,26 +21,52 @@ impl Folder {
         Ok(data_folder::find(self.data_dir.as_deref())?)
     }
 
-    pub(super) fn backup(&self, file: &Path) -> Result<(), Failure> {
+    pub(super) fn backup(&self, file: &Path, project: Option<&Path>) -> Result<(), Failure> {
         let folder = self.find()?;
-        let kib = data_folder::backup(&folder, file)?.div_ceil(1024);
+        let taken = data_folder::backup(&folder, project, file)?;
+        let kib = taken.bytes.div_ceil(1024);
+        let project = match taken.project {
+            Some(gone) if taken.lacks_project => {
+                eprintln!(
+                    "The project is no longer in {}, so this backup lacks it; give --project its \
+                     new folder.",
+                    gone.display()
+                );
+                String::new()
+            }
+            Some(project) => format!(" and the project in {}", project.display()),
+            None => String::new(),
+        };
         say(&format!(
-            "Copied {} to {}, {kib} KiB.",
+            "Copied {}{project} to {}, {kib} KiB.",
             folder.display(),
             file.display()
         ));
         Ok(())
     }
 
-    pub(super) fn restore(&self, file: &Path) -> Result<(), Failure> {
+    pub(super) fn restore(&self, file: &Path, project: Option<&Path>) -> Result<(), Failure> {
         let folder = DataFolder::claim(self.data_dir.as_deref())?;
-        let originals = folder.restore(file)?;
+        let restored = folder.restore(file, project)?;
         say(&format!(
             "Restored {} to {}.",
             file.display(),
             folder.path.display()
         ));
-        tell_of(originals);
+        tell_of(restored.originals);
+        match restored.project {
+            Some(project) => say(&format!(
+                "The project is in {0}; serve it with --project {0}",
+                project.display()
+            )),
+            None => say("The backup has no project, so no project was changed."),
+        }
+        if let Some(folder) = restored.project_originals {
+            say(&format!(
+                "The project's files that differed from the backup's are in {}.",
+                folder.display()
+            ));
+        }
         Ok(())
     }
 

@@ -42,7 +42,7 @@ const EXAMPLES: [(&str, &[&str]); 13] = [
     ),
     (
         "restore",
-        &["restore tagfrag.zip --data-dir /var/lib/tagfrag"],
+        &["restore tagfrag.zip --data-dir /var/lib/tagfrag --project /etc/tagfrag/project"],
     ),
     ("repair", &["repair --data-dir /var/lib/tagfrag"]),
     ("completions", &["completions bash"]),

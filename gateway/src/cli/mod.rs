@@ -62,10 +62,13 @@ enum Command {
     User(InDataFolder<user::Command>),
     /// Manage the API tokens that programs use
     Token(InDataFolder<token::Command>),
-    /// Copy the data folder into one file, even while the gateway serves
+    /// Copy the data folder and the project into one file, even while the gateway serves
     Backup {
         /// The zip to write; an earlier backup of that name is replaced
         file: PathBuf,
+        /// The project's folder [default: the one that the gateway last served]
+        #[arg(long, env = "TAGFRAG_PROJECT", value_name = "DIR")]
+        project: Option<PathBuf>,
         #[command(flatten)]
         folder: data::Folder,
     },
@@ -73,6 +76,10 @@ enum Command {
     Restore {
         /// What `tagfrag backup` wrote
         file: PathBuf,
+        /// Where to put the project; files there that differ are set aside [default: project in
+        /// the data folder]
+        #[arg(long, env = "TAGFRAG_PROJECT", value_name = "DIR")]
+        project: Option<PathBuf>,
         #[command(flatten)]
         folder: data::Folder,
     },
@@ -133,8 +140,16 @@ pub fn run() -> ExitCode {
         Command::Token(command) => {
             command.run(|it| matches!(it, token::Command::Create { .. }), token::run)
         }
-        Command::Backup { file, folder } => folder.backup(&file),
-        Command::Restore { file, folder } => folder.restore(&file),
+        Command::Backup {
+            file,
+            project,
+            folder,
+        } => folder.backup(&file, project.as_deref()),
+        Command::Restore {
+            file,
+            project,
+            folder,
+        } => folder.restore(&file, project.as_deref()),
         Command::Repair(folder) => folder.repair(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -81,6 +81,9 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
         let file = file.display();
         tracing::warn!("{file} was empty, and starts afresh; if it had data, restore a backup.");
     }
+    if let Some(Err(fault)) = settings.project.as_ref().map(|it| data.record_project(it)) {
+        tracing::warn!("{fault} Until then, give `tagfrag backup` the project with --project.");
+    }
     announce_first_user(&accounts, &settings.logging)?;
     let gateway = Gateway::new(project, access, historian, wads, saves);
     let gateway = Arc::new(gateway.map_err(Failure::Unrestored)?);

@@ -1,6 +1,6 @@
-//! Copies a data folder into one zip, while a gateway serves from it or not.
+//! Copies a data folder and its project into one zip, while a gateway serves from it or not.
 //!
-//! The zip has [`MANIFEST`], each database as it was at one moment, and the [`FOLDERS`].
+//! The zip has [`MANIFEST`], each database as it was at one moment, the [`FOLDERS`] and the project.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::{DATABASES, FolderError, Result, swap};
+use super::{DATABASES, FolderError, Result, project, swap};
+use crate::project::FILE as PROJECT_FILE;
 use crate::{clock, database};
 
 pub(super) const MANIFEST: &str = "tagfrag-backup.json";
@@ -19,8 +20,8 @@ pub(super) const FORMAT: u32 = 1;
 pub(super) const FOLDERS: [&str; 2] = ["wads", "opcua"];
 /// Ten times the files that the gateway takes from the wads folder.
 pub(super) const MAX_MEMBERS: usize = 20_000;
-/// It also ends a loop of links.
-const MAX_DEPTH: usize = 8;
+/// Enough for the deepest view of a project. It also ends a loop of links.
+const MAX_DEPTH: usize = 9;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,18 +33,47 @@ pub(super) struct Manifest {
     made_at: i64,
 }
 
-/// Writes `target` whole or not at all, and returns its size. It replaces only an earlier backup.
-pub fn backup(data: &Path, target: &Path) -> Result<u64> {
+/// What a backup has taken.
+pub struct BackedUp {
+    /// The size of its file.
+    pub bytes: u64,
+    /// The project's folder, unless the gateway has only ever served the embedded project.
+    pub project: Option<PathBuf>,
+    /// Whether the project is no longer there, so that the backup lacks it.
+    pub lacks_project: bool,
+}
+
+/// Writes `target` whole or not at all. It replaces only an earlier backup. Without `project_folder`
+/// it takes the project that was last served from `data`.
+pub fn backup(data: &Path, project_folder: Option<&Path>, target: &Path) -> Result<BackedUp> {
     if target.symlink_metadata().is_ok() && !is_backup(target) {
         return Err(FolderError::Taken(target.into()));
     }
+    let project = match project_folder {
+        Some(folder) => Some(folder.to_owned()),
+        None => project::recorded_project(data)?,
+    };
+    let (mut members, mut lacks_project) = (Vec::new(), false);
+    match &project {
+        Some(folder) if project::exists(folder)? => members = project::members(folder, data)?,
+        Some(folder) if project_folder.is_some() => {
+            return Err(FolderError::NoProject(folder.clone()));
+        }
+        Some(folder) if has_member(target, &format!("{}/{}", project::FOLDER, PROJECT_FILE)) => {
+            return Err(FolderError::LastCopy(folder.clone(), target.into()));
+        }
+        // The databases are still worth copying.
+        Some(_) => lacks_project = true,
+        None => {}
+    }
+    let project_files = members.len();
+
     let unwritable = |error| FolderError::Unwritable(target.into(), error);
     let whole = std::path::absolute(target).map_err(unwritable)?;
     let beside = whole.parent().unwrap_or(&whole);
     let scratch = tempfile::tempdir_in(beside).map_err(unwritable)?;
 
     let made_at = clock::now();
-    let mut members = Vec::new();
     for schema in DATABASES.iter().filter(|it| data.join(it.file).exists()) {
         let copy = scratch.path().join(schema.file);
         database::snapshot(&data.join(schema.file), &copy, schema)?;
@@ -53,10 +83,12 @@ pub fn backup(data: &Path, target: &Path) -> Result<u64> {
         .into_iter()
         .filter(|it| data.join(it).symlink_metadata().is_ok())
     {
-        list(&data.join(name), name, &mut members)?;
+        list(&data.join(name), name, &|_| false, &mut members)?;
     }
     if members.len() >= MAX_MEMBERS {
-        return Err(FolderError::Crowded(data.into(), MAX_MEMBERS));
+        let fuller = project.filter(|_| project_files > members.len() / 2);
+        let fuller = fuller.unwrap_or_else(|| data.into());
+        return Err(FolderError::Crowded(fuller, MAX_MEMBERS));
     }
 
     // Only its owner may read it, since it has the hashes of passwords and a private key.
@@ -83,25 +115,38 @@ pub fn backup(data: &Path, target: &Path) -> Result<u64> {
         .map_err(unwritable)?;
     let file = draft.persist(target).map_err(|it| unwritable(it.error))?;
     swap::sync(beside).map_err(unwritable)?;
-    Ok(file.metadata().map_err(unwritable)?.len())
+    Ok(BackedUp {
+        bytes: file.metadata().map_err(unwritable)?.len(),
+        project,
+        lacks_project,
+    })
 }
 
-fn is_backup(file: &Path) -> bool {
+pub(super) fn is_backup(file: &Path) -> bool {
+    has_member(file, MANIFEST)
+}
+
+fn has_member(file: &Path, name: &str) -> bool {
     // Opening a pipe would wait for a writer.
     let zip = file
         .is_file()
         .then(|| ZipArchive::new(File::open(file).ok()?).ok());
     zip.flatten()
-        .is_some_and(|zip| zip.index_for_name(MANIFEST).is_some())
+        .is_some_and(|zip| zip.index_for_name(name).is_some())
 }
 
 /// Links are followed, as the gateway follows them.
-fn list(folder: &Path, name: &str, members: &mut Vec<(String, PathBuf)>) -> Result<()> {
+pub(super) fn list(
+    folder: &Path,
+    name: &str,
+    is_excluded: &dyn Fn(&Path) -> bool,
+    members: &mut Vec<(String, PathBuf)>,
+) -> Result<()> {
     let unreadable = |error| FolderError::Unreadable(folder.into(), error);
     for entry in fs::read_dir(folder).map_err(unreadable)? {
         let entry = entry.map_err(unreadable)?;
         let (path, own) = (entry.path(), entry.file_name());
-        if own.as_encoded_bytes().starts_with(b".") {
+        if own.as_encoded_bytes().starts_with(b".") || is_excluded(&path) {
             continue;
         }
         let own = own.to_str();
@@ -114,7 +159,7 @@ fn list(folder: &Path, name: &str, members: &mut Vec<(String, PathBuf)>) -> Resu
         if found.is_file() {
             members.push((name, path));
         } else if found.is_dir() && name.matches('/').count() < MAX_DEPTH {
-            list(&path, &name, members)?;
+            list(&path, &name, is_excluded, members)?;
         }
     }
     Ok(())

@@ -3,6 +3,7 @@
 //! Invariant: a restore or a repair deletes nothing, and takes effect whole or not at all.
 
 mod backup;
+mod project;
 mod repair;
 mod restore;
 mod swap;
@@ -11,14 +12,16 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use self::backup::backup;
+pub use self::backup::{BackedUp, backup};
 pub use self::repair::{Repair, Repaired};
+pub use self::restore::Restored;
 use crate::database::{self, OpenError, Schema};
 use crate::{accounts, historian, saves};
 
 /// In the order in which a backup copies them. Accounts come last, so that whoever the others name
 /// is in them.
 const DATABASES: [&Schema; 3] = [&historian::SCHEMA, &saves::SCHEMA, &accounts::SCHEMA];
+const LOCK_FILE: &str = "gateway.lock";
 
 /// Why the folder cannot be used, copied or replaced.
 #[derive(Debug, thiserror::Error)]
@@ -38,6 +41,12 @@ pub enum FolderError {
     Unwritable(PathBuf, io::Error),
     #[error("{0} has over {1} files for a backup; move those that no game needs elsewhere.")]
     Crowded(PathBuf, usize),
+    #[error("{0} holds no project.toml; give --project the project's folder.")]
+    NoProject(PathBuf),
+    #[error(
+        "The project is no longer in {0}, and {1} has a copy of it, so that was left alone; give --project its new folder, or choose another name."
+    )]
+    LastCopy(PathBuf, PathBuf),
     #[error("The name of {0} is not UTF-8, so a backup cannot hold it; rename it.")]
     BadName(PathBuf),
     #[error("{0} exists and is not a backup, so it was left alone; choose another name.")]
@@ -97,7 +106,7 @@ impl DataFolder {
     pub fn claim(path: Option<&Path>) -> Result<Self> {
         let path = create(path)?;
         let unusable = |error| FolderError::Unusable(path.clone(), error);
-        let lock_file = path.join("gateway.lock");
+        let lock_file = path.join(LOCK_FILE);
         let lock = File::create(&lock_file).map_err(unusable)?;
         match lock.try_lock() {
             Ok(()) => {}

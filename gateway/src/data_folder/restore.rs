@@ -10,7 +10,7 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::backup::{FOLDERS, FORMAT, MANIFEST, MAX_MEMBERS, Manifest};
 use super::swap::Draft;
-use super::{DATABASES, DataFolder, FolderError, Result};
+use super::{DATABASES, DataFolder, FolderError, Result, project};
 use crate::database::{self, OpenError};
 use crate::refusal::quote;
 
@@ -26,10 +26,20 @@ struct Backup<'a> {
     room: u64,
 }
 
+/// What a restore has done.
+pub struct Restored {
+    /// The folder that now has the data folder's earlier files, if there were any.
+    pub originals: Option<PathBuf>,
+    /// Where the project is now, if the backup has one.
+    pub project: Option<PathBuf>,
+    /// The folder that now has those files of the project that differed from the backup's.
+    pub project_originals: Option<PathBuf>,
+}
+
 impl DataFolder {
-    /// Changes nothing until all of `file` is unpacked and checked. It returns the folder that then
-    /// has the files that were here before, if any were.
-    pub fn restore(&self, file: &Path) -> Result<Option<PathBuf>> {
+    /// Changes nothing until all of `file` is unpacked and checked. The project goes to
+    /// `project_folder`, or else into the data folder.
+    pub fn restore(&self, file: &Path, project_folder: Option<&Path>) -> Result<Restored> {
         let unwritable = |error| FolderError::Unwritable(self.path.clone(), error);
         let mut backup = Backup::open(file)?;
         let draft = Draft::new(&self.path).map_err(unwritable)?;
@@ -54,7 +64,21 @@ impl DataFolder {
                 fs::create_dir_all(draft.path.join(name)).map_err(unwritable)?;
             }
         }
-        draft.commit().map_err(unwritable)
+        let unpacked = draft.path.join(project::FOLDER);
+        let (mut project, mut project_originals) = (None, None);
+        if unpacked.exists() {
+            let in_data = self.path.join(project::FOLDER);
+            let folder = project_folder.map_or(in_data, Path::to_owned);
+            project_originals = project::install(&unpacked, &folder, &self.path)?;
+            fs::remove_dir_all(unpacked).map_err(unwritable)?;
+            self.record_project(&folder)?;
+            project = Some(folder);
+        }
+        Ok(Restored {
+            originals: draft.commit().map_err(unwritable)?,
+            project,
+            project_originals,
+        })
     }
 }
 
@@ -151,7 +175,7 @@ impl<'a> Backup<'a> {
 fn belongs(name: &str) -> bool {
     let is_plain = (Path::new(name).components()).all(|part| matches!(part, Component::Normal(_)));
     match name.split_once('/') {
-        Some((folder, _)) => is_plain && FOLDERS.contains(&folder),
+        Some((folder, _)) => is_plain && (FOLDERS.contains(&folder) || folder == project::FOLDER),
         None => DATABASES.iter().any(|schema| schema.file == name),
     }
 }

@@ -7,6 +7,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// How the name of a folder of old files starts.
+pub(super) const REPLACED: &str = "replaced-";
 const DRAFT: &str = ".draft";
 const TRIED: &str = ".tried-";
 const DECIDED: &str = ".decided-";
@@ -39,9 +41,7 @@ impl Draft {
                 rename(&self.data.join(aside), &old)?;
             }
         }
-        let time = jiff::Timestamp::now()
-            .strftime("%Y%m%d-%H%M%S%.3f")
-            .to_string();
+        let time = timestamp();
         fs::rename(&self.path, self.data.join(format!("{DECIDED}{time}")))?;
         finish(&self.data, &time)
     }
@@ -51,6 +51,12 @@ impl Drop for Draft {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.path);
     }
+}
+
+/// The present time, for a folder's name.
+pub(super) fn timestamp() -> String {
+    let now = jiff::Timestamp::now();
+    now.strftime("%Y%m%d-%H%M%S%.3f").to_string()
 }
 
 /// Clears up after a crash.
@@ -71,7 +77,7 @@ pub(super) fn resume(data: &Path) -> io::Result<()> {
 fn finish(data: &Path, time: &str) -> io::Result<Option<PathBuf>> {
     let (new, old) = (
         data.join(format!("{DECIDED}{time}")),
-        data.join(format!("replaced-{time}")),
+        data.join(format!("{REPLACED}{time}")),
     );
     sync(data)?;
     for entry in fs::read_dir(&new)?.collect::<io::Result<Vec<_>>>()? {

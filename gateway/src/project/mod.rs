@@ -39,7 +39,8 @@ use crate::plant::{Device, modbus, mqtt};
 use crate::tags::TagDefinition;
 use crate::{players, system};
 
-const FILE: &str = "project.toml";
+/// The file that makes a folder a project.
+pub const FILE: &str = "project.toml";
 const MAX_FILE_BYTES: u64 = 8 << 20;
 const DEFAULT_PLAYER_FOLDERS: i64 = 500;
 const DEFAULT_ANONYMOUS_EXPIRY_MS: i64 = 24 * 3_600_000;

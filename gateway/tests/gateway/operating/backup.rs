@@ -1,12 +1,12 @@
 use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::replaced;
 use crate::saves::{DOOM, doom};
-use crate::support::{Gateway, RATE, Site, assert_says, eventually};
+use crate::support::{Gateway, Page, RATE, RUNNING, Site, assert_says, eventually};
 use crate::wads::zip;
 
 #[test]
@@ -168,4 +168,31 @@ fn a_name_that_a_zip_cannot_hold_is_refused() {
     let name = std::ffi::OsStr::from_bytes(b"m\xfcll.wad");
     std::fs::write(gateway.site.path("data/wads").join(name), "").unwrap();
     (gateway.site).assert_fails(&["backup", "all.zip"], "ll.wad is not UTF-8");
+}
+
+#[test]
+fn a_backup_that_hangs_halfway_holds_up_no_pause_and_no_write() {
+    let site = Site::new();
+    site.serve(&[]).stop(Signal::TERM);
+    let ballast = "CREATE TABLE ballast AS SELECT zeroblob(64 << 20)";
+    site.database().execute_batch(ballast).unwrap();
+    let gateway = site.serve(&[]);
+    let mut page = Page::open(&gateway);
+    let pause = format!("{{{RUNNING}.AlarmActiveUnackCount}} > 0");
+    assert_eq!(page.subscribe(1, &pause), json!([1, false, 192]));
+
+    site.put("backups/.keep", "");
+    let mut command = site.tagfrag(&["backup", "backups/all.zip"]);
+    let mut backup = command.stdout(std::process::Stdio::null()).spawn().unwrap();
+    eventually("the copy of the history to begin", || {
+        let mut scratch = std::fs::read_dir(site.path("backups")).ok()?.flatten();
+        scratch.find(|it| (it.path().join("history.db").metadata()).is_ok_and(|it| it.len() > 0))
+    });
+    kill_process(Pid::from_child(&backup), Signal::STOP).unwrap();
+    let written = gateway.put(&[(RUNNING, json!(false))]);
+    let paused = page.sample();
+    kill_process(Pid::from_child(&backup), Signal::CONT).unwrap();
+    assert!(backup.wait().unwrap().success());
+    assert_eq!(written.ok()["results"][0]["ok"], true);
+    assert_eq!(paused, json!([1, true, 192]));
 }

@@ -1,6 +1,7 @@
 //! What an administrator relies on: TLS, logs, metrics, probes, backups and repairs.
 
 mod backup;
+mod backup_project;
 mod logs;
 mod metrics;
 mod openapi;

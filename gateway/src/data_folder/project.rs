@@ -1,0 +1,132 @@
+//! The project's part in a backup.
+//!
+//! The project is not in the data folder, so a gateway records there where its project is.
+//!
+//! Invariant: a restore writes outside the data folder only where the command says, never where
+//! the backup does.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::backup::{FOLDERS, is_backup, list};
+use super::{DATABASES, DataFolder, FolderError, LOCK_FILE, Result, swap};
+use crate::project;
+
+/// Where a backup has the project, and where a restore puts it in the data folder.
+pub(super) const FOLDER: &str = "project";
+/// The file that holds the path of the project's folder.
+const PATH_FILE: &str = "project-path";
+
+impl DataFolder {
+    /// Records where the project is, so that a backup finds it.
+    pub fn record_project(&self, folder: &Path) -> Result<()> {
+        let file = self.path.join(PATH_FILE);
+        let write = || {
+            let folder = std::path::absolute(folder)?;
+            if recorded_project(&self.path).is_ok_and(|it| it.as_ref() == Some(&folder)) {
+                return Ok(());
+            }
+            let text = folder.to_str();
+            let text = text.ok_or_else(|| io::Error::other("the project's path is not UTF-8"))?;
+            let mut draft = tempfile::NamedTempFile::new_in(&self.path)?;
+            draft.write_all(text.as_bytes())?;
+            draft.as_file().sync_all()?;
+            swap::hand_over(draft.path(), &self.path);
+            draft.persist(&file).map(drop).map_err(|it| it.error)
+        };
+        write().map_err(|error| FolderError::Unwritable(file.clone(), error))
+    }
+}
+
+/// The folder of the last project that was served from `data`, if there was one.
+pub(super) fn recorded_project(data: &Path) -> Result<Option<PathBuf>> {
+    let file = data.join(PATH_FILE);
+    match fs::read_to_string(&file) {
+        Ok(text) => Ok(Some(text.into())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(FolderError::Unreadable(file, error)),
+    }
+}
+
+/// Whether `folder` holds a project.
+pub(super) fn exists(folder: &Path) -> Result<bool> {
+    let file = folder.join(project::FILE);
+    (file.try_exists()).map_err(|error| FolderError::Unreadable(file, error))
+}
+
+/// Every file of the project, with its name in a backup. The folder may also hold the data folder,
+/// earlier backups and what a restore set aside, and those are left out.
+pub(super) fn members(folder: &Path, data: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let is_data = |path: &Path| is_same_file(path, data);
+    let is_excluded = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_at_the_top = path.parent() == Some(folder);
+        is_data(path)
+            || is_at_the_top && name.starts_with(swap::REPLACED)
+            || is_at_the_top && is_data(folder) && is_gateways_own(&name)
+            || !path.starts_with(folder.join("views")) && is_backup(path)
+    };
+    let mut members = Vec::new();
+    list(folder, FOLDER, &is_excluded, &mut members)?;
+    Ok(members)
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
+
+/// Whether the gateway makes something of this name in a data folder.
+fn is_gateways_own(name: &str) -> bool {
+    DATABASES.iter().any(|it| name.starts_with(it.file))
+        || FOLDERS.contains(&name)
+        || ["cache", LOCK_FILE, PATH_FILE].contains(&name)
+}
+
+/// Copies the project in `unpacked` to `folder`. A file there that differs is first moved aside, and
+/// the folder of those is returned.
+pub(super) fn install(unpacked: &Path, folder: &Path, data: &Path) -> Result<Option<PathBuf>> {
+    let mut files = Vec::new();
+    list(unpacked, FOLDER, &|_| false, &mut files)?;
+    let aside = folder.join(format!("{}{}", swap::REPLACED, swap::timestamp()));
+    for (_, new) in files {
+        let name = new.strip_prefix(unpacked).unwrap_or(&new);
+        let target = folder.join(name);
+        replace(&new, &target, &aside.join(name), data)
+            .map_err(|error| FolderError::Unwritable(target, error))?;
+    }
+    Ok(Some(aside).filter(|aside| aside.exists()))
+}
+
+fn replace(new: &Path, target: &Path, aside: &Path, data: &Path) -> io::Result<()> {
+    if target.is_file() && sha256(target)? == sha256(new)? {
+        return Ok(());
+    }
+    if target.symlink_metadata().is_ok() {
+        create_parents(aside, data)?;
+        fs::rename(target, aside)?;
+    }
+    create_parents(target, data)?;
+    fs::copy(new, target)?;
+    // Only its owner can read the copy, and that has to be the gateway's account.
+    swap::hand_over(target, data);
+    swap::sync(target)
+}
+
+fn create_parents(path: &Path, data: &Path) -> io::Result<()> {
+    let is_missing = |parent: &&Path| !parent.as_os_str().is_empty() && !parent.exists();
+    if let Some(parent) = path.parent().filter(is_missing) {
+        create_parents(parent, data)?;
+        fs::create_dir(parent)?;
+        swap::hand_over(parent, data);
+    }
+    Ok(())
+}
+
+fn sha256(file: &Path) -> io::Result<impl PartialEq> {
+    use sha2::{Digest, Sha256};
+
+    let mut hasher = Sha256::new();
+    io::copy(&mut fs::File::open(file)?, &mut hasher)?;
+    Ok(hasher.finalize())
+}
