@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::App;
 use super::body::Body;
 use super::caller::set_cookie;
+use super::incoming::Incoming;
 use super::source::RequestSource;
 use crate::access::{Action, Caller, LoginError, Role};
 use crate::accounts::LOGIN_LIFETIME_MS;
@@ -88,7 +89,10 @@ pub(super) async fn logout(
     Extension(source): Extension<RequestSource>,
     caller: Caller,
     headers: HeaderMap,
+    body: axum::body::Body,
 ) -> Result<Response, Refusal> {
+    // An unread body would close the connection under the client's next request.
+    Incoming::new(&headers, body).discard().await;
     let access = &app.gateway.access;
     access.check(&caller, Action::Load)?;
     access.logout(&caller).await?;
