@@ -55,6 +55,16 @@ pub fn measure(gateway: &Gateway, caller: &Caller, registry: &mut Registry) {
             "Their share of the room",
             history.buffer_percent / 100.0,
         ),
+        (
+            "history_disk_free_bytes",
+            "Free space on the data folder's disk",
+            history.disk_free as f64,
+        ),
+        (
+            "history_retention_shortened",
+            "1 while history is removed for lack of space",
+            f64::from(history.retention_shortened),
+        ),
     ] {
         registry.register(format!("tagfrag_{name}"), help, ConstGauge::new(value));
     }

@@ -3,7 +3,7 @@
 use tagfrag_protocol::{Priority, Quality, Value};
 
 use crate::alarms::{AckMode, AlarmDefinition, Mode};
-use crate::historian::Status;
+use crate::historian::{DiskLevel, Status};
 use crate::tags::{DataType, MAX_TEXT_BYTES, Origin, Reference, Store, TagDefinition, TagPath};
 
 /// The provider's name.
@@ -15,6 +15,12 @@ const BACKLOG: &str = "Historian/Backlog";
 const BUFFER_PERCENT: &str = "Historian/BufferPercent";
 const REJECTED: &str = "Historian/Rejected";
 const DROPPED: &str = "Historian/Dropped";
+const NAME_CONFLICT: &str = "Historian/NameConflict";
+const RECORDING: &str = "Historian/Recording";
+const DISK_FREE: &str = "Historian/DiskFreeMB";
+const DISK_LOW: &str = "Historian/DiskLow";
+const DISK_FULL: &str = "Historian/DiskFull";
+const RETENTION_SHORTENED: &str = "Historian/RetentionShortened";
 const HISTORIAN_ERROR: &str = "Historian/LastError";
 const PAGES: &str = "Pages";
 const PLAYERS: &str = "Players";
@@ -23,13 +29,19 @@ const PROJECT_OK: &str = "Project/Ok";
 const PROJECT_ERROR: &str = "Project/LastError";
 const LOADED_AT: &str = "Project/LoadedAt";
 
-const TAGS: [(&str, DataType); 13] = [
+const TAGS: [(&str, DataType); 19] = [
     (STORE, DataType::String),
     (CONNECTED, DataType::Boolean),
     (BACKLOG, DataType::Integer),
     (BUFFER_PERCENT, DataType::Integer),
     (REJECTED, DataType::Integer),
     (DROPPED, DataType::Integer),
+    (NAME_CONFLICT, DataType::Boolean),
+    (RECORDING, DataType::Boolean),
+    (DISK_FREE, DataType::Integer),
+    (DISK_LOW, DataType::Boolean),
+    (DISK_FULL, DataType::Boolean),
+    (RETENTION_SHORTENED, DataType::Boolean),
     (HISTORIAN_ERROR, DataType::String),
     (PAGES, DataType::Integer),
     (PLAYERS, DataType::Integer),
@@ -136,6 +148,8 @@ pub fn links(store: &Store) -> impl Iterator<Item = (String, Reference, Referenc
 fn alarm(tag: &str) -> Option<AlarmDefinition> {
     let when_false =
         |name, priority| AlarmDefinition::new(name, priority, Mode::Equal, Value::Bool(false));
+    let when_true =
+        |name, priority| AlarmDefinition::new(name, priority, Mode::Equal, Value::Bool(true));
     let (name, limit) = ("History buffer nearly full", Value::Int(79));
     Some(match tag {
         BUFFER_PERCENT => AlarmDefinition {
@@ -146,6 +160,11 @@ fn alarm(tag: &str) -> Option<AlarmDefinition> {
             active_delay: 30_000,
             ..when_false("History database away", Priority::Medium)
         },
+        NAME_CONFLICT => when_true("Gateway name in use by another data folder", Priority::High),
+        RECORDING => when_false("History is not being stored", Priority::High),
+        DISK_LOW => when_true("History disk nearly full", Priority::Medium),
+        DISK_FULL => when_true("History disk full", Priority::High),
+        RETENTION_SHORTENED => when_true("History retention cut short", Priority::Medium),
         PROJECT_OK => AlarmDefinition {
             ack: AckMode::Auto,
             ..when_false("Project edit refused", Priority::Low)
@@ -179,6 +198,12 @@ pub fn health(health: Health) -> Values {
         (BUFFER_PERCENT, Value::Int(status.buffer_percent as i64)),
         (REJECTED, count(status.rejected)),
         (DROPPED, count(status.dropped)),
+        (NAME_CONFLICT, Value::Bool(status.name_conflict)),
+        (RECORDING, Value::Bool(status.recording)),
+        (DISK_FREE, count(status.disk_free >> 20)),
+        (DISK_LOW, Value::Bool(status.disk >= DiskLevel::Low)),
+        (DISK_FULL, Value::Bool(status.disk == DiskLevel::Full)),
+        (RETENTION_SHORTENED, Value::Bool(status.retention_shortened)),
         (HISTORIAN_ERROR, text(status.last_error)),
         (PAGES, count(health.pages)),
         (PLAYERS, count(health.players)),

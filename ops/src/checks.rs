@@ -67,6 +67,13 @@ pub fn test(cache: &Cache, arguments: &[String]) -> Result<()> {
             tests.args(["--skip", "firefox"]);
         }
     }
+    if !can_mount() {
+        announce(format_args!(
+            "Leaving out the small_disk tests, so nothing checks a disk that fills. They need \
+             Linux, `nsenter` and the right to run `unshare --map-root-user --mount`"
+        ));
+        tests.args(["--skip", "small_disk"]);
+    }
     #[cfg(unix)]
     match crate::timescale::Installation::obtain(cache) {
         Err(absent @ (Error::MissingTool { .. } | Error::NotOffered { .. })) => {
@@ -160,6 +167,14 @@ pub fn can_isolate() -> Result<bool> {
         tools::apt_install("Installing iproute2", &["iproute2"])?;
     }
     Ok(has_loopback())
+}
+
+/// Whether a test can mount a small file system that only its own programs see.
+fn can_mount() -> bool {
+    let script = "mount -t tmpfs -o size=1m tmpfs \"$0\"";
+    let mut unshare = Command::new("unshare");
+    unshare.args(["--map-root-user", "--mount", "sh", "-c", script]);
+    which("nsenter").is_some() && process::output(unshare.arg(std::env::temp_dir())).is_some()
 }
 
 /// The tests type into these games through a preloaded library, which takes Linux's loader.

@@ -114,3 +114,28 @@ async fn a_faulty_range_or_a_tag_without_history_is_explained() {
         .await;
     tab.close().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_trend_says_when_history_was_cut_short_for_any_of_its_pens() {
+    let (gateway, tab) = bench("").await;
+    let file = gateway.path("project.toml");
+    let project = std::fs::read_to_string(&file).unwrap();
+    let small = project.replace("[history]", "[history]\nmax_size_mb = 1");
+    std::fs::write(file, small).unwrap();
+    let burst = format!(
+        "fetch('api/v1/tags', {{ method: 'PUT', body: JSON.stringify({{ writes: Array.from( \
+         {{ length: 1000 }}, (_, n) => ({{ path: '{RATE}', value: n }})) }}) }})\
+         .then(() => fetch('api/v1/history?from=-1h&limit=1&path={RATE}'))\
+         .then((answer) => answer.json()).then((answer) => !answer.complete)"
+    );
+    tab.until(&burst).await;
+    tab.add(&trend("span=600")).await;
+    tab.until("probe.pen(0).length > 0 && probe.pen(1).length > 0")
+        .await;
+    tab.until(&format!("{TEXT}.includes('Incomplete')")).await;
+
+    // Nothing was lost from the time before the gateway started.
+    tab.click("[aria-label=Earlier]").await;
+    tab.until(&format!("!{TEXT}.includes('Incomplete')")).await;
+    tab.close().await;
+}

@@ -3,7 +3,7 @@
 use clap::Command;
 
 /// A command, or none for the program itself, and lines that follow `tagfrag`.
-const EXAMPLES: [(&str, &[&str]); 13] = [
+const EXAMPLES: [(&str, &[&str]); 14] = [
     ("", &["serve", "init my-plant", "help serve"]),
     (
         "serve",
@@ -45,6 +45,10 @@ const EXAMPLES: [(&str, &[&str]); 13] = [
         &["restore tagfrag.zip --data-dir /var/lib/tagfrag --project /etc/tagfrag/project"],
     ),
     ("repair", &["repair --data-dir /var/lib/tagfrag"]),
+    (
+        "take-over",
+        &["take-over --historian-url postgresql://tagfrag@db/plant --data-dir /var/lib/tagfrag"],
+    ),
     ("completions", &["completions bash"]),
 ];
 

@@ -34,6 +34,8 @@ pub(super) enum Failure {
     #[error(transparent)]
     Remote(#[from] crate::historian::RemoteError),
     #[error(transparent)]
+    TakeOver(#[from] crate::historian::TakeOverError),
+    #[error(transparent)]
     Account(#[from] AccountError),
     #[error("Cannot read the password ({0}); pipe it to standard input as one line of UTF-8.")]
     PasswordInput(std::io::Error),

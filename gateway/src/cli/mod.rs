@@ -14,6 +14,7 @@ mod replay;
 mod serve;
 mod settings;
 mod simulate;
+mod take_over;
 mod token;
 mod udp;
 mod user;
@@ -85,6 +86,8 @@ enum Command {
     },
     /// Check a stopped gateway's databases, and save all that can be read of a damaged one
     Repair(data::Folder),
+    /// Make this data folder the owner of a gateway's name in the history database
+    TakeOver(take_over::Arguments),
     /// Print the completions for a shell
     Completions {
         /// Which shell
@@ -151,6 +154,7 @@ pub fn run() -> ExitCode {
             folder,
         } => folder.restore(&file, project.as_deref()),
         Command::Repair(folder) => folder.repair(),
+        Command::TakeOver(arguments) => take_over::run(arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut command(), "tagfrag", &mut script);

@@ -43,6 +43,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     let remote = settings.remote()?;
     let tls = settings.tls()?;
     let data = DataFolder::claim(settings.data_dir.as_deref())?;
+    historian::remove_spare_file(&data.file(&historian::SCHEMA));
     let emptied: Vec<_> = data.emptied().collect();
     let wads = wads::open(&data.path)?;
     // Bound before the historian opens, so that a start that fails leaves no mark in history.

@@ -143,14 +143,7 @@ impl Settings {
         let Some(url) = self.historian_url.as_ref().filter(|url| !url.0.is_empty()) else {
             return Ok(None);
         };
-        let password = match &self.historian_password_file {
-            None => std::env::var("PGPASSWORD").ok(),
-            Some(file) => {
-                let line = Password::first_line(file);
-                Some(line.map_err(|error| RemoteError::PasswordFile(file.clone(), error))?)
-            }
-        };
-        Remote::new(&url.0, password.as_deref()).map(Some)
+        remote(url, self.historian_password_file.as_ref()).map(Some)
     }
 
     pub(super) fn tls(&self) -> Result<Option<TlsAcceptor>, IdentityError> {
@@ -161,8 +154,7 @@ impl Settings {
     }
 
     pub(super) fn gateway_name(&self) -> String {
-        let host = || gethostname::gethostname().to_string_lossy().into_owned();
-        self.gateway_name.clone().unwrap_or_else(host)
+        self.gateway_name.clone().unwrap_or_else(host_name)
     }
 
     /// The policy for a project that wants `project_role` for anonymous callers.
@@ -178,6 +170,25 @@ impl Settings {
     }
 }
 
+/// The database at `url`, with its password from the file or else from `PGPASSWORD`.
+pub(super) fn remote(
+    url: &Confidential,
+    password_file: Option<&PathBuf>,
+) -> Result<Remote, RemoteError> {
+    let password = match password_file {
+        None => std::env::var("PGPASSWORD").ok(),
+        Some(file) => {
+            let line = Password::first_line(file);
+            Some(line.map_err(|error| RemoteError::PasswordFile(file.clone(), error))?)
+        }
+    };
+    Remote::new(&url.0, password.as_deref())
+}
+
+pub(super) fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
 pub(super) fn address(text: &str) -> Result<SocketAddr, String> {
     let advice = "write it as 127.0.0.1:9188, 0.0.0.0:9188 or [::1]:9188";
     let found = text.to_socket_addrs();
@@ -187,7 +198,7 @@ pub(super) fn address(text: &str) -> Result<SocketAddr, String> {
     best.ok_or_else(|| advice.to_owned())
 }
 
-fn name(text: &str) -> Result<String, String> {
+pub(super) fn name(text: &str) -> Result<String, String> {
     let fits = (1..=MAX_NAME_CHARACTERS).contains(&text.trim().chars().count());
     if fits && !text.contains(char::is_control) {
         Ok(text.trim().to_owned())

@@ -1,5 +1,6 @@
 //! Opens a SQLite file in the data folder and brings its schema up to date.
 
+mod first_page;
 pub mod salvage;
 
 use std::fs::OpenOptions;
@@ -159,6 +160,16 @@ pub fn settle(file: &Path) -> Result<(), OpenError> {
     connect(file, OpenFlags::empty(), Duration::from_secs(1))
         .and_then(|it| it.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())))
         .map_err(|error| OpenError::explain(file, error))
+}
+
+/// Whether `PRAGMA incremental_vacuum` can give the file's free pages back to the file system.
+pub fn can_shrink(connection: &Connection) -> rusqlite::Result<bool> {
+    connection.pragma_query_value(None, "auto_vacuum", |row| row.get(0))
+}
+
+/// Rewrites the file so that it [can shrink](can_shrink). That takes room for a copy of its rows.
+pub fn allow_shrinking(connection: &Connection) -> rusqlite::Result<()> {
+    connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
 }
 
 /// Whether `file` is there, with nothing in it.

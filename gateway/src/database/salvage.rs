@@ -4,16 +4,18 @@
 //! starts, so the scan goes on from there. Tables with no rowid hold only what can be made again.
 
 use std::collections::BTreeSet;
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Statement, params_from_iter};
 
-use super::{OpenError, PATIENCE, Schema, connect, is_damage, is_empty, log_of, migrate};
+use super::{
+    OpenError, PATIENCE, Schema, connect, first_page, is_damage, is_empty, log_of, migrate,
+};
 
 /// SQLite's default, which no database here changes.
-const PAGE_BYTES: usize = 4096;
+pub(super) const PAGE_BYTES: usize = 4096;
 /// The first byte of a page that divides a table's rows among other pages.
 const INTERIOR: u8 = 5;
 
@@ -63,7 +65,7 @@ pub fn run(
     let migrations = &schema.migrations[..found.unwrap_or(*known.end())];
     migrate(&mut new, migrations).map_err(unwritable)?;
     if found.is_none() {
-        graft(fresh, &copy).map_err(no_room)?;
+        first_page::replace(&copy, fresh)?;
     }
 
     let (old, starts) = (
@@ -88,25 +90,12 @@ fn copy_readable(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn open(file: &Path) -> rusqlite::Result<Connection> {
+pub(super) fn open(file: &Path) -> rusqlite::Result<Connection> {
     let connection = connect(file, OpenFlags::empty(), PATIENCE)?;
     // With this, a file that is shorter than its header says is read as far as it goes.
     connection.execute_batch("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON")?;
     connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
     Ok(connection)
-}
-
-/// Replaces a lost first page. The same migrations put each table on the same page, unless one ran
-/// on a file that had rows by then. A table that is not found is reported as unreadable.
-fn graft(fresh: &Path, damaged: &Path) -> io::Result<()> {
-    let mut page = [0; PAGE_BYTES];
-    File::open(fresh)?.read_exact(&mut page)?;
-    // The count of pages, which is then taken from the file's size, and the list of free ones.
-    page[28..40].fill(0);
-    OpenOptions::new()
-        .write(true)
-        .open(damaged)?
-        .write_all(&page)
 }
 
 /// Each rowid with which a page of some table may start.

@@ -19,6 +19,15 @@ pub struct Found<T> {
     pub items: Vec<T>,
     /// False if more may be in a database that cannot be reached.
     pub complete: bool,
+    /// Set if a part of the range is lost for good. It is the last moment of that loss.
+    pub lost_to: Option<i64>,
+}
+
+impl<T> Found<T> {
+    /// Whether nothing is out of reach and nothing is lost.
+    pub fn is_whole(&self) -> bool {
+        self.complete && self.lost_to.is_none()
+    }
 }
 
 impl Gateway {
@@ -71,6 +80,7 @@ impl Gateway {
         let mut found = Found {
             items: Vec::new(),
             complete: true,
+            lost_to: None,
         };
         // One more than fits, to learn whether the journal goes on.
         let wanted = query.limit;
@@ -78,6 +88,7 @@ impl Gateway {
         for _ in 0..JOURNAL_READS {
             let answer = self.historian.journal(query).await.map_err(unreadable)?;
             found.complete &= answer.complete;
+            found.lost_to = found.lost_to.max(answer.lost_to);
             let exhausted = answer.found.len() < query.limit;
             for entry in answer.found {
                 if may_read(&entry.event) {
@@ -111,7 +122,7 @@ impl Gateway {
         missing_is_empty: bool,
         empty: impl Fn(String) -> T,
     ) -> Result<Found<T>, Refusal> {
-        let complete = answer.complete;
+        let (complete, lost_to) = (answer.complete, answer.lost_to);
         // A tag that is unknown here may be known to the database that is away.
         let missing_is_empty = missing_is_empty || !complete;
         let series = answer.found.into_iter().zip(paths);
@@ -119,7 +130,11 @@ impl Gateway {
             series.map_or_else(|| self.unrecorded(path, missing_is_empty).map(&empty), Ok)
         });
         let items = items.collect::<Result<_, _>>()?;
-        Ok(Found { items, complete })
+        Ok(Found {
+            items,
+            complete,
+            lost_to,
+        })
     }
 
     /// The path to show on an empty series.

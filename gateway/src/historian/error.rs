@@ -27,6 +27,19 @@ pub enum HistorianError {
         /// What to do about it.
         advice: &'static str,
     },
+    /// The gateway's name in the remote database is another data folder's.
+    #[error(
+        "the name {0:?} belongs to another data folder there; give this gateway its own \
+         --gateway-name or, if it replaces that one, run `tagfrag take-over` with this gateway's \
+         --data-dir and --historian-url"
+    )]
+    NameTaken(String),
+    /// Another gateway with this data folder's id is connected to the remote database.
+    #[error(
+        "an earlier run of this data folder, or a copy of it, is still connected there; wait a \
+         few seconds, or stop the other gateway"
+    )]
+    NameConnected,
     /// The remote database will not take some row, whatever the number of tries.
     #[error("the database refused a row ({0}); check its constraints and encoding")]
     Rejected(String),

@@ -3,6 +3,7 @@
 //! Invariants:
 //! - The database alone says how far it has got, and is asked at each round. So a lost answer, a
 //!   restored backup and an empty replacement all need no special handling.
+//! - Nothing is written or pruned under a name that is another data folder's.
 //! - A refused row is on our disk before the database's progress passes it.
 //! - Any failure ends the connection, and a new one is tried for as long as the gateway runs.
 
@@ -13,7 +14,8 @@ use std::time::{Duration, Instant};
 
 use super::embedded::{self, Outbox, Parcel, Run};
 use super::error::{HistorianError, Result};
-use super::remote::{self, Delivery, Expiry, Link, Remote};
+use super::ownership::Claim;
+use super::remote::{self, Delivery, Expiry, Link, Progress, Remote};
 use super::status::{Board, Shared};
 use crate::database::OpenError;
 
@@ -33,6 +35,7 @@ pub(super) struct Forwarder {
     gateway: String,
     remote: Remote,
     shared: Arc<Shared>,
+    claim: Claim,
     expiry: Option<Expiry>,
     patience: Duration,
     backoff: Duration,
@@ -55,6 +58,7 @@ impl Forwarder {
             gateway: gateway.to_owned(),
             remote,
             shared,
+            claim: Claim::default(),
             expiry: None,
             patience: PATIENCE.0,
             backoff: BACKOFF.0,
@@ -76,8 +80,12 @@ impl Forwarder {
     fn session(&mut self) -> Result<()> {
         let opened = Link::open(&self.remote, &self.gateway, self.patience)
             .and_then(|link| Ok((remote::prepare(&link)?, link)));
-        self.shared.board.lock().readable = opened.is_ok();
+        // A failure here leaves it to a later claim to say that the database may be read.
+        self.shared.board.lock().readable &= opened.is_ok();
         let (store, link) = opened?;
+        if let Some(run) = self.outbox.runs()?.last() {
+            link.register_run(run)?;
+        }
         self.shared.board.lock().status.store = store;
         loop {
             let began = Instant::now();
@@ -103,8 +111,7 @@ impl Forwarder {
 
     /// Forwards in one transaction, and says whether more was waiting.
     fn round(&mut self, link: &Link) -> Result<bool> {
-        link.begin()?;
-        let runs = self.outbox.runs()?;
+        let runs = self.claim.begin(link, &self.outbox, &self.shared)?;
         let progress = link.progress(&runs)?;
         let mut board = self.shared.board.lock();
         (board.forwarded, board.foreign_to) = (Some(progress.forwarded), progress.foreign_to);
@@ -113,11 +120,36 @@ impl Forwarder {
             return link.run("COMMIT").map(|()| false);
         };
         let mut delivery = Delivery::new(link, run, progress.forwarded);
+        self.mark_gaps(link, &mut delivery, &progress)?;
         self.deliver(&mut delivery, run)?;
         let seq = delivery.finish()?;
         link.run("COMMIT")?;
         self.shared.board.lock().forwarded = Some(seq);
         Ok(runs.last().is_some_and(|last| seq < last.last_seq))
+    }
+
+    /// Marks what the database lacks and the embedded store has removed, as after a restore.
+    fn mark_gaps(&self, link: &Link, delivery: &mut Delivery, progress: &Progress) -> Result<()> {
+        let (sample_seq, event_seq) = self.outbox.removed_seqs()?;
+        if sample_seq.max(event_seq) <= progress.stored_seq {
+            return Ok(());
+        }
+        // A full disk here must not keep rows from the database.
+        if let Err(error) = (self.outbox).record_loss(progress.stored_seq, progress.stored_time) {
+            tracing::warn!("A loss of history could not be recorded, because {error}.");
+        }
+        if sample_seq > progress.stored_seq {
+            let gaps = link.missing_gaps(&self.outbox.removals()?, progress)?;
+            if !gaps.rows.is_empty() {
+                tracing::warn!(
+                    "The database lacks samples that history.db no longer holds, so {} tags get a \
+                     gap there.",
+                    gaps.rows.len()
+                );
+                delivery.add_gaps(&gaps)?;
+            }
+        }
+        Ok(())
     }
 
     /// Reads each parcel from our disk while the database takes the one before.
@@ -182,7 +214,7 @@ impl Forwarder {
             return Ok(false);
         };
         drop(board);
-        link.begin()?;
+        self.claim.begin(link, &self.outbox, &self.shared)?;
         let began = Instant::now();
         let mut step = expiry.step(link);
         while matches!(step, Ok(true)) && began.elapsed() < EXPIRY_TIME {

@@ -12,12 +12,14 @@
 mod buckets;
 mod cell;
 mod continuity;
+mod disk;
 mod embedded;
 mod error;
 mod feed;
 mod forwarder;
 mod journal;
 mod merged;
+mod ownership;
 mod policy;
 mod query;
 mod queue;
@@ -39,6 +41,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Semaphore;
 
 pub use self::buckets::{BucketSeries, MAX_BUCKETS};
+pub use self::disk::{DiskLevel, remove_spare_file};
 pub use self::embedded::SCHEMA;
 use self::embedded::{Embedded, Snapshot};
 pub use self::error::HistorianError;
@@ -46,6 +49,7 @@ use self::error::Result;
 pub use self::feed::{FeedChange, FeedRow};
 use self::forwarder::Forwarder;
 pub use self::journal::{Entry, JournalQuery, MAX_EVENTS};
+pub use self::ownership::{TakeOver, TakeOverError, take_over};
 pub use self::policy::{ProjectTags, TagHistory};
 pub use self::query::{Query, Series};
 use self::queue::Queue;
@@ -190,15 +194,16 @@ impl Historian {
         written_at.is_some_and(|at| at.elapsed() > STUCK_AFTER)
     }
 
-    /// How forwarding is going. It does no I/O.
+    /// How recording and forwarding are going. It does no I/O.
     pub fn status(&self) -> Status {
-        self.shared.board.lock().status.clone()
+        let status = self.shared.board.lock().status.clone();
+        status.with_fault(self.fault())
     }
 
     /// One series for each of the query's paths, or `None` where nothing was ever recorded.
     pub async fn query(&self, query: Query) -> Result<Answer<Vec<Option<Series>>>, HistorianError> {
         self.read(move |reader| {
-            reader.series(&query.paths, query.from, |path, source| {
+            reader.series(&query.paths, (query.from, query.to), |path, source| {
                 query.run(path, source)
             })
         })
@@ -216,7 +221,7 @@ impl Historian {
     ) -> Result<Answer<Vec<Option<BucketSeries>>>, HistorianError> {
         self.read(move |reader| {
             let grid = buckets::Grid::new(from, to, count, clock::now());
-            reader.series(&paths, from, |path, source| {
+            reader.series(&paths, (from, to), |path, source| {
                 let buckets = grid.run(source)?;
                 Ok(BucketSeries { path, buckets })
             })

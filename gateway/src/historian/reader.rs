@@ -34,6 +34,9 @@ pub struct Answer<T> {
     /// False if the database could not be asked, and may hold a part of the range that the
     /// embedded store does not.
     pub complete: bool,
+    /// Set if a part of the range is in no store although its retention has not ended. It is the
+    /// last moment of that loss.
+    pub lost_to: Option<i64>,
 }
 
 pub(super) struct Reader {
@@ -70,7 +73,7 @@ impl Reader {
     pub(super) fn series<T>(
         &self,
         paths: &[TagPath],
-        from: i64,
+        range: (i64, i64),
         run: impl Fn(String, &dyn Source) -> Result<T>,
     ) -> Result<Answer<Vec<Option<T>>>> {
         let one = |path, local: &Snapshot, database: Database| {
@@ -92,7 +95,8 @@ impl Reader {
             };
             run(path, &both).map(Some)
         };
-        self.ask(paths, from, |local, database| {
+        let lost_to = |local: &Snapshot| local.samples_lost_to(paths, range);
+        self.ask(paths, range.0, lost_to, |local, database| {
             paths
                 .iter()
                 .map(|path| one(path, local, database))
@@ -101,7 +105,8 @@ impl Reader {
     }
 
     pub(super) fn journal(&self, query: &JournalQuery) -> Result<Answer<Vec<Entry>>> {
-        self.ask(&[], query.from, |local, database| {
+        let lost_to = |local: &Snapshot| local.events_lost_to(query);
+        self.ask(&[], query.from, lost_to, |local, database| {
             let mut lines = local.journal(query, database.map_or(0, |(_, seq)| seq))?;
             if let Some((link, _)) = database {
                 lines.extend(link.journal(query)?);
@@ -114,9 +119,11 @@ impl Reader {
         &self,
         paths: &[TagPath],
         from: i64,
+        lost_to: impl FnOnce(&Snapshot) -> Result<Option<i64>>,
         question: impl Fn(&Snapshot, Database) -> Result<T>,
     ) -> Result<Answer<T>> {
         let local = Snapshot::open(&self.file)?;
+        let lost_to = lost_to(&local)?;
         let board = self.shared.board.lock();
         let (readable, source, foreign_to) = (board.readable, board.status.store, board.foreign_to);
         drop(board);
@@ -131,6 +138,7 @@ impl Reader {
                         found,
                         source,
                         complete: true,
+                        lost_to,
                     });
                 }
                 Err(error) => tracing::warn!("A query read the embedded store, because {error}."),
@@ -144,6 +152,7 @@ impl Reader {
             source: EMBEDDED,
             complete: self.remote.is_none()
                 || (foreign_to < Some(from) && local.covers(paths, from)?),
+            lost_to,
         })
     }
 

@@ -16,7 +16,7 @@ pub(super) const STEP: i64 = 10_000;
 pub struct Retention {
     /// The age past which samples go, in milliseconds, unless their tag has its own.
     pub max_age: i64,
-    /// The size past which the embedded store's oldest rows go.
+    /// The size past which the embedded store's oldest rows go. The disk may set a lower one.
     pub max_bytes: i64,
     /// The age past which events go, in milliseconds.
     pub journal_age: i64,
@@ -26,7 +26,7 @@ impl Default for Retention {
     fn default() -> Self {
         Self {
             max_age: 30 * DAY,
-            max_bytes: 1 << 30,
+            max_bytes: i64::MAX,
             journal_age: 365 * DAY,
         }
     }

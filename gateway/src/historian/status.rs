@@ -5,6 +5,8 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use super::disk::DiskLevel;
+use super::error::HistorianError;
 use super::policy::ProjectTags;
 use super::retention::{Cutoffs, Retention};
 
@@ -25,7 +27,19 @@ pub struct Status {
     pub rejected: u64,
     /// The rows lost to a full queue or a full buffer, since the data folder was made.
     pub dropped: u64,
-    /// Why forwarding does not work, or empty.
+    /// Whether the gateway's name in the database is another data folder's.
+    pub name_conflict: bool,
+    /// Whether the latest attempt to store on the disk succeeded.
+    pub recording: bool,
+    /// How close the data folder's disk is to being full.
+    pub disk: DiskLevel,
+    /// The bytes that are free on it.
+    pub disk_free: u64,
+    /// Whether history that no other store has is being removed for lack of space.
+    pub retention_shortened: bool,
+    /// Whether it is the disk that limits the embedded store's size, rather than `max_size_mb`.
+    pub limited_by_disk: bool,
+    /// What is wrong with recording, the disk or forwarding, or empty.
     pub last_error: String,
 }
 
@@ -33,6 +47,42 @@ impl Status {
     /// False only while a database that history should go to is away.
     pub fn is_connected(&self) -> bool {
         self.linked || !self.configured
+    }
+
+    /// Adds the recording's `fault` and the state of the disk to the forwarder's error.
+    pub(super) fn with_fault(mut self, fault: Option<HistorianError>) -> Self {
+        self.recording = fault.is_none();
+        let fault = fault.map(|fault| format!("History is not being stored: {fault}."));
+        let parts = [
+            self.disk_problem(),
+            fault.as_deref(),
+            self.size_problem(),
+            Some(self.last_error.as_str()).filter(|text| !text.is_empty()),
+        ];
+        self.last_error = Vec::from_iter(parts.into_iter().flatten()).join(" ");
+        self
+    }
+
+    pub(super) fn disk_problem(&self) -> Option<&'static str> {
+        match self.disk {
+            DiskLevel::Normal => None,
+            DiskLevel::Low => Some(
+                "The data folder's disk is nearly full; free some space, or lower max_size_mb.",
+            ),
+            DiskLevel::Full => {
+                Some("The data folder's disk is full; free some space, or lower max_size_mb.")
+            }
+        }
+    }
+
+    pub(super) fn size_problem(&self) -> Option<&'static str> {
+        self.retention_shortened.then_some(if self.limited_by_disk {
+            "History is removed before its retention ends, because the disk has no more room; free \
+             some space, record less, or shorten the retention."
+        } else {
+            "History is removed before its retention ends, because it has reached max_size_mb; \
+             raise that, record less, or shorten the retention."
+        })
     }
 }
 

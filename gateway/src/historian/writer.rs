@@ -22,6 +22,10 @@ const ALIVE_INTERVAL: Duration = Duration::from_secs(5);
 const PASS_INTERVAL: Duration = Duration::from_secs(60);
 /// A pass follows a start or a change of project by this long, and passes are never closer.
 const SETTLE: Duration = Duration::from_secs(1);
+/// How long freeing space may go on in one round, since a nearly full disk allows only small steps.
+const FREEING_TIME: Duration = Duration::from_millis(50);
+/// From this share of the limit on, a store that has lost history is taken to be losing more.
+const AT_LIMIT_PERCENT: f64 = 80.0;
 
 pub(super) struct Writer {
     store: Embedded,
@@ -41,7 +45,9 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub(super) fn new(store: Embedded, queue: Arc<Queue>, shared: Arc<Shared>) -> Self {
+    pub(super) fn new(mut store: Embedded, queue: Arc<Queue>, shared: Arc<Shared>) -> Self {
+        let max_bytes = shared.board.lock().retention.max_bytes;
+        store.plan_for(max_bytes);
         // The last run may have sent any of its rows without noting it.
         *shared.sent.lock() = store.books().last_seq;
         let writer = Self {
@@ -65,6 +71,9 @@ impl Writer {
         let mut patience = BATCH_INTERVAL;
         loop {
             let (waiters, closing) = self.queue.wait(patience);
+            if closing {
+                self.store.prepare_to_close();
+            }
             let mut result = self.store(closing);
             if closing {
                 result = result.and_then(|()| self.store.close(self.alive_at));
@@ -77,11 +86,11 @@ impl Writer {
             if closing {
                 return;
             }
+            let more = self.prune();
             // A full queue asks to be stored at once, which a failing disk would turn into a spin.
-            if result.is_err() {
+            if result.is_err() && !more {
                 std::thread::sleep(BATCH_INTERVAL);
             }
-            let more = self.prune();
             patience = if more { Duration::ZERO } else { BATCH_INTERVAL };
         }
     }
@@ -102,17 +111,35 @@ impl Writer {
         board.written_at = Some(Instant::now());
         board.last_seq = books.last_seq;
         board.status.dropped = dropped as u64;
-        if board.status.configured {
-            board.status.backlog = books.backlog.max(0) as u64;
-            board.status.buffer_percent = books.buffer_percent(board.retention.max_bytes);
+        let (disk, limit) = (self.store.disk(), self.store.limit());
+        let limited_by_disk = limit < board.retention.max_bytes;
+        let status = &mut board.status;
+        let before = [status.disk_problem(), status.size_problem()];
+        // The share of the limit that is taken by rows of which there is no other copy.
+        let mut percent = 100.0 * books.used_bytes as f64 / limit as f64;
+        if status.configured {
+            status.backlog = books.backlog.max(0) as u64;
+            status.buffer_percent = books.buffer_percent(limit);
+            percent = status.buffer_percent;
+        }
+        status.retention_shortened = books.has_losses && percent >= AT_LIMIT_PERCENT;
+        (status.disk, status.disk_free) = (disk.level, disk.free as u64);
+        status.limited_by_disk = limited_by_disk;
+        let problems = [status.disk_problem(), status.size_problem()];
+        drop(board);
+        for problem in problems.into_iter().flatten() {
+            if !before.contains(&Some(problem)) {
+                tracing::warn!("{problem}");
+            }
         }
     }
 
     fn store(&mut self, closing: bool) -> Result<()> {
         let board = self.shared.board.lock();
         let (forwarded, foreign_to) = (board.forwarded, board.foreign_to);
-        self.store.plan_for(board.retention.max_bytes);
+        let max_bytes = board.retention.max_bytes;
         drop(board);
+        self.store.plan_for(max_bytes);
         self.store.follow(forwarded, foreign_to)?;
         // Rows that failed go first and alone: the queue's limit must hold while the disk is bad.
         if !self.held.is_empty() {
@@ -166,7 +193,8 @@ impl Writer {
 
     /// Says whether it removed anything. It removes at least what was added since the last call,
     /// or a flood would outrun it.
-    fn shrink(&mut self, max_bytes: i64) -> Result<bool> {
+    fn shrink(&mut self) -> Result<bool> {
+        let (max_bytes, began) = (self.store.limit(), Instant::now());
         let mut removed = false;
         while self.store.books().used_bytes > max_bytes {
             let sent = self.shared.sent.lock();
@@ -174,7 +202,7 @@ impl Writer {
                 break;
             }
             removed = true;
-            if self.store.books().used_bytes <= self.shrunk_to {
+            if self.store.books().used_bytes <= self.shrunk_to && began.elapsed() >= FREEING_TIME {
                 break;
             }
         }
@@ -182,9 +210,22 @@ impl Writer {
         Ok(removed)
     }
 
+    /// Keeps the store within its size, and says whether there may be more to do.
+    fn make_room(&mut self) -> Result<bool> {
+        let mut more = self.shrink()?;
+        let began = Instant::now();
+        while began.elapsed() < FREEING_TIME && self.store.truncate_some()? {
+            more = true;
+        }
+        // Filing makes the store grow, so on a small disk it takes turns with removing.
+        while self.store.file_some(false)? {
+            more |= self.shrink()?;
+        }
+        Ok(more)
+    }
+
     fn try_prune(&mut self) -> Result<bool> {
-        let retention = self.shared.board.lock().retention;
-        if self.shrink(retention.max_bytes)? {
+        if self.make_room()? {
             return Ok(true);
         }
         // The running project may want more kept than is recorded so far.

@@ -32,6 +32,8 @@ mod sampling;
 mod saves;
 mod shares;
 mod simulator;
+#[cfg(target_os = "linux")]
+mod small_disk;
 mod socket;
 mod starter;
 mod status;

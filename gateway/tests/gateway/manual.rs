@@ -12,7 +12,7 @@ use crate::support::{Gateway, PASSWORD, RUNNING, Site};
 const SHELL: &str = r#"
 tagfrag() {
     case "$*" in
-    serve* | simulate* | replay* | restore* | repair* | */var/lib*) printf '%s\0' tagfrag "$@" >>calls; echo >>calls ;;
+    serve* | simulate* | replay* | restore* | repair* | take-over* | */var/lib*) printf '%s\0' tagfrag "$@" >>calls; echo >>calls ;;
     *) "$BINARY" "$@" ;;
     esac
 }

@@ -23,7 +23,7 @@ fn they_report_the_gateway_and_behave_as_other_tags() {
     let gateway = Site::with_project(PROJECT).serve(&[]);
     let listing = gateway.get("/api/v1/tags?prefix=[System]").ok();
     let tags = listing["tags"].as_array().unwrap();
-    assert_eq!(tags.len(), 19);
+    assert_eq!(tags.len(), 25);
     assert!(tags.iter().all(|tag| tag["quality"] == 192), "{listing}");
     assert!(gateway.alarms().is_empty());
     let answer = gateway.put(&[("[System]Pages", json!(1))]);
@@ -64,7 +64,7 @@ fn a_database_that_stays_away_fills_the_buffer_and_raises_alarms() {
     let writes: Vec<_> = (0..200).map(|value| (RATE, json!(value))).collect();
     eventually("the buffer's alarm", || {
         gateway.put(&writes).ok();
-        (gateway.active_alarms().len() == 2).then_some(())
+        (gateway.active_alarms().len() >= 2).then_some(())
     });
     assert_eq!(gateway.active_alarms()[0], "History buffer nearly full");
     assert!(gateway.tag("[System]Historian/Backlog")["value"].as_i64() > Some(0));

@@ -26,6 +26,10 @@ pub(in crate::historian) struct Books {
     pub tail_weight: i64,
     /// The size of the file, less its free pages.
     pub used_bytes: i64,
+    /// The size of the file with its free pages.
+    pub file_bytes: i64,
+    /// Whether any [loss](super::losses) is on record.
+    pub has_losses: bool,
 }
 
 impl Books {
@@ -46,6 +50,8 @@ impl Books {
                 filed: row.get(8)?,
                 tail_weight: 0,
                 used_bytes: 0,
+                file_bytes: 0,
+                has_losses: false,
             })
         })
     }
@@ -67,9 +73,16 @@ impl Books {
         let run = "UPDATE runs SET last_seq = ?1
                    WHERE first_seq = (SELECT max(first_seq) FROM runs)";
         connection.prepare_cached(run)?.execute([self.last_seq])?;
+        let mut losses = connection.prepare_cached("SELECT 1 FROM losses")?;
+        self.has_losses = losses.exists([])?;
+        self.measure(connection)
+    }
+
+    pub(super) fn measure(&mut self, connection: &Connection) -> Result<()> {
         let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
-        self.used_bytes =
-            (pragma("page_count")? - pragma("freelist_count")?) * pragma("page_size")?;
+        let page_size = pragma("page_size")?;
+        self.file_bytes = pragma("page_count")? * page_size;
+        self.used_bytes = self.file_bytes - pragma("freelist_count")? * page_size;
         Ok(())
     }
 
@@ -93,10 +106,7 @@ impl Books {
         let (rows, weight): (i64, i64) = statement.query_row(range, |row| row.try_into())?;
         let sign = (self.forwarded - seq).signum();
         if sign > 0 {
-            tracing::warn!(
-                "The database lacks history that it had. {rows} rows are sent again; any that \
-                 history.db no longer holds stay missing."
-            );
+            tracing::warn!("The database lacks history that it had. {rows} rows are sent again.");
         }
         self.backlog += sign * rows;
         self.backlog_weight += sign * weight;

@@ -8,6 +8,7 @@
 
 use rusqlite::Connection;
 
+use super::append::weight;
 use super::books::Books;
 use super::bulk;
 use super::read::tagged_samples;
@@ -28,13 +29,20 @@ pub(super) fn max_tail(max_bytes: i64) -> i64 {
 
 /// Files every sample.
 pub(super) fn catch_up(connection: &Connection, books: &mut Books) -> Result<()> {
-    loop {
-        let mut rows = tagged_samples(connection, (books.filed, i64::MAX), i64::MAX)?;
+    advance(connection, books, i64::MAX)
+}
+
+/// Files the oldest samples of the tail, up to `limit` of them.
+pub(super) fn advance(connection: &Connection, books: &mut Books, mut limit: i64) -> Result<()> {
+    while limit > 0 {
+        let mut rows = tagged_samples(connection, (books.filed, i64::MAX), limit)?;
         let Some((_, last)) = rows.last() else {
             books.tail_weight = 0;
             return Ok(());
         };
         books.filed = last.at.seq;
+        limit -= rows.len() as i64;
+        books.tail_weight -= (rows.iter().map(|(_, it)| weight(&it.value))).sum::<i64>();
         rows.sort_unstable_by_key(|(tag, record)| (*tag, record.at));
         for slice in rows.chunks(SLICE) {
             let head = ("INSERT OR FAIL INTO samples_by_tag", 3);
@@ -47,4 +55,5 @@ pub(super) fn catch_up(connection: &Connection, books: &mut Books) -> Result<()>
             additions.apply(connection)?;
         }
     }
+    Ok(())
 }

@@ -5,11 +5,15 @@ SELECT DISTINCT tag_id, '[lost]tag' || tag_id, '[lost]Tag' || tag_id FROM sample
 
 CREATE TEMP VIEW numbered AS SELECT seq, weight FROM samples UNION ALL SELECT seq, weight FROM journal;
 
--- Only a run's rows are forwarded.
-INSERT INTO runs (first_seq, last_seq)
-SELECT min(seq), max(seq) FROM numbered
-WHERE seq > (SELECT max(forwarded, coalesce((SELECT max(last_seq) FROM runs), 0)) FROM gateway)
-HAVING count(*) > 0;
+-- Only a run's rows are forwarded, so each stretch of rows that has lost its run gets a new one. The
+-- start of its id tells the forwarder to ask the database which of those rows it has.
+INSERT INTO runs (first_seq, last_seq, id)
+SELECT min(seq), max(seq), 'recovered-' || lower(hex(randomblob(16))) FROM (
+    SELECT seq, (
+        SELECT last_seq FROM runs WHERE first_seq <= seq ORDER BY first_seq DESC LIMIT 1
+    ) AS covered_to FROM numbered
+)
+WHERE covered_to IS NULL OR seq > covered_to GROUP BY covered_to;
 
 -- With nothing filed, the next start makes the index and the rollups again.
 UPDATE gateway SET

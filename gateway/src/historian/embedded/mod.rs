@@ -11,12 +11,16 @@ mod books;
 mod bulk;
 mod filing;
 mod held;
+mod identity;
+mod losses;
 mod outbox;
 mod periods;
 mod prune;
 mod pruner;
 mod read;
+mod removals;
 mod rollups;
+mod space;
 mod tail;
 
 use std::collections::HashSet;
@@ -31,6 +35,8 @@ use self::books::Books;
 pub(super) use self::outbox::{Outbox, Outgoing, Parcel, Run};
 pub(super) use self::prune::Pass;
 pub(super) use self::read::Snapshot;
+pub(super) use self::removals::Removals;
+use self::space::Space;
 use super::HistorianError;
 use super::error::Result;
 use super::policy::Policy;
@@ -46,6 +52,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("migrations/002_forwarding.sql"),
         include_str!("migrations/003_feed.sql"),
         include_str!("migrations/004_retention.sql"),
+        include_str!("migrations/005_space.sql"),
     ],
     rescue: Some([
         "SELECT id, key FROM tags INDEXED BY sqlite_autoindex_tags_1 WHERE key > ''",
@@ -69,6 +76,7 @@ pub(super) struct Embedded {
     noted_sources: HashSet<String>,
     /// The weight of unfiled samples at which they are filed.
     max_tail: i64,
+    space: Space,
 }
 
 impl Embedded {
@@ -80,11 +88,17 @@ impl Embedded {
         now: i64,
     ) -> Result<Self, OpenError> {
         let connection = database::open(file, &SCHEMA, BUSY_TIMEOUT)?;
-        Self::begin(connection, gateway, forwards, now).map_err(|error| explain(file, error))
+        Self::begin(connection, file, gateway, forwards, now).map_err(|error| explain(file, error))
     }
 
-    fn begin(connection: Connection, gateway: &str, forwards: bool, now: i64) -> Result<Self> {
-        connection.set_prepared_statement_cache_capacity(64);
+    fn begin(
+        connection: Connection,
+        file: &Path,
+        gateway: &str,
+        forwards: bool,
+        now: i64,
+    ) -> Result<Self> {
+        connection.set_prepared_statement_cache_capacity(80);
         let mut store = Self {
             books: Books::load(&connection)?,
             connection,
@@ -93,7 +107,10 @@ impl Embedded {
             policy: Arc::default(),
             noted_sources: HashSet::new(),
             max_tail: filing::max_tail(i64::MAX),
+            space: Space::of(file),
         };
+        identity::ensure(&store.connection, file)?;
+        store.prepare_for_shrinking()?;
         store.change(|connection, books| {
             connection.execute("UPDATE gateway SET name = ?1", [gateway])?;
             connection.execute(
@@ -122,8 +139,15 @@ impl Embedded {
         periods::load(&self.connection)
     }
 
-    /// Makes all of a change, to the rows and the books, or none.
+    /// Makes all of a change, to the rows and the books, or none. It works on a full disk too.
     fn change<T>(&mut self, work: impl FnOnce(&Connection, &mut Books) -> Result<T>) -> Result<T> {
+        self.with_spare_space(|store| store.transact(work))
+    }
+
+    fn transact<T>(
+        &mut self,
+        work: impl FnOnce(&Connection, &mut Books) -> Result<T>,
+    ) -> Result<T> {
         let transaction = self.connection.transaction()?;
         let mut books = self.books;
         let outcome = work(&transaction, &mut books)?;
@@ -146,28 +170,30 @@ impl Embedded {
     pub(super) fn append(&mut self, batch: &Batch, now: i64) -> Result<()> {
         // A failure leaves none, since those of new tags are then rolled back.
         let (mut ids, max_tail) = (std::mem::take(&mut self.ids), self.max_tail);
+        let rows = self.rows_that_fit();
         let (mut noted, policy) = (std::mem::take(&mut self.noted_sources), self.policy.clone());
-        self.change(|connection, books| {
+        let work = |connection: &Connection, books: &mut Books| {
             let last_tag = ages::last_tag(connection)?;
             append::batch(connection, books, &mut ids, batch, now)?;
             ages::note_new_tags(connection, &policy, last_tag, now)?;
             ages::note_sources(connection, &policy, &batch.events, &mut noted, now)?;
             if books.tail_weight >= max_tail {
-                filing::catch_up(connection, books)?;
+                filing::advance(connection, books, rows)?;
             }
             Ok(())
-        })?;
+        };
+        if self.may_record_in_spare_space() {
+            self.change(work)?;
+        } else {
+            self.transact(work)?;
+        }
         (self.ids, self.noted_sources) = (ids, noted);
         Ok(())
     }
 
-    /// Hears how large the store may be.
-    pub(super) fn plan_for(&mut self, max_bytes: i64) {
-        self.max_tail = filing::max_tail(max_bytes);
-    }
-
     /// Ends every series at `now`, which is the time of the latest [`append`](Self::append).
     pub(super) fn close(&mut self, now: i64) -> Result<()> {
+        while self.file_some(true)? {}
         self.change(|connection, books| periods::end_open_series(connection, books, now))
     }
 }

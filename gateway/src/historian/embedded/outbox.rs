@@ -1,12 +1,12 @@
 //! The embedded store as the forwarder sees it.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, params};
 
 use super::read::{line, tagged_samples};
-use super::{BUSY_TIMEOUT, SCHEMA};
+use super::{BUSY_TIMEOUT, SCHEMA, identity};
 use crate::database::{self, OpenError};
 use crate::historian::error::Result;
 use crate::historian::journal::{COLUMNS, Line};
@@ -18,6 +18,8 @@ const MAX_EVENT_WEIGHT: i64 = 8 << 20;
 /// How many refused rows are kept, and how many characters of each.
 const MAX_REJECTED: i64 = 1000;
 const MAX_REJECTED_TEXT: i64 = 1000;
+/// How many rows are looked for in the database to learn how far it has got after a repair.
+const PROBED_ROWS: i64 = 1000;
 
 /// The rows that one start of the gateway numbered.
 pub(in crate::historian) struct Run {
@@ -41,7 +43,17 @@ pub(in crate::historian) struct Parcel {
     pub last_seq: i64,
 }
 
-pub(in crate::historian) struct Outbox(Connection);
+pub(in crate::historian) struct Outbox {
+    pub(super) connection: Connection,
+    file: PathBuf,
+}
+
+impl Run {
+    /// Whether a repair made it up, for rows whose own run was lost.
+    pub(in crate::historian) fn is_recovered(&self) -> bool {
+        self.id.starts_with("recovered-")
+    }
+}
 
 impl Outgoing {
     pub(in crate::historian) fn at(&self) -> Cursor {
@@ -67,17 +79,47 @@ pub(super) fn runs(connection: &Connection) -> Result<Vec<Run>> {
 
 impl Outbox {
     pub(in crate::historian) fn open(file: &Path) -> Result<Self, OpenError> {
-        database::open(file, &SCHEMA, 5 * BUSY_TIMEOUT).map(Self)
+        let connection = database::open(file, &SCHEMA, 5 * BUSY_TIMEOUT)?;
+        identity::ensure(&connection, file).map_err(|error| OpenError::explain(file, error))?;
+        let file = file.to_owned();
+        Ok(Self { connection, file })
+    }
+
+    pub(in crate::historian) fn folder_id(&self) -> Result<String> {
+        Ok(identity::read(&self.connection)?)
+    }
+
+    pub(in crate::historian) fn renew_folder_id(&self) -> Result<()> {
+        Ok(identity::renew(&self.connection, &self.file)?)
+    }
+
+    /// The name that the data folder last ran under.
+    pub(in crate::historian) fn gateway_name(&self) -> Result<Option<String>> {
+        let select = "SELECT nullif(name, '') FROM gateway";
+        Ok(self.connection.query_row(select, [], |row| row.get(0))?)
+    }
+
+    /// The last samples and events from one `seq` up to another.
+    pub(in crate::historian) fn rows_up_to(&self, first: i64, last: i64) -> Result<Vec<Cursor>> {
+        let mut select = self.connection.prepare(
+            "SELECT time, seq FROM samples WHERE seq BETWEEN ?1 AND ?2 UNION ALL
+             SELECT time, seq FROM journal WHERE seq BETWEEN ?1 AND ?2 ORDER BY seq DESC LIMIT ?3",
+        )?;
+        let rows = select.query_map([first, last, PROBED_ROWS], |row| {
+            let (time, seq) = row.try_into()?;
+            Ok(Cursor { time, seq })
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
     }
 
     pub(in crate::historian) fn runs(&self) -> Result<Vec<Run>> {
-        runs(&self.0)
+        runs(&self.connection)
     }
 
     /// The first rows after the `seq` `after`, up to `to`.
     pub(in crate::historian) fn parcel(&mut self, after: i64, to: i64) -> Result<Parcel> {
         let behaviour = rusqlite::TransactionBehavior::Deferred;
-        let snapshot = self.0.transaction_with_behavior(behaviour)?;
+        let snapshot = self.connection.transaction_with_behavior(behaviour)?;
         let mut select = snapshot.prepare_cached(&format!(
             "SELECT time, seq, {COLUMNS} FROM journal WHERE seq > ?1 AND seq <= ?2 ORDER BY seq"
         ))?;
@@ -123,7 +165,7 @@ impl Outbox {
         parcel: &Parcel,
         refused: &[(usize, String)],
     ) -> Result<()> {
-        let transaction = self.0.transaction()?;
+        let transaction = self.connection.transaction()?;
         for (index, reason) in refused {
             let row = &parcel.rows[*index];
             let (path, content) = match row {
@@ -156,7 +198,7 @@ impl Outbox {
     pub(in crate::historian) fn rejected(&self) -> Result<u64> {
         let count = |row: &rusqlite::Row| row.get::<_, i64>(0);
         Ok(self
-            .0
+            .connection
             .query_row("SELECT rejected FROM gateway", [], count)? as u64)
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::Embedded;
+use super::losses::{self, Removed};
 use super::pruner::Pruner;
-use super::{Embedded, filing};
 use crate::clock::{Expired, Timeline};
 use crate::historian::error::Result;
 use crate::historian::retention::{Cutoffs, STEP};
@@ -24,23 +25,29 @@ impl Embedded {
         // Pruning may forget a tag, and its id may then go to another.
         self.ids.clear();
         let forwards = self.forwards;
+        let step = self.rows_that_fit().min(STEP);
         self.change(|connection, books| {
-            work(&mut Pruner {
+            let mut pruner = Pruner {
                 connection,
                 safe: if forwards { books.forwarded } else { i64::MAX },
                 books,
                 now,
                 removed: 0,
-            })
+                step,
+                record: Removed::default(),
+            };
+            let outcome = work(&mut pruner)?;
+            pruner.record.save_position(connection)?;
+            Ok(outcome)
         })
     }
 
     pub(in crate::historian) fn begin_pass(&mut self, timeline: Timeline) -> Result<Pass> {
         // A pass goes by tag, so it sees only what is filed.
-        self.change(filing::catch_up)?;
+        while self.file_some(true)? {}
         let cutoffs = Arc::new(self.cutoffs(timeline)?);
         let mut select = self.connection.prepare("SELECT key, id FROM tags")?;
-        let mut tags = Vec::new();
+        let mut tags: Vec<(i64, Expired)> = Vec::new();
         for row in select.query_map([], |row| row.try_into())? {
             let (key, id): (String, i64) = row?;
             tags.extend(
@@ -48,6 +55,14 @@ impl Embedded {
                     .sample_age(&key)
                     .map(|age| (id, cutoffs.expired(age))),
             );
+        }
+        drop(select);
+        if self.books.has_losses {
+            let retention = cutoffs.policy.retention;
+            let oldest = tags.iter().map(|(_, expired)| expired.to).min();
+            let samples = oldest.unwrap_or(cutoffs.expired(retention.max_age).to);
+            let events = cutoffs.expired(retention.journal_age).to;
+            self.change(|connection, _| Ok(losses::expire(connection, samples, events)?))?;
         }
         let events = [0, 1, 2].map(|audit| (audit, Cursor::start_of(i64::MIN)));
         Ok(Pass {
@@ -61,7 +76,7 @@ impl Embedded {
     pub(in crate::historian) fn expire(&mut self, pass: &mut Pass, now: i64) -> Result<bool> {
         self.prune(now, |pruner| {
             while let Some(&(tag, expired)) = pass.tags.last() {
-                if pruner.removed >= STEP || pruner.expire_tag(tag, expired)? {
+                if pruner.removed >= pruner.step || pruner.expire_tag(tag, expired)? {
                     return Ok(true);
                 }
                 pass.tags.pop();
@@ -87,12 +102,13 @@ impl Embedded {
         let before = self.books.dropped;
         let removed = self.prune(now, |pruner| {
             pruner.shrink(max_bytes, sent)?;
+            (pruner.record).save_losses(pruner.connection, pruner.books.forwarded)?;
             Ok(pruner.removed)
         })?;
         if self.books.dropped > before {
             tracing::error!(
                 "The history buffer is full, so its oldest {} rows were dropped; bring the \
-                 database back, or raise max_size_mb.",
+                 database back, or give history more room.",
                 self.books.dropped - before
             );
         }
@@ -121,7 +137,7 @@ fn expire_events(
     ];
     let rows = select
         .query_map(values, |row| row.try_into())?
-        .take(STEP as usize);
+        .take(pruner.step as usize);
     let rows: Vec<(i64, i64, String, String)> = rows.collect::<Result<_, _>>()?;
     let mut ages = HashMap::new();
     for (time, seq, kind, source) in &rows {
@@ -132,6 +148,6 @@ fn expire_events(
             pruner.remove_events(one, [*seq, pruner.safe, 1])?;
         }
     }
-    let last = rows.get(STEP as usize - 1);
+    let last = rows.get(pruner.step as usize - 1);
     Ok(last.map(|&(time, seq, ..)| Cursor { time, seq }))
 }

@@ -12,6 +12,7 @@ use rusqlite::{Connection, params};
 use tagfrag_protocol::{Quality, Value};
 
 use super::append::weight;
+use super::losses::{self, Removed};
 use super::read::{FIELDS, record, tagged_samples};
 use super::{Books, filing};
 use crate::clock::Expired;
@@ -28,9 +29,17 @@ pub(super) struct Pruner<'a> {
     pub safe: i64,
     pub now: i64,
     pub removed: i64,
+    /// About how many rows one transaction may remove.
+    pub step: i64,
+    pub record: Removed,
 }
 
 impl Pruner<'_> {
+    /// Whether the remote database lacks the row with this `seq`, or there is no such database.
+    fn is_only_copy(&self, seq: i64) -> bool {
+        self.safe == i64::MAX || seq > self.safe
+    }
+
     /// Says whether the tag may have more expired samples.
     pub(super) fn expire_tag(&mut self, tag: i64, expired: Expired) -> Result<bool> {
         let mut select = self.connection.prepare_cached(&format!(
@@ -38,16 +47,16 @@ impl Pruner<'_> {
              WHERE tag_id = ?1 AND time > ?2 AND time <= ?3 AND +seq <= ?4 ORDER BY time, seq"
         ))?;
         let rows = select.query_map([tag, expired.after, expired.to, self.safe], record)?;
-        let rows: Vec<_> = rows.take(STEP as usize).collect::<Result<_, _>>()?;
+        let rows: Vec<_> = rows.take(self.step as usize).collect::<Result<_, _>>()?;
         self.thin(tag, &rows)?;
-        Ok(rows.len() as i64 == STEP)
+        Ok(rows.len() as i64 == self.step)
     }
 
     pub(super) fn shrink(&mut self, max_bytes: i64, sent: i64) -> Result<()> {
         // About a twentieth of the limit, so that a step does not empty a small store.
         let share = max_bytes as f64 / 20.0 / self.books.used_bytes.max(1) as f64;
         let budget = (self.books.weight as f64 * share) as i64 + 1;
-        let events = (budget / 256).clamp(1, STEP);
+        let events = (budget / 256).clamp(1, self.step);
         let oldest = "WHERE seq > ?1 AND seq <= ?2 ORDER BY seq LIMIT ?3";
         // The journal outlives the samples, as long as it is at most a quarter of the store.
         let crowded = self.books.journal_weight > self.books.weight / 4;
@@ -78,7 +87,7 @@ impl Pruner<'_> {
         sent: i64,
     ) -> Result<()> {
         let mut groups = HashMap::<_, Vec<_>>::new();
-        budget = budget.min(STEP * weight(&Value::Null));
+        budget = budget.min(self.step * weight(&Value::Null));
         // The samples that earlier steps left come first, and free nothing.
         while budget > 0 {
             let rows = tagged_samples(self.connection, (after, to), STEP / 10)?;
@@ -122,10 +131,20 @@ impl Pruner<'_> {
             return Ok(());
         }
         let touched = going.iter().map(move |record| (tag, record.at.time));
-        if let Some(latest) = going.last() {
-            let note =
-                "UPDATE tags SET missing_to = max(coalesce(missing_to, ?2), ?2) WHERE id = ?1";
-            run(note, [tag, latest.at.time.max(last.at.time - 1)])?;
+        if let (Some(first), Some(latest)) = (going.first(), going.last()) {
+            let missing_to = latest.at.time.max(last.at.time - 1);
+            // Samples that were waiting get their gap below, so the database needs no other.
+            let seqs = going.iter().map(|record| record.at.seq);
+            let seq = seqs.max().filter(|_| !waiting).unwrap_or(0);
+            let mut note = connection.prepare_cached(
+                "UPDATE tags SET missing_to = max(coalesce(missing_to, ?2), ?2),
+                     removed_seq = max(removed_seq, ?3) WHERE id = ?1",
+            )?;
+            note.execute([tag, missing_to, seq])?;
+            self.record.sample_seq = self.record.sample_seq.max(seq);
+            if self.is_only_copy(last.at.seq) {
+                (self.record).add_only_copy(losses::SAMPLES, first.at.time, missing_to);
+            }
         }
         if waiting {
             let is_loss = |record: &&Record| record.quality != Quality::BAD_STALE;
@@ -173,6 +192,7 @@ impl Pruner<'_> {
             return Ok(());
         }
         self.delete(tag, gap)?;
+        self.record.sample_seq = self.record.sample_seq.max(gap.at.seq);
         self.books.missing_to = self.books.missing_to.max(Some(gap.at.time));
         self.connection.execute(
             "UPDATE retentions SET seen_at = ?2 WHERE key = (SELECT key FROM tags WHERE id = ?1)",
@@ -189,11 +209,17 @@ impl Pruner<'_> {
     pub(super) fn remove_events(&mut self, clause: &str, [a, b, c]: [i64; 3]) -> Result<i64> {
         let mut delete = self.connection.prepare_cached(&format!(
             "DELETE FROM journal WHERE seq IN (SELECT seq FROM journal {clause})
-             RETURNING seq, time, weight"
+             RETURNING seq, time, weight, audit"
         ))?;
         let before = self.removed;
         for row in delete.query_map(params![a, b, c], |row| row.try_into())? {
-            let (seq, time, weight): (i64, i64, i64) = row?;
+            let (seq, time, weight, kind): (i64, i64, i64, u8) = row?;
+            if self.is_only_copy(seq) {
+                self.record.add_only_copy(kind.into(), time, time);
+            }
+            if seq <= self.safe && losses::JOURNALS.contains(&kind.into()) {
+                self.record.event_seq = self.record.event_seq.max(seq);
+            }
             self.books.enter(-1, seq, weight);
             self.books.journal_weight -= weight;
             self.books.dropped += i64::from(seq > self.safe);

@@ -6,7 +6,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 
 use super::outbox::{self, Run};
 use super::tail::Local;
-use super::{BUSY_TIMEOUT, append, rollups};
+use super::{BUSY_TIMEOUT, append, losses, rollups};
 use crate::historian::cell::{Cell, WIDTHS};
 use crate::historian::error::Result;
 use crate::historian::journal::{COLUMNS, JournalQuery, Line};
@@ -63,6 +63,25 @@ impl Snapshot {
             }
         }
         Ok(true)
+    }
+
+    /// The last moment of any loss of these tags' samples that reaches into the range.
+    pub(in crate::historian) fn samples_lost_to(
+        &self,
+        paths: &[TagPath],
+        range: (i64, i64),
+    ) -> Result<Option<i64>> {
+        let mut end = None;
+        for path in paths {
+            end = end.max(losses::end_of_tags_loss(&self.0, path, range)?);
+        }
+        Ok(end)
+    }
+
+    /// The same for the events that `query` asks for.
+    pub(in crate::historian) fn events_lost_to(&self, query: &JournalQuery) -> Result<Option<i64>> {
+        let (kind, range) = (query.writes.into(), (query.from, query.to));
+        Ok(losses::end_of_loss(&self.0, kind, range, i64::MAX)?)
     }
 
     /// The newest events that match, among those after the `seq` `above`.

@@ -6,9 +6,12 @@
 
 mod address;
 mod encryption;
+mod gaps;
 mod link;
+mod owner;
 mod prune;
 mod read;
+mod recovered;
 mod rollups;
 mod schema;
 mod table;
@@ -17,7 +20,8 @@ mod write;
 
 pub use self::address::{Remote, RemoteError};
 pub(super) use self::link::Link;
+pub(super) use self::owner::Ownership;
 pub(super) use self::prune::Expiry;
-pub(super) use self::read::Stored;
+pub(super) use self::read::{Progress, Stored};
 pub(super) use self::schema::prepare;
 pub(super) use self::write::Delivery;

@@ -30,15 +30,39 @@ pub(in crate::historian) struct Progress<'a> {
     pub next: Option<&'a Run>,
     /// Up to this time it has rows under this gateway's name that the embedded store lacks.
     pub foreign_to: Option<i64>,
+    /// The `seq` of the last row that it was sent. That is less than `forwarded` between two runs.
+    pub stored_seq: i64,
+    /// The latest time of a row in the run of that row.
+    pub stored_time: Option<i64>,
+}
+
+/// How far the database has stored one run.
+pub(in crate::historian) struct Position {
+    pub run: String,
+    pub seq: i64,
+    /// The latest time of a row of that run.
+    pub latest: Option<i64>,
 }
 
 impl Link {
-    pub(in crate::historian) fn progress<'a>(&self, runs: &'a [Run]) -> Result<Progress<'a>> {
+    /// Every run that has written under this gateway's name.
+    pub(in crate::historian) fn positions(&self) -> Result<Vec<Position>> {
         let select = "SELECT run, seq, latest FROM tagfrag.progress WHERE gateway = $1";
-        let mut known = HashMap::<String, (i64, Option<i64>)>::new();
-        for row in self.query(select, &[&self.gateway])? {
-            known.insert(row.try_get(0)?, (row.try_get(1)?, row.try_get(2)?));
-        }
+        let position = |row: &Row| {
+            Ok(Position {
+                run: row.try_get(0)?,
+                seq: row.try_get(1)?,
+                latest: row.try_get(2)?,
+            })
+        };
+        let rows = self.query(select, &[&self.gateway])?;
+        rows.iter().map(position).collect()
+    }
+
+    pub(in crate::historian) fn progress<'a>(&self, runs: &'a [Run]) -> Result<Progress<'a>> {
+        let positions = self.positions()?;
+        let by_run = positions.iter().map(|it| (&it.run, (it.seq, it.latest)));
+        let mut known: HashMap<_, _> = by_run.collect();
         let (mut forwarded, mut next) = (0, None);
         for run in runs {
             let reached = known
@@ -52,7 +76,11 @@ impl Link {
                 next = (reached < run.last_seq).then_some(run);
             }
         }
+        let stored = positions.iter().filter(|it| it.seq <= forwarded);
+        let stored = stored.max_by_key(|it| it.seq);
         Ok(Progress {
+            stored_seq: stored.map_or(0, |it| it.seq),
+            stored_time: stored.and_then(|it| it.latest),
             forwarded,
             next,
             foreign_to: known.values().filter_map(|&(_, latest)| latest).max(),

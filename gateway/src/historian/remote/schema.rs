@@ -10,6 +10,7 @@ use crate::historian::error::{HistorianError, Result};
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/001_history.sql"),
     include_str!("migrations/002_feed.sql"),
+    include_str!("migrations/003_owners.sql"),
 ];
 
 /// Brings the schema up to date, and returns the kind of store that it is.

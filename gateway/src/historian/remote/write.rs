@@ -89,6 +89,17 @@ impl<'a> Delivery<'a> {
         Ok(refused)
     }
 
+    /// Writes rows that stand for lost ones, and so are no part of the run's progress. A gap that
+    /// the database refuses is left out.
+    pub(in crate::historian) fn add_gaps(&mut self, gaps: &Parcel) -> Result<()> {
+        let progress = (self.seq, self.latest);
+        self.add(gaps)?;
+        (self.seq, self.latest) = progress;
+        // The parcel numbers its tags in its own way.
+        self.ids.clear();
+        Ok(())
+    }
+
     /// Brings the rollups and the run's progress up to date, and returns the `seq` reached.
     pub(in crate::historian) fn finish(self) -> Result<i64> {
         self.additions.apply(self.link)?;

@@ -14,7 +14,7 @@ pub(super) trait Pages: Send + 'static {
     fn next(&mut self) -> impl Future<Output = Result<Option<Vec<u8>>, Refusal>> + Send;
 }
 
-/// A file has no place to say that rows are missing, so then there is no file.
+/// A file has no place to say which rows are missing, so there is none while they may yet come.
 pub(super) fn require_complete(complete: bool) -> Result<(), Refusal> {
     complete.then_some(()).ok_or_else(|| {
         Code::HistorianUnavailable.because(
@@ -26,9 +26,11 @@ pub(super) fn require_complete(complete: bool) -> Result<(), Refusal> {
 
 /// A failure on the first page is a refusal. After that the status has been sent, so the
 /// connection is closed without the body's last chunk, which clients report as a broken transfer.
+/// If a part of the range is lost for good, the file has the rest and its name says so.
 pub(super) async fn respond(
     name: &'static str,
     columns: &str,
+    lost_to: Option<i64>,
     mut pages: impl Pages,
 ) -> Result<Response, Refusal> {
     let mut first = sheet::head(columns);
@@ -37,16 +39,20 @@ pub(super) async fn respond(
         match pages.next().await {
             Ok(rows) => Ok(rows.map(|rows| (rows, pages))),
             Err(refusal) => {
-                tracing::warn!("A download of {name} was broken off. {}", refusal.detail);
+                tracing::warn!(
+                    "A download of {name}.csv was broken off. {}",
+                    refusal.detail
+                );
                 Err(std::io::Error::other(refusal.detail))
             }
         }
     });
+    let ending = lost_to.map_or("", |_| "-incomplete");
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
         (
             header::CONTENT_DISPOSITION,
-            format!("attachment; filename=\"{name}\""),
+            format!("attachment; filename=\"{name}{ending}.csv\""),
         ),
     ];
     let body = Body::from_stream(stream::iter([Ok(first)]).chain(rest));

@@ -41,8 +41,11 @@ const WRITE_COLUMNS: &str = "time (UTC),path,user,value,previous";
 pub(in crate::http) struct Journal {
     from: i64,
     to: i64,
-    /// False if a part is only in a database that cannot be reached.
+    /// False if a part is only in a database that cannot be reached, or is lost.
     complete: bool,
+    /// Given if a part was lost before its retention ended: the last moment of that loss.
+    #[serde(rename = "lostTo", skip_serializing_if = "Option::is_none")]
+    lost_to: Option<i64>,
     events: Vec<Event>,
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<String>,
@@ -87,13 +90,16 @@ async fn respond(
     };
     if csv {
         let (name, columns) = match writes {
-            true => ("audit.csv", WRITE_COLUMNS),
-            false => ("journal.csv", ALARM_COLUMNS),
+            true => ("audit", WRITE_COLUMNS),
+            false => ("journal", ALARM_COLUMNS),
         };
+        let glance = JournalQuery { limit: 1, ..query };
+        let lost_to = gateway.journal(&caller, glance).await?.0.lost_to;
         let query = Some(query);
         return download::respond(
             name,
             columns,
+            lost_to,
             Export {
                 gateway,
                 caller,
@@ -106,7 +112,8 @@ async fn respond(
     let answer = Journal {
         from,
         to,
-        complete: found.complete,
+        complete: found.is_whole(),
+        lost_to: found.lost_to,
         events: found.items,
         next: next.map(|next| next.to_string()),
     };

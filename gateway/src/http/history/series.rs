@@ -53,8 +53,11 @@ struct Request {
 pub(in crate::http) struct History {
     from: i64,
     to: i64,
-    /// False if a part is only in a database that cannot be reached.
+    /// False if a part is only in a database that cannot be reached, or is lost.
     complete: bool,
+    /// Given if a part was lost before its retention ended: the last moment of that loss.
+    #[serde(rename = "lostTo", skip_serializing_if = "Option::is_none")]
+    lost_to: Option<i64>,
     series: Form,
 }
 
@@ -141,7 +144,8 @@ impl Request {
         let answer = History {
             from: self.query.from,
             to: self.query.to,
-            complete: found.complete,
+            complete: found.is_whole(),
+            lost_to: found.lost_to,
             series: form(found.items),
         };
         Json(answer).into_response()
@@ -156,9 +160,10 @@ impl Request {
         let found = self
             .gateway
             .history(&self.caller, glance, self.missing_is_empty);
-        require_complete(found.await?.complete)?;
+        let found = found.await?;
+        require_complete(found.complete)?;
         let columns = self.buckets.map_or(RAW_COLUMNS, |_| BUCKET_COLUMNS);
-        download::respond("history.csv", columns, self).await
+        download::respond("history", columns, found.lost_to, self).await
     }
 
     async fn raw_rows(&mut self, query: Query) -> Result<Vec<u8>, Refusal> {

@@ -21,7 +21,7 @@ pub(super) struct Source<'a> {
     pub gateway: &'a Gateway,
     pub caller: &'a Caller,
     pub path: TagPath,
-    /// False once part of an answer was in a database that could not be reached.
+    /// False once part of an answer was lost, or in a database that could not be reached.
     pub is_complete: bool,
 }
 
@@ -65,7 +65,7 @@ impl Source<'_> {
             after,
         };
         let mut found = self.gateway.history(self.caller, query, false).await?;
-        self.is_complete &= found.complete;
+        self.is_complete &= found.is_whole();
         let series = found.items.pop();
         Ok(series
             .map(|each| (each.points, each.next))

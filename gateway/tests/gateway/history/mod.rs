@@ -3,6 +3,7 @@
 mod buckets;
 mod export;
 mod journal;
+mod size;
 mod timescale;
 
 use rustix::process::Signal;

@@ -9,7 +9,7 @@ use tagfrag_timescale::Database;
 use super::export::rows;
 use super::{LEVEL, NOTE, site};
 use crate::durability::{serve, until_stored};
-use crate::support::{Gateway, PATIENCE};
+use crate::support::{Gateway, PATIENCE, assert_says};
 
 const NOTES: usize = 1000;
 
@@ -22,7 +22,21 @@ fn successor(database: &Database) -> Gateway {
     first.put(&notes).ok();
     until_stored(database, NOTE, NOTES + 1);
     drop(first);
-    serve(&site(), database)
+    let second = serve(&site(), database);
+    second.await_value("[System]Historian/NameConflict", true);
+    let alarm = "Gateway name in use by another data folder";
+    assert_eq!(second.active_alarms(), [alarm]);
+    let take_over = format!("take-over --historian-url {}", database.url());
+    let mistyped = [
+        "take-over",
+        "--historian-url",
+        &database.url(),
+        "--data-dir=dta",
+    ];
+    assert_says(&second.site.feed(&mistyped, "").unwrap_err(), "--data-dir");
+    assert_says(&second.site.command(&take_over), "\"line1\"");
+    second.await_value("[System]Historian/NameConflict", false);
+    second
 }
 
 #[test]

@@ -2,10 +2,12 @@ use std::collections::BTreeSet;
 
 use rusqlite::Connection;
 use rustix::process::Signal;
+use tagfrag_timescale::Database;
 
 use super::replaced;
+use crate::durability::{serve, until_stored};
 use crate::saves::{DOOM, sized_doom};
-use crate::support::{Client, Gateway, RATE, Site, assert_says};
+use crate::support::{Client, Gateway, RATE, Site, assert_says, eventually};
 
 const PAGE: usize = 4096;
 const SAMPLES: i64 = 2000;
@@ -219,4 +221,57 @@ fn a_new_user_does_not_get_a_lost_ones_saves() {
         site.command(&format!("user add {name} --role player --password-stdin"));
     }
     assert_eq!(site.serve(&[]).signed_in("carl").slots(), [""; 0]);
+}
+
+#[test]
+fn timescale_is_sent_nothing_twice_and_all_that_was_waiting() {
+    let database = Database::start();
+    let mut sql = database.sql();
+    let site = Site::new();
+    let mut values = 1001..;
+    let mut write = |gateway: &Gateway| {
+        let writes = values.by_ref().take(300).map(|it| (RATE, it.into()));
+        gateway.put(&Vec::from_iter(writes)).ok();
+    };
+    for (round, tables) in [&["runs"][..], &["gateway", "runs"]].iter().enumerate() {
+        let gateway = serve(&site, &database);
+        write(&gateway);
+        until_stored(&database, RATE, 600 * round + 301);
+        gateway.stop(Signal::KILL);
+        // These rows wait, since this run has no database.
+        let gateway = site.serve(&[]);
+        write(&gateway);
+        gateway.stop(Signal::TERM);
+        let leaves = tables
+            .iter()
+            .map(|it| pages(&site, "history.db", it, "leaf")[0].0);
+        ruin(&site, "history.db", Vec::from_iter(leaves));
+        assert_says(&site.command("repair"), "the rest is lost");
+
+        let gateway = serve(&site, &database);
+        let all = "SELECT FROM tagfrag.history WHERE path = $1 AND value > 1000";
+        eventually("the waiting rows", || {
+            let stored = sql.query(all, &[&RATE]).unwrap();
+            (stored.len() == 600 * (round + 1)).then_some(())
+        });
+        gateway.stop(Signal::TERM);
+        let rejected = "SELECT rejected FROM gateway";
+        let rejected = site.database().query_row(rejected, [], |row| row.get(0));
+        assert_eq!(rejected, Ok(0));
+    }
+}
+
+#[test]
+fn a_file_of_the_first_release_that_has_lost_its_first_page_loses_no_sample() {
+    let site = Site::new();
+    site.put("data/history.db", "");
+    let released = tagfrag::historian::SCHEMA.migrations[..3].concat();
+    let rows = "INSERT INTO tags (id, key, path) VALUES (1, '[t]a', '[t]A');
+                INSERT INTO samples (seq, tag_id, time, quality, int_value) VALUES (1, 1, 5, 192, 7)";
+    site.database().execute_batch(&(released + rows)).unwrap();
+    ruin(&site, "history.db", [1]);
+    site.command("repair");
+    let select = "SELECT path || int_value FROM samples JOIN tags ON id = tag_id";
+    let found = site.database().query_row(select, [], |row| row.get(0));
+    assert_eq!(found, Ok("[t]A7".to_owned()));
 }

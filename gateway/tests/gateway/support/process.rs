@@ -64,9 +64,19 @@ impl Site {
         std::fs::read_to_string(self.path("log")).unwrap()
     }
 
+    /// Makes later commands run in the mount namespace of that process, and in its folder.
+    pub fn enter_namespace_of(&self, pid: u32) {
+        self.put("namespace", pid.to_string());
+    }
+
     /// The defaults are variables, so that a test's flags override them.
     pub fn tagfrag(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tagfrag"));
+        if let Ok(pid) = std::fs::read_to_string(self.path("namespace")) {
+            command = Command::new("nsenter");
+            command.args(["--user", "--preserve-credentials", "--mount", "--wd"]);
+            command.args(["--target", &pid, env!("CARGO_BIN_EXE_tagfrag")]);
+        }
         command.args(arguments).current_dir(self.0.path());
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TAGFRAG_")) {
             command.env_remove(name);

@@ -68,8 +68,9 @@ fn forwarded_rows_go_first_and_then_the_oldest_leave_a_counted_gap() {
     wait_until_it_fits(&rig);
     let status = rig.historian.status();
     assert!(status.buffer_percent > 85.0, "{status:?}");
+    assert!(status.retention_shortened);
     database.start_again();
-    rig.catch_up();
+    assert!(!rig.catch_up().retention_shortened);
     let resumed = 10_000 + status.dropped as i64;
     assert_eq!(
         values(&database, "one"),
@@ -77,4 +78,6 @@ fn forwarded_rows_go_first_and_then_the_oldest_leave_a_counted_gap() {
     );
     let gap = (10_000, Value::Null, Quality::BAD_STALE);
     assert_eq!(rig.raw("A", 10_001, 10_002, 9).found, [gap]);
+    assert_eq!(rig.all("A").lost_to, Some(resumed - 1));
+    assert_eq!(rig.raw("A", 0, 9999, 10_000).lost_to, None);
 }

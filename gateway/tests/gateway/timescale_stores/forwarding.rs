@@ -67,6 +67,7 @@ fn a_replaced_data_folder_continues_the_history_and_knows_what_it_lacks() {
     old.close();
     let new = Rig::on(&database);
     new.record("A", ramp(2..5));
+    new.take_over(&database);
     new.catch_up();
     assert_eq!(values(&database, "one"), [0, 1, 2, 2, 3, 4]);
     assert_eq!(new.raw("A", 0, 9, 1).found, ramp([0, 1, 2, 2, 3, 4]));

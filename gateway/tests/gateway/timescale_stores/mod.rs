@@ -3,8 +3,10 @@
 mod buffer;
 mod forwarding;
 mod model;
+mod names;
 mod properties;
 mod refusals;
+mod restored;
 mod retention;
 mod tls;
 
@@ -135,6 +137,7 @@ impl Rig {
                 found,
                 source,
                 complete,
+                lost_to,
             } = answer;
             after = None;
             for series in found.into_iter().flatten() {
@@ -147,6 +150,7 @@ impl Rig {
                     found: points,
                     source,
                     complete,
+                    lost_to,
                 };
             }
         }

@@ -129,6 +129,7 @@ fn a_tags_own_retention_outlasts_the_data_folder() {
 
     let (folder, url) = (tempfile::tempdir().unwrap(), database.url());
     let rig = Rig::running(folder, "one", Some(&url), &[("Long", Off)]);
+    rig.take_over(&database);
     let stale = "INSERT INTO tagfrag.events (gateway, time, seq, kind, source, value, previous)
                  VALUES ('one', '2001-01-01', 1, 'ack', '[t]A', 'null', 'null')";
     run(&database, stale);

@@ -9,8 +9,10 @@ use crate::support::{Gateway, RATE, Site, assert_says, eventually};
 
 /// Empty if it links.
 fn fault(url: &str) -> String {
+    // Each new data folder needs a name of its own.
+    let name = fastrand::u64(..).to_string();
     let settled =
-        Rig::at(url, "one").until(url, |status| status.linked || !status.last_error.is_empty());
+        Rig::at(url, &name).until(url, |status| status.linked || !status.last_error.is_empty());
     settled.last_error
 }
 

@@ -23,6 +23,8 @@ struct Answer {
     events: Vec<Event>,
     next: Option<String>,
     complete: Option<bool>,
+    #[serde(rename = "lostTo")]
+    lost_to: Option<f64>,
 }
 
 pub struct Journal {
@@ -93,6 +95,9 @@ impl Journal {
         let [_, body, note, older] = &self.parts;
         let doubt = match &answer {
             Err(why) => Some(format!("The journal is unknown. {why}")),
+            Ok(answer) if answer.lost_to.is_some() => {
+                Some("Older entries were lost, because history ran out of space.".into())
+            }
             Ok(answer) => (answer.complete == Some(false))
                 .then(|| "Older entries may be missing while the database is away.".into()),
         };

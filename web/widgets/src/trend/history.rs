@@ -17,6 +17,8 @@ const BUCKETS: usize = 1000;
 struct Answer {
     to: f64,
     complete: Option<bool>,
+    #[serde(rename = "lostTo")]
+    lost_to: Option<f64>,
     series: [Page; 1],
 }
 
@@ -32,7 +34,16 @@ pub struct History {
     pub points: Vec<Point>,
     /// How far the gateway's clock is ahead of this panel's. Only a live range tells.
     pub clock_offset_ms: f64,
-    pub is_complete: bool,
+    pub missing: Option<Missing>,
+}
+
+/// Why a part of the range is not in the answer.
+#[derive(Clone, Copy)]
+pub enum Missing {
+    /// The database that may have it cannot be reached.
+    OutOfReach,
+    /// No store has it. The loss ends at this time.
+    LostTo(f64),
 }
 
 pub fn point(time: f64, value: &Value, quality: Quality) -> Point {
@@ -62,7 +73,8 @@ pub async fn read(gateway: &Gateway, path: &str, range: Range) -> Result<History
             .chain(page.buckets.iter().flat_map(outline))
             .collect(),
         clock_offset_ms,
-        is_complete: answer.complete != Some(false),
+        missing: (answer.complete == Some(false))
+            .then(|| answer.lost_to.map_or(Missing::OutOfReach, Missing::LostTo)),
     })
 }
 

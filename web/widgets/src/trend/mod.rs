@@ -49,6 +49,8 @@ struct Pen {
     backfilled: Cell<bool>,
     /// Why it has no history.
     problem: RefCell<Option<Problem>>,
+    /// Why its history is incomplete.
+    missing: Cell<Option<history::Missing>>,
     readout: Element,
     _channel: Channel,
 }
@@ -115,6 +117,7 @@ pub fn mount(host: &Host, script: &str) -> Result<Rc<Trend>, JsValue> {
                 is_loading: Cell::new(false),
                 backfilled: Cell::new(false),
                 problem: RefCell::default(),
+                missing: Cell::new(None),
                 readout,
             }
         };
@@ -216,7 +219,8 @@ impl Trend {
         let (pen, is_live) = (&self.pens[index], self.range.get().end.is_none());
         pen.is_loading.set(false);
         pen.problem.replace(history.as_ref().err().cloned());
-        let is_partial = history.as_ref().is_ok_and(|history| !history.is_complete);
+        let missing = history.as_ref().ok().and_then(|history| history.missing);
+        pen.missing.set(missing);
         match history {
             Ok(history) if is_live => {
                 self.clock_offset_ms.set(history.clock_offset_ms);
@@ -226,7 +230,11 @@ impl Trend {
             Err(_) => {}
         }
         self.draw();
+        self.show_notes();
+    }
 
+    /// Says which of the pens' history is unavailable or incomplete.
+    fn show_notes(&self) {
         let problems = self
             .pens
             .iter()
@@ -234,7 +242,13 @@ impl Trend {
         let mut notes: String = problems
             .map(|why| format!("Live values only. {why} "))
             .collect();
-        if is_partial {
+        let range = self.range.get();
+        let from = range.end.unwrap_or_else(|| self.now()) - range.span_ms;
+        let missing = || self.pens.iter().filter_map(|pen| pen.missing.get());
+        if missing().any(|it| matches!(it, history::Missing::LostTo(end) if end >= from)) {
+            notes += "Incomplete: older samples were lost, because history ran out of space. ";
+        }
+        if missing().any(|it| matches!(it, history::Missing::OutOfReach)) {
             notes += "Older samples may be missing while the history database is away.";
         }
         set_text(&self.shadow.find(".history"), &notes);
@@ -274,6 +288,7 @@ impl Trend {
         }
         if range.end.is_none() {
             self.draw();
+            self.show_notes();
         }
     }
 

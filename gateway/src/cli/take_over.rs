@@ -1,0 +1,50 @@
+//! `tagfrag take-over`.
+
+use std::path::PathBuf;
+
+use super::settings::{self, Confidential};
+use super::{Failure, data, say};
+use crate::historian::{self, TakeOver};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Arguments {
+    /// The database, as for serve; the password may come from PGPASSWORD
+    #[arg(long, env = "TAGFRAG_HISTORIAN_URL", value_name = "URL")]
+    #[arg(hide_env_values = true)]
+    historian_url: Confidential,
+
+    /// A file that holds that database's password
+    #[arg(long, env = "TAGFRAG_HISTORIAN_PASSWORD_FILE", value_name = "FILE")]
+    historian_password_file: Option<PathBuf>,
+
+    /// The name to take [default: the one that this data folder last ran under, or the host's name]
+    #[arg(long, env = "TAGFRAG_GATEWAY_NAME", value_name = "NAME")]
+    #[arg(value_parser = settings::name)]
+    gateway_name: Option<String>,
+
+    #[command(flatten)]
+    folder: data::Folder,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<(), Failure> {
+    let password_file = arguments.historian_password_file.as_ref();
+    let remote = settings::remote(&arguments.historian_url, password_file)?;
+    // A mistyped --data-dir must not take the name away from a working gateway.
+    let folder = arguments.folder.find()?;
+    let choose_name = |last: Option<String>| {
+        let name = arguments.gateway_name.or(last);
+        name.unwrap_or_else(settings::host_name)
+    };
+    let file = folder.join(historian::SCHEMA.file);
+    let TakeOver { name, was_used } = historian::take_over(&file, &remote, choose_name)?;
+    let folder = folder.display();
+    say(&format!(
+        "The name {name:?} at {remote} now belongs to {folder}."
+    ));
+    say(if was_used {
+        "Its history continues. Any other gateway of that name stops writing there and raises an alarm."
+    } else {
+        "It had no history there. If you expected some, check --gateway-name and --historian-url."
+    });
+    Ok(())
+}

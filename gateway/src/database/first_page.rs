@@ -1,0 +1,93 @@
+//! Gives a damaged file a new first page, and with it a new list of its tables.
+//!
+//! The same migrations put each table on the same page, unless one ran on a file that had rows by
+//! then. So does the rewrite that lets a file shrink, but on other pages. A table that is not found
+//! is reported as unreadable.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use rusqlite::params;
+
+use super::salvage::{PAGE_BYTES, open};
+use super::{OpenError, allow_shrinking};
+
+/// The first byte of a page of a table, or of an index. Each has two kinds of page.
+const TABLE: [u8; 2] = [5, 13];
+const INDEX: [u8; 2] = [2, 10];
+/// The first byte of the second page in a file that can shrink.
+const POINTER_MAP: u8 = 1;
+
+/// A row of `sqlite_schema`: its type, name, table, root page and SQL.
+type Entry = (String, String, String, i64, Option<String>);
+
+/// `empty` is a new file with the same schema as `damaged`.
+pub(super) fn replace(damaged: &Path, empty: &Path) -> Result<(), OpenError> {
+    let rewritten = damaged.with_extension("rewritten");
+    let no_room = |error| OpenError::Create(damaged.to_owned(), error);
+    let unusable = |error| OpenError::Unusable(damaged.to_owned(), error);
+    fs::copy(empty, &rewritten).map_err(no_room)?;
+    (open(&rewritten).and_then(|it| allow_shrinking(&it))).map_err(unusable)?;
+    let [plain, shrinking] = [empty, &rewritten].map(entries);
+    let (plain, shrinking) = (plain.map_err(unusable)?, shrinking.map_err(unusable)?);
+
+    let second = first_byte(damaged, 2);
+    let was_rewritten = second == POINTER_MAP
+        || (!TABLE.contains(&second)
+            && matches(damaged, &rewritten, &shrinking) > matches(damaged, empty, &plain));
+    write_blank_page(damaged, empty).map_err(no_room)?;
+    let entries = if was_rewritten { shrinking } else { plain };
+    insert(damaged, entries).map_err(|error| OpenError::explain(damaged, error))
+}
+
+fn entries(file: &Path) -> rusqlite::Result<Vec<Entry>> {
+    let connection = open(file)?;
+    let mut select = connection.prepare("SELECT * FROM sqlite_schema")?;
+    select.query_map([], |row| row.try_into())?.collect()
+}
+
+/// The list can be longer than one page, so SQLite has to find room for it in the damaged file.
+fn insert(file: &Path, entries: Vec<Entry>) -> rusqlite::Result<()> {
+    let mut connection = open(file)?;
+    let transaction = connection.transaction()?;
+    for (kind, name, table, page, sql) in entries {
+        let insert = "INSERT INTO sqlite_schema VALUES (?, ?, ?, ?, ?)";
+        transaction.execute(insert, params![kind, name, table, page, sql])?;
+    }
+    transaction.commit()
+}
+
+/// How many of the root pages of `model` have a page of the same kind in `damaged`.
+fn matches(damaged: &Path, model: &Path, entries: &[Entry]) -> usize {
+    let agrees = |page: &i64| {
+        let bytes = [damaged, model].map(|file| first_byte(file, *page));
+        let kinds = [TABLE, INDEX];
+        (kinds.iter()).any(|kind| bytes.iter().all(|byte| kind.contains(byte)))
+    };
+    let roots = entries.iter().map(|entry| entry.3).filter(|&page| page > 0);
+    roots.filter(agrees).count()
+}
+
+/// It is zero for a page that the file lacks.
+fn first_byte(file: &Path, page: i64) -> u8 {
+    let mut byte = [0];
+    let _ = File::open(file).and_then(|mut file| {
+        file.seek(SeekFrom::Start((page as u64 - 1) * PAGE_BYTES as u64))?;
+        file.read_exact(&mut byte)
+    });
+    byte[0]
+}
+
+/// Writes the header of `model`, and after it a list of no tables.
+fn write_blank_page(damaged: &Path, model: &Path) -> io::Result<()> {
+    let mut page = [0; PAGE_BYTES];
+    File::open(model)?.read_exact(&mut page[..100])?;
+    // The count of pages, which is then taken from the file's size, and the list of free ones.
+    page[28..40].fill(0);
+    // A leaf with no cells, whose content starts at the end of the page.
+    page[100] = TABLE[1];
+    page[105..107].copy_from_slice(&(PAGE_BYTES as u16).to_be_bytes());
+    let mut file = OpenOptions::new().write(true).open(damaged)?;
+    file.write_all(&page)
+}

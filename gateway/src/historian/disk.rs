@@ -1,0 +1,161 @@
+//! The free space on the data folder's disk, and a spare file that holds some of it back.
+//!
+//! SQLite needs free space even to delete rows. On a full disk the spare file is emptied for the
+//! length of one transaction, and then takes the space back before another program does.
+
+use std::fs::{File, OpenOptions};
+use std::path::{Path, PathBuf};
+
+const MIB: i64 = 1 << 20;
+/// Stands for the size and the free space of a disk that cannot be measured.
+const UNLIMITED: i64 = i64::MAX / 4;
+
+/// How close the disk is to being full.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DiskLevel {
+    /// There is plenty of free space.
+    #[default]
+    Normal,
+    /// The free space is near the reserve, or below it.
+    Low,
+    /// Next to nothing is free.
+    Full,
+}
+
+pub(super) struct Disk {
+    spare_path: PathBuf,
+    /// It is `None` if the file could not be made.
+    spare: Option<File>,
+    pub spare_bytes: i64,
+    pub total: i64,
+    /// It does not include the spare file.
+    pub free: i64,
+    pub level: DiskLevel,
+}
+
+fn spare_path(database: &Path) -> PathBuf {
+    database.with_extension("spare")
+}
+
+/// Deletes the spare file of the embedded store in `database`, so that a gateway can start on a
+/// full disk. Opening the historian makes it again.
+pub fn remove_spare_file(database: &Path) {
+    let _ = std::fs::remove_file(spare_path(database));
+}
+
+impl Disk {
+    /// Measures the disk that holds the file `database`.
+    pub(super) fn of(database: &Path) -> Self {
+        let mut disk = Self {
+            spare_path: spare_path(database),
+            spare: None,
+            spare_bytes: 0,
+            total: UNLIMITED,
+            free: UNLIMITED,
+            level: DiskLevel::Normal,
+        };
+        disk.measure();
+        disk
+    }
+
+    /// The space that history leaves free for saves, accounts, logs and its own transactions.
+    pub(super) fn reserve(&self) -> i64 {
+        let tenth = (self.total / 10).clamp(64 * MIB, 1024 * MIB);
+        tenth.min(self.total / 4)
+    }
+
+    /// The free space that recording and pruning need to run at full speed.
+    pub(super) fn working_space(&self) -> i64 {
+        (self.reserve() / 4).min(32 * MIB)
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.level == DiskLevel::Full
+    }
+
+    pub(super) fn measure(&mut self) {
+        let folder = self.spare_path.parent().filter(|it| *it != Path::new(""));
+        if let Some((total, free)) = space(folder.unwrap_or(Path::new("."))) {
+            self.update(total, free);
+        }
+    }
+
+    /// Each level ends at more free space than it begins at, so that its alarm does not chatter.
+    fn update(&mut self, total: i64, free: i64) {
+        (self.total, self.free) = (total, free);
+        let (reserve, working) = (self.reserve(), self.working_space());
+        let (low, full) = match self.level {
+            DiskLevel::Normal => (reserve * 3 / 2, working / 2),
+            DiskLevel::Low => (reserve * 7 / 4, working / 2),
+            DiskLevel::Full => (reserve * 7 / 4, working),
+        };
+        self.level = if free < full {
+            DiskLevel::Full
+        } else if free < low {
+            DiskLevel::Low
+        } else {
+            DiskLevel::Normal
+        };
+    }
+
+    /// Gives the spare file this size, as far as there is room for it.
+    pub(super) fn resize_spare(&mut self, bytes: i64) {
+        if self.spare.is_none() {
+            let mut options = OpenOptions::new();
+            options.write(true).create(true).truncate(true);
+            self.spare = options.open(&self.spare_path).ok();
+        }
+        let Some(spare) = &self.spare else { return };
+        let bytes = bytes.clamp(0, self.spare_bytes + self.free);
+        if bytes > self.spare_bytes {
+            allocate(spare, bytes as u64);
+        } else {
+            let _ = spare.set_len(bytes as u64);
+        }
+        let size = spare.metadata().map_or(0, |it| it.len() as i64);
+        self.free = (self.free + self.spare_bytes - size).max(0);
+        self.spare_bytes = size;
+    }
+}
+
+/// The size of the disk, and the free space that a user other than root may take.
+#[cfg(unix)]
+fn space(folder: &Path) -> Option<(i64, i64)> {
+    let disk = rustix::fs::statvfs(folder).ok()?;
+    let bytes = |blocks: u64| blocks.saturating_mul(disk.f_frsize).min(UNLIMITED as u64) as i64;
+    // Some network file systems report a size of zero.
+    (disk.f_blocks > 0).then(|| (bytes(disk.f_blocks), bytes(disk.f_bavail)))
+}
+
+#[cfg(not(unix))]
+fn space(_: &Path) -> Option<(i64, i64)> {
+    None
+}
+
+/// Where the file system cannot set space aside, history does without the spare file.
+fn allocate(file: &File, bytes: u64) {
+    #[cfg(unix)]
+    let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, bytes);
+    #[cfg(not(unix))]
+    let _ = file.set_len(bytes);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::DiskLevel::{Full, Low, Normal};
+    use super::*;
+
+    #[test]
+    fn the_reserve_follows_the_disks_size_and_levels_do_not_chatter() {
+        let mut disk = Disk::of(Path::new("history.db"));
+        for (total, reserve) in [(32, 8), (500, 64), (8000, 800), (500_000, 1024)] {
+            disk.update(total * MIB, total * MIB);
+            assert_eq!(disk.reserve(), reserve * MIB);
+        }
+        let levels = [1300, 1100, 1300, 15, 20, 40, 1500].map(|free| {
+            disk.update(8000 * MIB, free * MIB);
+            disk.level
+        });
+        assert_eq!(levels, [Normal, Low, Low, Full, Full, Low, Normal]);
+    }
+}

@@ -1,0 +1,177 @@
+//! A gateway whose data folder is a file system of 16 MiB, in a mount namespace of the test's own.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{Gateway, Site, assert_says, eventually};
+
+const MIB: u64 = 1 << 20;
+const TAGS: usize = 100;
+const FIRST: &str = "[t]T0";
+const NEARLY_FULL: &str = "History disk nearly full";
+const FULL: &str = "History disk full";
+const NOT_STORED: &str = "History is not being stored";
+const CUT_SHORT: &str = "History retention cut short";
+
+/// The process that keeps the namespace. It ends when its input does.
+struct SmallDisk {
+    keeper: Child,
+    /// The data folder, as seen from outside the namespace.
+    data: PathBuf,
+}
+
+impl SmallDisk {
+    fn mount(site: &Site) -> Self {
+        let script = "mkdir data && mount -t tmpfs -o size=16m tmpfs data && echo mounted && cat";
+        let mut unshare = Command::new("unshare");
+        unshare.args(["--map-root-user", "--mount", "sh", "-c", script]);
+        unshare.current_dir(site.path("")).stdin(Stdio::piped());
+        let mut keeper = unshare.stdout(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(keeper.stdout.take().unwrap()).lines();
+        assert_eq!(lines.next().unwrap().unwrap(), "mounted");
+        site.enter_namespace_of(keeper.id());
+        let data = format!("/proc/{}/cwd/data", keeper.id()).into();
+        Self { keeper, data }
+    }
+
+    fn free(&self) -> u64 {
+        let disk = rustix::fs::statvfs(&self.data).unwrap();
+        disk.f_bavail * disk.f_frsize
+    }
+
+    /// Plays another program, which takes all the free space but `left`.
+    fn fill(&self, left: u64) {
+        let mut options = std::fs::File::options();
+        let file = options.create(true).append(true);
+        let mut file = file.open(self.data.join("filler")).unwrap();
+        while self.free() > left && file.write_all(&[1; 4096]).is_ok() {}
+    }
+
+    fn remove_filler(&self) {
+        std::fs::remove_file(self.data.join("filler")).unwrap();
+    }
+}
+
+impl Drop for SmallDisk {
+    fn drop(&mut self) {
+        drop(self.keeper.stdin.take());
+        let _ = self.keeper.wait();
+    }
+}
+
+fn project(history: &str) -> String {
+    let tag = |n| format!("{{ path = '[t]T{n}', type = 'string', value = '', history = true }},");
+    let tags: String = (0..TAGS).map(tag).collect();
+    format!("access.anonymous_role = 'operator'\nhistory = {{ {history} }}\ntags = [{tags}]")
+}
+
+fn start() -> (SmallDisk, Gateway) {
+    let site = Site::with_project(&project(""));
+    (SmallDisk::mount(&site), site.serve(&[]))
+}
+
+/// Writes about a third of a MiB of history, which must be acknowledged as stored.
+fn record(gateway: &Gateway, round: usize) {
+    let paths: Vec<_> = (0..TAGS).map(|n| format!("[t]T{n}")).collect();
+    let write = |n: usize| (&*paths[n % TAGS], json!(format!("{round}.{n:x<700}")));
+    gateway.put(&Vec::from_iter((0..2 * TAGS).map(write))).ok();
+}
+
+#[track_caller]
+fn await_alarms(gateway: &Gateway, names: &[&str]) {
+    let is_so = || (gateway.active_alarms() == names).then_some(());
+    eventually(&format!("the alarms {names:?}"), is_so);
+}
+
+fn last_error(gateway: &Gateway) -> String {
+    gateway.read("[System]Historian/LastError")[0].to_string()
+}
+
+#[test]
+fn history_takes_the_disk_up_to_the_reserve_and_says_that_it_is_cut_short() {
+    let (disk, gateway) = start();
+    assert_eq!(gateway.active_alarms(), [""; 0]);
+    let mut rounds = 0..120;
+    while disk.free() > 11 * MIB / 2 {
+        record(&gateway, rounds.next().unwrap());
+    }
+    await_alarms(&gateway, &[NEARLY_FULL]);
+    assert_eq!(gateway.history(FIRST, "from=-1h").ok()["complete"], true);
+
+    for round in rounds {
+        record(&gateway, round);
+        assert!(disk.free() > MIB, "{} bytes are free", disk.free());
+    }
+    await_alarms(&gateway, &[NEARLY_FULL, CUT_SHORT]);
+    assert_says(&last_error(&gateway), "the disk has no more room");
+    let size = disk.data.join("history.db").metadata().unwrap().len();
+    assert!((9 * MIB..12 * MIB).contains(&size), "{size}");
+    assert_eq!(gateway.history(FIRST, "from=-1h").ok()["complete"], false);
+
+    // With no room left at all, new samples still take the place of the oldest.
+    disk.fill(0);
+    await_alarms(&gateway, &[FULL, NEARLY_FULL, CUT_SHORT]);
+    (0..20).for_each(|n| gateway.write(FIRST, format!("{n:y<900}")));
+    let kept = gateway.trend(FIRST).as_array().unwrap().len();
+    assert!(kept > 80, "only {kept} samples are left");
+}
+
+#[test]
+fn a_disk_that_another_program_fills_raises_alarms_and_recording_recovers() {
+    let (disk, gateway) = start();
+    gateway.write(FIRST, "before");
+    disk.fill(3 * MIB);
+    await_alarms(&gateway, &[NEARLY_FULL]);
+    assert_says(&last_error(&gateway), "nearly full");
+    gateway.write(FIRST, "low");
+
+    let mut texts = (0..).map(|n| json!(format!("{n:x<900}")));
+    let refusal = eventually("a write to fail", || {
+        disk.fill(0);
+        Some(gateway.put(&[(FIRST, texts.next().unwrap())])).filter(|it| it.status != 200)
+    });
+    refusal.assert_problem(503, "not_stored", "free some space");
+    eventually("the alarms", || {
+        disk.fill(0);
+        gateway.put(&[(FIRST, texts.next().unwrap())]);
+        (gateway.active_alarms() == [FULL, NEARLY_FULL, NOT_STORED]).then_some(())
+    });
+    assert_says(&last_error(&gateway), "disk is full");
+    gateway.put(&[(FIRST, json!("waiting"))]);
+
+    disk.remove_filler();
+    await_alarms(&gateway, &[]);
+    assert_eq!(last_error(&gateway), "\"\"");
+    gateway.write(FIRST, "after");
+
+    // Neither a stop nor a start needs free space.
+    disk.fill(0);
+    gateway.put(&[(FIRST, json!("last"))]);
+    let site = gateway.site.clone();
+    assert!(gateway.stop(Signal::TERM).success(), "{}", site.log());
+    disk.fill(0);
+    let history = site.serve(&[]).history(FIRST, "from=-1h");
+    assert_eq!(history.ok()["complete"], true);
+    for text in ["before", "low", "waiting", "after", "last"] {
+        assert_says(&history.body, &format!("\"{text}\",192"));
+    }
+}
+
+#[test]
+fn a_lower_limit_or_a_shorter_retention_frees_a_full_disk() {
+    for lower in ["max_size_mb = 2", "retention = '1s'"] {
+        let (disk, gateway) = start();
+        (0..40).for_each(|round| record(&gateway, round));
+        disk.fill(0);
+        gateway.await_value("[System]Historian/DiskFull", true);
+        gateway.site.put("project/project.toml", project(lower));
+        eventually(lower, || (disk.free() > 4 * MIB).then_some(()));
+        gateway.await_value("[System]Historian/DiskFull", false);
+        gateway.await_value("[System]Historian/Recording", true);
+        gateway.write(FIRST, "after");
+    }
+}
