@@ -1,13 +1,15 @@
 //! `/api/v1/arenas/<arena>/bots`.
 
 use axum::Json;
+use axum::body::Body;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::App;
+use super::incoming::Incoming;
 use crate::access::Caller;
 use crate::refusal::Refusal;
 
@@ -20,7 +22,11 @@ pub(super) async fn add(
     State(App { gateway, bots, .. }): State<App>,
     caller: Caller,
     arena: Result<Path<String>, PathRejection>,
+    headers: HeaderMap,
+    body: Body,
 ) -> Result<(StatusCode, Json<Bot>), Refusal> {
+    // An unread body would close the connection under the client's next request.
+    Incoming::new(&headers, body).discard().await;
     // A name that is not UTF-8 is refused as an empty one is.
     let arena = arena.map(|Path(name)| name).unwrap_or_default();
     let player = bots.add(&gateway, caller, &arena).await?;
