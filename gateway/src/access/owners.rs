@@ -19,7 +19,7 @@ impl Access {
         }
     }
 
-    fn guest_account(&self, id: GuestId) -> String {
+    pub(super) fn guest_account(&self, id: GuestId) -> String {
         format!("{}-g{id}", self.label)
     }
 

@@ -59,6 +59,8 @@ impl Accounts {
             Ok(guest) => guest,
             Err(refusal) => return Ok(Err(refusal)),
         };
+        let stamp = "UPDATE guests SET minted_at = ?2 WHERE id = ?1";
+        transaction.execute(stamp, [guest, now])?;
         let role = token.role.to_string();
         transaction.execute(
             "INSERT INTO guest_tokens (digest, guest_id, role, expires_at) VALUES (?1, ?2, ?3, ?4)",

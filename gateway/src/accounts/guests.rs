@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{Accounts, CredentialId};
+use super::{AccountError, Accounts, CredentialId};
+use crate::clock::Expired;
 use crate::refusal::{Code, Refusal};
 use crate::tags::fold_case;
 
@@ -72,6 +73,36 @@ pub(super) fn find_or_add(
 }
 
 impl Accounts {
+    /// Removes the guests whose latest token was minted at one of the `idle` times, except those
+    /// that `is_kept` names. A guest with no such time on record is idle from `now`.
+    pub fn remove_idle_guests(
+        &mut self,
+        idle: Expired,
+        now: i64,
+        is_kept: impl Fn(GuestId) -> bool,
+    ) -> Result<(), AccountError> {
+        // Asked first, since even a change of nothing would wait for a command's lock.
+        let undated = "SELECT 1 FROM guests WHERE minted_at IS NULL";
+        if self.0.prepare_cached(undated)?.exists([])? {
+            let date = "UPDATE guests SET minted_at = ?1 WHERE minted_at IS NULL";
+            self.0.execute(date, [now])?;
+        }
+        let find = "SELECT id FROM guests WHERE minted_at > ?1 AND minted_at <= ?2";
+        let mut gone: Vec<GuestId> = (self.0.prepare_cached(find)?)
+            .query_map([idle.after, idle.to], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        gone.retain(|&id| !is_kept(id));
+        if gone.is_empty() {
+            return Ok(());
+        }
+        let transaction = self.0.transaction()?;
+        for id in gone {
+            let mut remove = transaction.prepare_cached("DELETE FROM guests WHERE id = ?1")?;
+            remove.execute([id])?;
+        }
+        Ok(transaction.commit()?)
+    }
+
     /// Every guest, unless `known` is still right.
     pub fn guests_since(&self, known: &GuestList) -> rusqlite::Result<Option<GuestList>> {
         let mut edition = self

@@ -39,6 +39,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("migrations/001_accounts.sql"),
         include_str!("migrations/002_seats.sql"),
         include_str!("migrations/003_guests.sql"),
+        include_str!("migrations/004_idle_guests.sql"),
     ],
     rescue: Some([
         "SELECT id, name FROM users INDEXED BY sqlite_autoindex_users_1 WHERE name > ''",

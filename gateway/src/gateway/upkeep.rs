@@ -65,7 +65,7 @@ impl Gateway {
         }
     }
 
-    /// Clears away expired tickets and tokens, players' folders and saves whose owner is gone.
+    /// Clears away expired tickets, tokens and guests, players' folders and saves whose owner is gone.
     fn tidy(&self) -> Result<(), Refusal> {
         let roster = Roster::new(self.access.users()?);
         let timeline = self.historian.timeline();
@@ -77,6 +77,8 @@ impl Gateway {
             players.expire(store, &roster, &timeline, now);
         }
         let expired = self.access.sweep_expired(&timeline);
+        let savers = self.saves.owners();
+        let expired = expired.and(savers.and_then(|it| self.access.expire_guests(&timeline, &it)));
         let tickets = self.access.save_tickets().and(self.access.sweep_guests());
         expired.and(tickets).and(self.saves.sweep(&self.access))
     }

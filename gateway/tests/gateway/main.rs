@@ -10,6 +10,7 @@ mod frames;
 mod guests;
 mod headless;
 mod history;
+mod idle_guests;
 mod lifecycle;
 mod manual;
 mod operating;
