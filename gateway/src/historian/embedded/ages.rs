@@ -103,9 +103,24 @@ fn note_project(connection: &Connection, policy: &Policy) -> Result<()> {
     Ok(())
 }
 
+/// Notes that a second project relies on the retention of the built-in tags or the feed. No project
+/// is recognised from then on, so that neither shortens what the other wants kept.
+fn note_sharing(connection: &Connection, policy: &Policy) -> Result<()> {
+    if policy.authority == Authority::OwnTags {
+        connection
+            .execute_batch("DELETE FROM project_tags; INSERT INTO project_tags VALUES ('')")?;
+    }
+    Ok(())
+}
+
 fn review(connection: &Connection, policy: &Policy, now: i64) -> Result<()> {
     let revise = |table, key: &str, old: Option<i64>, new: Option<i64>| match new {
-        Some(age) if new != old => record(connection, table, key, age, now),
+        Some(age) if new != old => {
+            if key == SHARED_EVENTS || key.parse().is_ok_and(|path: TagPath| path.is_built_in()) {
+                note_sharing(connection, policy)?;
+            }
+            record(connection, table, key, age, now)
+        }
         _ => Ok(()),
     };
     let samples = recorded(connection, SAMPLES)?;
@@ -141,8 +156,12 @@ pub(super) fn note_new_tags(
     let new = "SELECT key FROM tags WHERE id > ?1
                AND NOT EXISTS (SELECT 1 FROM retentions WHERE retentions.key = tags.key)";
     for key in keys(connection, new, [last_tag])? {
-        let path = key.parse().ok();
-        if let Some(age) = path.and_then(|path| policy.wanted_sample_age(&path)) {
+        if let Ok(path) = key.parse::<TagPath>()
+            && let Some(age) = policy.wanted_sample_age(&path)
+        {
+            if path.is_built_in() {
+                note_sharing(connection, policy)?;
+            }
             record(connection, SAMPLES, &key, age, now)?;
         }
     }

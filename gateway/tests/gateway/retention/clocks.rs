@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use tagfrag::clock;
 use tagfrag_timescale::Database;
 
+use super::backfill::{backfill, long_ago};
 use super::{DAY, count, serve, stop, stored_to};
 use crate::support::{Gateway, Page, Site, eventually};
 
@@ -160,6 +161,30 @@ fn what_a_clock_that_was_behind_stamped_goes_once_it_is_really_that_old() {
         stores.iter().all(Vec::is_empty).then_some(())
     });
     assert_history_is_live(&gateway);
+}
+
+#[test]
+fn old_samples_still_go_while_those_of_a_recent_start_in_1970_stay() {
+    let database = Database::start();
+    let site = site(0);
+    stop(serve(&site, Some(PROJECT), Some(&database)));
+    site.set_clock(60 - clock::now() / 1000);
+    let gateway = serve(&site, Some(PROJECT), Some(&database));
+    gateway.write(LEVEL, 1);
+    stop(gateway);
+    site.set_clock(0);
+    backfill(&site, Some(&database), &[LEVEL]);
+
+    let _gateway = serve(&site, Some(PROJECT), Some(&database));
+    // Of 1970 there are two values, a gap and a write. Of the old samples, the last stays in force.
+    eventually("a pass", || {
+        let stores = stored_to(&site, Some(&database), long_ago());
+        let left = |rows: &Vec<_>| ["sample [t]Level", "event [t]Level"].map(|it| count(rows, it));
+        stores.iter().all(|rows| left(rows) == [4, 1]).then_some(())
+    });
+    let miscounted = "SELECT tag_id FROM tagfrag.rollups AS cells GROUP BY tag_id, level
+        HAVING sum(count) <> (SELECT count(*) FROM tagfrag.samples WHERE tag_id = cells.tag_id)";
+    assert!(database.sql().query(miscounted, &[]).unwrap().is_empty());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Nothing stored is lost to the wrong project, a wrong clock or a frozen process.
 
+mod backfill;
 mod clocks;
 mod projects;
 

@@ -2,11 +2,10 @@
 
 use serde_json::json;
 use tagfrag::clock;
-use tagfrag::historian::{FeedChange, FeedRow, Historian, Remote, Retention};
-use tagfrag_protocol::{Event, EventKind, Quality, Sample, Value};
 use tagfrag_timescale::Database;
 
-use super::{DAY, count, serve, stop, stored_to};
+use super::backfill::{backfill, long_ago};
+use super::{count, serve, stop, stored_to};
 use crate::support::{Page, RATE, RUNNING, Site, eventually};
 
 const LEVEL: &str = "[t]Level";
@@ -36,65 +35,6 @@ fn plant(age: &str, level: &str) -> String {
               {{ path = '{WITNESS}', type = 'integer', history.retention = '1d' }},
             ]"
         )
-}
-
-fn long_ago() -> i64 {
-    clock::now() - 800 * DAY * 1000
-}
-
-/// Adds three samples and an event, all years old, for each of `paths`. `feed` adds to the feed.
-fn backfill(site: &Site, database: Option<&Database>, paths: &[&str]) {
-    std::fs::create_dir_all(site.path("data")).unwrap();
-    let remote = database.map(|it| Remote::new(&it.url(), None).unwrap());
-    let file = site.path("data/history.db");
-    let historian = Historian::open(&file, "line1", Retention::default(), remote).unwrap();
-    let (recorder, time) = (historian.recorder(), long_ago() - DAY * 1000);
-    for &path in paths {
-        if path == "feed" {
-            let (number, kind, json) = (1, "saved", "{}".to_owned());
-            let rows = vec![FeedRow {
-                number,
-                time,
-                kind,
-                json,
-            }];
-            historian.record_feed(FeedChange {
-                rows,
-                ..FeedChange::default()
-            });
-            continue;
-        }
-        for timestamp in time..time + 3 {
-            let (value, quality) = (Value::Int(timestamp), Quality::GOOD);
-            recorder.sample(
-                &path.parse().unwrap(),
-                &Sample {
-                    value,
-                    quality,
-                    timestamp,
-                },
-            );
-        }
-        recorder.event(Event {
-            time,
-            kind: EventKind::Write,
-            source: path.into(),
-            name: None,
-            id: None,
-            priority: None,
-            user: None,
-            value: Value::Null,
-            previous: Value::Null,
-        });
-    }
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    runtime
-        .block_on(historian.stored(historian.mark()))
-        .unwrap();
-    eventually("forwarding", || {
-        (historian.status().backlog == 0).then_some(())
-    });
-    runtime.block_on(historian.close()).unwrap();
 }
 
 /// Runs `project` until retention has been applied to both stores, and until exactly the paths
@@ -190,6 +130,24 @@ fn a_new_project_takes_the_feed_over_when_its_retention_is_edited() {
             .is_empty()
             .then_some(())
     });
+}
+
+#[test]
+fn the_project_that_came_first_does_not_shorten_what_a_later_one_wants_kept() {
+    let site = Site::new();
+    let trial = built_in("1h") + "tags = [{ path = '[u]Other', type = 'float' }]";
+    stop(serve(&site, Some(&trial), None));
+    backfill(&site, None, &[HEALTH, "feed"]);
+    stop(serve(&site, Some(&plant("3650d", LEVEL)), None));
+    backfill(&site, None, &[WITNESS]);
+
+    let _gateway = serve(&site, Some(&trial), None);
+    let left = eventually("a pass", || {
+        let left = stored_to(&site, None, long_ago()).remove(0);
+        Some(left).filter(|rows| count(rows, "sample [t]Witness") <= 1)
+    });
+    assert_eq!(count(&left, "event feed"), 1);
+    assert_eq!(count(&left, &format!("sample {HEALTH}")), 3);
 }
 
 const ALARMED: &str = "access.anonymous_role = 'operator'

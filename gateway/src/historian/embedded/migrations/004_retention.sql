@@ -20,7 +20,8 @@ CREATE TABLE event_retentions (
     seen_at INTEGER NOT NULL
 ) STRICT;
 
--- The tags by which the project that this folder belongs to is recognised.
+-- The tags by which the project that this folder belongs to is recognised. The empty key, which no
+-- project has, says that it is shared.
 CREATE TABLE project_tags (key TEXT PRIMARY KEY) STRICT;
 
 INSERT INTO project_tags
