@@ -1,10 +1,12 @@
 //! The log, on standard error.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
+
+use super::log_writer::LogWriter;
 
 /// The target of what no level may hide.
 const ALWAYS: &str = "tagfrag::always";
@@ -59,7 +61,8 @@ impl Logging {
         };
         // The OPC UA library logs each try at a connection. Each link says what matters itself, once.
         let ours = Targets::new().with_targets([("tagfrag", level), (ALWAYS, Level::INFO)]);
-        let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr);
+        LogWriter::start();
+        let lines = tracing_subscriber::fmt::layer().with_writer(|| LogWriter);
         let lines = lines.log_internal_errors(false);
         let lines = match self.log_format {
             Format::Text => lines.with_target(false).boxed(),
@@ -71,7 +74,7 @@ impl Logging {
     /// Writes what must be seen: bare for people, and as one more object for programs.
     pub(super) fn announce(&self, text: &str) {
         match self.log_format {
-            Format::Text => _ = writeln!(io::stderr(), "{text}"),
+            Format::Text => _ = LogWriter.write_all(format!("{text}\n").as_bytes()),
             Format::Json => tracing::warn!(target: ALWAYS, "{text}"),
         }
     }

@@ -3,6 +3,7 @@
 mod data;
 mod examples;
 mod failure;
+mod log_writer;
 mod logging;
 mod modbus;
 mod mqtt;

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tokio::net::TcpListener;
 
+use super::log_writer::LogWriter;
 use super::logging::Logging;
 use super::{Failure, Settings, say, wads};
 use crate::access::Access;
@@ -33,6 +34,7 @@ pub(super) fn run(settings: &Settings) -> ExitCode {
         result
     });
     let result = result.inspect_err(|failure| settings.logging.announce_failure(failure));
+    LogWriter::catch_up();
     result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
@@ -91,6 +93,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     udp.serve(&gateway.relay);
     let links = links.serve(&gateway);
     let scheme = if tls.is_some() { "https" } else { "http" };
+    LogWriter::catch_up();
     say(&format!("listening on {scheme}://{address}"));
 
     tokio::spawn(gateway.clone().keep_up());
@@ -125,6 +128,7 @@ fn exit_in_time() {
     let _ = std::thread::Builder::new().spawn(|| {
         std::thread::sleep(STOP_LIMIT);
         tracing::error!("The stop took over {STOP_LIMIT:?}, so the last samples may be missing.");
+        LogWriter::catch_up();
         std::process::exit(1);
     });
 }

@@ -9,6 +9,7 @@ use clap::value_parser;
 use tagfrag_engine::{Game, Rules, Warp};
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until};
 
+use super::log_writer::LogWriter;
 use super::logging::Logging;
 use super::progress::Progress;
 use super::serve::stop_signal;
@@ -128,6 +129,7 @@ pub(super) fn run(flags: &Flags) -> Result<(), Failure> {
     let result = runtime.block_on(simulate(flags, &route));
     // An engine that is still being compiled has nobody left to play it.
     runtime.shutdown_background();
+    LogWriter::catch_up();
     result
 }
 
