@@ -1,5 +1,6 @@
 //! The running gateway: its parts, and the operations that routes and sockets share.
 
+mod alarm_board;
 mod operate;
 mod plant;
 mod probes;
@@ -13,8 +14,10 @@ use std::sync::atomic::AtomicUsize;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
-pub use self::operate::{Outcomes, Writing};
-pub use self::plant::Plant;
+use self::alarm_board::AlarmBoard;
+pub use self::alarm_board::{AlarmSnapshot, AlarmView};
+pub use self::operate::{Outcomes, Responding, Writing};
+pub use self::plant::{BATCH, Plant};
 pub use self::reload::Loaded;
 pub use self::trends::Found;
 use crate::access::Access;
@@ -48,6 +51,7 @@ pub struct Gateway {
     /// How many page sockets are open.
     pub(crate) open_pages: AtomicUsize,
     plant: Mutex<Plant>,
+    alarm_board: AlarmBoard,
     project: watch::Sender<Arc<Loaded>>,
     /// Rung when the store's next deadline has come nearer.
     alarm_clock: Arc<Notify>,
@@ -70,11 +74,14 @@ impl Gateway {
         let relay = Relay::new(access.clone(), move |arena, lobby| {
             listener.lobby(arena, lobby)
         });
+        let alarm_board = AlarmBoard::default();
+        let plant = Plant::restore(&historian, alarm_clock.clone(), alarm_board.moved.clone())?;
         let gateway = Self {
             relay: Arc::new(relay),
             feed,
             access,
-            plant: Mutex::new(Plant::restore(&historian, alarm_clock.clone())?),
+            plant: Mutex::new(plant),
+            alarm_board,
             historian,
             wads: Arc::new(wads),
             saves: Arc::new(saves),

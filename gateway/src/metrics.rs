@@ -7,13 +7,13 @@ use prometheus_client::registry::Registry;
 use tagfrag_protocol::Value;
 
 use crate::access::{Action, Caller};
-use crate::gateway::Gateway;
+use crate::gateway::{AlarmView, Gateway};
 use crate::system;
 
 type Labelled = Family<[(&'static str, String); 1], Gauge>;
 
 /// Adds the present figures. Alarms and links count only if `caller` may read their tags.
-pub fn measure(gateway: &Gateway, caller: &Caller, registry: &mut Registry) {
+pub fn measure(gateway: &Gateway, caller: &Caller, alarms: &AlarmView, registry: &mut Registry) {
     let version = Labelled::default();
     let label = [("version", env!("CARGO_PKG_VERSION").into())];
     version.get_or_create(&label).set(1);
@@ -21,10 +21,9 @@ pub fn measure(gateway: &Gateway, caller: &Caller, registry: &mut Registry) {
 
     let health = gateway.health();
     let history = &health.historian;
-    let listed = gateway.plant().0.store.alarms();
-    let alarms = gateway.access.visible(caller, &listed);
-    let active = alarms.iter().filter(|alarm| alarm.active).count();
-    let unacknowledged = alarms.iter().filter(|alarm| !alarm.acked).count();
+    let alarms = || alarms.alarms.iter().map(|each| &each.alarm);
+    let active = alarms().filter(|alarm| alarm.active).count();
+    let unacknowledged = alarms().filter(|alarm| !alarm.acked).count();
     for (name, help, value) in [
         (
             "ready",

@@ -54,6 +54,7 @@ const TAGS: [(&str, DataType); 19] = [
 const LINK_STATE: &str = "State";
 const LINK_CONNECTED: &str = "Connected";
 const LINK_ERROR: &str = "LastError";
+const LINK_NODES_OFFLINE: &str = "NodesOffline";
 
 const LINK_TAGS: [(&str, DataType); 3] = [
     (LINK_STATE, DataType::String),
@@ -109,19 +110,55 @@ fn of_link(link: &str, tag: &str) -> String {
     format!("Links/{link}/{tag}")
 }
 
-/// Every tag of a gateway with these devices, with its built-in alarm.
-pub fn tags(devices: &[&str]) -> Vec<TagDefinition> {
-    let services = Service::ALL.map(Service::name);
-    let links = services.iter().chain(devices);
-    let links = links.flat_map(|link| LINK_TAGS.map(|(tag, kind)| (of_link(link, tag), kind)));
-    let define = |(name, data_type): (String, _)| {
-        Some(TagDefinition {
-            alarms: alarm(&name).into_iter().collect(),
-            ..TagDefinition::new(path(&name)?, data_type, Origin::Provider)
-        })
+/// Every tag of a gateway with these devices, with its built-in alarm. `brokers` names those of them
+/// that are MQTT brokers.
+pub fn tags(devices: &[&str], brokers: &[&str]) -> Vec<TagDefinition> {
+    let mut tags = Vec::new();
+    let mut define = |name: &str, data_type, alarm: Option<AlarmDefinition>| {
+        tags.extend(path(name).map(|path| TagDefinition {
+            alarms: alarm.into_iter().collect(),
+            ..TagDefinition::new(path, data_type, Origin::Provider)
+        }));
     };
-    let fixed = TAGS.map(|(name, data_type)| (name.to_owned(), data_type));
-    fixed.into_iter().chain(links).filter_map(define).collect()
+    for (name, data_type) in TAGS {
+        define(name, data_type, alarm(name));
+    }
+    for link in Service::ALL.map(Service::name).iter().chain(devices) {
+        for (tag, data_type) in LINK_TAGS {
+            let has_alarm = tag == LINK_CONNECTED && devices.contains(link);
+            define(
+                &of_link(link, tag),
+                data_type,
+                has_alarm.then(connection_alarm),
+            );
+        }
+        if brokers.contains(link) {
+            define(
+                &of_link(link, LINK_NODES_OFFLINE),
+                DataType::Integer,
+                Some(node_alarm()),
+            );
+        }
+    }
+    tags
+}
+
+fn connection_alarm() -> AlarmDefinition {
+    let name = "Device not connected";
+    AlarmDefinition {
+        ack: AckMode::Auto,
+        ..AlarmDefinition::new(name, Priority::High, Mode::Equal, Value::Bool(false))
+    }
+}
+
+/// A broker stays connected when a node behind it dies. The delay gives a node time for its birth.
+fn node_alarm() -> AlarmDefinition {
+    let name = "Sparkplug node offline";
+    AlarmDefinition {
+        ack: AckMode::Auto,
+        active_delay: 10_000,
+        ..AlarmDefinition::new(name, Priority::High, Mode::Above, Value::Int(0))
+    }
 }
 
 /// Each link's name, with its `State` and its `Connected` tag.
@@ -239,4 +276,9 @@ pub fn link_state(link: &str, state: &str, is_up: bool) -> Values {
 /// Something went wrong on a link.
 pub fn link_error(link: &str, error: &str) -> Values {
     values([(&of_link(link, LINK_ERROR), text(error))])
+}
+
+/// So many of the Sparkplug nodes and devices behind a link are offline.
+pub fn link_offline(link: &str, offline: usize) -> Values {
+    values([(&of_link(link, LINK_NODES_OFFLINE), count(offline))])
 }

@@ -97,7 +97,7 @@ impl Page {
         }
 
         let own = |stat: &str| Source::Tag(format!("{}{stat}", page.folder));
-        let mut sources = vec![Source::Alarms];
+        let mut sources = vec![Source::AlarmTable { rows: 200 }];
         let stats = page.room.bound("data-stat").into_iter();
         sources.extend(stats.filter(|it| it != "LevelSeconds").map(|it| own(&it)));
         sources.extend(page.room.bound("tag").into_iter().map(Source::Tag));
@@ -177,8 +177,8 @@ impl Page {
                 Reply::Done { .. } => {
                     self.room.acknowledged.fetch_add(1, Ordering::Relaxed);
                 }
-                Reply::Alarms { alarms, .. } => {
-                    let mut alarms = alarms.into_iter();
+                Reply::AlarmTable { insert, .. } => {
+                    let mut alarms = insert.into_iter().map(|row| row.alarm);
                     let own = alarms.find(|it| !it.acked && it.source.starts_with(&self.folder));
                     if let Some(alarm) = own.filter(|it| it.id != self.handled) {
                         self.handled.clone_from(&alarm.id);

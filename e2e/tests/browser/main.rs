@@ -3,6 +3,7 @@
 //! Every test fails on a console error. None waits for a fixed time: where something must not
 //! happen, a second game on the page is the clock.
 
+mod alarm_table;
 mod arena;
 mod bindings;
 mod element;

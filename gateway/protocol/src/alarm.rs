@@ -53,3 +53,12 @@ pub struct Alarm {
     /// Until when its alarm is shelved. A shelved alarm stays listed, so that it can be brought back.
     pub shelved_until: Option<i64>,
 }
+
+/// An activation, with its place in an alarm table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AlarmRow {
+    /// Its position, counted from 0.
+    pub at: u32,
+    /// The activation.
+    pub alarm: Alarm,
+}

@@ -15,7 +15,7 @@ mod reports;
 mod saves;
 mod value;
 
-pub use alarm::{Alarm, Priority};
+pub use alarm::{Alarm, AlarmRow, Priority};
 pub use arena::{
     ArenaRole, Departure, FileHash, HOST_PEER, Lobby, MAX_SEAT_NAME_CHARACTERS, Occupant,
     RELAY_PATH, RELAY_PROTOCOL, RELAY_REFUSED, SEAT_HOLD_MS, SeatClaim, Terms,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Alarm, Lobby, Owner, Plan, Quality, SaveInfo, SeatClaim, Value, Wish};
+use crate::{Alarm, AlarmRow, Lobby, Owner, Plan, Quality, SaveInfo, SeatClaim, Value, Wish};
 
 /// Chosen by the page to name a request, and repeated in each reply to it.
 pub type Id = u32;
@@ -15,8 +15,13 @@ pub enum Source {
     Tag(String),
     /// An expression, which the gateway evaluates.
     Expr(String),
-    /// The list of alarms.
+    /// The whole list of alarms.
     Alarms,
+    /// The first rows of the list of alarms, as changes.
+    AlarmTable {
+        /// How many rows the page shows.
+        rows: u32,
+    },
 }
 
 /// From a page to the gateway.
@@ -139,6 +144,17 @@ pub enum Reply {
     },
     /// Every alarm that is active or unacknowledged, most urgent first.
     Alarms { id: Id, alarms: Vec<Alarm> },
+    /// A change to the first rows of the list. The rows with the ids in `remove` go, and then each of
+    /// `insert` is put in, in order. The `first` reply starts from an empty table. `total` counts
+    /// the whole list, and `waiting` those that are neither acknowledged nor shelved.
+    AlarmTable {
+        id: Id,
+        first: bool,
+        total: u32,
+        waiting: u32,
+        remove: Vec<String>,
+        insert: Vec<AlarmRow>,
+    },
     /// The files to load.
     Plan { id: Id, plan: Box<Plan> },
     /// The name of the folder that the player got.
@@ -180,6 +196,7 @@ impl Reply {
             Self::Welcome { .. } | Self::Beat => None,
             Self::Sample { id, .. }
             | Self::Alarms { id, .. }
+            | Self::AlarmTable { id, .. }
             | Self::Plan { id, .. }
             | Self::Joined { id, .. }
             | Self::Noted { id, .. }

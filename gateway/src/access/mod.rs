@@ -11,6 +11,7 @@ mod minting;
 mod origins;
 mod owners;
 mod policy;
+mod reading;
 mod rights;
 mod seating;
 mod slots;
@@ -21,9 +22,9 @@ use std::fmt;
 use std::net::IpAddr;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
-use tagfrag_protocol::Alarm;
 
 pub use self::allow_list::AllowList;
 pub use self::caller::Caller;
@@ -32,6 +33,7 @@ pub use self::login::{LoginError, Proof};
 pub use self::minting::{Invitation, Minted};
 pub use self::origins::WebOrigin;
 pub use self::policy::{Policy, Site};
+pub use self::reading::ReadScope;
 pub use self::rights::{Rights, Rule};
 pub use self::slots::{NoSlot, Slot, SlotOwner, Slots};
 pub use self::ticketing::Hold;
@@ -39,7 +41,7 @@ use crate::accounts::{Accounts, GuestList};
 pub use crate::accounts::{Directory, Identity, Prefix, Role};
 use crate::database::OpenError;
 use crate::refusal::{Code, Refusal};
-use crate::tags::{ListedAlarm, TagPath};
+use crate::tags::TagPath;
 use crate::tickets;
 
 /// Something that a caller wants to do.
@@ -128,6 +130,9 @@ impl fmt::Display for Action<'_> {
 /// The gateway's policy, with the accounts and tickets that it is applied to.
 pub struct Access {
     policy: RwLock<Policy>,
+    /// The policy of an edit that is being put into force.
+    upcoming: RwLock<Option<Policy>>,
+    rights_version: AtomicU64,
     /// For look-ups by key. They never wait for a writer, so every request can afford one, and what
     /// a command changes holds at once.
     reader: Mutex<Accounts>,
@@ -157,6 +162,8 @@ impl Access {
         Ok(Self {
             guests: RwLock::new(Arc::new(guests.map_err(explain)?.unwrap_or_default())),
             policy: RwLock::new(policy),
+            upcoming: RwLock::default(),
+            rights_version: AtomicU64::new(0),
             label: writer.label().map_err(explain)?,
             reader: Mutex::new(Accounts::open(file)?),
             writer: Mutex::new(writer),
@@ -167,10 +174,24 @@ impl Access {
         })
     }
 
-    /// Takes an edited project's anonymous role and rights, under the same flags.
-    pub fn reload(&self, anonymous: Role, rights: Rights) {
-        let mut policy = self.policy.write();
-        *policy = Policy::new(anonymous, rights, policy.site.clone());
+    /// Takes an edited project's anonymous role and rights, under the same flags. Until
+    /// [`Self::commit`], only [`Self::check_subscription`] asks them.
+    pub fn prepare(&self, anonymous: Role, rights: Rights) {
+        let site = self.policy.read().site.clone();
+        *self.upcoming.write() = Some(Policy::new(anonymous, rights, site));
+    }
+
+    /// Puts the prepared rights into force, and returns those that they replace.
+    pub fn commit(&self) -> Option<Policy> {
+        let mut upcoming = self.upcoming.write();
+        let replaced = std::mem::replace(&mut *self.policy.write(), upcoming.take()?);
+        self.rights_version.fetch_add(1, Ordering::SeqCst);
+        Some(replaced)
+    }
+
+    /// A number that changes whenever the rights in force do.
+    pub fn rights_version(&self) -> u64 {
+        self.rights_version.load(Ordering::SeqCst)
     }
 
     fn now(&self) -> i64 {
@@ -209,15 +230,21 @@ impl Access {
         hosts::check(&self.policy.read().site.hosts, header)
     }
 
-    /// Those of `alarms` whose tags the caller may read.
-    pub fn visible(&self, caller: &Caller, alarms: &[ListedAlarm]) -> Vec<Alarm> {
-        let readable = |each: &&ListedAlarm| self.check(caller, Action::Read(&each.source)).is_ok();
-        let visible = alarms.iter().filter(readable);
-        visible.map(|each| each.alarm.clone()).collect()
+    /// Like [`Self::check`], but an edit that is being put into force must allow it too, since a
+    /// subscription outlasts that edit.
+    pub fn check_subscription(&self, caller: &Caller, action: Action) -> Result<(), Refusal> {
+        if let Some(upcoming) = &*self.upcoming.read() {
+            Self::check_under(upcoming, caller, action)?;
+        }
+        self.check(caller, action)
     }
 
     /// Refuses `action` unless the caller's role grants it, and a token's prefixes take in its tag.
     pub fn check(&self, caller: &Caller, action: Action) -> Result<(), Refusal> {
+        Self::check_under(&self.policy.read(), caller, action)
+    }
+
+    fn check_under(policy: &Policy, caller: &Caller, action: Action) -> Result<(), Refusal> {
         if let Action::Read(path)
         | Action::Write(path)
         | Action::Acknowledge(path)
@@ -228,7 +255,6 @@ impl Access {
                 "{action} is outside this token's prefixes; use a token whose --prefix covers it."
             )));
         }
-        let policy = self.policy.read();
         if let Action::Write(path) | Action::Acknowledge(path) | Action::Shelve(path) = action
             && caller.credential.is_none()
             && policy.rights.is_on_a_device(path)
@@ -239,11 +265,7 @@ impl Access {
             )));
         }
         let needed = action.least_role(&policy.rights);
-        // An open socket's caller may be older than the project in force.
-        let held = match caller.identity() {
-            Identity::Anonymous => policy.anonymous_role_of(caller.is_proxied),
-            _ => caller.role,
-        };
+        let held = caller.role_under(policy);
         if held >= needed {
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use crate::tags::{PathError, TagPath, fold_case};
 
 /// A provider, a folder or one tag. It matches whole names: `[a]Line3` leaves out `[a]Line30`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Prefix {
     text: String,
     key: String,

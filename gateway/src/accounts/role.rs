@@ -13,6 +13,7 @@ use serde::Deserialize;
     Default,
     PartialEq,
     Eq,
+    Hash,
     PartialOrd,
     Ord,
     serde::Serialize,

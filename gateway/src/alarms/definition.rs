@@ -36,8 +36,21 @@ pub enum AckMode {
     Unused,
 }
 
+/// Why a reading is not good, where that changes what an alarm makes of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum QualityCause {
+    /// The reading is good, or its quality says all there is to say.
+    #[default]
+    Other,
+    /// Its device is on the first try to connect. Nothing has failed yet, so it raises no alarm.
+    Connecting,
+    /// It comes from a player who has left. No good value will follow, so it may clear an alarm,
+    /// and it raises none.
+    PlayerOffline,
+}
+
 /// One alarm on a tag.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct AlarmDefinition {
     /// What operators read.
     pub name: String,
@@ -84,16 +97,21 @@ impl AlarmDefinition {
     }
 
     /// Whether this reading calls for an activation.
-    pub(super) fn starts(&self, value: &Value, quality: Quality) -> bool {
+    pub(super) fn starts(&self, value: &Value, quality: Quality, cause: QualityCause) -> bool {
         match self.mode {
+            _ if cause == QualityCause::Connecting => false,
             Mode::BadQuality => is_bad(quality),
-            _ => quality.is_good() && self.holds(value, 0.0) == Some(true),
+            _ if cause == QualityCause::PlayerOffline => false,
+            _ => !is_bad(quality) && self.holds(value, 0.0) == Some(true),
         }
     }
 
     /// Whether this reading calls for the end of one.
-    pub(super) fn ends(&self, value: &Value, quality: Quality) -> bool {
-        !is_bad(quality) && self.holds(value, self.deadband) == Some(false)
+    pub(super) fn ends(&self, value: &Value, quality: Quality, cause: QualityCause) -> bool {
+        let accepts_uncertain =
+            self.mode == Mode::BadQuality || cause == QualityCause::PlayerOffline;
+        let is_trusted = quality.is_good() || (accepts_uncertain && !is_bad(quality));
+        is_trusted && self.holds(value, self.deadband) == Some(false)
     }
 
     /// Whether `value` is in the alarm's region, widened by `margin`, or `None` if it cannot say.
@@ -110,7 +128,8 @@ impl AlarmDefinition {
     }
 }
 
-fn is_bad(quality: Quality) -> bool {
+/// Whether `quality` is Bad or Error, as opposed to Good or Uncertain.
+pub fn is_bad(quality: Quality) -> bool {
     let uncertain = Quality::UNCERTAIN_LAST_KNOWN_VALUE;
     uncertain.worst(quality) != uncertain
 }

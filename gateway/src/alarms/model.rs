@@ -100,7 +100,7 @@ impl Model {
             (Mode::Inside, Some(v)) => (low <= v && v <= high, v < low - band || v > high + band),
             (Mode::Outside, Some(v)) => (v < low || v > high, low + band <= v && v <= high - band),
         };
-        (on && is_good, off && !is_bad)
+        (on && !is_bad, off && is_good)
     }
 
     fn scan(&mut self) {

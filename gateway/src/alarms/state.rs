@@ -2,7 +2,7 @@
 
 use tagfrag_protocol::{EventKind, Quality, Sample, Value};
 
-use super::{AckMode, Activation, ActivationIds, AlarmDefinition, Memory, Shelf};
+use super::{AckMode, Activation, ActivationIds, AlarmDefinition, Memory, QualityCause, Shelf};
 
 /// Past this many, a chattering alarm forgets its oldest cleared activation.
 pub(super) const MAX_ACTIVATIONS: usize = 16;
@@ -37,6 +37,7 @@ pub struct AlarmState {
     memory: Memory,
     value: Value,
     quality: Quality,
+    cause: QualityCause,
     /// Since when the readings have called, without a break, for it to activate or to clear.
     waiting_since: Option<i64>,
 }
@@ -49,6 +50,7 @@ impl AlarmState {
             memory,
             value: Value::Null,
             quality: Quality::UNCERTAIN_INITIAL_VALUE,
+            cause: QualityCause::Other,
             waiting_since: None,
         }
     }
@@ -83,12 +85,12 @@ impl AlarmState {
     }
 
     /// Takes the tag's new sample.
-    pub fn observe(&mut self, sample: &Sample, step: &mut Step) {
+    pub fn observe(&mut self, sample: &Sample, cause: QualityCause, step: &mut Step) {
         // A delay that ran out just before this sample counts, however late the gateway woke.
         if self.delay_ends().is_some_and(|end| end <= step.now) {
             self.evaluate(step);
         }
-        (self.value, self.quality) = (sample.value.clone(), sample.quality);
+        (self.value, self.quality, self.cause) = (sample.value.clone(), sample.quality, cause);
         self.advance(step);
     }
 
@@ -178,9 +180,12 @@ impl AlarmState {
     fn evaluate(&mut self, step: &mut Step) {
         let is_active = self.memory.is_active();
         let is_called_for = if is_active {
-            self.definition.ends(&self.value, self.quality)
+            self.definition.ends(&self.value, self.quality, self.cause)
         } else {
-            self.memory.shelf.is_none() && self.definition.starts(&self.value, self.quality)
+            self.memory.shelf.is_none()
+                && self
+                    .definition
+                    .starts(&self.value, self.quality, self.cause)
         };
         self.waiting_since = is_called_for.then(|| self.waiting_since.unwrap_or(step.now));
         if self.delay_ends().is_some_and(|end| end <= step.now) {

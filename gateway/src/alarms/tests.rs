@@ -67,7 +67,7 @@ fn the_machine_does_what_a_simple_model_does() {
                         quality: Quality(code),
                         timestamp: 0,
                     };
-                    alarm.observe(&sample, &mut step);
+                    alarm.observe(&sample, QualityCause::Other, &mut step);
                     model.take(Event::Read(value, code));
                 }
                 4 => {
@@ -109,11 +109,15 @@ fn the_machine_does_what_a_simple_model_does() {
 #[test]
 fn large_integers_and_decimal_deadbands_compare_as_written() {
     let above = |limit| AlarmDefinition::new("A", Priority::Low, Mode::Above, limit);
-    assert!(above(Value::Int(i64::MAX - 1)).starts(&Value::Int(i64::MAX), Quality::GOOD));
+    assert!(above(Value::Int(i64::MAX - 1)).starts(
+        &Value::Int(i64::MAX),
+        Quality::GOOD,
+        QualityCause::Other
+    ));
     let hot = AlarmDefinition {
         deadband: 0.1,
         ..above(Value::Float(80.0))
     };
-    assert!(hot.ends(&Value::Float(79.9), Quality::GOOD));
-    assert!(!hot.ends(&Value::Float(79.95), Quality::GOOD));
+    assert!(hot.ends(&Value::Float(79.9), Quality::GOOD, QualityCause::Other));
+    assert!(!hot.ends(&Value::Float(79.95), Quality::GOOD, QualityCause::Other));
 }

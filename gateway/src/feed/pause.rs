@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use tagfrag_protocol::Priority;
 
+use crate::alarms::urgency;
 use crate::tags::{Expression, Reference, Store, TagPath};
 
 /// Of each list. Alarms are most urgent first, so those are the ones that stay.
@@ -47,17 +48,17 @@ impl Pause {
             let paths = inputs.map(|input| input.path.clone());
             pending.extend(paths.filter(|path| seen.insert(path.clone())));
         }
-        let mut listed = store.alarms();
-        listed.retain(|each| seen.contains(&each.source));
+        let mut listed: Vec<_> = seen.iter().flat_map(|path| store.alarms_of(path)).collect();
+        listed.sort_by(|a, b| (urgency(a), &a.source).cmp(&(urgency(b), &b.source)));
         // One that has cleared can hold a pause until it is acknowledged, but is the less likely.
-        if listed.iter().any(|each| each.alarm.active) {
-            listed.retain(|each| each.alarm.active);
+        if listed.iter().any(|each| each.active) {
+            listed.retain(|each| each.active);
         }
         let alarms = listed.into_iter().take(MAX_LISTED).map(|each| Alarm {
-            id: each.alarm.id,
-            name: each.alarm.name,
-            source: each.alarm.source,
-            priority: each.alarm.priority,
+            id: each.id,
+            name: each.name,
+            source: each.source,
+            priority: each.priority,
         });
         Self {
             tags,

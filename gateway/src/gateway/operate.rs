@@ -1,6 +1,7 @@
 //! What operators do: write tags, and acknowledge and shelve alarms.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use tagfrag_protocol::Value;
 
@@ -22,6 +23,12 @@ pub type Outcomes = Vec<Result<(), Refusal>>;
 pub struct Writing {
     mark: Mark,
     started: Vec<Result<(bool, Option<Pending>), Refusal>>,
+}
+
+/// Acknowledgements or shelvings that have taken effect, and are not answered.
+pub struct Responding {
+    mark: Mark,
+    results: Vec<Result<bool, Refusal>>,
 }
 
 impl Writing {
@@ -85,19 +92,22 @@ impl Gateway {
         Ok((must_store, sent))
     }
 
-    /// Acknowledges the activations with these ids as one change, and returns once it is stored.
-    pub async fn acknowledge(&self, caller: &Caller, ids: &[String]) -> Result<Outcomes, Refusal> {
+    /// Acknowledges the activations with these ids as one change.
+    pub async fn acknowledge(
+        self: &Arc<Self>,
+        caller: &Caller,
+        ids: &[String],
+    ) -> Result<Responding, Refusal> {
         self.respond(caller, ids, Response::Acknowledge).await
     }
 
     /// Shelves the alarms of these activations, or with 0 `seconds` brings them back, as one change.
-    /// Returns once it is stored.
     pub async fn shelve(
-        &self,
+        self: &Arc<Self>,
         caller: &Caller,
         ids: &[String],
         seconds: u32,
-    ) -> Result<Outcomes, Refusal> {
+    ) -> Result<Responding, Refusal> {
         if seconds > MAX_SHELVE_SECONDS {
             return Err(Code::BadValue.because(format!(
                 "An alarm may be shelved for {MAX_SHELVE_SECONDS} seconds (7 days); shorten \
@@ -108,31 +118,28 @@ impl Gateway {
         self.respond(caller, ids, response).await
     }
 
-    async fn respond(
-        &self,
-        caller: &Caller,
-        ids: &[String],
-        response: Response,
-    ) -> Result<Outcomes, Refusal> {
-        self.access.check(caller, Action::Browse)?;
-        check_count(ids.len(), MAX_BATCH, "alarm ids")?;
-        let mark = self.historian.mark();
-        let results = self.respond_now(caller, ids, response);
-        Ok(self.confirm(mark, results).await)
+    /// Waits until the acknowledgements or shelvings are on the disk.
+    pub async fn finish_responses(&self, responding: Responding) -> Outcomes {
+        self.confirm(responding.mark, responding.results).await
     }
 
-    fn respond_now(
-        &self,
+    async fn respond(
+        self: &Arc<Self>,
         caller: &Caller,
         ids: &[String],
         response: Response,
-    ) -> Vec<Result<bool, Refusal>> {
-        let (mut plant, now) = self.plant();
-        let listed = plant.store.alarms();
-        let sources = listed
-            .iter()
-            .map(|each| (each.alarm.id.as_str(), &each.source));
+    ) -> Result<Responding, Refusal> {
+        self.access.check(caller, Action::Browse)?;
+        check_count(ids.len(), MAX_BATCH, "alarm ids")?;
+        let snapshot = self.alarms().await;
+        let wanted: HashSet<_> = ids.iter().collect();
+        let listed = snapshot.list.iter();
+        let found = listed.filter(|each| wanted.contains(&each.alarm.id));
+        let sources = found.map(|each| (each.alarm.id.as_str(), &each.source));
         let sources: HashMap<_, _> = sources.collect();
+
+        let mark = self.historian.mark();
+        let (mut plant, now) = self.plant();
         let permit = |id| {
             let (&id, &source) = sources.get_key_value(id).ok_or_else(|| no_alarm(id))?;
             let action = match response {
@@ -147,7 +154,8 @@ impl Gateway {
         let user = caller.signature();
         plant.store.respond(&permitted, response, &user, now);
         let outcome = |permit: Result<_, _>| permit.map(|_| true);
-        permits.into_iter().map(outcome).collect()
+        let results = permits.into_iter().map(outcome).collect();
+        Ok(Responding { mark, results })
     }
 
     /// Waits for the disk if any of `results` says that it must.

@@ -21,6 +21,9 @@ const ABSENCE_GRACE: Duration = Duration::from_secs(60);
 /// The longest stop that counts towards a shelving, in milliseconds. No shelving is longer.
 const MAX_CREDIBLE_STOP: i64 = 7 * 24 * 3_600_000;
 
+/// How many tags or subscriptions a long job handles in one turn at the lock.
+pub const BATCH: usize = 128;
+
 /// Everything that changes together, under one lock.
 pub struct Plant {
     /// The tags and their alarms.
@@ -29,6 +32,7 @@ pub struct Plant {
     pub players: Players,
     /// The devices that feed tags in it.
     pub devices: Devices,
+    reviewed_absence: Absence,
     started: Instant,
     /// What the wall clock, as it is now set, would have shown at `started`.
     epoch: i64,
@@ -37,6 +41,7 @@ pub struct Plant {
 struct Disk {
     recorder: Recorder,
     alarm_clock: Arc<Notify>,
+    alarms_moved: Arc<Notify>,
 }
 
 impl Archive for Disk {
@@ -56,6 +61,10 @@ impl Archive for Disk {
     fn wake(&self) {
         self.alarm_clock.notify_one();
     }
+
+    fn alarms_moved(&self) {
+        self.alarms_moved.notify_one();
+    }
 }
 
 impl Plant {
@@ -63,10 +72,12 @@ impl Plant {
     pub(super) fn restore(
         historian: &Historian,
         alarm_clock: Arc<Notify>,
+        alarms_moved: Arc<Notify>,
     ) -> Result<Self, HistorianError> {
         let disk = Disk {
             recorder: historian.recorder(),
             alarm_clock,
+            alarms_moved,
         };
         let mut store = Store::new(ActivationIds::new(fastrand::u32(..).into()), disk);
         for (key, json) in historian.kept()? {
@@ -85,6 +96,7 @@ impl Plant {
             store,
             players: Players::new(Settings::default()),
             devices: Devices::default(),
+            reviewed_absence: Absence::Short,
             started: Instant::now(),
             epoch: clock::now(),
         })
@@ -104,20 +116,31 @@ impl Plant {
     /// Treats the alarms of players who have not come back since the start as those of players who
     /// left then.
     pub(super) fn review_absent_alarms(&mut self, now: i64) {
-        let (settings, away) = (self.players.settings(), self.started.elapsed());
-        let absence = if away.as_millis() as i64 >= settings.anonymous_expiry {
+        self.reviewed_absence = self.absence();
+        let expected = |path: &_| self.players.settings().tag_at(path);
+        self.store
+            .review_absent(expected, self.reviewed_absence, now);
+    }
+
+    /// Whether time alone calls for that review. It visits every such alarm, so it is done no more
+    /// often than it must be.
+    pub(super) fn is_absence_review_due(&self) -> bool {
+        self.absence() != self.reviewed_absence
+    }
+
+    fn absence(&self) -> Absence {
+        let away = self.started.elapsed();
+        if away.as_millis() as i64 >= self.players.settings().anonymous_expiry {
             Absence::Expired
         } else if away >= ABSENCE_GRACE {
             Absence::Long
         } else {
             Absence::Short
-        };
-        let expected = |path: &_| settings.tag_at(path);
-        self.store.review_absent(expected, absence, now);
+        }
     }
 
-    /// Likewise their retained values, which would otherwise pile up and pass to a namesake. A
-    /// user's are kept.
+    /// Forgets the retained values of players who have not come back, which would otherwise pile up
+    /// and pass to a namesake. A user's are kept.
     pub(super) fn review_absent_values(&mut self, roster: &Roster, now: i64) {
         let (settings, away) = (self.players.settings(), self.started.elapsed());
         let template = settings.template.as_ref();
@@ -142,6 +165,28 @@ impl Gateway {
         let mut plant = self.plant.lock();
         let now = plant.now();
         (plant, now)
+    }
+
+    /// Calls `work` under the lock for [`BATCH`] of `items` at a time. Whoever waits for the lock gets
+    /// it in between, so a long job never holds up a pause.
+    pub fn in_batches<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        mut work: impl FnMut(&mut Plant, Vec<T>, i64),
+    ) {
+        let mut items = items.into_iter().peekable();
+        while items.peek().is_some() {
+            let batch = items.by_ref().take(BATCH).collect();
+            self.briefly(|plant, now| work(plant, batch, now));
+        }
+    }
+
+    /// Calls `work` under the lock, and then hands the lock to whoever waits for it.
+    pub fn briefly<T>(&self, work: impl FnOnce(&mut Plant, i64) -> T) -> T {
+        let (mut plant, now) = self.plant();
+        let result = work(&mut plant, now);
+        MutexGuard::unlock_fair(plant);
+        result
     }
 
     /// Wakes the store at each of its deadlines.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::Gateway;
+use super::{BATCH, Gateway, Plant};
 use crate::historian::{ProjectTags, TagHistory};
 use crate::plant::{modbus, mqtt};
 use crate::project::{POLL_INTERVAL, Preset, Project, ProjectError, Route, Views, Watcher};
 use crate::system;
-use crate::tags::{Change, TagPath};
+use crate::tags::{Change, Origin, Tag, TagDefinition, TagPath};
 
 /// What the rest of the gateway needs of the project in force.
 #[derive(Default)]
@@ -41,42 +41,121 @@ impl Gateway {
         self.project.subscribe()
     }
 
-    /// Replaces the project in force, as one change.
+    /// Replaces the project in force. Whatever an expression or a subscriber could see changes in one
+    /// step. The rest of the work is done in batches around that step, so that an edit of a large
+    /// project holds up no pause.
     pub(super) fn load(&self, project: Project) {
         self.historian
             .set_project(project.retention, project_tags(&project));
-        let mut set = system::health(self.health());
-        let define: Vec<_> = project.tags.into_iter().chain(project.system).collect();
+        self.plant().0.store.set_demo(project.is_demo);
+        let set = system::health(self.health());
+        let tags: Vec<_> = project.tags.into_iter().chain(project.system).collect();
         let loaded = Arc::new(Loaded {
             routes: project.routes,
             presets: project.presets,
             views: project.views,
             sparkplug: project.sparkplug,
             modbus_server: project.modbus_server,
-            tags: define.iter().map(|tag| tag.path.clone()).collect(),
+            tags: tags.iter().map(|tag| tag.path.clone()).collect(),
         });
-        let (mut plant, now) = self.plant();
-        // Rights come first, so that no new value reaches a page that may no longer read it.
-        self.access.reload(project.anonymous_role, project.rights);
-        plant.store.review_subscriptions();
+        let old = self.project();
+        let (define, define_later) = self.changed_definitions(tags);
+        let devices = self.plant().0.devices.clone();
+        let edit = devices.plan(project.devices, &define_later);
 
-        let old = self.project.send_replace(loaded.clone());
-        set.extend(system::loaded(now));
-        let mut change = Change {
-            remove: old.tags.difference(&loaded.tags).cloned().collect(),
-            define,
-            set,
-            report: Vec::new(),
-            is_final: false,
-        };
-        plant.devices.reload(project.devices, &mut change, now);
-        plant.players.reload(project.players, &mut change);
-        // A path may pass between the project and the template.
-        let defined: HashSet<_> = change.define.iter().map(|tag| &tag.path).collect();
-        change.remove.retain(|path| !defined.contains(path));
-        plant.store.set_demo(project.is_demo);
-        plant.store.apply(change, now);
-        plant.review_absent_alarms(now);
+        // Rights come first, so that no new value reaches a page that may no longer read it.
+        self.access.prepare(project.anonymous_role, project.rights);
+        let mut next = Some(0);
+        while let Some(first) = next {
+            next = self.briefly(|plant, _| plant.store.review_subscriptions(first, BATCH));
+        }
+
+        let mut remove = Vec::new();
+        let gone = old.tags.difference(&loaded.tags).cloned();
+        self.in_batches(gone, |plant, paths, now| {
+            let is_visible = |path: &TagPath| {
+                plant.store.is_read(path) || project.players.tag_at(path).is_some()
+            };
+            let (visible, unseen): (Vec<_>, _) = paths.into_iter().partition(is_visible);
+            remove.extend(visible);
+            let change = Change {
+                remove: unseen,
+                ..Change::default()
+            };
+            plant.store.apply(change, now);
+        });
+
+        let replaced = self.briefly(|plant, now| {
+            let policy = self.access.commit();
+            let mut change = Change {
+                remove,
+                define,
+                set,
+                ..Change::default()
+            };
+            edit.begin(&mut plant.devices, &mut change, now);
+            plant.players.reload(project.players, &mut change);
+            // A path may pass between the project and the template.
+            let defined: HashSet<_> = change.define.iter().map(|tag| &tag.path).collect();
+            change.remove.retain(|path| !defined.contains(path));
+            plant.store.apply(change, now);
+            policy
+        });
+        // Freeing these takes as long as the project is large.
+        drop((replaced, devices));
+
+        self.in_batches(define_later, |plant, define, now| {
+            let mut change = Change {
+                define,
+                ..Change::default()
+            };
+            edit.mark_new_tags(&mut change, now);
+            plant.store.apply(change, now);
+        });
+        self.briefly(|plant, now| {
+            edit.finish(&mut plant.devices);
+            self.project.send_replace(loaded);
+            plant.review_absent_alarms(now);
+            let change = Change {
+                set: system::loaded(now),
+                ..Change::default()
+            };
+            plant.store.apply(change, now);
+        });
+        self.alarm_board.moved.notify_one();
+    }
+
+    /// Those of `tags` that the store does not have as they are: first the ones that must take effect
+    /// together, and then the ones that nothing reads, which can be defined in any order.
+    fn changed_definitions(
+        &self,
+        tags: Vec<TagDefinition>,
+    ) -> (Vec<TagDefinition>, Vec<TagDefinition>) {
+        let inputs = tags.iter().flat_map(TagDefinition::inputs);
+        let inputs: HashSet<_> = inputs.map(|input| input.path.clone()).collect();
+        let (mut together, mut separate) = (Vec::new(), Vec::new());
+        let in_force = self.project();
+        self.in_batches(tags, |Plant { store, .. }, batch, _| {
+            for tag in batch {
+                let old = store.get(&tag.path).map(Tag::definition);
+                // A path that is not the project's may be a player's, which the template gives up.
+                let is_ours = in_force.tags.contains(&tag.path);
+                if is_ours && old.is_some_and(|old| old.is_identical(&tag)) {
+                    continue;
+                }
+                let keeps_its_source = old.is_none_or(|old| {
+                    is_ours && old.origin == tag.origin && old.data_type == tag.data_type
+                });
+                let is_read = inputs.contains(&tag.path) || store.is_read(&tag.path);
+                let is_plain = matches!(tag.origin, Origin::Memory { .. } | Origin::Device { .. });
+                if keeps_its_source && is_plain && !is_read {
+                    separate.push(tag);
+                } else {
+                    together.push(tag);
+                }
+            }
+        });
+        (together, separate)
     }
 
     /// Takes up each edit that `watcher` finds, for as long as it is polled.

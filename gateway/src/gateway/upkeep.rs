@@ -19,6 +19,7 @@ impl Gateway {
     pub async fn keep_up(self: Arc<Self>) {
         tokio::join!(
             self.keep_time(),
+            self.keep_alarms_published(),
             self.keep_reporting(),
             self.keep_tidy(),
             self.feed.keep_up(&self.historian)
@@ -71,7 +72,9 @@ impl Gateway {
         let timeline = self.historian.timeline();
         {
             let (mut plant, now) = self.plant();
-            plant.review_absent_alarms(now);
+            if plant.is_absence_review_due() {
+                plant.review_absent_alarms(now);
+            }
             plant.review_absent_values(&roster, now);
             let Plant { store, players, .. } = &mut *plant;
             players.expire(store, &roster, &timeline, now);

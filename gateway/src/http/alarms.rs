@@ -1,19 +1,20 @@
 //! `/api/v1/alarms`.
 
-use axum::Json;
 use axum::extract::State;
-use axum::http::Uri;
-use axum::response::Response;
+use axum::http::{Uri, header};
+use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use tagfrag_protocol::Alarm;
 
 use super::App;
 use super::body::Body;
+use super::operation::JSON;
 use super::outcomes::{self, Item};
 use super::parameters::Parameters;
 use crate::access::{Action, Caller};
 use crate::refusal::Refusal;
 
+// This only describes the answer, which is put together from JSON that is already encoded.
 #[derive(Serialize, schemars::JsonSchema)]
 pub(super) struct Alarms {
     alarms: Vec<Alarm>,
@@ -23,12 +24,12 @@ pub(super) async fn list(
     State(App { gateway, .. }): State<App>,
     caller: Caller,
     uri: Uri,
-) -> Result<Json<Alarms>, Refusal> {
+) -> Result<Response, Refusal> {
     gateway.access.check(&caller, Action::Browse)?;
     Parameters::new(&uri, &[])?;
-    let all = gateway.plant().0.store.alarms();
-    let alarms = gateway.access.visible(&caller, &all);
-    Ok(Json(Alarms { alarms }))
+    let view = gateway.alarm_view(&gateway.alarms().await, &caller).await;
+    let body = [r#"{"alarms":"#, view.json(), "}"].concat();
+    Ok(([(header::CONTENT_TYPE, JSON)], body).into_response())
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -42,7 +43,8 @@ pub(super) async fn acknowledge(
     caller: Caller,
     Body(Ids { ids }): Body<Ids>,
 ) -> Result<Response, Refusal> {
-    let outcomes = app.gateway.acknowledge(&caller, &ids).await?;
+    let responding = app.gateway.acknowledge(&caller, &ids).await?;
+    let outcomes = app.gateway.finish_responses(responding).await;
     Ok(outcomes::respond(Item::Id, &ids, &outcomes))
 }
 
@@ -58,6 +60,7 @@ pub(super) async fn shelve(
     caller: Caller,
     Body(Shelving { ids, seconds }): Body<Shelving>,
 ) -> Result<Response, Refusal> {
-    let outcomes = app.gateway.shelve(&caller, &ids, seconds).await?;
+    let responding = app.gateway.shelve(&caller, &ids, seconds).await?;
+    let outcomes = app.gateway.finish_responses(responding).await;
     Ok(outcomes::respond(Item::Id, &ids, &outcomes))
 }

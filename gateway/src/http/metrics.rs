@@ -14,7 +14,9 @@ use crate::refusal::Refusal;
 pub(super) async fn read(State(app): State<App>, caller: Caller) -> Result<Response, Refusal> {
     app.gateway.access.check(&caller, Action::Browse)?;
     let mut registry = Registry::default();
-    crate::metrics::measure(&app.gateway, &caller, &mut registry);
+    let gateway = &app.gateway;
+    let alarms = gateway.alarm_view(&gateway.alarms().await, &caller).await;
+    crate::metrics::measure(gateway, &caller, &alarms, &mut registry);
     app.traffic.register(&mut registry);
     let open = ConstGauge::new(app.connections.count() as i64);
     registry.register("tagfrag_http_connections", "Open HTTP connections", open);

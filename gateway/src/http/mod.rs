@@ -1,6 +1,7 @@
 //! The HTTP shell. It translates between the wire and the gateway, and decides nothing itself.
 
 mod alarms;
+mod background;
 mod base;
 mod body;
 mod bots;

@@ -2,11 +2,12 @@
 
 use axum::handler::Handler;
 use axum::http::Method;
+use axum::middleware::from_fn;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
-use super::App;
 use super::parameters::Parameter;
+use super::{App, background};
 
 pub(super) const JSON: &str = "application/json";
 
@@ -52,6 +53,12 @@ impl Operation {
             summary,
             ..self
         }
+    }
+
+    /// Marks a route whose answers can be large, so that it runs on the threads for those.
+    pub(super) fn in_background(mut self) -> Self {
+        self.handler = self.handler.route_layer(from_fn(background::middleware));
+        self
     }
 
     pub(super) fn segment(mut self, parameter: Parameter) -> Self {

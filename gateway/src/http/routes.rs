@@ -70,7 +70,7 @@ fn users() -> Vec<Operation> {
 fn plant() -> Vec<Operation> {
     let item_by_item = |it: Operation| it.gives::<Results>(200).gives::<Results>(207);
     let events = |it: Operation| {
-        let it = it.query(journal::PARAMETERS);
+        let it = it.in_background().query(journal::PARAMETERS);
         it.gives::<journal::Journal>(200).gives_file(200, CSV)
     };
     vec![
@@ -82,6 +82,7 @@ fn plant() -> Vec<Operation> {
             .about("writeTags", "Write tags, in order")
             .takes::<tags::Writes>(),
         route("GET /api/v1/alarms", alarms::list)
+            .in_background()
             .about(
                 "listAlarms",
                 "The alarms that are active, unacknowledged or shelved",
@@ -97,6 +98,7 @@ fn plant() -> Vec<Operation> {
             )
             .takes::<alarms::Shelving>(),
         route("GET /api/v1/history", series::read)
+            .in_background()
             .about("readHistory", "Tags' history, raw or in buckets")
             .query(series::PARAMETERS)
             .gives::<series::History>(200)

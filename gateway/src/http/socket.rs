@@ -9,7 +9,7 @@ use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
 use axum::response::Response;
 use futures_util::stream::{SplitSink, SplitStream};
-use futures_util::{SinkExt, StreamExt};
+use futures_util::{FutureExt, SinkExt, StreamExt};
 use tagfrag_protocol::{BEAT_INTERVAL_MS, Reply};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, sleep_until, timeout};
 
@@ -17,7 +17,7 @@ use super::App;
 use super::page_slots::PageSlot;
 use super::source::RequestSource;
 use crate::access::{Action, Caller};
-use crate::page::{Mailbox, Session};
+use crate::page::{AlarmFrames, Mailbox, Session};
 use crate::refusal::{Code, Refusal};
 
 const MAX_FRAME_BYTES: usize = 64 << 10;
@@ -65,12 +65,12 @@ pub(super) fn not_an_upgrade(error: WebSocketUpgradeRejection) -> Refusal {
 async fn converse(socket: WebSocket, app: &App, caller: Caller, slot: PageSlot) {
     let mut session = Session::new(app.gateway.clone(), caller);
     session.on_hello(move |caller| slot.assign(caller));
-    let mailbox = session.mailbox();
+    let (mailbox, alarms) = (session.mailbox(), session.alarm_frames());
     let (mut sender, mut receiver) = socket.split();
     // The two directions run side by side, so that a write that waits for the disk delays no sample.
     let farewell = tokio::select! {
         farewell = listen(&mut receiver, &mut session) => farewell,
-        farewell = speak(&mut sender, &mailbox) => farewell,
+        farewell = speak(&mut sender, &mailbox, alarms) => farewell,
         () = app.stopping.cancelled() => closing(close_code::AWAY, "The gateway is stopping."),
     };
     // An evicted page loses its seats in arenas too, but only after the farewell, so that it hears
@@ -168,16 +168,33 @@ pub(super) fn pings() -> Interval {
 }
 
 /// Sends replies as they come, with beats and pings in between, until that fails.
-async fn speak(sender: &mut Sender, mailbox: &Mailbox) -> Option<CloseFrame> {
+async fn speak(
+    sender: &mut Sender,
+    mailbox: &Mailbox,
+    mut alarms: AlarmFrames,
+) -> Option<CloseFrame> {
     let mut pings = pings();
     let mut beat_at = Instant::now() + BEAT_AFTER;
+    let mut has_sent_replies = false;
     loop {
-        let message = tokio::select! {
-            _ = pings.tick() => Message::Ping(Default::default()),
-            () = sleep_until(beat_at) => encode(&[Reply::Beat])?,
-            replies = mailbox.next() => match replies {
-                Ok(replies) => encode(&replies)?,
-                Err(overflow) => return closing(close_code::AGAIN, overflow),
+        // Replies go before a list, but a steady stream of them must not keep it back for ever.
+        let ready = has_sent_replies.then(|| alarms.next().now_or_never());
+        let mut list = ready.flatten();
+        has_sent_replies = false;
+        let message = match &mut list {
+            Some(list) => list.take_text().into(),
+            None => tokio::select! {
+                biased;
+                _ = pings.tick() => Message::Ping(Default::default()),
+                replies = mailbox.next() => {
+                    has_sent_replies = true;
+                    match replies {
+                        Ok(replies) => encode(&replies)?,
+                        Err(overflow) => return closing(close_code::AGAIN, overflow),
+                    }
+                }
+                next = alarms.next() => list.insert(next).take_text().into(),
+                () = sleep_until(beat_at) => encode(&[Reply::Beat])?,
             },
         };
         if matches!(message, Message::Text(_)) {

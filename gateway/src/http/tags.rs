@@ -3,16 +3,16 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::Uri;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use tagfrag_protocol::{Sample, Value};
 
-use super::App;
 use super::body::Body;
 use super::outcomes::{self, Item};
 use super::parameters::{Kind, Parameter, Parameters};
+use super::{App, background};
 use crate::access::{Action, Caller};
-use crate::gateway::Gateway;
+use crate::gateway::{BATCH, Gateway};
 use crate::refusal::{Code, Refusal, check_count, quote};
 use crate::tags::{DataType, Property, Reading, Reference, Store, TagPath};
 
@@ -51,7 +51,9 @@ struct Entry {
 impl Entry {
     fn read(store: &Store, reference: &Reference, now: i64) -> Self {
         let tag = store.get(&reference.path).map(|tag| tag.definition());
-        let Reading { sample, problem } = store.read(reference, now);
+        let Reading {
+            sample, problem, ..
+        } = store.read(reference, now);
         Self {
             path: reference.display_on(tag.map_or(&reference.path, |tag| &tag.path)),
             data_type: tag.map(|tag| match reference.property {
@@ -68,12 +70,16 @@ pub(super) async fn read(
     State(App { gateway, .. }): State<App>,
     caller: Caller,
     uri: Uri,
-) -> Result<Json<Listing>, Refusal> {
+) -> Result<Response, Refusal> {
     gateway.access.check(&caller, Action::Browse)?;
     let parameters = Parameters::new(&uri, PARAMETERS)?;
     let paths = parameters.all("path");
     if paths.is_empty() {
-        return browse(&gateway, &caller, &parameters).map(Json);
+        return background::run(async move {
+            let listing = browse(&gateway, &caller, &Parameters::new(&uri, PARAMETERS)?)?;
+            Ok(Json(listing).into_response())
+        })
+        .await;
     } else if Parameters::new(&uri, &[PATH]).is_err() {
         let detail = "`path` does not go with `prefix`, `limit` or `after`; use one or the other.";
         return Err(Code::BadRequest.because(detail));
@@ -89,7 +95,8 @@ pub(super) async fn read(
     }
     let entry = |reference| Entry::read(&plant.store, reference, now);
     let tags = references.iter().map(entry).collect();
-    Ok(Json(Listing { tags, next: None }))
+    drop(plant);
+    Ok(Json(Listing { tags, next: None }).into_response())
 }
 
 fn browse(gateway: &Gateway, caller: &Caller, parameters: &Parameters) -> Result<Listing, Refusal> {
@@ -101,18 +108,35 @@ fn browse(gateway: &Gateway, caller: &Caller, parameters: &Parameters) -> Result
         )));
     }
     let limit = parameters.limit(MAX_LISTED)?;
-    let after: Option<TagPath> = parameters.one("after")?.map(str::parse).transpose()?;
-    let (plant, now) = gateway.plant();
-    let tags = plant.store.browse(prefix, after.as_ref());
-    let mut paths = tags
-        .map(|tag| tag.definition().path.clone())
-        .filter(|path| gateway.access.check(caller, Action::Read(path)).is_ok());
-    let entry = |path| {
-        let property = Property::Value;
-        Entry::read(&plant.store, &Reference { path, property }, now)
-    };
-    let tags: Vec<_> = paths.by_ref().take(limit).map(entry).collect();
-    let next = paths.next().and(tags.last()).map(|last| last.path.clone());
+    let mut after: Option<TagPath> = parameters.one("after")?.map(str::parse).transpose()?;
+    let mut tags = Vec::new();
+    // One more than fits shows whether the list goes on.
+    while tags.len() <= limit {
+        after = gateway.briefly(|plant, now| {
+            let (scope, mut last) = (gateway.access.read_scope(caller), None);
+            for tag in plant.store.browse(prefix, after.as_ref()).take(BATCH) {
+                let (path, property) = (tag.definition().path.clone(), Property::Value);
+                last = Some(path.clone());
+                if gateway.access.may_read(&scope, &path) {
+                    tags.push(Entry::read(
+                        &plant.store,
+                        &Reference { path, property },
+                        now,
+                    ));
+                }
+            }
+            last
+        });
+        if after.is_none() {
+            break;
+        }
+    }
+    let has_more = tags.len() > limit;
+    tags.truncate(limit);
+    let next = tags
+        .last()
+        .filter(|_| has_more)
+        .map(|last| last.path.clone());
     Ok(Listing { tags, next })
 }
 

@@ -31,14 +31,10 @@ struct State {
 }
 
 impl Mailbox {
-    /// Queues a reply. A lobby, an interval, or a list of alarms or saves, replaces an unsent one.
+    /// Queues a reply. A lobby, an interval, or a list of saves, replaces an unsent one.
     pub(super) fn push(&self, reply: Reply) {
         let mut state = self.state.lock();
-        if let Reply::Alarms { .. }
-        | Reply::Saves { .. }
-        | Reply::Lobby { .. }
-        | Reply::Track { .. } = &reply
-        {
+        if let Reply::Saves { .. } | Reply::Lobby { .. } | Reply::Track { .. } = &reply {
             let same =
                 |old: &Reply| old.id() == reply.id() && discriminant(old) == discriminant(&reply);
             if let Some(position) = state.replies.iter().rposition(same) {
@@ -88,12 +84,6 @@ fn weight(reply: &Reply) -> usize {
             Value::Text(text) => text.len(),
             _ => problem.as_ref().map_or(0, String::len),
         },
-        Reply::Alarms { alarms, .. } => {
-            let alarms = alarms.iter();
-            alarms
-                .map(|alarm| ITEM_BYTES + alarm.name.len() + alarm.source.len())
-                .sum()
-        }
         Reply::Saves { saves, .. } => {
             let saves = saves.iter();
             saves.map(|save| 2 * ITEM_BYTES + save.label.len()).sum()
@@ -132,15 +122,5 @@ mod tests {
         };
         [1, 2, 1].into_iter().for_each(|id| mailbox.push(list(id)));
         assert_eq!(mailbox.take().unwrap(), [list(2), list(1)]);
-    }
-
-    #[test]
-    fn only_the_newest_list_of_alarms_waits() {
-        let mailbox = Mailbox::default();
-        let list = |id| Reply::Alarms { id, alarms: vec![] };
-        for reply in [list(1), list(2), Reply::Beat, list(1)] {
-            mailbox.push(reply);
-        }
-        assert_eq!(mailbox.take().unwrap(), [list(2), Reply::Beat, list(1)]);
     }
 }

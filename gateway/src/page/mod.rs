@@ -1,5 +1,7 @@
 //! One page's conversation with the gateway, apart from the socket that carries it.
 
+mod alarms;
+mod answers;
 mod linger;
 mod mailbox;
 mod plan;
@@ -19,10 +21,11 @@ use std::time::Instant;
 use tagfrag_protocol::{Id, Reply, Request};
 use tokio_util::task::AbortOnDropHandle;
 
+pub use self::alarms::{AlarmFrame, AlarmFrames};
 pub use self::mailbox::{Mailbox, Overflow};
 use crate::access::{Action, Caller, Hold};
 use crate::feed::Reporter;
-use crate::gateway::{Gateway, Outcomes, Plant};
+use crate::gateway::{Gateway, Plant};
 use crate::meter::Meter;
 use crate::players::Seat;
 use crate::refusal::{Code, Refusal};
@@ -44,6 +47,8 @@ pub struct Session {
     mailbox: Arc<Mailbox>,
     plans: plan::Pending,
     subscriptions: HashMap<Id, Subscription>,
+    alarms: alarms::AlarmSubscriptions,
+    answers: answers::Answers,
     seats: HashMap<Id, Seat>,
     /// One for each of `seats`.
     reporters: HashMap<Id, Reporter>,
@@ -67,6 +72,8 @@ impl Session {
             mailbox: Arc::default(),
             plans: plan::Pending::default(),
             subscriptions: HashMap::new(),
+            alarms: alarms::AlarmSubscriptions::default(),
+            answers: answers::Answers::default(),
             seats: HashMap::new(),
             reporters: HashMap::new(),
             reports: Meter::new(reports::RATE, Instant::now()),
@@ -103,7 +110,7 @@ impl Session {
             }
         };
         if let Err(refusal) = result {
-            self.refuse(id, &refusal);
+            self.answer_in_turn(id, async { vec![Err(refusal)] }).await;
         }
         if self.greeted {
             ControlFlow::Continue(())
@@ -152,16 +159,19 @@ impl Session {
             Request::Subscribe { id, source } => self.subscribe(id, source),
             Request::Write { id, path, value } => self.write(id, &path, value).await,
             Request::Acknowledge { id, alarms } => {
-                self.done(id, self.gateway.acknowledge(&self.caller, &alarms).await?)
+                let started = self.gateway.acknowledge(&self.caller, &alarms).await;
+                self.answer_response(id, started?).await;
+                Ok(())
             }
             Request::Shelve {
                 id,
                 alarms,
                 seconds,
-            } => self.done(
-                id,
-                self.gateway.shelve(&self.caller, &alarms, seconds).await?,
-            ),
+            } => {
+                let started = self.gateway.shelve(&self.caller, &alarms, seconds).await;
+                self.answer_response(id, started?).await;
+                Ok(())
+            }
             Request::Plan { id, wish } => self.plan(id, wish),
             Request::Join {
                 id,
@@ -214,15 +224,10 @@ impl Session {
         Ok(())
     }
 
-    fn done(&self, id: Id, outcomes: Outcomes) -> Result<(), Refusal> {
-        outcomes.into_iter().collect::<Result<(), _>>()?;
-        self.mailbox.push(Reply::Done { id });
-        Ok(())
-    }
-
     /// Refuses to open `id` if it is open, or if `open` of `what` is already the `most` allowed.
     fn check_room(&self, id: Id, open: usize, most: usize, what: &str) -> Result<(), Refusal> {
         if self.subscriptions.contains_key(&id)
+            || self.alarms.contains(id)
             || self.seats.contains_key(&id)
             || self.arena_seats.contains_key(&id)
             || self.tickets.contains_key(&id)
@@ -249,6 +254,7 @@ impl Session {
     }
 
     fn close(&mut self, id: Id) {
+        self.alarms.close(id);
         self.save_lists.remove(&id);
         self.lingers.remove(&id);
         let (mut plant, now) = self.gateway.plant();

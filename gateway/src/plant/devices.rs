@@ -2,22 +2,25 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tagfrag_protocol::Value;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::port::{self, Pending};
-use super::{Backoff, Port, Site, State, Write, modbus, mqtt, opcua_client};
+use super::{Backoff, Port, Site, Write, modbus, mqtt, opcua_client};
 use crate::gateway::Gateway;
 use crate::refusal::Refusal;
-use crate::system;
-use crate::tags::{Change, DataType, Reading, TagPath};
+use crate::tags::{DataType, TagPath};
+
+/// How long a connected device has to send a tag's first value, before the lack of one is a fault.
+const FIRST_VALUE_LIMIT: Duration = Duration::from_secs(10);
 
 /// A device as the project declares it.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Device {
     /// Its folder under `[System]Links`.
     pub name: String,
@@ -28,7 +31,7 @@ pub struct Device {
 }
 
 /// The protocols.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Driver {
     /// Modbus TCP.
     Modbus(modbus::Client),
@@ -47,70 +50,89 @@ impl Driver {
             Self::Mqtt(client) => client.run(port).await,
         }
     }
+
+    pub(super) fn first_value_limit(&self) -> Duration {
+        match self {
+            Self::OpcUa(client) => {
+                FIRST_VALUE_LIMIT + client.publishing_interval + client.sampling_interval
+            }
+            Self::Modbus(_) | Self::Mqtt(_) => FIRST_VALUE_LIMIT,
+        }
+    }
+}
+
+/// A device's points, as the project's edits have left them.
+///
+/// An edit only ever appends points and retires others. So a point keeps its number while the
+/// connection stays up, and a report or a write that is under way cannot land on another tag.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Points {
+    /// The device, with every point that it has had.
+    pub device: Arc<Device>,
+    /// For each of those, whether it is in force.
+    pub(super) in_force: Arc<[bool]>,
+}
+
+impl Points {
+    /// Whether the project in force has this point.
+    pub fn has(&self, point: usize) -> bool {
+        self.in_force.get(point) == Some(&true)
+    }
+
+    /// The numbers of the points that it has.
+    pub fn numbers(&self) -> impl Iterator<Item = usize> {
+        (0..self.in_force.len()).filter(|&point| self.has(point))
+    }
+
+    /// Where each point is, if this is a Modbus device.
+    pub(super) fn modbus(&self) -> &[modbus::Layout] {
+        match &self.device.driver {
+            Driver::Modbus(client) => &client.layouts,
+            _ => &[],
+        }
+    }
+
+    /// Where each point is, if this is an OPC UA server.
+    pub(super) fn opcua(&self) -> &[opcua_client::Point] {
+        match &self.device.driver {
+            Driver::OpcUa(client) => &client.points,
+            _ => &[],
+        }
+    }
+
+    /// Where each point is, if this is an MQTT broker.
+    pub(super) fn mqtt(&self) -> &[mqtt::Point] {
+        match &self.device.driver {
+            Driver::Mqtt(client) => &client.points,
+            _ => &[],
+        }
+    }
 }
 
 /// A device in force.
 pub(super) struct Link {
-    pub device: Device,
+    pub name: String,
+    /// Replaced under the plant's lock, so a point that has been retired sets no tag.
+    pub points: watch::Sender<Points>,
     /// Cancelled under the plant's lock, so a driver that has been replaced sets no tag.
     pub retired: CancellationToken,
     /// The way to the connection that is up.
     pub writes: Mutex<Option<mpsc::Sender<Write>>>,
 }
 
-/// The devices in force.
-#[derive(Default)]
+/// The devices in force. A copy is cheap, so an edit is worked out away from the plant's lock.
+#[derive(Clone, Default)]
 pub struct Devices {
-    links: HashMap<String, Arc<Link>>,
-    points: HashMap<TagPath, (Arc<Link>, usize)>,
-    unstarted: Vec<Arc<Link>>,
+    pub(super) links: Arc<HashMap<String, Arc<Link>>>,
+    pub(super) points: Arc<HashMap<TagPath, (Arc<Link>, usize)>>,
+    pub(super) unstarted: Vec<Arc<Link>>,
 }
 
 impl Devices {
-    /// Takes a project's devices. One that has not changed keeps its connection.
-    pub fn reload(&mut self, devices: Vec<Device>, change: &mut Change, now: i64) {
-        let mut earlier = std::mem::take(&mut self.links);
-        self.points.clear();
-        for device in devices {
-            let name = device.name.clone();
-            let is_same = earlier.get(&name).is_some_and(|old| old.device == device);
-            let kept = is_same.then(|| earlier.remove(&name)).flatten();
-            let link = kept.unwrap_or_else(|| self.add(device, change, now));
-            for (point, (path, _)) in link.device.tags.iter().enumerate() {
-                self.points.insert(path.clone(), (link.clone(), point));
-            }
-            self.links.insert(name, link);
-        }
-        earlier.values().for_each(|link| link.retired.cancel());
-    }
-
-    fn add(&mut self, device: Device, change: &mut Change, now: i64) -> Arc<Link> {
-        change.set.extend(State::Connecting.values(&device.name));
-        change.set.extend(system::link_error(&device.name, ""));
-        change.report.extend(device.disconnected(now));
-        let link = Arc::new(Link {
-            device,
-            retired: CancellationToken::new(),
-            writes: Mutex::default(),
-        });
-        self.unstarted.push(link.clone());
-        link
-    }
-
     /// Hands a value of its tag's type to the connection that is up now, if the tag is a device's.
     pub fn write(&self, path: &TagPath, value: &Value) -> Option<Result<Pending, Refusal>> {
         let (link, point) = self.points.get(path)?;
         Some(port::send(link, *point, value.clone()))
-    }
-}
-
-impl Device {
-    pub(super) fn disconnected(&self, now: i64) -> Vec<(TagPath, Reading)> {
-        let name = &self.name;
-        let problem = format!("{name} is not connected; see [System]Links/{name}/LastError.");
-        let reading = Reading::failed(tagfrag_protocol::Quality::BAD_NOT_CONNECTED, problem, now);
-        let each = |(path, _): &(TagPath, _)| (path.clone(), reading.clone());
-        self.tags.iter().map(each).collect()
     }
 }
 
@@ -135,9 +157,13 @@ pub async fn keep_linked(gateway: Arc<Gateway>, site: Site) {
 async fn keep_up(port: Port) {
     let mut backoff = Backoff::default();
     loop {
+        let device = port.points().device;
         // A library that panics on a peer's bytes must not leave good values standing.
-        let run = std::panic::AssertUnwindSafe(port.device().driver.run(&port));
-        let error = run.catch_unwind().await;
+        let run = std::panic::AssertUnwindSafe(device.driver.run(&port));
+        let error = tokio::select! {
+            error = run.catch_unwind() => error,
+            never = port.time_first_values() => match never {},
+        };
         let error = error.unwrap_or_else(|_| "The driver failed; see the gateway's log.".into());
         tokio::time::sleep(backoff.after(port.down(&error))).await;
     }

@@ -8,6 +8,7 @@
 
 mod backoff;
 mod devices;
+mod edit;
 pub mod modbus;
 pub mod mqtt;
 pub mod opcua_client;
@@ -21,7 +22,8 @@ mod status;
 use std::path::PathBuf;
 
 pub use self::backoff::Backoff;
-pub use self::devices::{Device, Devices, Driver, keep_linked};
+pub use self::devices::{Device, Devices, Driver, Points, keep_linked};
+pub use self::edit::DeviceEdit;
 pub use self::password::Password;
 pub use self::port::{Pending, Port, Report, Write, Writes};
 pub use self::status::{State, Status};

@@ -1,21 +1,23 @@
 //! A driver's whole view of the gateway: it reports readings and takes writes.
 
 use std::collections::HashSet;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tagfrag_protocol::{Quality, Value};
 use tokio::sync::mpsc::error::TrySendError;
-use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, timeout_at};
+use tokio::sync::{Notify, mpsc, oneshot, watch};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::devices::Link;
-use super::{Device, Site, State, Status};
-use crate::gateway::Gateway;
+use super::{Points, Site, State, Status};
+use crate::alarms::QualityCause;
+use crate::gateway::{BATCH, Gateway};
 use crate::refusal::{Code, Refusal};
-use crate::system::Values;
-use crate::tags::{Change, Reading, TagPath};
+use crate::system::{self, Values};
+use crate::tags::{Change, Property, Reading, Store, TagPath};
 
 /// As many as one request may hold.
 const MAX_WAITING_WRITES: usize = 1000;
@@ -30,12 +32,13 @@ pub struct Port {
     link: Arc<Link>,
     status: Status,
     up_since: Mutex<Option<Instant>>,
+    came_up: Notify,
 }
 
 /// What a device said of one point.
 #[derive(Debug, PartialEq)]
 pub struct Report {
-    /// The tag's place in [`Device::tags`].
+    /// The tag's place in [`Device::tags`](super::Device::tags).
     pub point: usize,
     /// Its value, which the port converts to the tag's type, or a sentence on why it has none.
     pub value: Result<Value, String>,
@@ -73,7 +76,7 @@ pub struct Writes(mpsc::Receiver<Write>);
 /// A value to be sent to a point, once.
 #[derive(Debug)]
 pub struct Write {
-    /// The tag's place in [`Device::tags`].
+    /// The tag's place in [`Device::tags`](super::Device::tags).
     pub point: usize,
     /// Of the tag's type.
     pub value: Value,
@@ -105,17 +108,28 @@ impl Port {
 
     pub(super) fn new(gateway: Arc<Gateway>, link: Arc<Link>, site: Site) -> Self {
         Self {
-            status: Status::new(&link.device.name, gateway.clone()),
+            status: Status::new(&link.name, gateway.clone()),
             site,
             gateway,
             link,
             up_since: Mutex::default(),
+            came_up: Notify::new(),
         }
     }
 
-    /// The device.
-    pub fn device(&self) -> &Device {
-        &self.link.device
+    /// The device's name.
+    pub fn name(&self) -> &str {
+        &self.link.name
+    }
+
+    /// The device's points as they are now.
+    pub fn points(&self) -> Points {
+        self.link.points.borrow().clone()
+    }
+
+    /// The device's points, and word of each edit that changes them.
+    pub fn edits(&self) -> watch::Receiver<Points> {
+        self.link.points.subscribe()
     }
 
     /// Says that the device has answered on this connection, which takes writes from now on.
@@ -123,57 +137,117 @@ impl Port {
         let (sender, receiver) = mpsc::channel(MAX_WAITING_WRITES);
         *self.link.writes.lock() = Some(sender);
         *self.up_since.lock() = Some(Instant::now());
-        self.apply(self.status.note(State::Connected), |_| Vec::new());
+        self.apply(self.status.note(State::Connected), Vec::new());
+        self.came_up.notify_one();
         Writes(receiver)
     }
 
     /// Sets tags, as one change. Two values of one point, such as a pulse, need a call each.
     pub fn report(&self, reports: impl IntoIterator<Item = Report>) {
-        let reports = reports.into_iter();
-        self.apply(Vec::new(), |now| {
-            reports.map(|each| self.reading(each, now)).collect()
-        });
+        self.apply(Vec::new(), reports.into_iter().collect());
     }
 
     /// Shows an error that leaves the link up.
     pub fn complain(&self, error: &str) {
-        self.apply(self.status.note_error(error), |_| Vec::new());
+        self.apply(self.status.note_error(error), Vec::new());
+    }
+
+    /// Shows how many of the Sparkplug nodes and devices behind this link are offline.
+    pub fn count_offline(&self, count: usize) {
+        self.apply(system::link_offline(self.name(), count), Vec::new());
     }
 
     /// Turns every tag bad, and says how long the link was up.
     pub(super) fn down(&self, error: &str) -> Duration {
         *self.link.writes.lock() = None;
-        let state = self.status.note_loss(error);
-        self.apply(state, |now| self.device().disconnected(now));
+        let (name, set) = (self.name(), self.status.note_loss(error));
+        let problem = format!("{name} is not connected; see [System]Links/{name}/LastError.");
+        self.change(set, |points, _, now| {
+            let reading = Reading::failed(Quality::BAD_NOT_CONNECTED, problem, now);
+            let paths = points.numbers().map(|point| &points.device.tags[point].0);
+            paths.map(|path| (path.clone(), reading.clone())).collect()
+        });
         let since = self.up_since.lock().take();
         since.map_or(Duration::ZERO, |since| since.elapsed())
     }
 
-    fn apply(&self, set: Values, readings: impl FnOnce(i64) -> Vec<(TagPath, Reading)>) {
+    /// Lets alarms see a tag's bad quality once its first value is overdue. The time counts from when
+    /// the link came up, or from the latest edit.
+    pub(super) async fn time_first_values(&self) -> Infallible {
+        let (mut edits, mut is_waiting) = (self.edits(), false);
+        loop {
+            let limit = edits.borrow().device.driver.first_value_limit();
+            tokio::select! {
+                () = self.came_up.notified() => is_waiting = true,
+                _ = edits.changed() => is_waiting = self.up_since.lock().is_some(),
+                () = sleep(limit), if is_waiting => {
+                    is_waiting = false;
+                    let numbers: Vec<_> = self.points().numbers().collect();
+                    for batch in numbers.chunks(BATCH) {
+                        self.give_up_waiting(batch);
+                        tokio::task::yield_now().await;
+                    }
+                }
+            }
+        }
+    }
+
+    fn give_up_waiting(&self, batch: &[usize]) {
+        self.change(Vec::new(), |points, store, _| {
+            let overdue = |&point: &usize| {
+                let (path, _) = &points.device.tags[point];
+                let mut reading = store.get(path)?.read(Property::Value);
+                let was_waiting = std::mem::take(&mut reading.cause) == QualityCause::Connecting;
+                (was_waiting && points.has(point)).then(|| (path.clone(), reading))
+            };
+            batch.iter().filter_map(overdue).collect()
+        });
+    }
+
+    fn apply(&self, set: Values, reports: Vec<Report>) {
+        self.change(set, |points, store, now| {
+            let in_force = reports.into_iter().filter(|each| points.has(each.point));
+            in_force
+                .map(|each| reading(points, store, each, now))
+                .collect()
+        });
+    }
+
+    fn change(
+        &self,
+        set: Values,
+        readings: impl FnOnce(&Points, &Store, i64) -> Vec<(TagPath, Reading)>,
+    ) {
         let (mut plant, now) = self.gateway.plant();
         if !self.link.retired.is_cancelled() {
             let change = Change {
                 set,
-                report: readings(now),
+                report: readings(&self.points(), &plant.store, now),
                 ..Change::default()
             };
             plant.store.apply(change, now);
         }
     }
+}
 
-    fn reading(&self, report: Report, now: i64) -> (TagPath, Reading) {
-        let (path, data_type) = &self.device().tags[report.point];
-        let time = report.timestamp.unwrap_or(now);
-        let reading = match report.value.map(|value| data_type.coerce(value)) {
-            Ok(Ok(value)) => Reading::new(value, report.quality, time),
-            Ok(Err(error)) => {
-                let problem = format!("{path} {error}; change its type or its address.");
-                Reading::failed(Quality::ERROR_TYPE_CONVERSION, problem, time)
-            }
-            Err(problem) => Reading::failed(report.quality, problem, time),
-        };
-        (path.clone(), reading)
+fn reading(points: &Points, store: &Store, report: Report, now: i64) -> (TagPath, Reading) {
+    let (path, data_type) = &points.device.tags[report.point];
+    let time = report.timestamp.unwrap_or(now);
+    let mut reading = match report.value.map(|value| data_type.coerce(value)) {
+        Ok(Ok(value)) => Reading::new(value, report.quality, time),
+        Ok(Err(error)) => {
+            let problem = format!("{path} {error}; change its type or its address.");
+            Reading::failed(Quality::ERROR_TYPE_CONVERSION, problem, time)
+        }
+        Err(problem) => Reading::failed(report.quality, problem, time),
+    };
+    // A source behind the link, such as a Sparkplug node, may still be on its way to a first value.
+    if report.quality == Quality::BAD_NOT_CONNECTED
+        && let Some(tag) = store.get(path)
+    {
+        reading.cause = tag.read(Property::Value).cause;
     }
+    (path.clone(), reading)
 }
 
 impl Writes {
@@ -202,8 +276,10 @@ pub(super) fn send(link: &Link, point: usize, value: Value) -> Result<Pending, R
         value,
         answer,
     };
-    let device = link.device.name.clone();
-    match link.writes.lock().as_ref().map(|way| way.try_send(write)) {
+    let device = link.name.clone();
+    let is_in_force = link.points.borrow().has(point);
+    let connection = link.writes.lock();
+    match connection.as_ref().filter(|_| is_in_force).map(|way| way.try_send(write)) {
         Some(Ok(())) => Ok(Pending {
             device,
             deadline: Instant::now() + WRITE_LIMIT,

@@ -99,7 +99,8 @@ impl Players {
 
     /// Takes new settings, and adds what they mean for the present folders to `change`.
     pub fn reload(&mut self, settings: Settings, change: &mut Change) {
-        for (name, paths) in self.folders.paths_mut() {
+        let is_unchanged = settings.makes_the_same_tags(&self.settings);
+        for (name, paths) in self.folders.paths_mut().take_while(|_| !is_unchanged) {
             // The project's check has rehearsed the longest name.
             if let Ok(tags) = settings.tags(name) {
                 let new = tags.iter().map(|tag| tag.path.clone()).collect();

@@ -29,6 +29,20 @@ impl Settings {
         Ok(tags)
     }
 
+    /// Whether every player's tags are the same under `other`.
+    pub(super) fn makes_the_same_tags(&self, other: &Self) -> bool {
+        let is_same_template = match (&self.template, &other.template) {
+            (Some(ours), Some(theirs)) => {
+                let mut pairs = ours.tags.iter().zip(&theirs.tags);
+                ours.folder.as_str() == theirs.folder.as_str()
+                    && ours.tags.len() == theirs.tags.len()
+                    && pairs.all(|(one, other)| one.is_identical(other))
+            }
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
+        };
+        is_same_template && self.overlays == other.overlays
+    }
+
     /// The tag that a player would bring at `path`, if any.
     pub fn tag_at(&self, path: &TagPath) -> Option<TagDefinition> {
         if let Some(tag) = self.template.as_ref().and_then(|each| each.tag_at(path)) {

@@ -115,7 +115,7 @@ impl Project {
             Ok(raw) => raw,
             Err(error) => return Err(faults.syntax(&error)),
         };
-        let system = system::tags(&raw.devices.names(&mut faults));
+        let system = system::tags(&raw.devices.names(&mut faults), &raw.devices.brokers());
         let (tags, template) = tags::build(raw.tags, raw.players.template, &system, &mut faults);
         let devices = raw.devices.build(&tags, &mut faults);
         let tags: Vec<_> = tags.into_iter().map(|each| each.tag).collect();

@@ -6,7 +6,7 @@ use super::{DataType, Expression, Reference, Sampling, TagPath};
 use crate::alarms::AlarmDefinition;
 
 /// Where a tag's value comes from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     /// The gateway's memory.
     Memory {
@@ -27,7 +27,7 @@ pub enum Origin {
 }
 
 /// A tag as the project or a provider declares it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TagDefinition {
     /// Its address.
     pub path: TagPath,
@@ -57,6 +57,11 @@ impl TagDefinition {
             retain: false,
             alarms: Vec::new(),
         }
+    }
+
+    /// Whether `other` is the same in every way, down to the letter case of its path.
+    pub fn is_identical(&self, other: &Self) -> bool {
+        self == other && self.path.as_str() == other.path.as_str()
     }
 
     /// Whether operators may write it.

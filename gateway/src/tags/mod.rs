@@ -17,6 +17,6 @@ pub use path::{PathError, TagPath, fold_case, is_name_character};
 pub use reference::{Property, Reference};
 pub use sampling::Sampling;
 pub use store::{
-    Absence, Archive, Change, Entry, ListedAlarm, Observed, Reading, Response, Store, Subscription,
-    Tag, WriteError,
+    Absence, AlarmChanges, Archive, Change, Entry, Observed, Reading, Response, Store,
+    Subscription, Tag, WriteError,
 };

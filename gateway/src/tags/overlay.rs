@@ -9,7 +9,7 @@ use crate::refusal::quote;
 const ANY: &str = "*";
 
 /// A path in which `*` stands for any one name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Pattern {
     /// The provider and then each name, with the case folded.
     parts: Vec<String>,
@@ -48,7 +48,7 @@ impl Pattern {
 }
 
 /// What one pattern gives to the tags of one type.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Overlay {
     /// Where it applies.
     pub pattern: Pattern,

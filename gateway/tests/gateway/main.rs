@@ -6,6 +6,7 @@ mod alarms;
 mod durability;
 mod embedding;
 mod feed;
+mod flood;
 mod frames;
 mod guests;
 mod headless;

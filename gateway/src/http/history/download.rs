@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 
 use super::sheet;
+use crate::http::background;
 use crate::refusal::{Code, Refusal};
 
 /// Where a file's rows come from.
@@ -36,7 +37,8 @@ pub(super) async fn respond(
     let mut first = sheet::head(columns);
     first.extend(pages.next().await?.unwrap_or_default());
     let rest = stream::try_unfold(pages, move |mut pages| async move {
-        match pages.next().await {
+        let (rows, pages) = background::run(async move { (pages.next().await, pages) }).await;
+        match rows {
             Ok(rows) => Ok(rows.map(|rows| (rows, pages))),
             Err(refusal) => {
                 tracing::warn!(

@@ -12,11 +12,11 @@ use tokio_modbus::{ExceptionCode, Request, Response, Slave};
 
 use super::blocks::Block;
 use super::{Address, Grouping, Layout, Table};
-use crate::plant::{Port, Report, Write, Writes};
+use crate::plant::{Points, Port, Report, Write, Writes};
 use crate::refusal::Code;
 
 /// A device's settings and points.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Client {
     /// `host:port`.
     pub address: String,
@@ -59,19 +59,8 @@ impl Client {
             port,
             writes: None,
         };
-        let points = (0..self.layouts.len()).collect();
-        let mut blocks = self.grouping.group(points, &self.layouts);
-        if blocks.is_empty() {
-            // Any answer to this, even an exception, shows that the device is there.
-            let (table, points) = (Table::Holding, Vec::new());
-            let span = 0..1;
-            blocks.push(Block {
-                table,
-                span,
-                points,
-            });
-        }
-        let mut blocks = blocks.into_iter().map(|block| (block, None)).collect();
+        let mut edits = port.edits();
+        let mut blocks = self.blocks(&edits.borrow_and_update());
         let mut rounds = interval(self.poll);
         rounds.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
@@ -83,10 +72,32 @@ impl Client {
             };
             tokio::select! {
                 biased;
+                _ = edits.changed() => {
+                    blocks = self.blocks(&edits.borrow_and_update());
+                    rounds.reset_immediately();
+                }
                 _ = rounds.tick() => blocks = connection.read_all(blocks).await?,
                 write = write => connection.write(write).await?,
             }
         }
+    }
+
+    /// The reads of one round.
+    fn blocks(&self, points: &Points) -> Blocks {
+        let mut blocks = self
+            .grouping
+            .group(points.numbers().collect(), points.modbus());
+        if blocks.is_empty() {
+            // Any answer to this, even an exception, shows that the device is there.
+            let (table, points) = (Table::Holding, Vec::new());
+            let span = 0..1;
+            blocks.push(Block {
+                table,
+                span,
+                points,
+            });
+        }
+        blocks.into_iter().map(|block| (block, None)).collect()
     }
 
     async fn connect(&self) -> Result<Context, Lost> {
@@ -134,7 +145,7 @@ impl Connection<'_> {
             let answer = self.read(&block).await?;
             let write = (self.writes.as_mut()).and_then(|writes| writes.next().now_or_never());
             if matches!(answer, Err(IllegalDataAddress | IllegalDataValue))
-                && let Some(parts) = client.grouping.split(&block, &client.layouts)
+                && let Some(parts) = client.grouping.split(&block, self.port.points().modbus())
             {
                 unread.extend(parts.into_iter().map(|part| (part, None)));
             } else {
@@ -151,6 +162,7 @@ impl Connection<'_> {
             self.writes = Some(self.port.up());
             for (block, answer) in &read {
                 answer.iter().for_each(|answer| self.report(block, answer));
+                tokio::task::yield_now().await;
             }
         }
         Ok(read)
@@ -187,8 +199,9 @@ impl Connection<'_> {
     }
 
     fn report(&self, block: &Block, answer: &Answer<Vec<u16>>) {
+        let points = self.port.points();
         let report = |&point: &usize| {
-            let layout = &self.client.layouts[point];
+            let layout = &points.modbus()[point];
             let (span, start) = (layout.span(), block.span.start);
             let exception = match answer {
                 Ok(words) => {
@@ -214,16 +227,17 @@ impl Connection<'_> {
         format!(
             "{} refused to {verb} {}, with exception {:02} ({exception}); check the address \
              against its register map.",
-            self.port.device().name,
+            self.port.name(),
             layout.address,
             u8::from(exception),
         )
     }
 
     async fn write(&mut self, write: Write) -> Result<(), Lost> {
-        let layout = &self.client.layouts[write.point];
+        let points = self.port.points();
+        let layout = &points.modbus()[write.point];
         let Ok(words) = layout.encode(&write.value) else {
-            let (path, _) = &self.port.device().tags[write.point];
+            let (path, _) = &points.device.tags[write.point];
             let format = format!("{:?}", layout.format).to_lowercase();
             let detail = format!("The value is beyond the {format} behind {path}; write less.");
             write.answer(Err(Code::BadValue.because(detail)));

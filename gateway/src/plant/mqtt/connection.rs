@@ -1,10 +1,13 @@
 //! One clean session on one socket. It never reconnects, and never sends anything twice.
 
+use std::collections::HashMap;
 use std::io;
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
-use rumqttc::{Connect, ConnectReturnCode, LastWill, Packet, PubAck, Publish, QoS, Subscribe};
+use rumqttc::{
+    Connect, ConnectReturnCode, LastWill, Packet, PubAck, Publish, QoS, Subscribe, Unsubscribe,
+};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::time::{Instant, sleep_until};
 
@@ -49,7 +52,9 @@ pub(super) struct Connection {
     frames: Frames,
     unsent: BytesMut,
     is_flushed: bool,
-    filters: Vec<String>,
+    /// The filters that were asked for, by packet id, until the broker answers.
+    filters: HashMap<u16, String>,
+    last_packet_id: u16,
     heard_at: Instant,
     ping_at: Instant,
     pings: u64,
@@ -72,7 +77,8 @@ impl Connection {
             frames: Frames::default(),
             unsent: BytesMut::new(),
             is_flushed: true,
-            filters: hello.filters.clone(),
+            filters: HashMap::new(),
+            last_packet_id: 0,
             heard_at: Instant::now(),
             ping_at: Instant::now() + broker.timeout / 3,
             pings: 0,
@@ -87,12 +93,29 @@ impl Connection {
             ..Connect::new(hello.client_id)
         }))?;
         while !matches!(connection.next().await?, Event::Accepted) {}
-        // One each, because brokers limit the filters in a packet.
-        for (filter, pkid) in hello.filters.into_iter().zip(1..) {
-            let request = Subscribe::new(filter, hello.qos);
-            connection.send(Packet::Subscribe(Subscribe { pkid, ..request }))?;
+        for filter in hello.filters {
+            connection.subscribe(filter, hello.qos)?;
         }
         Ok(connection)
+    }
+
+    /// Sends one packet for each filter, because brokers limit the filters in a packet.
+    pub(super) fn subscribe(&mut self, filter: String, qos: QoS) -> Result<(), String> {
+        let pkid = self.next_packet_id();
+        self.filters.insert(pkid, filter.clone());
+        let request = Subscribe::new(filter, qos);
+        self.send(Packet::Subscribe(Subscribe { pkid, ..request }))
+    }
+
+    pub(super) fn unsubscribe(&mut self, filter: String) -> Result<(), String> {
+        let (pkid, request) = (self.next_packet_id(), Unsubscribe::new(filter));
+        self.send(Packet::Unsubscribe(Unsubscribe { pkid, ..request }))
+    }
+
+    /// 0 is no id, and the highest is the will's.
+    fn next_packet_id(&mut self) -> u16 {
+        self.last_packet_id = self.last_packet_id % (u16::MAX - 1) + 1;
+        self.last_packet_id
     }
 
     /// Leaves `message` to be sent while [`Self::next`] is polled.
@@ -156,11 +179,10 @@ impl Connection {
                 self.pongs += 1;
                 return Ok(Some(Event::Pong(self.pongs)));
             }
-            Frame::Whole(Packet::SubAck(answer))
-                if answer.return_codes == [rumqttc::SubscribeReasonCode::Failure] =>
-            {
-                let filter = self.filters.get(usize::from(answer.pkid).wrapping_sub(1));
-                return Ok(filter.cloned().map(Event::Refused));
+            Frame::Whole(Packet::SubAck(answer)) => {
+                let is_refused = answer.return_codes == [rumqttc::SubscribeReasonCode::Failure];
+                let filter = self.filters.remove(&answer.pkid);
+                return Ok(filter.filter(|_| is_refused).map(Event::Refused));
             }
             Frame::Whole(_) => return Ok(None),
         };

@@ -50,14 +50,14 @@ impl fmt::Display for Url {
 }
 
 /// A node's id. It displays as it was written, in quotes.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Node {
     text: String,
     namespace: Namespace,
     identifier: Identifier,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum Namespace {
     Index(u16),
     Uri(String),

@@ -1,5 +1,6 @@
 //! A monitored item for each point. One that cannot be had is asked for again.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use opcua::client::services::{CreateMonitoredItems, DeleteMonitoredItems};
@@ -10,10 +11,11 @@ use opcua::types::{
 };
 use parking_lot::Mutex;
 use tagfrag_protocol::Quality;
+use tokio::sync::watch;
 
-use super::Client;
 use super::survey::Survey;
-use crate::plant::{Port, Report, opcua_types};
+use super::{Client, Node};
+use crate::plant::{Points, Port, Report, opcua_types};
 
 const RETRY: Duration = Duration::from_secs(2);
 /// Changes of one node that the server is asked to hold between two messages.
@@ -35,7 +37,7 @@ pub(super) struct Items<'a> {
     port: &'a Port,
     subscription: u32,
     batch: usize,
-    by_point: Mutex<Vec<Option<Item>>>,
+    by_point: Mutex<HashMap<usize, Item>>,
     /// Held while items are made, whose first values may overtake the answer that names them.
     pub making: tokio::sync::Mutex<()>,
 }
@@ -53,7 +55,7 @@ impl<'a> Items<'a> {
             port,
             subscription,
             batch: Survey { client, session }.batch().await?,
-            by_point: Mutex::new(vec![None; client.points.len()]),
+            by_point: Mutex::default(),
             making: tokio::sync::Mutex::default(),
         })
     }
@@ -64,20 +66,25 @@ impl<'a> Items<'a> {
     }
 
     pub fn get(&self, point: usize) -> Option<Item> {
-        self.by_point.lock()[point].clone()
+        self.by_point.lock().get(&point).cloned()
+    }
+
+    /// The node that the project gives for a point.
+    pub fn node(&self, point: usize) -> Node {
+        self.port.points().opcua()[point].node.clone()
     }
 
     /// Notes that a node was deleted. Not every server resumes its item when it comes back.
     pub fn note_gone(&self, point: usize) {
-        if let Some(item) = &mut self.by_point.lock()[point] {
+        if let Some(item) = self.by_point.lock().get_mut(&point) {
             item.is_gone = true;
         }
     }
 
-    /// Returns only if a whole request fails.
-    pub async fn keep_monitored(&self) -> String {
+    /// Follows the project's edits too. Returns only if a whole request fails.
+    pub async fn keep_monitored(&self, mut edits: watch::Receiver<Points>) -> String {
         loop {
-            tokio::time::sleep(RETRY).await;
+            let _ = tokio::time::timeout(RETRY, edits.changed()).await;
             if let Err(problem) = self.monitor_missing().await {
                 return problem;
             }
@@ -85,8 +92,14 @@ impl<'a> Items<'a> {
     }
 
     pub async fn monitor_missing(&self) -> Result<(), String> {
+        let in_force = self.port.points();
+        let mut retired: Vec<_> = self.by_point.lock().keys().copied().collect();
+        retired.retain(|&point| !in_force.has(point));
+        for points in retired.chunks(self.batch) {
+            self.delete(points).await?;
+        }
         let is_missing = |point: &usize| self.get(*point).is_none_or(|item| item.is_gone);
-        let missing: Vec<_> = (0..self.client.points.len()).filter(is_missing).collect();
+        let missing: Vec<_> = in_force.numbers().filter(is_missing).collect();
         if missing.is_empty() {
             return Ok(());
         }
@@ -95,7 +108,7 @@ impl<'a> Items<'a> {
             self.delete(points).await?;
             let (mut found, mut unknown) = (Vec::new(), Vec::new());
             for &point in points {
-                let node = &self.client.points[point].node;
+                let node = &in_force.opcua()[point].node;
                 match node.resolve(&namespaces) {
                     Some(id) => found.push((point, id)),
                     None => unknown.push(Report::bad(
@@ -114,7 +127,7 @@ impl<'a> Items<'a> {
     }
 
     async fn delete(&self, points: &[usize]) -> Result<(), String> {
-        let take = |point: &usize| Some(self.by_point.lock()[*point].take()?.id);
+        let take = |point: &usize| Some(self.by_point.lock().remove(point)?.id);
         let ids: Vec<_> = points.iter().filter_map(take).collect();
         if !ids.is_empty() {
             let request = DeleteMonitoredItems::new(self.subscription, self.session);
@@ -125,7 +138,8 @@ impl<'a> Items<'a> {
     }
 
     async fn create(&self, nodes: Vec<(usize, NodeId)>) -> Result<(), String> {
-        let is_writable = |(point, _): &&(usize, _)| self.client.points[*point].is_writable;
+        let points = self.port.points();
+        let is_writable = |(point, _): &&(usize, _)| points.opcua()[*point].is_writable;
         let writable = nodes.iter().filter(is_writable);
         let writable: Vec<_> = writable.map(|(_, node)| node.clone()).collect();
         let mut kinds = self.survey().kinds(&writable).await?.into_iter();
@@ -139,17 +153,18 @@ impl<'a> Items<'a> {
         let answer = answer.map_err(|error| self.client.failure("monitor the nodes", &error))?;
         let mut refused = Vec::new();
         for ((point, node), created) in nodes.into_iter().zip(answer.results) {
-            let is_writable = self.client.points[point].is_writable;
+            let is_writable = points.opcua()[point].is_writable;
             let kind = is_writable.then(|| kinds.next()).flatten().flatten();
             match created.result.status_code {
                 status if status.is_bad() => refused.push(self.bad(point, status)),
                 _ => {
-                    self.by_point.lock()[point] = Some(Item {
+                    let item = Item {
                         node,
                         kind,
                         id: created.result.monitored_item_id,
                         is_gone: false,
-                    });
+                    };
+                    self.by_point.lock().insert(point, item);
                 }
             }
         }
@@ -174,15 +189,12 @@ impl<'a> Items<'a> {
     /// The point that a notification's handle stands for, if it is being monitored.
     pub fn point(&self, handle: u32) -> Option<usize> {
         let point = handle.checked_sub(1)? as usize;
-        self.by_point.lock().get(point)?.as_ref().map(|_| point)
+        self.by_point.lock().contains_key(&point).then_some(point)
     }
 
     /// What a bad status means for a point.
     pub fn bad(&self, point: usize, status: StatusCode) -> Report {
-        let (node, quality) = (
-            &self.client.points[point].node,
-            opcua_types::quality(status),
-        );
+        let (node, quality) = (self.node(point), opcua_types::quality(status));
         let advice = match StatusCode::from_category(status.sub_code()) {
             _ if quality == Quality::BAD_NOT_FOUND => "check the node id",
             StatusCode::BadAttributeIdInvalid => "name a variable, not a folder or an object",

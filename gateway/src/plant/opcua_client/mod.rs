@@ -31,7 +31,7 @@ use super::{Password, Port};
 const FAREWELL: Duration = Duration::from_millis(250);
 
 /// A device's settings and points.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Client {
     /// Where the server is.
     pub url: Url,
@@ -52,7 +52,7 @@ pub struct Client {
 }
 
 /// Where a tag is in the server.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Point {
     /// Its node.
     pub node: Node,
@@ -87,11 +87,12 @@ impl Client {
     ) -> Result<std::convert::Infallible, String> {
         let subscription = Subscription::create(self, session).await?;
         let items = Items::new(self, session, port, subscription.id).await?;
+        let edits = port.edits();
         items.monitor_missing().await?;
         let writes = port.up();
         Err(tokio::select! {
             problem = subscription.receive(self, session, port, &items) => problem,
-            problem = items.keep_monitored() => problem,
+            problem = items.keep_monitored(edits) => problem,
             problem = write::serve(self, session, port, &items, writes) => problem,
         })
     }

@@ -80,25 +80,20 @@ impl Subscription {
                     return lost(change.status);
                 }
                 if let Some(changes) = data.into_inner_as::<DataChangeNotification>() {
-                    report(
-                        client,
-                        port,
-                        items,
-                        changes.monitored_items.unwrap_or_default(),
-                    );
+                    report(port, items, changes.monitored_items.unwrap_or_default());
                 }
             }
         }
     }
 }
 
-fn report(client: &Client, port: &Port, items: &Items, changes: Vec<MonitoredItemNotification>) {
+fn report(port: &Port, items: &Items, changes: Vec<MonitoredItemNotification>) {
     let mut reports = Vec::new();
     for change in changes {
         let Some(point) = items.point(change.client_handle) else {
             continue;
         };
-        let report = reading(client, items, point, change.value);
+        let report = reading(items, point, change.value);
         if report.quality == Quality::BAD_NOT_FOUND {
             items.note_gone(point);
         }
@@ -107,9 +102,8 @@ fn report(client: &Client, port: &Port, items: &Items, changes: Vec<MonitoredIte
     port.report_in_order(reports);
 }
 
-fn reading(client: &Client, items: &Items, point: usize, data: DataValue) -> Report {
+fn reading(items: &Items, point: usize, data: DataValue) -> Report {
     let status = data.status.unwrap_or(StatusCode::Good);
-    let node = &client.points[point].node;
     let value = data.value.unwrap_or_default();
     let report = match opcua_types::value(&value) {
         _ if status.is_bad() => items.bad(point, status),
@@ -118,10 +112,12 @@ fn reading(client: &Client, items: &Items, point: usize, data: DataValue) -> Rep
             ..Report::good(point, value)
         },
         Err(_) if value.is_empty() => {
+            let node = items.node(point);
             let problem = format!("{node} has no value; give it one in the server.");
             Report::bad(point, Quality::BAD, problem)
         }
         Err(what) => {
+            let node = items.node(point);
             let problem = format!("{node} holds {what}, which a tag cannot; name a simple value.");
             Report::bad(point, Quality::ERROR_TYPE_CONVERSION, problem)
         }

@@ -18,7 +18,7 @@ pub(super) async fn serve(
 ) -> String {
     loop {
         let write = writes.next().await;
-        let value = match prepare(client, port, items, &write) {
+        let value = match prepare(port, items, &write) {
             Ok(value) => value,
             Err(refusal) => {
                 write.answer(Err(refusal));
@@ -35,7 +35,7 @@ pub(super) async fn serve(
             Err(error) if is_refusal(error.status()) => error.status(),
             Err(error) => return client.failure("answer a write", &error),
         };
-        let (device, node) = (&port.device().name, &client.points[write.point].node);
+        let (device, node) = (port.name(), items.node(write.point));
         write.answer(match status.is_good() {
             true => Ok(()),
             false => Err(Code::DeviceRefused.because(format!(
@@ -57,13 +57,8 @@ fn is_refusal(status: StatusCode) -> bool {
     )
 }
 
-fn prepare(
-    client: &Client,
-    port: &Port,
-    items: &Items,
-    write: &Write,
-) -> Result<WriteValue, Refusal> {
-    let (device, node) = (port.device(), &client.points[write.point].node);
+fn prepare(port: &Port, items: &Items, write: &Write) -> Result<WriteValue, Refusal> {
+    let (device, node) = (port.points().device, items.node(write.point));
     let (path, data_type) = &device.tags[write.point];
     let item = items.get(write.point).ok_or_else(|| {
         Code::DeviceRefused.because(format!(

@@ -83,6 +83,12 @@ impl Devices {
         names
     }
 
+    /// The names of those that are MQTT brokers.
+    pub(super) fn brokers(&self) -> Vec<&str> {
+        let names = self.mqtt.iter().map(Protocol::name);
+        names.map(|name| name.get_ref().as_str()).collect()
+    }
+
     pub(super) fn build(&self, tags: &[Declared], faults: &mut Faults) -> Vec<Device> {
         let mut devices = build(&self.modbus, tags, faults);
         devices.extend(build(&self.opcua, tags, faults));

@@ -116,6 +116,12 @@ impl FromStr for Expression {
     }
 }
 
+impl PartialEq for Expression {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text && self.inputs == other.inputs
+    }
+}
+
 impl From<Reference> for Expression {
     fn from(reference: Reference) -> Self {
         Self {

@@ -1,6 +1,6 @@
-//! The store's list of alarms, and everything that moves them.
+//! Everything that moves the store's alarms, and the record of which have moved.
 
-use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use tagfrag_protocol::{Alarm, Event};
 
@@ -9,14 +9,8 @@ use super::{Entry, Store, kept};
 use crate::alarms::{AlarmState, Step};
 use crate::tags::TagPath;
 
-/// An activation, with the path by which access to it is decided.
-#[derive(Clone, Debug)]
-pub struct ListedAlarm {
-    /// The tag that it watches.
-    pub source: TagPath,
-    /// The activation as clients see it.
-    pub alarm: Alarm,
-}
+/// For each tag whose alarms have moved, all the activations that it now has listed.
+pub type AlarmChanges = HashMap<TagPath, Vec<Alarm>>;
 
 /// What an operator does to an activation.
 #[derive(Clone, Copy, Debug)]
@@ -28,37 +22,46 @@ pub enum Response {
 }
 
 impl Store {
-    /// Every activation that is active, unacknowledged or holds a shelf: shelved ones last, and
-    /// otherwise by priority, then active before clear, then newest first.
-    pub fn alarms(&self) -> Vec<ListedAlarm> {
-        let mut list = Vec::new();
-        let tag = |path| self.get(path).or(self.absent.get(path));
-        for tag in self.alarming.iter().filter_map(tag) {
-            let source = &tag.definition().path;
-            for state in &tag.alarms {
-                let memory = state.memory();
-                list.extend(memory.activations.iter().rev().map(|each| ListedAlarm {
-                    source: source.clone(),
-                    alarm: Alarm {
-                        id: each.id.clone(),
-                        name: state.definition().name.clone(),
-                        source: source.to_string(),
-                        priority: state.definition().priority,
-                        active: each.active,
-                        acked: each.acked,
-                        active_at: each.active_at,
-                        acked_by: each.acked_by.clone(),
-                        acked_at: each.acked_at,
-                        shelved_until: memory.shelf.as_ref().map(|shelf| shelf.until),
-                    },
-                }));
-            }
+    /// The activations on one tag that are active, unacknowledged or hold a shelf.
+    pub fn alarms_of(&self, path: &TagPath) -> Vec<Alarm> {
+        let Some(tag) = self.get(path).or(self.absent.get(path)) else {
+            return Vec::new();
+        };
+        let mut alarms = Vec::new();
+        for state in &tag.alarms {
+            let memory = state.memory();
+            alarms.extend(memory.activations.iter().rev().map(|each| Alarm {
+                id: each.id.clone(),
+                name: state.definition().name.clone(),
+                source: tag.definition().path.to_string(),
+                priority: state.definition().priority,
+                active: each.active,
+                acked: each.acked,
+                active_at: each.active_at,
+                acked_by: each.acked_by.clone(),
+                acked_at: each.acked_at,
+                shelved_until: memory.shelf.as_ref().map(|shelf| shelf.until),
+            }));
         }
-        list.sort_by_key(|ListedAlarm { alarm, .. }| {
-            let is_loud = alarm.shelved_until.is_none();
-            Reverse((is_loud, alarm.priority, alarm.active, alarm.active_at))
-        });
-        list
+        alarms
+    }
+
+    /// Hands over what has moved since the last call. The store keeps no list of all alarms, because
+    /// sorting and copying one would hold up a pause.
+    pub fn take_alarm_changes(&mut self) -> AlarmChanges {
+        std::mem::take(&mut self.alarm_changes)
+    }
+
+    /// Records the present activations of these tags for [`Self::take_alarm_changes`].
+    pub(super) fn note_alarm_changes(&mut self, paths: Vec<TagPath>) {
+        if paths.is_empty() {
+            return;
+        }
+        for path in paths {
+            let alarms = self.alarms_of(&path);
+            self.alarm_changes.insert(path, alarms);
+        }
+        self.archive.alarms_moved();
     }
 
     /// Responds to activations, each given by its tag and id, as one change.
@@ -123,7 +126,8 @@ impl Store {
             work.entries.push(kept::alarm(&source, alarm));
         }
         if moved {
-            (tag.alarms_moved_at, work.alarms_moved) = (now, true);
+            tag.alarms_moved_at = now;
+            work.alarms_moved.push(source.clone());
             let mut alarms = tag.alarms.iter();
             if alarms.any(|alarm| !alarm.memory().activations.is_empty()) {
                 self.alarming.insert(source);

@@ -17,12 +17,14 @@ pub enum Entry {
     Held(TagPath, Option<Sample>),
 }
 
-/// The store's disk and alarm clock. Neither call may block.
+/// The store's disk, its timer and its list of alarms. No call may block.
 pub trait Archive: Send {
     /// Takes all that one change left to be stored.
     fn store(&self, entries: Vec<Entry>);
     /// Hears that [`Store::deadline`](super::Store::deadline) has come nearer.
     fn wake(&self);
+    /// Hears that [`Store::take_alarm_changes`](super::Store::take_alarm_changes) has more to give.
+    fn alarms_moved(&self) {}
 }
 
 /// For a store that is only a rehearsal.

@@ -12,7 +12,9 @@ impl Store {
     pub(super) fn define(&mut self, definition: TagDefinition, now: i64, work: &mut Work) {
         let path = definition.path.clone();
         work.roots.insert(path.clone());
-        work.alarms_moved |= self.alarming.contains(&path);
+        if self.alarming.contains(&path) {
+            work.alarms_moved.push(path.clone());
+        }
         let wanted = definition.alarms.iter().filter(|alarm| alarm.enabled);
         let wanted: Vec<_> = wanted.cloned().collect();
         // Another project may have defined the alarms that this tag had before the start.

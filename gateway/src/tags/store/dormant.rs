@@ -87,6 +87,6 @@ impl Store {
         } else {
             self.alarming.remove(path);
         }
-        work.alarms_moved = true;
+        work.alarms_moved.push(path.clone());
     }
 }

@@ -15,7 +15,7 @@ use crate::tags::{DataType, Origin, TagDefinition, TagPath};
 const VALUE: &str = "value:";
 
 /// How long the tags of absent alarms have stayed away since the start.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Absence {
     /// The alarms stay as they are.
     Short,
@@ -79,6 +79,7 @@ impl Store {
         tag.alarms.push(AlarmState::new(definition, kept.memory));
         self.alarming.insert(path.clone());
         self.schedule(&path);
+        self.note_alarm_changes(vec![path]);
         Some(())
     }
 

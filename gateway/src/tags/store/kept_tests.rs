@@ -52,10 +52,16 @@ fn a_clock_that_is_set_neither_fires_nor_starves_a_delay() {
         let (mut store, _entries) = start(vec![tag(1000)]);
         store.shift(step, step);
         store.advance(step + 999);
-        assert!(store.alarms().is_empty());
+        assert!(store.alarms_of(&"[t]A".parse().unwrap()).is_empty());
         assert_eq!(store.deadline(), Some(step + 1000));
         store.advance(step + 1000);
-        assert_eq!((store.alarms().len(), store.deadline()), (1, None));
+        assert_eq!(
+            (
+                store.alarms_of(&"[t]A".parse().unwrap()).len(),
+                store.deadline()
+            ),
+            (1, None)
+        );
     }
 }
 
@@ -70,8 +76,8 @@ fn an_alarm_whose_tag_stays_away_clears_and_in_the_end_goes() {
     }
     let mut review = |absence| {
         store.review_absent(|_| Some(tag(0)), absence, 0);
-        let listed = store.alarms().into_iter();
-        listed.map(|each| each.alarm.active).collect::<Vec<_>>()
+        let listed = store.alarms_of(&"[t]A".parse().unwrap()).into_iter();
+        listed.map(|each| each.active).collect::<Vec<_>>()
     };
     assert_eq!(review(Absence::Short), [true]);
     assert_eq!(review(Absence::Long), [false]);

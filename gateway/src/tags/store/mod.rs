@@ -4,6 +4,7 @@
 //! - A change, the alarms that it moves and every expression that depends on either settle before
 //!   any subscriber hears. Each expression is evaluated at most once per change.
 //! - Subscribers hear of every change, in order, during the call that made it. They must not block.
+//! - A change costs as much as the tags that it affects, however many tags and alarms there are.
 //! - A value that is not null has its tag's type.
 //! - All that a change leaves to be stored reaches the [`Archive`] in one call.
 
@@ -28,7 +29,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tagfrag_protocol::{Event, EventKind, Quality, Value};
 
-pub use self::alarms::{ListedAlarm, Response};
+pub use self::alarms::{AlarmChanges, Response};
 pub use self::archive::{Archive, Entry};
 use self::dependents::Dependents;
 pub use self::kept::Absence;
@@ -49,6 +50,7 @@ pub struct Store {
     watches: Watches,
     /// The tags that have an alarm to list.
     alarming: BTreeSet<TagPath>,
+    alarm_changes: AlarmChanges,
     activation_ids: ActivationIds,
     /// Stand-ins that hold the alarms from before a restart, until their tags appear.
     absent: BTreeMap<TagPath, Tag>,
@@ -111,6 +113,7 @@ impl Store {
             dependents: Dependents::default(),
             watches: Watches::default(),
             alarming: BTreeSet::new(),
+            alarm_changes: AlarmChanges::new(),
             activation_ids: ids,
             absent: BTreeMap::new(),
             restored: HashMap::new(),
@@ -129,6 +132,11 @@ impl Store {
     /// The tags whose paths start with `prefix` and sort past `after`, in order, ignoring case.
     pub fn browse(&self, prefix: &str, after: Option<&TagPath>) -> impl Iterator<Item = &Tag> {
         self.tags.browse(prefix, after)
+    }
+
+    /// Whether an expression tag or a subscription reads `path`.
+    pub fn is_read(&self, path: &TagPath) -> bool {
+        self.dependents.of(path).next().is_some() || self.watches.reads(path)
     }
 
     /// `value` as its tag's type, if operators may write that tag.

@@ -3,6 +3,7 @@
 use tagfrag_protocol::{Quality, Sample, Value};
 
 use super::Store;
+use crate::alarms::{QualityCause, is_bad};
 use crate::tags::{Expression, Property, Reference, TagPath};
 
 /// A sample, with a sentence if it is bad for a reason that somebody can put right.
@@ -12,6 +13,8 @@ pub struct Reading {
     pub sample: Sample,
     /// The missing tag or the failed evaluation behind it.
     pub problem: Option<String>,
+    /// Why it is not good, as far as that matters to alarms.
+    pub cause: QualityCause,
 }
 
 pub(super) fn not_found(path: &TagPath) -> String {
@@ -28,6 +31,7 @@ impl Reading {
                 timestamp,
             },
             problem: None,
+            cause: QualityCause::Other,
         }
     }
 
@@ -48,6 +52,7 @@ impl Reading {
         self.sample.value != other.sample.value
             || self.sample.quality != other.sample.quality
             || self.problem != other.problem
+            || self.cause != other.cause
     }
 }
 
@@ -69,8 +74,12 @@ impl Store {
     pub(super) fn evaluate(&self, expression: &Expression, now: i64) -> Reading {
         let mut values = Vec::new();
         let (mut quality, mut problem, mut newest) = (Quality::GOOD, None, None);
+        let mut doubts = Vec::new();
         for input in expression.inputs() {
             let reading = self.read(input, now);
+            if !reading.sample.quality.is_good() {
+                doubts.push((is_bad(reading.sample.quality), reading.cause));
+            }
             if quality.worst(reading.sample.quality) != quality {
                 (quality, problem) = (reading.sample.quality, reading.problem);
             }
@@ -78,9 +87,17 @@ impl Store {
             values.push(reading.sample.value);
         }
         let timestamp = newest.unwrap_or(now);
+        // A cause carries over only if it explains every input that is as doubtful as the result.
+        doubts.retain(|(is_input_bad, _)| *is_input_bad == is_bad(quality));
+        doubts.dedup();
+        let cause = match doubts[..] {
+            [(_, cause)] => cause,
+            _ => QualityCause::Other,
+        };
         match expression.evaluate(&values) {
             Ok(value) => Reading {
                 problem,
+                cause,
                 ..Reading::new(value, quality, timestamp)
             },
             Err(error) => {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use tagfrag_protocol::{Quality, Sample, Value};
 
 use super::{Entry, Reading, Store, Tag};
+use crate::alarms::QualityCause;
 use crate::tags::{Origin, TagPath};
 
 /// A change that is on its way through the store.
@@ -14,7 +15,8 @@ pub(super) struct Work {
     pub(super) roots: BTreeSet<TagPath>,
     /// The readings that some of those are to take.
     values: HashMap<TagPath, Reading>,
-    pub(super) alarms_moved: bool,
+    /// The tags whose listed activations may differ from before.
+    pub(super) alarms_moved: Vec<TagPath>,
     /// The tags that were defined or removed, or whose reading moved.
     pub(super) changed: Vec<TagPath>,
     /// What it leaves to be stored.
@@ -70,10 +72,12 @@ impl Store {
         if !work.entries.is_empty() {
             self.archive.store(work.entries);
         }
-        self.notify(&affected, work.alarms_moved, now);
+        self.notify(&affected, now);
         self.tell_observers(&work.changed);
+        let has_alarm_moved = !work.alarms_moved.is_empty();
+        self.note_alarm_changes(work.alarms_moved);
         let mut tags = affected.iter().filter_map(|path| self.get(path));
-        work.alarms_moved || tags.any(|tag| tag.definition().history)
+        has_alarm_moved || tags.any(|tag| tag.definition().history)
     }
 
     /// Everything downstream of `roots`, with how many of its inputs are also downstream.
@@ -95,7 +99,12 @@ impl Store {
         let tag = self.get(path)?;
         let definition = tag.definition();
         let Origin::Expression(expression) = &definition.origin else {
-            return Some(given.unwrap_or_else(|| tag.reading.clone()));
+            let mut reading = given.unwrap_or_else(|| tag.reading.clone());
+            // Of the gateway's own tags, only a player's stats are ever less than good.
+            if matches!(definition.origin, Origin::Provider) && !reading.sample.quality.is_good() {
+                reading.cause = QualityCause::PlayerOffline;
+            }
+            return Some(reading);
         };
         let mut reading = self.evaluate(expression, now);
         // An input's older time would put a new tag's first sample before its last gap in history.
@@ -137,7 +146,10 @@ impl Store {
             let samples = tag.sampler.offer(&sample, &sampling, now);
             work.record(tag, samples);
         }
-        self.move_alarms(path, now, work, |alarm, step| alarm.observe(&sample, step));
+        let cause = tag.reading.cause;
+        self.move_alarms(path, now, work, |alarm, step| {
+            alarm.observe(&sample, cause, step);
+        });
     }
 
     /// Follows inputs among the `stuck` tags until one comes round again.

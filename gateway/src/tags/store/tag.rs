@@ -3,7 +3,7 @@
 use tagfrag_protocol::{Quality, Sample, Value};
 
 use super::Reading;
-use crate::alarms::{Activation, AlarmState};
+use crate::alarms::{Activation, AlarmState, QualityCause};
 use crate::tags::sampling::Sampler;
 use crate::tags::{Origin, Property, Sampling, TagDefinition};
 
@@ -57,12 +57,15 @@ impl Tag {
         let memories = || self.alarms.iter().map(AlarmState::memory);
         // With no word from a device, nobody knows whether its alarms should be active.
         let is_blind = self.reads_device || sample.quality == Quality::BAD_NOT_CONNECTED;
-        let quality = if is_blind {
-            sample.quality
+        let (quality, cause) = if is_blind {
+            (sample.quality, self.reading.cause)
         } else {
-            Quality::GOOD
+            (Quality::GOOD, QualityCause::Other)
         };
-        let number = |n: usize| Reading::new(Value::Int(n as i64), quality, self.alarms_moved_at);
+        let number = |n: usize| Reading {
+            cause,
+            ..Reading::new(Value::Int(n as i64), quality, self.alarms_moved_at)
+        };
         let count = |counts: fn(&&Activation) -> bool| {
             let loud = memories().filter(|each| each.shelf.is_none());
             number(

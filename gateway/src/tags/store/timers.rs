@@ -41,7 +41,7 @@ impl Store {
                 alarm.shift(milliseconds);
                 if alarm.memory().shelf.is_some() {
                     work.entries.push(kept::alarm(path, alarm));
-                    work.alarms_moved = true;
+                    work.alarms_moved.push(path.clone());
                 }
             }
             paths.extend(tag.deadline.map(|_| path.clone()));

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::{Dependents, ListedAlarm, Reading, Store, Tag};
+use super::{Dependents, Reading, Store, Tag};
 use crate::tags::{Expression, TagPath};
 
-type Listener<T> = Box<dyn Fn(&T) + Send>;
+type Listener = Box<dyn Fn(&Reading) + Send>;
 type Observer = Box<dyn Fn(&[Observed]) + Send>;
 type Permit = Box<dyn Fn() -> bool + Send>;
 
@@ -18,7 +18,7 @@ pub type Observed<'a> = (&'a TagPath, Option<&'a Tag>);
 #[must_use]
 pub struct Subscription {
     number: u64,
-    /// The expression's identity, or `None` for the list of alarms and for observers.
+    /// The expression's identity, or `None` for an observer.
     key: Option<Arc<str>>,
 }
 
@@ -26,28 +26,24 @@ pub struct Subscription {
 struct Watch {
     expression: Expression,
     last: Reading,
-    listeners: BTreeMap<u64, Listener<Reading>>,
+    listeners: BTreeMap<u64, Listener>,
 }
 
 #[derive(Default)]
 pub(super) struct Watches {
     by_key: HashMap<Arc<str>, Watch>,
     dependents: Dependents<Arc<str>>,
-    alarm_listeners: BTreeMap<u64, Listener<[ListedAlarm]>>,
     observers: BTreeMap<u64, Observer>,
     /// What says whether a subscription may go on, by its number, with its key.
-    permits: HashMap<u64, (Option<Arc<str>>, Permit)>,
+    permits: BTreeMap<u64, (Option<Arc<str>>, Permit)>,
     count: u64,
 }
 
-impl Subscription {
-    /// Whether it is to the alarms, and not to a tag or an expression.
-    pub fn is_to_alarms(&self) -> bool {
-        self.key.is_none()
-    }
-}
-
 impl Watches {
+    pub(super) fn reads(&self, path: &TagPath) -> bool {
+        self.dependents.of(path).next().is_some()
+    }
+
     fn subscription(&mut self, key: Option<Arc<str>>) -> Subscription {
         self.count += 1;
         let number = self.count;
@@ -80,18 +76,6 @@ impl Store {
         subscription
     }
 
-    /// Gives `listener` the present list of alarms, and then the list after each change.
-    pub fn subscribe_to_alarms(
-        &mut self,
-        listener: impl Fn(&[ListedAlarm]) + Send + 'static,
-    ) -> Subscription {
-        listener(&self.alarms());
-        let subscription = self.watches.subscription(None);
-        let listeners = &mut self.watches.alarm_listeners;
-        listeners.insert(subscription.number, Box::new(listener));
-        subscription
-    }
-
     /// Gives `observer` the tags that each change touched, whoever may read them.
     pub fn observe(&mut self, observer: impl Fn(&[Observed]) + Send + 'static) -> Subscription {
         let subscription = self.watches.subscription(None);
@@ -116,14 +100,20 @@ impl Store {
         self.watches.permits.contains_key(&subscription.number)
     }
 
-    /// Ends the subscriptions that have lost their permit, and sends the list of alarms again, since
-    /// its listeners may now see more or less of it.
-    pub fn review_subscriptions(&mut self) {
-        let lost = self.watches.permits.extract_if(|_, (_, permit)| !permit());
-        for (number, (key, _)) in lost.collect::<Vec<_>>() {
+    /// Asks the permits of at most `count` subscriptions, from the number `first` on, and ends those
+    /// that have lost theirs. Returns the number to go on from, unless it has reached the last.
+    pub fn review_subscriptions(&mut self, first: u64, count: usize) -> Option<u64> {
+        let mut permits = self.watches.permits.range(first..);
+        let batch = permits.by_ref().take(count);
+        let lost = batch.filter(|(_, (_, permit))| !permit());
+        let lost: Vec<_> = lost
+            .map(|(&number, (key, _))| (number, key.clone()))
+            .collect();
+        let next = permits.next().map(|(&number, _)| number);
+        for (number, key) in lost {
             self.unsubscribe(Subscription { number, key });
         }
-        self.tell_alarms();
+        next
     }
 
     /// Ends a subscription, and frees its expression if it was the last.
@@ -131,7 +121,6 @@ impl Store {
         let watches = &mut self.watches;
         watches.permits.remove(&number);
         let Some(key) = key else {
-            watches.alarm_listeners.remove(&number);
             watches.observers.remove(&number);
             return;
         };
@@ -154,7 +143,7 @@ impl Store {
         self.watches.by_key.contains_key(&*expression.identity())
     }
 
-    pub(super) fn notify(&mut self, affected: &[TagPath], alarms_moved: bool, now: i64) {
+    pub(super) fn notify(&mut self, affected: &[TagPath], now: i64) {
         let dependents = &self.watches.dependents;
         let keys = affected.iter().flat_map(|path| dependents.of(path));
         for key in keys.cloned().collect::<BTreeSet<_>>() {
@@ -166,9 +155,6 @@ impl Store {
                 watch.last = reading;
             }
         }
-        if alarms_moved {
-            self.tell_alarms();
-        }
     }
 
     pub(super) fn tell_observers(&self, changed: &[TagPath]) {
@@ -176,14 +162,6 @@ impl Store {
         if !observers.is_empty() && !changed.is_empty() {
             let tags: Vec<_> = changed.iter().map(|path| (path, self.get(path))).collect();
             observers.values().for_each(|tell| tell(&tags));
-        }
-    }
-
-    fn tell_alarms(&self) {
-        let listeners = &self.watches.alarm_listeners;
-        if !listeners.is_empty() {
-            let alarms = self.alarms();
-            listeners.values().for_each(|tell| tell(&alarms));
         }
     }
 }

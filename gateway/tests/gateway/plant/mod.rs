@@ -1,5 +1,7 @@
 //! The plant protocols, against other people's implementations of them.
 
+mod alarms;
+mod edits;
 mod modbus;
 mod mqtt;
 mod opcua_client;
@@ -11,6 +13,11 @@ use crate::support::{Client, eventually};
 
 const GOOD: u16 = 192;
 const NOT_CONNECTED: u16 = 522;
+
+/// A project of `toml`, in which anonymous callers are operators.
+fn open_project(toml: &str) -> String {
+    format!("access.anonymous_role = 'operator'\n{toml}")
+}
 
 /// Waits for a tag's value and quality, and returns all that the gateway says of it.
 #[track_caller]

@@ -3,20 +3,16 @@
 use serde_json::{Value, json};
 use tagfrag_peers::opcua::{PASSWORD, Press};
 
-use super::{GOOD, NOT_CONNECTED, until, until_error, until_state};
+use super::{GOOD, NOT_CONNECTED, open_project, until, until_error, until_state};
 use crate::support::{Gateway, Page, Site, assert_says, eventually};
 
 const TRIGGER: &str = "[default]Press/Trigger";
 const SPEED: &str = "[default]Press/Speed";
 const LOGIN: &str = "username = \"tagfrag\"\npassword_file = \"press.password\"";
 
-fn project(device: &str) -> String {
-    format!("access.anonymous_role = 'operator'\n{device}")
-}
-
 fn with_open(press: &Press, timeout: &str, more: &str) -> Gateway {
     let device = press.example(timeout).replace(LOGIN, "security = 'none'");
-    let gateway = Site::with_project(&project(&(device + more))).serve(&[]);
+    let gateway = Site::with_project(&open_project(&(device + more))).serve(&[]);
     until(&gateway, SPEED, 0, GOOD);
     gateway
 }
@@ -90,7 +86,7 @@ fn values_keep_their_order_status_and_time_and_a_bad_node_spoils_only_its_tag() 
 fn nothing_is_read_until_both_trust_each_other_and_the_password_is_right() {
     let press = Press::start(true);
     let device = press.example("30s");
-    let site = Site::with_project(&project(&device));
+    let site = Site::with_project(&open_project(&device));
     site.put("project/press.password", "not-the-password");
     let gateway = site.serve(&[]);
     until_error(&gateway, "Press", "is not trusted");
@@ -105,7 +101,7 @@ fn nothing_is_read_until_both_trust_each_other_and_the_password_is_right() {
     site.put("project/press.password", format!("{PASSWORD}\r\n"));
     until(&gateway, SPEED, 0, GOOD);
 
-    let with = |keys: &str| project(&device.replace(LOGIN, &format!("{LOGIN}\n{keys}")));
+    let with = |keys: &str| open_project(&device.replace(LOGIN, &format!("{LOGIN}\n{keys}")));
     gateway.edit(&with("policy = 'Aes128_Sha256_RsaOaep'"));
     until_error(&gateway, "Press", "does not offer the security");
     gateway.edit(&with("security = 'sign'"));

@@ -72,7 +72,7 @@ impl Game {
         let sources = holders.filter_map(|source| match source {
             Source::Tag(path) => Some(fact("tag", &path)),
             Source::Expr(expression) => Some(fact("expr", &expression)),
-            Source::Alarms => None,
+            Source::Alarms | Source::AlarmTable { .. } => None,
         });
         let others = self.props.get(Output::PausedBy).list().iter();
         sources

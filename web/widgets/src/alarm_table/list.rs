@@ -1,7 +1,10 @@
 //! The rows of the alarms that are active, unacknowledged or shelved.
 
-use tagfrag_dom::{set_attribute, set_flag};
-use tagfrag_protocol::Alarm;
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use tagfrag_dom::{Timer, set_attribute, set_flag};
+use tagfrag_protocol::{Alarm, AlarmRow};
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 
@@ -9,7 +12,10 @@ use super::append_name;
 use crate::{append, moment};
 
 /// The most urgent ones are shown, and the rest are counted.
-pub const MAX_ROWS: usize = 200;
+pub const MAX_ROWS: u32 = 200;
+/// How long the rows stay where they are after an operator has acted on one. It outlasts a double
+/// click, whose second half would otherwise hit the row that slides under the pointer.
+const STILL_MS: f64 = 700.0;
 
 const SHELVES: [(&str, &str); 4] = [
     ("Shelve", ""),
@@ -18,8 +24,64 @@ const SHELVES: [(&str, &str); 4] = [
     ("8 h", "28800"),
 ];
 
+/// The table's body, and the alarms that it is to show.
+pub struct Rows {
+    body: Element,
+    alarms: RefCell<Vec<Alarm>>,
+    is_held: Cell<bool>,
+    release: Timer,
+}
+
+impl Rows {
+    pub fn new(body: Element) -> Rc<Self> {
+        Rc::new_cyclic(|weak: &Weak<Self>| {
+            let weak = weak.clone();
+            Self {
+                body,
+                alarms: RefCell::default(),
+                is_held: Cell::new(false),
+                release: Timer::new(move || weak.upgrade().iter().for_each(|rows| rows.draw())),
+            }
+        })
+    }
+
+    /// Takes a change from the gateway.
+    pub fn change(&self, is_first: bool, remove: &[String], insert: Vec<AlarmRow>) {
+        let mut alarms = self.alarms.borrow_mut();
+        alarms.retain(|alarm| !is_first && !remove.contains(&alarm.id));
+        for AlarmRow { at, alarm } in insert {
+            let at = alarms.len().min(at as usize);
+            alarms.insert(at, alarm);
+        }
+        drop(alarms);
+        if !self.is_held.get() {
+            self.draw();
+        }
+    }
+
+    /// Empties the table at once, since its alarms are no longer known.
+    pub fn clear(&self) {
+        self.alarms.take();
+        self.draw();
+    }
+
+    /// Keeps every row in its place for a moment, with the row of `control` out of use.
+    pub fn hold_still(&self, control: &Element) {
+        if let Ok(Some(row)) = control.closest("tr") {
+            set_flag(&row, "inert", true);
+        }
+        self.is_held.set(true);
+        self.release.after(STILL_MS);
+    }
+
+    fn draw(&self) {
+        self.is_held.set(false);
+        let _ = show(&self.body, &self.alarms.borrow());
+    }
+}
+
 /// Rows that have not changed stay as they are, so that another alarm's chatter loses no click.
-pub fn show(body: &Element, alarms: &[Alarm]) -> Result<(), JsValue> {
+fn show(body: &Element, alarms: &[Alarm]) -> Result<(), JsValue> {
     let key = |alarm: &Alarm| {
         let shelf = alarm.shelved_until.unwrap_or(0);
         let priority = alarm.priority.name();
@@ -28,22 +90,24 @@ pub fn show(body: &Element, alarms: &[Alarm]) -> Result<(), JsValue> {
             alarm.id, alarm.active, alarm.acked
         )
     };
-    let key_of = |row: &Element| row.get_attribute("data-key").unwrap_or_default();
+    let keys: Vec<_> = alarms.iter().map(key).collect();
     let rows = std::iter::successors(body.first_element_child(), Element::next_element_sibling);
-    let (mut kept, gone): (Vec<_>, _) =
-        rows.partition(|row| alarms.iter().any(|a| key(a) == key_of(row)));
-    gone.iter().for_each(Element::remove);
+    let rows = rows.map(|row| (row.get_attribute("data-key").unwrap_or_default(), row));
+    let (mut kept, gone): (Vec<_>, _) = rows.partition(|(key, _)| keys.contains(key));
+    gone.iter().for_each(|(_, row)| row.remove());
+    kept.iter()
+        .for_each(|(_, row)| set_flag(row, "inert", false));
 
-    for alarm in alarms {
-        let row = match kept.iter().position(|row| key_of(row) == key(alarm)) {
+    for (alarm, key) in alarms.iter().zip(&keys) {
+        let row = match kept.iter().position(|(shown, _)| shown == key) {
             Some(0) => {
                 kept.remove(0);
                 continue;
             }
-            Some(index) => kept.remove(index),
-            None => new_row(body, alarm, &key(alarm))?,
+            Some(index) => kept.remove(index).1,
+            None => new_row(body, alarm, key)?,
         };
-        body.insert_before(&row, kept.first().map(|next| &**next))?;
+        body.insert_before(&row, kept.first().map(|(_, next)| &**next))?;
     }
     Ok(())
 }

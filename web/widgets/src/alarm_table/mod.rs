@@ -8,11 +8,20 @@ use std::rc::Rc;
 use tagfrag_dom::{Listener, Shadow, set_attribute, set_flag, set_text};
 use tagfrag_protocol::{Reply, Request, Source};
 use wasm_bindgen::prelude::*;
-use web_sys::{Element, Event, HtmlSelectElement};
+use web_sys::{Element, Event, HtmlSelectElement, KeyboardEvent, MouseEvent};
 
 use crate::link::{Channel, Reading};
 use crate::{Host, append};
 use journal::Journal;
+use list::Rows;
+
+#[wasm_bindgen]
+extern "C" {
+    type Menu;
+
+    #[wasm_bindgen(method, catch, js_name = showPicker)]
+    fn show_picker(this: &Menu) -> Result<(), JsValue>;
+}
 
 pub fn mount(host: &Host) -> Result<(Shadow, Vec<Listener>), JsValue> {
     let shadow = host.fill(include_str!("table.html"))?;
@@ -20,48 +29,54 @@ pub fn mount(host: &Host) -> Result<(Shadow, Vec<Listener>), JsValue> {
         [".list tbody", ".list .note", ".refusal", ".toggle"].map(|part| shadow.find(part));
     let journal = Journal::new(&host.gateway, &shadow);
 
-    let (rows, follower, back) = (body.clone(), journal.clone(), shadow.find(".back"));
-    let channel = Rc::new(Channel::subscribe(
-        &host.gateway,
-        Source::Alarms,
-        move |reply| {
-            // An empty table must never be mistaken for a quiet plant.
-            let is_known = matches!(reply, Reply::Alarms { .. });
-            set_flag(&note, "data-doubtful", !is_known);
-            let (alarms, text) = match reply {
-                Reply::Alarms { alarms, .. } => {
-                    let text = match alarms.len() {
-                        0 => "No alarms".into(),
-                        1..=list::MAX_ROWS => String::new(),
-                        count => format!("And {} more", count - list::MAX_ROWS),
-                    };
-                    (alarms, text)
-                }
-                other => (
-                    Vec::new(),
-                    format!("Alarms unknown. {}", Reading::of(other).detail),
-                ),
-            };
-            set_text(&note, &text);
-            let _ = list::show(&rows, &alarms[..alarms.len().min(list::MAX_ROWS)]);
-
-            // Nor may the journal hide an alarm that is waiting.
-            let waiting = alarms
-                .iter()
-                .filter(|a| !a.acked && a.shelved_until.is_none());
-            let count = if is_known {
-                waiting.count().to_string()
-            } else {
-                "?".into()
-            };
-            set_text(&back, &format!("Alarms ({count})"));
-            set_flag(&back, "data-abnormal", count != "0");
-            follower.refresh();
-        },
-    ));
+    let rows = Rows::new(body.clone().into());
+    let (shown, follower, back) = (rows.clone(), journal.clone(), shadow.find(".back"));
+    let source = Source::AlarmTable {
+        rows: list::MAX_ROWS,
+    };
+    let channel = Rc::new(Channel::subscribe(&host.gateway, source, move |reply| {
+        // An empty table must never be mistaken for a quiet plant.
+        set_flag(
+            &note,
+            "data-doubtful",
+            !matches!(reply, Reply::AlarmTable { .. }),
+        );
+        let (text, waiting) = match reply {
+            Reply::AlarmTable {
+                first,
+                total,
+                waiting,
+                remove,
+                insert,
+                ..
+            } => {
+                shown.change(first, &remove, insert);
+                let text = match total {
+                    0 => "No alarms".into(),
+                    1..=list::MAX_ROWS => String::new(),
+                    _ => format!("And {} more", total - list::MAX_ROWS),
+                };
+                (text, waiting.to_string())
+            }
+            other => {
+                shown.clear();
+                let detail = Reading::of(other).detail;
+                (format!("Alarms unknown. {detail}"), "?".into())
+            }
+        };
+        set_text(&note, &text);
+        // Nor may the journal hide an alarm that is waiting.
+        set_text(&back, &format!("Alarms ({waiting})"));
+        set_flag(&back, "data-abnormal", waiting != "0");
+        follower.refresh();
+    }));
 
     let on_action = move |event: Event| {
-        if let Some(request) = requested(&event) {
+        let control = event.target().and_then(|it| it.dyn_into::<Element>().ok());
+        if let Some(control) = control
+            && let Some(request) = requested(&control, &event)
+        {
+            rows.hold_still(&control);
             let refusal = refusal.clone();
             channel.ask(&request, move |why| {
                 set_text(&refusal, &why.unwrap_or_default())
@@ -81,6 +96,7 @@ pub fn mount(host: &Host) -> Result<(Shadow, Vec<Listener>), JsValue> {
     let listeners = vec![
         Listener::new(&body, "click", on_action.clone()),
         Listener::new(&body, "change", on_action),
+        Listener::new(&body, "keydown", open_menu_instead_of_choosing),
         switch(&toggle, true),
         switch(&shadow.find(".back"), false),
         Listener::new(&shadow.find(".older"), "click", move |_: Event| {
@@ -91,8 +107,14 @@ pub fn mount(host: &Host) -> Result<(Shadow, Vec<Listener>), JsValue> {
 }
 
 /// What a click on a row's button, or a choice in its menu, asks of the gateway.
-fn requested(event: &Event) -> Option<Request> {
-    let control: Element = event.target()?.dyn_into().ok()?;
+fn requested(control: &Element, event: &Event) -> Option<Request> {
+    // The later clicks of a double click were aimed at whatever the first one hit.
+    if event
+        .dyn_ref::<MouseEvent>()
+        .is_some_and(|click| click.detail() > 1)
+    {
+        return None;
+    }
     let alarms = vec![control.get_attribute("data-alarm")?];
     let seconds = match control.dyn_ref::<HtmlSelectElement>() {
         Some(menu) if event.type_() == "change" => {
@@ -109,6 +131,23 @@ fn requested(event: &Event) -> Option<Request> {
         alarms,
         seconds,
     })
+}
+
+/// On a closed menu, browsers take an arrow key or a letter as a choice, which here would shelve.
+fn open_menu_instead_of_choosing(event: KeyboardEvent) {
+    let key = event.key();
+    let is_navigation =
+        key.starts_with("Arrow") || ["Home", "End", "PageUp", "PageDown"].contains(&&*key);
+    let is_shortcut = event.ctrl_key() || event.meta_key();
+    let is_typing = key.chars().count() == 1 && key != " " && !is_shortcut;
+    let menu = event
+        .target()
+        .filter(|it| it.has_type::<HtmlSelectElement>());
+    if let Some(menu) = menu.filter(|_| is_navigation || is_typing) {
+        event.prevent_default();
+        // A frame from another origin may not do this. The space bar still opens the menu there.
+        let _ = menu.unchecked_ref::<Menu>().show_picker();
+    }
 }
 
 /// A cell with an alarm's name, and its tag below.

@@ -7,7 +7,7 @@ mod part;
 mod plain;
 mod writes;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
@@ -21,7 +21,7 @@ use super::connection::{Connection, Event, Hello, Message, forbidden};
 use super::payload::{Metric, Payload, REBIRTH};
 use super::{Broker, Source};
 use crate::clock;
-use crate::plant::{Port, Report, Write};
+use crate::plant::{Points, Port, Report, Write};
 use crate::refusal::{Code, Refusal};
 use crate::tags::DataType;
 
@@ -29,7 +29,7 @@ use crate::tags::DataType;
 const TICK: Duration = Duration::from_millis(100);
 
 /// A device's settings and points.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Client {
     /// Where it connects.
     pub broker: Broker,
@@ -38,7 +38,7 @@ pub struct Client {
 }
 
 /// Where a tag's value comes from.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Point {
     /// A plain topic.
     Topic(Topic),
@@ -47,7 +47,7 @@ pub enum Point {
 }
 
 /// A plain topic, and how to read it.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Topic {
     /// Its name, with no wildcard.
     pub name: String,
@@ -64,9 +64,11 @@ pub struct Topic {
 }
 
 /// What one connection has learnt.
-struct Session<'a> {
-    points: &'a [Point],
-    topics: Topics<'a>,
+#[derive(Default)]
+struct Session {
+    /// The points that it follows, which an edit may have overtaken.
+    points: Option<Points>,
+    topics: Topics,
     nodes: BTreeMap<Source, Node>,
 }
 
@@ -78,17 +80,19 @@ impl Client {
     }
 
     async fn serve(&self, port: &Port) -> Result<Infallible, String> {
-        let mut session = Session::new(&self.points);
         let hello = || Hello {
             client_id: format!("tagfrag-{:012x}", fastrand::u64(..1 << 48)),
             will: None,
-            filters: session.filters(),
+            filters: Vec::new(),
             qos: QoS::AtMostOnce,
         };
         let mut connection = Connection::open(&self.broker, hello).await?;
+        let (mut session, mut edits) = (Session::default(), port.edits());
+        let points = edits.borrow_and_update().clone();
+        let unheard = session.follow(points, &mut connection)?;
         let (mut writes, mut underway) = (port.up(), Underway::default());
-        port.report(session.topics.unheard());
-        port.report(session.nodes.values_mut().flat_map(Node::unborn));
+        port.report(unheard);
+        let mut offline = None;
         let mut ticks = tokio::time::interval(TICK);
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
@@ -100,7 +104,7 @@ impl Client {
                         session.refused(&filter)
                     }
                     Event::Pong(number) => {
-                        underway.advance(number, &mut connection, |it| session.encode(it))?;
+                        underway.advance(number, &mut connection, |it| session.encode(&port.points(), it))?;
                         continue;
                     }
                     Event::Accepted => continue,
@@ -109,33 +113,72 @@ impl Client {
                     underway.begin(write, &mut connection)?;
                     continue;
                 }
-                _ = ticks.tick() => session.tick(&mut connection)?,
+                _ = edits.changed() => {
+                    let points = edits.borrow_and_update().clone();
+                    session.follow(points, &mut connection)?
+                }
+                _ = ticks.tick() => {
+                    let count = session.nodes.values().map(Node::offline_count).sum();
+                    if offline.replace(count) != Some(count) {
+                        port.count_offline(count);
+                    }
+                    session.tick(&mut connection)?
+                }
             };
             port.report_in_order(reports);
+            // One read can bring hundreds of messages, and the first may have paused a game.
+            tokio::task::consume_budget().await;
         }
     }
 }
 
-impl<'a> Session<'a> {
-    fn new(points: &'a [Point]) -> Self {
-        let (mut topics, mut nodes) = (Topics::default(), BTreeMap::<_, Node>::new());
-        for (number, point) in points.iter().enumerate() {
-            match point {
-                Point::Topic(topic) => topics.watch(topic, number),
+impl Session {
+    /// Takes up the points that are new and drops those that are gone, leaving the others as they
+    /// are. Returns what the new ones read until their first message.
+    fn follow(&mut self, new: Points, connection: &mut Connection) -> Result<Vec<Report>, String> {
+        let old = self.points.replace(new.clone());
+        let old_filters = self.filters();
+        for number in old
+            .iter()
+            .flat_map(Points::numbers)
+            .filter(|&it| !new.has(it))
+        {
+            match &new.mqtt()[number] {
+                Point::Topic(topic) => self.topics.unwatch(topic, number),
                 Point::Metric(source, name) => {
-                    let node = nodes.entry(source.with(None)).or_default();
-                    node.watch(source, name, number);
+                    if let Some(node) = self.nodes.get_mut(&source.with(None)) {
+                        node.unwatch(source, name, number);
+                    }
                 }
             }
         }
-        Self {
-            points,
-            topics,
-            nodes,
+        let (mut reports, mut subscribe) = (Vec::new(), BTreeSet::new());
+        let is_new = |&number: &usize| old.as_ref().is_none_or(|old| !old.has(number));
+        for number in new.numbers().filter(is_new) {
+            match &new.mqtt()[number] {
+                Point::Topic(topic) => {
+                    reports.push(self.topics.watch(topic, number));
+                    // Even if another tag reads it, since only this brings its retained message.
+                    subscribe.insert(topic.name.clone());
+                }
+                Point::Metric(source, name) => {
+                    let node = self.nodes.entry(source.with(None)).or_default();
+                    reports.push(node.watch(source, name, number));
+                    subscribe.insert(source.filter());
+                }
+            }
         }
+        self.nodes.retain(|_, node| node.is_watched());
+        for filter in old_filters.difference(&self.filters()) {
+            connection.unsubscribe(filter.clone())?;
+        }
+        for filter in subscribe {
+            connection.subscribe(filter, QoS::AtMostOnce)?;
+        }
+        Ok(reports)
     }
 
-    fn filters(&self) -> Vec<String> {
+    fn filters(&self) -> BTreeSet<String> {
         let nodes = self.nodes.keys().map(Source::filter);
         self.topics.names().chain(nodes).collect()
     }
@@ -158,7 +201,7 @@ impl<'a> Session<'a> {
             Point::Metric(source, _) => source.filter() == filter,
         };
         let bad = |(number, _)| Report::bad(number, Quality::BAD, forbidden(filter));
-        let points = self.points.iter().enumerate();
+        let points = self.points.iter().flat_map(Points::mqtt).enumerate();
         points.filter(is_under).map(bad).collect()
     }
 
@@ -175,13 +218,15 @@ impl<'a> Session<'a> {
         Ok(reports)
     }
 
-    fn encode(&self, write: &Write) -> Result<Publish, Refusal> {
-        match &self.points[write.point] {
+    fn encode(&self, points: &Points, write: &Write) -> Result<Publish, Refusal> {
+        match &points.mqtt()[write.point] {
             Point::Topic(topic) => plain::encode(topic, &write.value).ok_or_else(|| {
                 Code::DeviceRefused.because("This tag has nowhere to write; add `write_topic`.")
             }),
             Point::Metric(source, name) => {
-                let metric = self.nodes[&source.with(None)].command(source, name, &write.value)?;
+                let unknown = Node::default();
+                let node = self.nodes.get(&source.with(None)).unwrap_or(&unknown);
+                let metric = node.command(source, name, &write.value)?;
                 Ok(command(source, metric))
             }
         }

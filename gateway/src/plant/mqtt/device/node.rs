@@ -32,15 +32,41 @@ pub(super) struct Node {
 }
 
 impl Node {
-    pub(super) fn watch(&mut self, source: &Source, metric: &str, point: usize) {
+    /// Follows a metric from the node's next birth on, and returns what it reads until then.
+    pub(super) fn watch(&mut self, source: &Source, metric: &str, point: usize) -> Report {
         let points = &mut self.parts.entry(source.clone()).or_default().points;
         points.entry(metric.to_owned()).or_default().push(point);
+        self.needs_birth = true;
+        Report::bad(
+            point,
+            Quality::BAD_NOT_CONNECTED,
+            format!("{source} {UNBORN}."),
+        )
     }
 
-    /// The start of a connection.
-    pub(super) fn unborn(&mut self) -> Vec<Report> {
-        self.needs_birth = true;
-        self.lose(Quality::BAD_NOT_CONNECTED, UNBORN)
+    pub(super) fn unwatch(&mut self, source: &Source, metric: &str, point: usize) {
+        let Some(Part { points, .. }) = self.parts.get_mut(source) else {
+            return;
+        };
+        if let Some(readers) = points.get_mut(metric) {
+            readers.retain(|&each| each != point);
+            if readers.is_empty() {
+                points.remove(metric);
+            }
+        }
+        if points.is_empty() {
+            self.parts.remove(source);
+        }
+    }
+
+    pub(super) fn is_watched(&self) -> bool {
+        !self.parts.is_empty()
+    }
+
+    /// How many of the node and its devices, as far as tags name them, have no live birth.
+    pub(super) fn offline_count(&self) -> usize {
+        let is_offline = |part: &&Part| part.birth.is_none() && part.expires_at.is_none();
+        self.parts.values().filter(is_offline).count()
     }
 
     pub(super) fn hear(
@@ -161,7 +187,10 @@ impl Node {
         name: &str,
         value: &Value,
     ) -> Result<Metric, Refusal> {
-        let (birth, shown) = (self.parts[to].birth.as_ref(), quote(name));
+        let (birth, shown) = (
+            self.parts.get(to).and_then(|it| it.birth.as_ref()),
+            quote(name),
+        );
         let &(datatype, alias) = birth.and_then(|it| it.types.get(name)).ok_or_else(|| {
             Code::DeviceUnavailable.because(format!(
                 "{to} does not offer {shown} now, so nothing was written; write again once it does."

@@ -19,8 +19,8 @@ fn qualities(reports: Vec<Report>) -> Vec<u16> {
 impl Host {
     fn born(seq: u64) -> Self {
         let mut host = Self(Node::default(), Instant::now());
-        host.0.watch(&"G/N/D".parse().unwrap(), "M", 0);
-        assert_eq!(qualities(host.0.unborn()), [522]);
+        let unborn = host.0.watch(&"G/N/D".parse().unwrap(), "M", 0);
+        assert_eq!(qualities(vec![unborn]), [522]);
         assert_eq!(host.hear("G/N", "BIRTH", seq, BD_SEQ, 7), [522]);
         assert_eq!(host.hear("G/N/D", "BIRTH", seq + 1, "M", 1), [192]);
         assert!(!host.asks());

@@ -14,29 +14,51 @@ use crate::plant::mqtt::connection::Message;
 use crate::tags::DataType;
 
 #[derive(Default)]
-pub(super) struct Topics<'a> {
-    points: BTreeMap<&'a str, Vec<(usize, &'a Topic)>>,
-    stale_at: HashMap<usize, (Instant, &'a str)>,
+pub(super) struct Topics {
+    readers: BTreeMap<String, Vec<Reader>>,
+    stale_at: HashMap<usize, (Instant, String)>,
 }
 
-impl<'a> Topics<'a> {
-    pub(super) fn watch(&mut self, topic: &'a Topic, point: usize) {
-        let points = self.points.entry(&topic.name).or_default();
-        points.push((point, topic));
+/// A point that reads a topic.
+struct Reader {
+    point: usize,
+    topic: Topic,
+    has_heard: bool,
+    /// Subscribing for another point makes the broker repeat its retained message, which is no news
+    /// to this one.
+    expects_repeat: bool,
+}
+
+impl Topics {
+    /// Follows a topic, and returns what the point reads until its first message.
+    pub(super) fn watch(&mut self, topic: &Topic, point: usize) -> Report {
+        let name = &topic.name;
+        let readers = self.readers.entry(name.clone()).or_default();
+        for reader in readers.iter_mut().take_while(|it| it.has_heard) {
+            reader.expects_repeat = true;
+        }
+        readers.push(Reader {
+            point,
+            topic: topic.clone(),
+            has_heard: false,
+            expects_repeat: false,
+        });
+        let problem = format!("Nothing has come on {name} yet; check its publisher.");
+        Report::bad(point, Quality::UNCERTAIN_INITIAL_VALUE, problem)
+    }
+
+    pub(super) fn unwatch(&mut self, topic: &Topic, point: usize) {
+        self.stale_at.remove(&point);
+        if let Some(readers) = self.readers.get_mut(&topic.name) {
+            readers.retain(|each| each.point != point);
+            if readers.is_empty() {
+                self.readers.remove(&topic.name);
+            }
+        }
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = String> {
-        self.points.keys().map(|&name| name.to_owned())
-    }
-
-    pub(super) fn unheard(&self) -> impl Iterator<Item = Report> {
-        self.points.values().flatten().map(|(point, topic)| {
-            let problem = format!(
-                "Nothing has come on {} yet; check its publisher.",
-                topic.name
-            );
-            Report::bad(*point, Quality::UNCERTAIN_INITIAL_VALUE, problem)
-        })
+        self.readers.keys().cloned()
     }
 
     pub(super) fn hear(&mut self, message: &Message, now: Instant) -> Vec<Report> {
@@ -46,7 +68,12 @@ impl<'a> Topics<'a> {
             serde_json::from_str::<serde_json::Value>(text?).map_err(|_| "is not JSON")
         });
         let mut reports = Vec::new();
-        for &(point, topic) in self.points.get(&*message.topic).into_iter().flatten() {
+        for reader in self.readers.get_mut(&message.topic).into_iter().flatten() {
+            if message.is_retained && std::mem::take(&mut reader.expects_repeat) {
+                continue;
+            }
+            reader.has_heard = true;
+            let (point, topic) = (reader.point, &reader.topic);
             let value = match (&topic.pointer, text) {
                 (_, Err(cause)) => Err(cause.to_owned()),
                 (None, Ok(text)) => Ok(raw(text, topic.data_type)),
@@ -57,7 +84,7 @@ impl<'a> Topics<'a> {
             };
             self.stale_at.remove(&point);
             if let Some(age) = topic.stale_after.filter(|_| value.is_ok()) {
-                self.stale_at.insert(point, (now + age, &topic.name));
+                self.stale_at.insert(point, (now + age, topic.name.clone()));
             }
             reports.push(match value {
                 Ok(value) if message.is_retained && !topic.trusts_retained => Report {

@@ -15,7 +15,7 @@ const TRIGGER: &str = "[default]Press/Trigger";
 const OFFSET: &str = "[default]Press/Offset";
 
 /// The verify project's tags and rights, without the routes that need its views, and then `more`.
-fn project(more: &str) -> String {
+pub(super) fn project(more: &str) -> String {
     let (head, _) = VERIFY.split_once("[[routes]]").unwrap();
     format!(
         "{head}{}\n{more}",
@@ -24,7 +24,7 @@ fn project(more: &str) -> String {
 }
 
 /// With the examples' files, both for the project and for the flags.
-fn site(broker: &Mosquitto, more: &str) -> Site {
+pub(super) fn site(broker: &Mosquitto, more: &str) -> Site {
     let site = Site::with_project(&project(more));
     for (name, bytes) in broker.files() {
         site.put(name, &bytes);

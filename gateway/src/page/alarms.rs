@@ -1,0 +1,270 @@
+//! Sends a page the alarms: the whole list, or the changes to its first rows.
+//!
+//! These frames go round the mailbox, since one may be larger than the mailbox is. A page has at
+//! most one in flight, which is encoded when the socket is ready for it. So a slow page skips
+//! lists, and a sample never waits behind more than one.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tagfrag_protocol::Id;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::{Mailbox, Session, refused};
+use crate::access::{Action, Caller};
+use crate::alarms::ListedAlarm;
+use crate::gateway::{AlarmView, Gateway};
+use crate::refusal::{Code, Refusal};
+
+const MAX_SUBSCRIPTIONS: usize = 32;
+const MAX_TABLE_ROWS: u32 = 1000;
+/// Over all pages, for whole lists and for tables alike. Copying frames faster than this would keep
+/// the threads from the samples that pause games.
+const BYTES_PER_SECOND: f64 = 128e6;
+/// What sending a frame is taken to cost, however small it is.
+const MIN_FRAME_BYTES: usize = 8 << 10;
+/// About what an alarm takes as JSON.
+const ROW_BYTES: usize = 250;
+
+/// Each kind has its own, so that no table waits behind other pages' whole lists.
+static LIST_PACER: Pacer = Pacer(Mutex::new(None));
+static TABLE_PACER: Pacer = Pacer(Mutex::new(None));
+
+/// Spaces frames out in the order in which they were asked for. It holds the next free moment.
+struct Pacer(Mutex<Option<Instant>>);
+
+impl Pacer {
+    async fn wait(&self, bytes: usize) {
+        let cost = Duration::from_secs_f64(bytes.max(MIN_FRAME_BYTES) as f64 / BYTES_PER_SECOND);
+        let now = Instant::now();
+        let turn = {
+            let mut free_at = self.0.lock();
+            let turn = free_at.map_or(now, |at| at.max(now));
+            *free_at = Some(turn + cost);
+            turn
+        };
+        if turn > now {
+            sleep_until(turn).await;
+        }
+    }
+}
+
+/// A text frame for the socket. The page's next one is made once this has been dropped.
+pub struct AlarmFrame {
+    text: String,
+    closed: CancellationToken,
+    _turn: OwnedSemaphorePermit,
+}
+
+impl AlarmFrame {
+    /// Takes its text, a JSON array with one reply.
+    pub fn take_text(&mut self) -> String {
+        std::mem::take(&mut self.text)
+    }
+}
+
+/// The socket's end of a page's subscriptions to alarms.
+pub struct AlarmFrames(mpsc::UnboundedReceiver<AlarmFrame>);
+
+impl AlarmFrames {
+    /// The next frame of a subscription that is still open. It may be raced in a `select!`.
+    pub async fn next(&mut self) -> AlarmFrame {
+        while let Some(frame) = self.0.recv().await {
+            if !frame.closed.is_cancelled() {
+                return frame;
+            }
+        }
+        std::future::pending().await
+    }
+}
+
+/// A page's subscriptions to alarms.
+pub(super) struct AlarmSubscriptions {
+    /// For each, what ends it, and the version of the list that it has sent.
+    open: HashMap<Id, (DropGuard, watch::Receiver<u64>)>,
+    frames: mpsc::UnboundedSender<AlarmFrame>,
+    /// Its one permit travels with the frame that is in flight.
+    turn: Arc<Semaphore>,
+}
+
+impl Default for AlarmSubscriptions {
+    fn default() -> Self {
+        Self {
+            open: HashMap::new(),
+            frames: mpsc::unbounded_channel().0,
+            turn: Arc::new(Semaphore::new(1)),
+        }
+    }
+}
+
+impl AlarmSubscriptions {
+    pub(super) fn contains(&self, id: Id) -> bool {
+        let sent = self.open.get(&id).map(|(_, sent)| sent);
+        sent.is_some_and(|sent| sent.has_changed().is_ok())
+    }
+
+    /// How many are open, after forgetting those that a refusal has ended.
+    pub(super) fn count(&mut self) -> usize {
+        self.open.retain(|_, (_, sent)| sent.has_changed().is_ok());
+        self.open.len()
+    }
+
+    pub(super) fn close(&mut self, id: Id) {
+        self.open.remove(&id);
+    }
+
+    /// Ends once each of them has sent the page every change that was made before it is polled.
+    pub(super) fn caught_up(&self, gateway: Arc<Gateway>) -> impl Future<Output = ()> + use<> {
+        let versions: Vec<_> = self.open.values().map(|(_, sent)| sent.clone()).collect();
+        async move {
+            if !versions.is_empty() {
+                let version = gateway.publish_alarms().await;
+                for mut sent in versions {
+                    let _ = sent.wait_for(|sent| *sent >= version).await;
+                }
+            }
+        }
+    }
+}
+
+impl Session {
+    /// Where the frames of its subscriptions to alarms appear. Call it before the first request.
+    pub fn alarm_frames(&mut self) -> AlarmFrames {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.alarms.frames = sender;
+        AlarmFrames(receiver)
+    }
+
+    /// Subscribes to the first `rows` as a table, or with `None` to the whole list.
+    pub(super) fn subscribe_to_alarms(&mut self, id: Id, rows: Option<u32>) -> Result<(), Refusal> {
+        if rows.is_some_and(|rows| rows > MAX_TABLE_ROWS) {
+            let detail = format!("A table may have {MAX_TABLE_ROWS} rows; lower `rows`.");
+            return Err(Code::BadValue.because(detail));
+        }
+        let open = self.alarms.count();
+        self.check_room(id, open, MAX_SUBSCRIPTIONS, "alarm lists")?;
+        let (closed, (sent, sent_version)) = (CancellationToken::new(), watch::channel(0));
+        let subscription = (closed.clone().drop_guard(), sent_version);
+        self.alarms.open.insert(id, subscription);
+        let sender = Sender {
+            id,
+            rows: rows.map(|rows| rows as usize),
+            gateway: self.gateway.clone(),
+            caller: self.caller.clone(),
+            mailbox: self.mailbox(),
+            frames: self.alarms.frames.clone(),
+            turn: self.alarms.turn.clone(),
+            closed: closed.clone(),
+            sent,
+        };
+        tokio::spawn(closed.run_until_cancelled_owned(sender.run()));
+        Ok(())
+    }
+}
+
+/// The task behind one subscription.
+struct Sender {
+    id: Id,
+    rows: Option<usize>,
+    gateway: Arc<Gateway>,
+    caller: Caller,
+    mailbox: Arc<Mailbox>,
+    frames: mpsc::UnboundedSender<AlarmFrame>,
+    turn: Arc<Semaphore>,
+    closed: CancellationToken,
+    sent: watch::Sender<u64>,
+}
+
+impl Sender {
+    async fn run(self) -> Option<()> {
+        let (gateway, caller) = (&self.gateway, &self.caller);
+        let mut published = gateway.published_alarms();
+        let mut snapshot = gateway.alarms().await;
+        let mut shown: Option<Arc<AlarmView>> = None;
+        loop {
+            let turn = self.turn.clone().acquire_owned().await.ok()?;
+            let view = gateway.alarm_view(&snapshot, caller).await;
+            match self.rows {
+                Some(rows) => {
+                    TABLE_PACER
+                        .wait(new_rows(shown.as_deref(), &view, rows).count() * ROW_BYTES)
+                        .await
+                }
+                None => LIST_PACER.wait(view.alarms.len() * ROW_BYTES).await,
+            }
+            let newest = published.borrow().clone();
+            if newest.version > snapshot.version {
+                snapshot = newest;
+            }
+            let view = gateway.alarm_view(&snapshot, caller).await;
+            if let Err(refusal) = gateway.access.check(caller, Action::Browse) {
+                let mailbox = self.mailbox.clone();
+                let id = self.id;
+                // The id is free again by the time the page hears of the refusal.
+                drop(self.sent);
+                mailbox.push(refused(id, &refusal));
+                return None;
+            }
+            let text = match self.rows {
+                Some(rows) => table_frame(self.id, shown.as_deref(), &view, rows),
+                None => format!(
+                    r#"[{{"alarms":{{"id":{},"alarms":{}}}}}]"#,
+                    self.id,
+                    view.json()
+                ),
+            };
+            shown = self.rows.map(|_| view);
+            let frame = AlarmFrame {
+                text,
+                closed: self.closed.clone(),
+                _turn: turn,
+            };
+            self.frames.send(frame).ok()?;
+            // The permit comes back once the socket has taken the whole frame.
+            drop(self.turn.acquire().await);
+            let version = snapshot.version;
+            self.sent.send_replace(version);
+            drop(snapshot);
+            let newer = published.wait_for(|newest| newest.version > version);
+            snapshot = newer.await.ok()?.clone();
+        }
+    }
+}
+
+fn first_rows(view: &AlarmView, rows: usize) -> impl Iterator<Item = &Arc<ListedAlarm>> {
+    view.alarms.iter().take(rows)
+}
+
+/// The first `rows` of `view` that are not among those of `other`, each with its position. A snapshot
+/// shares its unchanged entries with the one before, so their addresses tell them apart.
+fn new_rows<'a>(
+    other: Option<&AlarmView>,
+    view: &'a AlarmView,
+    rows: usize,
+) -> impl Iterator<Item = (usize, &'a Arc<ListedAlarm>)> + use<'a> {
+    let known = other.into_iter().flat_map(|other| first_rows(other, rows));
+    let known: HashSet<_> = known.map(|row| Arc::as_ptr(row).addr()).collect();
+    let numbered = first_rows(view, rows).enumerate();
+    numbered.filter(move |(_, row)| !known.contains(&Arc::as_ptr(row).addr()))
+}
+
+/// A [`Reply::AlarmTable`](tagfrag_protocol::Reply::AlarmTable) that turns the rows of `shown` into
+/// those of `view`.
+fn table_frame(id: Id, shown: Option<&AlarmView>, view: &AlarmView, rows: usize) -> String {
+    let gone = shown
+        .into_iter()
+        .flat_map(|shown| new_rows(Some(view), shown, rows));
+    let remove: Vec<_> = gone.map(|(_, row)| &row.alarm.id).collect();
+    let remove = serde_json::json!(remove);
+    let encode =
+        |(at, row): (_, &Arc<ListedAlarm>)| format!(r#"{{"at":{at},"alarm":{}}}"#, row.json);
+    let insert = Vec::from_iter(new_rows(shown, view, rows).map(encode)).join(",");
+    let (first, total, waiting) = (shown.is_none(), view.alarms.len(), view.waiting);
+    format!(
+        r#"[{{"alarmTable":{{"id":{id},"first":{first},"total":{total},"waiting":{waiting},"remove":{remove},"insert":[{insert}]}}}}]"#
+    )
+}

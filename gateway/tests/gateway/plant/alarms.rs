@@ -1,0 +1,139 @@
+//! What alarms make of a device that is starting, down or unsure of its values.
+
+use serde_json::json;
+use tagfrag_peers::mosquitto::Mosquitto;
+use tagfrag_peers::opcua::Press;
+use tagfrag_peers::{Peer, Port, example};
+
+use super::{GOOD, mqtt, open_project, until, until_state};
+use crate::support::{Gateway, Site, eventually};
+
+const GUARD: &str = "[default]Press/GuardOpen";
+const NO_SIGNAL: &str =
+    "{ name = 'No signal', priority = 'Low', mode = 'bad_quality', ack = 'auto' }";
+const LOGIN: &str = "username = \"tagfrag\"\npassword_file = \"press.password\"";
+
+/// A device's example, with an alarm on the quality of its guard and of a tag computed from that.
+fn watching_quality(device: &str) -> String {
+    let device = device.replace("alarms = [", &format!("alarms = [{NO_SIGNAL}, "));
+    format!(
+        "{device}\n[[tags]]\npath = '[t]Closed'\ntype = 'boolean'\nexpression = '!{{{GUARD}}}'\n\
+         alarms = [{NO_SIGNAL}]\n"
+    )
+}
+
+#[track_caller]
+fn until_active(gateway: &Gateway, names: &[&str]) {
+    eventually(&format!("{names:?} to be the active alarms"), || {
+        (gateway.active_alarms() == names).then_some(())
+    });
+}
+
+#[track_caller]
+fn assert_healthy_start(gateway: &Gateway) {
+    until(gateway, GUARD, false, GOOD);
+    assert_eq!(
+        gateway.get("/api/v1/alarms/journal").ok()["events"],
+        json!([])
+    );
+}
+
+fn modbus(port: &Port) -> Gateway {
+    let device = example(
+        "modbus",
+        "device",
+        &[("192.168.1.10:502", &port.to_string())],
+    );
+    Site::with_project(&open_project(&watching_quality(&device))).serve(&[])
+}
+
+#[test]
+fn a_healthy_start_raises_nothing_and_a_dead_controller_raises_its_own_alarm() {
+    let port = Port::claim();
+    let mut plc = Peer::script("modbus_device", &[&port.number.to_string()]);
+    let gateway = modbus(&port);
+    assert_healthy_start(&gateway);
+
+    plc.kill();
+    until_active(
+        &gateway,
+        &["Device not connected", "No signal", "No signal"],
+    );
+    assert_eq!(
+        gateway.alarms()[0]["source"],
+        "[System]Links/Press/Connected"
+    );
+    plc.restart();
+    until_active(&gateway, &[]);
+    assert!(gateway.alarms().is_empty());
+}
+
+#[test]
+fn a_controller_that_is_dead_from_the_start_raises_alarms() {
+    let port = Port::claim();
+    until_active(
+        &modbus(&port),
+        &["Device not connected", "No signal", "No signal"],
+    );
+}
+
+#[test]
+fn an_uncertain_value_raises_an_alarm_and_cannot_clear_one() {
+    let mut press = Press::start(false);
+    let hot = "[[tags]]\npath = '[t]Heat'\ntype = 'integer'\n\
+        opcua = { device = 'Press', node = 'nsu=urn:example:press;s=Heat' }\n\
+        alarms = [{ name = 'Too hot', priority = 'High', mode = 'above', setpoint = 200 }]\n";
+    press.process.call("add", json!(["Heat", 20, "Int32"]));
+    let device = press.example("30s").replace(LOGIN, "security = 'none'");
+    let gateway = Site::with_project(&open_project(&(watching_quality(&device) + hot))).serve(&[]);
+    assert_healthy_start(&gateway);
+
+    for (value, status, active) in [
+        (250, "UncertainEngineeringUnitsExceeded", &["Too hot"][..]),
+        (30, "UncertainLastUsableValue", &["Too hot"]),
+        (31, "Good", &[]),
+    ] {
+        press.process.call("put", json!(["Heat", [value], status]));
+        gateway.await_value("[t]Heat", value);
+        assert_eq!(gateway.active_alarms(), active, "{value} with {status}");
+    }
+}
+
+#[test]
+fn a_retained_message_does_not_clear_a_live_alarm() {
+    let broker = Mosquitto::start();
+    let mut host = broker.host();
+    host.call("publish", json!(["oven/door", "false", true]));
+    let example = broker.example("press");
+    let device = example.split("[[tags]]").next().unwrap().to_owned();
+    let door = "[[tags]]\npath = '[t]Door'\ntype = 'boolean'\n\
+        mqtt = { device = 'Broker', topic = 'oven/door' }\n\
+        alarms = [{ name = 'Door open', priority = 'High', mode = 'equal', setpoint = true }]\n";
+    let gateway = mqtt::site(&broker, &(device + door)).serve(&[]);
+    until(&gateway, "[t]Door", false, 257);
+    host.call("publish", json!(["oven/door", "true"]));
+    until_active(&gateway, &["Door open"]);
+
+    let gateway = gateway.restart(rustix::process::Signal::TERM);
+    until(&gateway, "[t]Door", false, 257);
+    assert_eq!(gateway.active_alarms(), ["Door open"]);
+    host.call("publish", json!(["oven/door", "false"]));
+    until_active(&gateway, &[]);
+}
+
+#[test]
+fn a_sparkplug_node_that_is_missing_behind_a_healthy_broker_raises_alarms() {
+    let broker = Mosquitto::start();
+    let project = watching_quality(&broker.example("press"));
+    let gateway = mqtt::site(&broker, &project).serve(&[]);
+    until_state(&gateway, "Broker", "connected");
+    until_active(
+        &gateway,
+        &["No signal", "No signal", "Sparkplug node offline"],
+    );
+    let _press = broker.press();
+    until_active(&gateway, &[]);
+    drop(gateway);
+
+    assert_healthy_start(&mqtt::site(&broker, &project).serve(&[]));
+}

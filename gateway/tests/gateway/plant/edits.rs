@@ -1,0 +1,164 @@
+//! Adding, moving and removing a device's tags leaves its other tags alone.
+
+use serde_json::{Value, json};
+use tagfrag_peers::mosquitto::Mosquitto;
+use tagfrag_peers::opcua::Press;
+use tagfrag_peers::{Peer, Port, example};
+
+use super::{GOOD, mqtt, open_project, until};
+use crate::support::{Gateway, Page, Site};
+
+const SPEED: &str = "[default]Press/Speed";
+const EXTRA: &str = "[t]Extra";
+const LOGIN: &str = "username = \"tagfrag\"\npassword_file = \"press.password\"";
+
+/// Adds a tag at the first of `places`, moves it to the second and removes it. Meanwhile `steady`
+/// and the link must not change, and no alarm may be raised.
+fn add_move_and_remove(
+    gateway: &Gateway,
+    project: &str,
+    (link, steady): (&str, &str),
+    places: [(&str, Value, u16); 2],
+) {
+    let mut page = Page::open(gateway);
+    assert_eq!(page.subscribe(1, steady)[2], GOOD);
+    page.subscribe(2, &format!("[System]Links/{link}/State"));
+    for (place, value, quality) in places {
+        // It comes before the device's other tags, so that they all change their places in the file.
+        let (head, tags) = project.split_at(project.find("[[devices.").unwrap());
+        gateway.edit(&format!(
+            "{head}[[tags]]\npath = '{EXTRA}'\ntype = 'integer'\n{place}\n\
+             alarms = [{{ name = 'No signal', priority = 'Low', mode = 'bad_quality' }}]\n{tags}"
+        ));
+        until(gateway, EXTRA, value, quality);
+        page.assert_quiet();
+    }
+    gateway.edit(project);
+    until(gateway, EXTRA, Value::Null, 519);
+    page.assert_quiet();
+    assert_eq!(
+        gateway.get("/api/v1/alarms/journal").ok()["events"],
+        json!([])
+    );
+}
+
+#[test]
+fn a_modbus_device_keeps_its_connection() {
+    let port = Port::claim();
+    let mut plc = Peer::script("modbus_device", &[&port.number.to_string()]);
+    plc.call("put", json!(["holding", 5, [55, 66]]));
+    let address = port.to_string();
+    let project = example(
+        "modbus",
+        "device",
+        &[("192.168.1.10:502", &address), ("2s", "30s")],
+    );
+    let project = open_project(&project);
+    let gateway = Site::with_project(&project).serve(&[]);
+    until(&gateway, SPEED, 0.0, GOOD);
+    let places = [
+        (
+            "modbus = { device = 'Press', address = 'holding:5' }",
+            json!(55),
+            GOOD,
+        ),
+        (
+            "modbus = { device = 'Press', address = 'holding:6' }",
+            json!(66),
+            GOOD,
+        ),
+    ];
+    add_move_and_remove(&gateway, &project, ("Press", SPEED), places);
+    gateway.token("hmi --role operator").write(SPEED, 4.2);
+    assert_eq!(plc.call("get", json!(["holding", 1, 1])), json!([42]));
+    until(&gateway, SPEED, 4.2, GOOD);
+}
+
+#[test]
+fn an_opc_ua_server_keeps_its_session() {
+    let mut press = Press::start(false);
+    press.process.call("add", json!(["A", 55, "Int32"]));
+    press.process.call("add", json!(["B", 66, "Int32"]));
+    let project = press.example("30s").replace(LOGIN, "security = 'none'");
+    let project = open_project(&project);
+    let gateway = Site::with_project(&project).serve(&[]);
+    until(&gateway, SPEED, 0, GOOD);
+    let places = [
+        (
+            "opcua = { device = 'Press', node = 'nsu=urn:example:press;s=A' }",
+            json!(55),
+            GOOD,
+        ),
+        (
+            "opcua = { device = 'Press', node = 'nsu=urn:example:press;s=B' }",
+            json!(66),
+            GOOD,
+        ),
+    ];
+    add_move_and_remove(&gateway, &project, ("Press", SPEED), places);
+    gateway.token("hmi --role operator").write(SPEED, 42);
+    until(&gateway, SPEED, 42, GOOD);
+}
+
+#[test]
+fn a_live_topic_is_not_set_back_to_its_retained_message() {
+    let broker = Mosquitto::start();
+    let (_press, mut host) = (broker.press(), broker.host());
+    host.call("publish", json!(["oven/count", "55", true]));
+    host.call("publish", json!(["oven/other", "66", true]));
+    let device = broker.example("press")
+        + "[[tags]]\npath = '[t]Count'\ntype = 'integer'\n\
+           mqtt = { device = 'Broker', topic = 'oven/count' }\n";
+    let gateway = mqtt::site(&broker, &device).serve(&[]);
+    until(&gateway, "[t]Count", 55, 257);
+    host.call("publish", json!(["oven/count", "56"]));
+    until(&gateway, "[t]Count", 56, GOOD);
+    let places = [
+        (
+            "mqtt = { device = 'Broker', topic = 'oven/count' }",
+            json!(55),
+            257,
+        ),
+        (
+            "mqtt = { device = 'Broker', topic = 'oven/other' }",
+            json!(66),
+            257,
+        ),
+    ];
+    add_move_and_remove(
+        &gateway,
+        &mqtt::project(&device),
+        ("Broker", "[t]Count"),
+        places,
+    );
+    host.call("publish", json!(["oven/count", "57"]));
+    until(&gateway, "[t]Count", 57, GOOD);
+}
+
+#[test]
+fn a_sparkplug_node_is_born_again_for_a_new_metric() {
+    let broker = Mosquitto::start();
+    let _press = broker.press();
+    let device = broker.example("press");
+    let gateway = mqtt::site(&broker, &device).serve(&[]);
+    let trigger = "[default]Press/Trigger";
+    until(&gateway, trigger, false, GOOD);
+    let places = [
+        (
+            "mqtt = { device = 'Broker', node = 'Plant/Line3/Press', metric = 'Offset' }",
+            json!(-3),
+            GOOD,
+        ),
+        (
+            "mqtt = { device = 'Broker', node = 'Plant/Line3', metric = 'bdSeq' }",
+            json!(7),
+            GOOD,
+        ),
+    ];
+    add_move_and_remove(
+        &gateway,
+        &mqtt::project(&device),
+        ("Broker", trigger),
+        places,
+    );
+}
