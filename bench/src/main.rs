@@ -5,6 +5,7 @@ mod browser;
 mod engine;
 mod fan_out;
 mod figure;
+mod flood;
 mod history;
 mod load;
 mod memory;
@@ -41,6 +42,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("relay", relay::throughput::measure),
     ("relay-delay", relay::delay::measure),
     ("fan-out", fan_out::measure),
+    ("flood", flood::measure),
     ("forwarding", history::forwarding::measure),
     ("trend", history::trend::measure),
     ("memory", memory::measure),

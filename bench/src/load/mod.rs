@@ -2,6 +2,7 @@
 //! less than any server that they measure.
 
 mod cores;
+pub mod mosquitto;
 mod sockets;
 pub mod websocket;
 
