@@ -76,7 +76,16 @@ pub fn audit(database: &Database, seed: u64, fates: &[Fate]) {
             ("line1", PATHS[n % 3], &*value(seed, n))
         );
         let place = (time, row.get::<_, i64>(4));
-        assert_eq!(places[n].replace(place), None, "sample {n} is there twice");
+        if let Some(other) = places[n].replace(place) {
+            // On a busy machine the test may freeze the gateway for long enough to leave a gap,
+            // after which each tag's value is recorded again.
+            let (first, second) = (place.min(other), place.max(other));
+            let gap = "SELECT FROM tagfrag.history
+                       WHERE path = $1 AND quality = 522 AND seq > $2 AND seq < $3";
+            let gaps = database.sql().query(gap, &[&path, &first.1, &second.1]);
+            assert!(!gaps.unwrap().is_empty(), "sample {n} is there twice");
+            places[n] = Some(first);
+        }
     }
     for (n, place) in places.iter().enumerate() {
         if let Fate::Acknowledged(span) = &fates[n / BATCH] {
