@@ -78,7 +78,9 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
 
 /// Whether the gateway makes something of this name in a data folder.
 fn is_gateways_own(name: &str) -> bool {
-    DATABASES.iter().any(|it| name.starts_with(it.file))
+    // The files that go with a database have its name, and another extension.
+    let stem = Path::new(name).file_stem();
+    (DATABASES.iter()).any(|it| Path::new(it.file).file_stem() == stem)
         || FOLDERS.contains(&name)
         || ["cache", LOCK_FILE, PATH_FILE].contains(&name)
 }
