@@ -87,7 +87,7 @@ impl Disk {
         let (low, full) = match self.level {
             DiskLevel::Normal => (reserve * 3 / 2, working / 2),
             DiskLevel::Low => (reserve * 7 / 4, working / 2),
-            DiskLevel::Full => (reserve * 7 / 4, working),
+            DiskLevel::Full => (reserve * 7 / 4, working * 2),
         };
         self.level = if free < full {
             DiskLevel::Full
@@ -152,7 +152,7 @@ mod tests {
             disk.update(total * MIB, total * MIB);
             assert_eq!(disk.reserve(), reserve * MIB);
         }
-        let levels = [1300, 1100, 1300, 15, 20, 40, 1500].map(|free| {
+        let levels = [1300, 1100, 1300, 15, 40, 70, 1500].map(|free| {
             disk.update(8000 * MIB, free * MIB);
             disk.level
         });

@@ -6,6 +6,7 @@
 //! - Size removes in the order of arrival, so forwarded rows go first. Where it drops samples that
 //!   were waiting, the first of them becomes a gap, which is forwarded in their place.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use rusqlite::{Connection, params};
@@ -20,6 +21,9 @@ use crate::historian::error::Result;
 use crate::historian::retention::STEP;
 use crate::historian::rollup;
 use crate::historian::series::Record;
+
+/// Removing this many neighbouring samples of one tag rewrites about as many pages as removing one.
+const ROWS_PER_TAG: i64 = 64;
 
 /// Removes rows, inside a transaction.
 pub(super) struct Pruner<'a> {
@@ -87,7 +91,7 @@ impl Pruner<'_> {
         sent: i64,
     ) -> Result<()> {
         let mut groups = HashMap::<_, Vec<_>>::new();
-        budget = budget.min(self.step * weight(&Value::Null));
+        budget = budget.min(STEP.min(self.step * ROWS_PER_TAG) * weight(&Value::Null));
         // The samples that earlier steps left come first, and free nothing.
         while budget > 0 {
             let rows = tagged_samples(self.connection, (after, to), STEP / 10)?;
@@ -112,6 +116,10 @@ impl Pruner<'_> {
         if after > self.books.filed {
             filing::catch_up(self.connection, self.books)?;
         }
+        // Each tag has pages of its own to rewrite. Those left out now have more to remove next time.
+        let mut groups = Vec::from_iter(groups);
+        groups.sort_unstable_by_key(|(_, group)| Reverse(group.len()));
+        groups.truncate(self.step as usize);
         for ((tag, _), mut group) in groups {
             group.sort_by_key(|record| record.at);
             self.thin(tag, &group)?;
