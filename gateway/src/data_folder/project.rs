@@ -83,6 +83,7 @@ fn is_gateways_own(name: &str) -> bool {
     (DATABASES.iter()).any(|it| Path::new(it.file).file_stem() == stem)
         || FOLDERS.contains(&name)
         || ["cache", LOCK_FILE, PATH_FILE].contains(&name)
+        || ["history.id", "history.spare"].contains(&name)
 }
 
 /// Copies the project in `unpacked` to `folder`. A file there that differs is first moved aside, and
