@@ -126,9 +126,14 @@ async fn a_trend_says_when_history_was_cut_short_for_any_of_its_pens() {
         "fetch('api/v1/tags', {{ method: 'PUT', body: JSON.stringify({{ writes: Array.from( \
          {{ length: 1000 }}, (_, n) => ({{ path: '{RATE}', value: n }})) }}) }})\
          .then(() => fetch('api/v1/history?from=-1h&limit=1&path={RATE}'))\
-         .then((answer) => answer.json()).then((answer) => !answer.complete)"
+         .then((answer) => answer.json()).then((answer) => answer.complete === false)"
     );
-    tab.until(&burst).await;
+    for round in 0.. {
+        assert!(round < 200, "history was never cut short");
+        if tab.run(&burst).await == true {
+            break;
+        }
+    }
     tab.add(&trend("span=600")).await;
     tab.until("probe.pen(0).length > 0 && probe.pen(1).length > 0")
         .await;
