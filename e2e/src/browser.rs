@@ -1,5 +1,6 @@
 use std::sync::{Arc, Mutex};
 
+use playwright_rs::api::IgnoreDefaultArgs;
 use playwright_rs::{Browser, LaunchOptions, Page, Playwright};
 use serde_json::{Value, json};
 
@@ -36,9 +37,29 @@ impl Tab {
         tab
     }
 
+    /// In a browser whose Back restores a page from memory, which Playwright otherwise turns off.
+    pub async fn with_back_forward_cache(gateway: &Gateway, route: &str) -> Self {
+        let unwanted = IgnoreDefaultArgs::Array(vec!["--disable-back-forward-cache".into()]);
+        let tab = Self::launch_with(LaunchOptions::new().ignore_default_args(unwanted), &[]).await;
+        tab.visit(gateway, route).await;
+        tab
+    }
+
+    /// Another tab of the same browser, with the same cookies and storage.
+    pub async fn other_tab(&self, gateway: &Gateway, route: &str) -> Page {
+        let page = self.page.context().unwrap().new_page().await.unwrap();
+        let url = format!("http://hmi.test:{}{route}", gateway.port);
+        page.goto(&url, None).await.unwrap();
+        page
+    }
+
     async fn launch(more: &[&str]) -> Self {
+        Self::launch_with(LaunchOptions::new(), more).await
+    }
+
+    async fn launch_with(options: LaunchOptions, more: &[&str]) -> Self {
         let chromium = std::env::var("TAGFRAG_CHROMIUM").expect("run this through ops/test");
-        let options = LaunchOptions::new().executable_path(chromium);
+        let options = options.executable_path(chromium);
         let arguments = ARGUMENTS.iter().chain(more).map(ToString::to_string);
         let options = options.args(arguments.collect());
         let driver = Playwright::launch().await.unwrap();

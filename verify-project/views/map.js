@@ -46,7 +46,7 @@ follow(part("outage"), (message, send) => {
       break;
     case "details":
     case "game_started":
-      playing.set(message.player, message);
+      if (!message.late) playing.set(message.player, message);
       break;
     case "player_left":
       playing.delete(message.player);

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use tagfrag_e2e::{FIRE, Gateway, Tab, bench, bind_fire, bind_pause_to_alarm, game};
+use tagfrag_e2e::{FIRE, Gateway, Proxy, Tab, bench, bind_fire, bind_pause_to_alarm, game};
 
 async fn firing() -> (Gateway, Tab) {
     let html = game("player=P", &(bind_fire() + &bind_pause_to_alarm()));
@@ -80,5 +80,76 @@ async fn a_game_that_could_not_load_starts_when_the_gateway_is_back() {
     tab.until_prop("output.state", "error").await;
     gateway.start_again();
     tab.until_armed().await;
+    tab.close().await;
+}
+
+/// Every event so far, as its type, with `late` after those that are.
+const EVENTS: &str = "new Promise((resolve) => {
+    window.heard = [];
+    const feed = new EventSource('/api/v1/feed?after=0');
+    feed.onopen = () => resolve();
+    feed.onmessage = ({ data }) => {
+        const { type, late } = JSON.parse(data);
+        heard.push(late ? `${type} late` : type);
+    };
+})";
+
+/// Plays through a link that then breaks without a word, and pauses and resumes after that.
+async fn play_into_an_outage() -> (Gateway, Proxy, Tab) {
+    let gateway = Gateway::with_empty_page();
+    let (proxy, tab) = (Proxy::to(&gateway), Tab::open(&gateway, "/empty").await);
+    tab.visit_port(proxy.port, "/empty").await;
+    tab.add(&game("player=P sound=false", "")).await;
+    tab.until_armed().await;
+    tab.until("localStorage.length === 0").await;
+    tab.expect_refused_connections();
+    proxy.unplug();
+    for (is_paused, state) in [(true, "paused"), (false, "running")] {
+        tab.run(&format!("probe.game.set('state.paused', {is_paused})"))
+            .await;
+        tab.until_prop("output.state", state).await;
+    }
+    (gateway, proxy, tab)
+}
+
+async fn assert_the_pause_arrives_once(tab: &Tab) {
+    tab.until("localStorage.length === 0").await;
+    tab.run(EVENTS).await;
+    tab.until("heard.includes('resumed late')").await;
+    let of_the_game = "heard.filter((type) => !/^player_|ended/.test(type))";
+    let expected = [
+        "game_started",
+        "level_started",
+        "paused late",
+        "resumed late",
+    ];
+    tab.check(of_the_game, json!(expected)).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_events_of_a_game_that_is_removed_in_an_outage_arrive_afterwards() {
+    let (_gateway, proxy, tab) = play_into_an_outage().await;
+    tab.run("probe.game.remove()").await;
+    proxy.sever();
+    proxy.mend();
+    assert_the_pause_arrives_once(&tab).await;
+    tab.until("probe.sockets.every((socket) => socket.readyState >= 2)")
+        .await;
+    tab.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_events_of_a_page_that_is_closed_in_an_outage_arrive_with_the_next_page() {
+    let (mut gateway, proxy, tab) = play_into_an_outage().await;
+    gateway.stop(Signal::KILL);
+    tab.page.goto("about:blank", None).await.unwrap();
+    gateway.start_again();
+    proxy.sever();
+    proxy.mend();
+    tab.visit_port(proxy.port, "/empty").await;
+    tab.add("<tagfrag-game></tagfrag-game><tagfrag-game></tagfrag-game>")
+        .await;
+    assert_the_pause_arrives_once(&tab).await;
+    tab.until("heard.includes('game_ended')").await;
     tab.close().await;
 }

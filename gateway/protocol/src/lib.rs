@@ -25,8 +25,8 @@ pub use data::{Plan, PlannedFile, TICKET_HEADER, Wish};
 pub use journal::{Event, EventKind};
 pub use message::{Id, Reply, Request, Sample, Source};
 pub use quality::Quality;
-pub use reports::{Facts, Reports};
-pub use saves::{BUNDLE_TYPE, Owner, SAVES_PATH, SaveInfo, Slot};
+pub use reports::{Facts, PastGame, Reports};
+pub use saves::{BUNDLE_TYPE, EARLIER_SLOTS, Owner, SAVES_PATH, SaveInfo, Slot};
 pub use value::Value;
 
 /// Where the page socket is, relative to the gateway's base.

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Alarm, AlarmRow, Lobby, Owner, Plan, Quality, SaveInfo, SeatClaim, Value, Wish};
+use crate::{
+    Alarm, AlarmRow, Lobby, Owner, PastGame, Plan, Quality, SaveInfo, SeatClaim, Value, Wish,
+};
 
 /// Chosen by the page to name a request, and repeated in each reply to it.
 pub type Id = u32;
@@ -72,6 +74,9 @@ pub enum Request {
         kind: String,
         facts: Vec<(String, Value)>,
     },
+    /// Opens `id` for the reports that an earlier game could not deliver, without bringing its
+    /// player online. The answer is `Done`. `Happened` and `Close` follow under that id.
+    Backlog { id: Id, game: Box<PastGame> },
     /// Where the player who joined as `id` is, for as long as `Track` asks: x, y and z in 16.16 fixed
     /// point, the angle where 2^32 is a circle, and the three velocities per tic.
     Position { id: Id, values: Vec<i32> },
@@ -83,6 +88,8 @@ pub enum Request {
     /// Asks to be told before the gateway stops. It then says `Stopping`, and serves on until `Close`
     /// or for three seconds.
     Linger { id: Id },
+    /// Asks for `SignedIn` and `SigningOut`, until `Close`.
+    SignIns { id: Id },
     /// Takes a seat in an arena until `Close`, or with an `id` that is open, changes the claim. The
     /// answer is `Seated` and then each new `Lobby`, or `Refused`, which also ends a seat.
     Seat { id: Id, claim: Box<SeatClaim> },
@@ -103,11 +110,13 @@ impl Request {
             | Self::Join { id, .. }
             | Self::Stats { id, .. }
             | Self::Happened { id, .. }
+            | Self::Backlog { id, .. }
             | Self::Position { id, .. }
             | Self::Ticket { id }
             | Self::Seat { id, .. }
             | Self::Saves { id }
             | Self::Linger { id }
+            | Self::SignIns { id }
             | Self::Close { id } => Some(id),
         }
     }
@@ -177,6 +186,10 @@ pub enum Reply {
     Lobby { id: Id, lobby: Box<Lobby> },
     /// The gateway is about to stop.
     Stopping { id: Id },
+    /// Somebody has signed in, perhaps in this page's browser.
+    SignedIn { id: Id },
+    /// This socket's sign-in is about to end. It holds until `Close`, or for three seconds.
+    SigningOut { id: Id },
     /// The request was carried out.
     Done { id: Id },
     /// The request was not carried out. `id` is 0 when the frame could not be read at all.
@@ -206,6 +219,8 @@ impl Reply {
             | Self::Seated { id, .. }
             | Self::Lobby { id, .. }
             | Self::Stopping { id }
+            | Self::SignedIn { id }
+            | Self::SigningOut { id }
             | Self::Done { id }
             | Self::Refused { id, .. } => Some(*id),
         }

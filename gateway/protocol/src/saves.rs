@@ -11,7 +11,14 @@ pub const SAVES_PATH: &str = "api/v1/saves";
 /// The media type of a whole slot in one file, as the engine crate packs it.
 pub const BUNDLE_TYPE: &str = "application/vnd.tagfrag.save";
 
-/// A place on a shelf. As text it is `1` to `6`, `resume` or `from-<user>`.
+/// How many games that were set aside a shelf holds.
+pub const EARLIER_SLOTS: u8 = 3;
+
+/// Room for the longest user name with a number after it.
+const MAX_SENDER_BYTES: usize = 40;
+
+/// A place on a shelf. As text it is `1` to `6`, `resume`, `earlier-1` to `earlier-3`,
+/// `from-<user>` or `accepted-<user>`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
@@ -20,8 +27,30 @@ pub enum Slot {
     Menu(u8),
     /// The hidden save from which a game continues.
     Resume,
-    /// A game that this colleague has handed over.
+    /// A game that was set aside when another took its place, from 1.
+    Earlier(u8),
+    /// A game that this colleague has handed over. Their second is `<user>.2`, and so on.
     From(String),
+    /// The hidden save of a game that was accepted from this colleague, numbered likewise.
+    Accepted(String),
+}
+
+impl Slot {
+    /// The colleague whose game this is or was.
+    pub fn sender(&self) -> Option<&str> {
+        let (Self::From(text) | Self::Accepted(text)) = self else {
+            return None;
+        };
+        let length = text.bytes().take_while(|&byte| byte != b'.').count();
+        text.get(..length)
+    }
+
+    /// The slots for one colleague's games, in the order in which they are filled. `kind` is
+    /// [`From`](Self::From) or [`Accepted`](Self::Accepted).
+    pub fn numbered(kind: fn(String) -> Self, user: &str) -> impl Iterator<Item = Self> {
+        let others = (2..u32::MAX).map(move |number| format!("{user}.{number}"));
+        std::iter::once(user.to_owned()).chain(others).map(kind)
+    }
 }
 
 impl fmt::Display for Slot {
@@ -29,7 +58,9 @@ impl fmt::Display for Slot {
         match self {
             Self::Menu(number) => write!(f, "{number}"),
             Self::Resume => f.write_str("resume"),
+            Self::Earlier(number) => write!(f, "earlier-{number}"),
             Self::From(user) => write!(f, "from-{user}"),
+            Self::Accepted(user) => write!(f, "accepted-{user}"),
         }
     }
 }
@@ -38,11 +69,26 @@ impl FromStr for Slot {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match (text.as_bytes(), text.strip_prefix("from-")) {
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
+        let is_sender = |user: &&str| {
+            (1..=MAX_SENDER_BYTES).contains(&user.len()) && user.bytes().all(is_allowed)
+        };
+        if let Some(user) = text.strip_prefix("from-").filter(|user| !user.is_empty()) {
+            return Ok(Self::From(user.into()));
+        }
+        if let Some(user) = text.strip_prefix("accepted-").filter(is_sender) {
+            return Ok(Self::Accepted(user.into()));
+        }
+        let earlier = text.strip_prefix("earlier-").map(str::as_bytes);
+        match (text.as_bytes(), earlier) {
             (&[digit @ b'1'..=b'6'], _) => Ok(Self::Menu(digit - b'0')),
             (b"resume", _) => Ok(Self::Resume),
-            (_, Some(user)) if !user.is_empty() => Ok(Self::From(user.into())),
-            _ => Err("A slot is 1 to 6, resume or from-<user>."),
+            (_, Some(&[digit])) if (b'1'..=b'0' + EARLIER_SLOTS).contains(&digit) => {
+                Ok(Self::Earlier(digit - b'0'))
+            }
+            _ => Err(
+                "A slot is 1 to 6, resume, earlier-1 to earlier-3, from-<user> or accepted-<user>.",
+            ),
         }
     }
 }

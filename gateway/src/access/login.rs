@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use super::throttle::Throttle;
-use super::{Access, Caller, Identity};
+use super::{Access, Caller, Identity, Presented};
 use crate::accounts::{Accounts, Credential, User, password};
 use crate::refusal::{Code, Refusal};
 use crate::secret::{self, Digest, Secret};
@@ -176,7 +176,7 @@ impl Access {
     }
 
     /// Ends the caller's login, and with it its sockets and tickets. The user's others go on.
-    /// A guest's token ends likewise.
+    /// A guest's token ends likewise. Its pages first get a moment to store their games.
     pub async fn logout(self: &Arc<Self>, caller: &Caller) -> Result<(), Refusal> {
         if let Identity::Token(_) = caller.identity() {
             let detail = "An API token is not a login; end it with `tagfrag token revoke`.";
@@ -189,7 +189,16 @@ impl Access {
             Some(_) => Accounts::remove_guest_token,
             None => Accounts::remove_login,
         };
-        self.off_thread(move |access| Ok(remove(&access.writer.lock(), id)?))
-            .await
+        let (access, caller) = (self.clone(), caller.clone());
+        // It is a task of its own, so that the login ends even if the caller hangs up meanwhile.
+        let task = tokio::spawn(async move {
+            let ways = [Presented::InUpgrade, Presented::InHello];
+            let _closing = access.sign_ins.wind_up(&caller, &ways).await;
+            let work = move |access: &Self| Ok::<_, Refusal>(remove(&access.writer.lock(), id)?);
+            access.off_thread(work).await
+        });
+        let detail = "The sign-out was cut short, perhaps by a stop of the gateway; try again.";
+        task.await
+            .map_err(|_| Code::AccountsUnavailable.because(detail))?
     }
 }

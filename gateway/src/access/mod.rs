@@ -14,6 +14,7 @@ mod policy;
 mod reading;
 mod rights;
 mod seating;
+mod sign_ins;
 mod slots;
 mod throttle;
 mod ticketing;
@@ -35,6 +36,7 @@ pub use self::origins::WebOrigin;
 pub use self::policy::{Policy, Site};
 pub use self::reading::ReadScope;
 pub use self::rights::{Rights, Rule};
+pub use self::sign_ins::{Presented, SignIn};
 pub use self::slots::{NoSlot, Slot, SlotOwner, Slots};
 pub use self::ticketing::Hold;
 use crate::accounts::{Accounts, GuestList};
@@ -144,6 +146,7 @@ pub struct Access {
     /// A copy, since there are too many to read whenever a player joins.
     guests: RwLock<Arc<GuestList>>,
     gate: login::Gate,
+    sign_ins: sign_ins::SignIns,
     label: String,
     clock: Box<dyn Fn() -> i64 + Send + Sync>,
 }
@@ -170,6 +173,7 @@ impl Access {
             tickets: Mutex::new(tickets),
             storing: tokio::sync::Mutex::default(),
             gate: login::Gate::new(),
+            sign_ins: sign_ins::SignIns::default(),
             clock: Box::new(clock),
         })
     }

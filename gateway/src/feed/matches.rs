@@ -166,24 +166,12 @@ impl Matches {
             let seats = seats.map(|seat| (seat.peer, &seat.player));
             let mut known = names.map(|(peer, name)| (*peer, name)).chain(seats);
             let found = known.find(|(each, _)| *each == peer);
-            found.map(|(_, name)| name).ok_or_else(|| {
-                Code::BadValue.because(format!(
-                    "Peer {peer} has had no seat in this match; name one from the lobby."
-                ))
-            })
+            found.map(|(_, name)| name).ok_or_else(|| no_seat(peer))
         };
-        let (killer, victim) = (name(frag.killer)?, name(frag.victim)?);
-        if frag.killer == frag.victim {
-            let detail = "A frag takes two peers; report a suicide as a `death`.";
-            return Err(Code::BadValue.because(detail));
-        }
-        leaderboard.frag(killer, victim, ledger);
+        let names = (name(frag.killer)?, name(frag.victim)?);
         let game = lobby.and_then(|it| Some(&it.terms.as_ref()?.game));
         let place = json!({ "arena": arena.as_str(), "game": game });
-        let members =
-            json!({ "killer": killer, "victim": victim, "weapon": frag.weapon, "map": frag.map });
-        ledger.add("frag", merged(place, members));
-        Ok(())
+        count_frag(&frag, names, place, leaderboard, ledger)
     }
 
     pub(super) fn describe(&self) -> Vec<Value> {
@@ -195,4 +183,29 @@ impl Matches {
         };
         running.into_iter().map(describe).collect()
     }
+}
+
+pub(super) fn no_seat(peer: u32) -> Refusal {
+    Code::BadValue.because(format!(
+        "Peer {peer} has had no seat in this match; name one from the lobby."
+    ))
+}
+
+/// Adds a frag to the leaderboard, and makes its event with the members of `place`.
+pub(super) fn count_frag(
+    frag: &Frag,
+    (killer, victim): (&String, &String),
+    place: Value,
+    leaderboard: &mut Leaderboard,
+    ledger: &mut Ledger,
+) -> Result<(), Refusal> {
+    if frag.killer == frag.victim {
+        let detail = "A frag takes two peers; report a suicide as a `death`.";
+        return Err(Code::BadValue.because(detail));
+    }
+    leaderboard.frag(killer, victim, ledger);
+    let members =
+        json!({ "killer": killer, "victim": victim, "weapon": frag.weapon, "map": frag.map });
+    ledger.add("frag", merged(place, members));
+    Ok(())
 }

@@ -12,6 +12,7 @@ use tagfrag_engine::seconds;
 use tagfrag_protocol::SEAT_HOLD_MS;
 
 use super::facts::{Data, Kind};
+use super::leaderboard::Leaderboard;
 use super::ledger::Ledger;
 use super::matches::Matches;
 use super::positions::Tracker;
@@ -45,13 +46,30 @@ pub(super) struct Player {
     pause: Option<Pause>,
     is_playing: bool,
     is_online: bool,
+    /// Whether it only stands for a past game whose reports are arriving. It is then not stored.
+    #[serde(skip)]
+    is_late: bool,
 }
 
 impl Player {
+    pub(super) fn late(name: &str, game: &str, arena: Option<String>) -> Self {
+        Self {
+            name: name.into(),
+            game: game.into(),
+            arena,
+            is_late: true,
+            ..Self::default()
+        }
+    }
+
     fn tell(&self, kind: &'static str, more: Value, ledger: &mut Ledger) {
         let own =
             json!({ "player": self.name, "game": self.game, "arena": self.arena, "map": self.map });
-        ledger.add(kind, merged(own, more));
+        let members = merged(own, more);
+        if self.is_late {
+            return ledger.add(kind, merged(members, json!({ "late": true })));
+        }
+        ledger.add(kind, members);
         if self.is_online || self.is_playing {
             ledger.keep(format!("player/{}", self.key), self);
         } else {
@@ -63,7 +81,7 @@ impl Player {
         json!({ "iwad": self.data.iwad, "pwads": self.data.pwads })
     }
 
-    fn end_game(&mut self, ledger: &mut Ledger) {
+    pub(super) fn end_game(&mut self, ledger: &mut Ledger) {
         if std::mem::take(&mut self.is_playing) {
             self.tell("game_ended", json!({}), ledger);
             (self.pause, self.skill, self.arena) = (None, None, None);
@@ -154,6 +172,13 @@ impl Players {
         }
     }
 
+    /// Ends the game of the player `key` now, if they are away.
+    pub(super) fn give_up(&mut self, key: &str, ledger: &mut Ledger) {
+        if let Some((mut player, _)) = self.absent.remove(key) {
+            player.end_game(ledger);
+        }
+    }
+
     /// Whether a report says only what holds for the player `key` already.
     pub(super) fn knows(&self, key: &str, report: &Kind) -> bool {
         self.online
@@ -195,46 +220,58 @@ impl State {
             player.end_game(ledger);
         }
         player.arena = self.matches.arena_of(&player.name).or(player.arena.take());
+        player.apply(report, &mut self.leaderboard, ledger)
+    }
+}
+
+impl Player {
+    /// Makes the event for one of this player's reports.
+    pub(super) fn apply(
+        &mut self,
+        report: Kind,
+        leaderboard: &mut Leaderboard,
+        ledger: &mut Ledger,
+    ) -> Result<(), Refusal> {
         let (kind, more) = match report {
             Kind::Playing(data, map) => {
-                (player.data, player.map) = (data, map);
+                (self.data, self.map) = (data, map);
                 return Ok(());
             }
             Kind::GameStarted(data, map) => {
-                (player.data, player.map, player.is_playing) = (data, map, true);
-                ("game_started", player.files())
+                (self.data, self.map, self.is_playing) = (data, map, true);
+                ("game_started", self.files())
             }
             Kind::LevelStarted(level) => {
-                (player.map, player.skill) = (Some(level.map), Some(level.skill));
+                (self.map, self.skill) = (Some(level.map), Some(level.skill));
                 let skill = json!({ "skill": level.skill });
-                ("level_started", merged(player.files(), skill))
+                ("level_started", merged(self.files(), skill))
             }
             Kind::LevelCompleted(level, tally) => {
-                let played = (player.game.as_str(), &player.data, &level);
+                let played = (self.game.as_str(), &self.data, &level);
                 // A match has other starts and other monsters, and one player exits for all.
-                if player.arena.is_none() {
-                    (self.leaderboard).complete(&player.name, played, &tally, ledger);
+                if self.arena.is_none() {
+                    leaderboard.complete(&self.name, played, &tally, ledger);
                 }
-                let best = self.leaderboard.times(played);
+                let best = leaderboard.times(played);
                 let more = json!({
                     "map": level.map, "skill": level.skill, "seconds": seconds(tally.tics as f64),
                     "leaderboard": best,
                 });
                 let more = merged(json!(tally), more);
-                ("level_completed", merged(player.files(), more))
+                ("level_completed", merged(self.files(), more))
             }
             Kind::Death { map, cause, weapon } => {
                 let more = json!({ "map": map, "cause": cause, "weapon": weapon });
                 ("death", more)
             }
-            Kind::Paused(pause) => ("paused", json!(player.pause.insert(pause))),
-            Kind::Resumed => ("resumed", json!(player.pause.take().unwrap_or_default())),
+            Kind::Paused(pause) => ("paused", json!(self.pause.insert(pause))),
+            Kind::Resumed => ("resumed", json!(self.pause.take().unwrap_or_default())),
             Kind::Saved { slot, description } => {
                 ("saved", json!({ "slot": slot, "description": description }))
             }
             Kind::Frag(_) => return Err(super::reporter::not_the_host()),
         };
-        player.tell(kind, more, ledger);
+        self.tell(kind, more, ledger);
         Ok(())
     }
 }

@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::json;
+use tagfrag_protocol::PastGame;
 
 use super::facts::Kind;
+use super::matches::{count_frag, no_seat};
+use super::players::Player;
 use super::positions::Tracker;
 use super::{Feed, Report, State};
 use crate::access::Identity;
@@ -36,6 +40,10 @@ enum Role {
     Player,
     Host(ArenaName),
     Joiner,
+    /// A past game's player, and whether that game is known to be over.
+    LatePlayer(Box<Mutex<Player>>, bool),
+    /// A past match's host, with the members that its frags share and the peers' names.
+    LateHost(serde_json::Value, Vec<(u32, String)>),
 }
 
 fn key(parts: &serde_json::Value) -> String {
@@ -81,6 +89,26 @@ impl Feed {
             role: hosted.map_or(Role::Joiner, Role::Host),
         }
     }
+
+    /// For the reports of a past game that `by` played as `name`. It has the key that the game had,
+    /// so that a report which did arrive at the time counts once.
+    pub fn late_player(self: &Arc<Self>, by: Identity, game: &PastGame, name: &str) -> Reporter {
+        let player = Player::late(name, &game.game, game.arena.clone());
+        Reporter {
+            feed: self.clone(),
+            id: self.next_id(),
+            key: key(&json!([by, game.player, game.session, null])),
+            role: Role::LatePlayer(Box::new(Mutex::new(player)), game.ended),
+        }
+    }
+
+    /// The same for the frags of a past match.
+    pub fn late_host(self: &Arc<Self>, game: &PastGame, arena: ArenaName) -> Reporter {
+        let place = json!({ "arena": arena.as_str(), "game": game.game, "late": true });
+        let mut reporter = self.seat(&game.session, None);
+        reporter.role = Role::LateHost(place, game.peers.clone());
+        reporter
+    }
 }
 
 impl Reporter {
@@ -95,7 +123,10 @@ impl Reporter {
         let state = &mut *self.feed.state.lock();
         if number == 0 {
             let report = report?;
-            let is_news = !state.players.knows(&self.key, &report.0);
+            let is_news = match self.role {
+                Role::LatePlayer(..) => matches!(report.0, Kind::Playing(..)),
+                _ => !state.players.knows(&self.key, &report.0),
+            };
             return if is_news {
                 self.apply(state, report)
             } else {
@@ -123,6 +154,23 @@ impl Reporter {
             (Role::Host(arena), Kind::Frag(frag)) => {
                 (state.matches).frag(arena, frag, &mut state.leaderboard, &mut state.ledger)
             }
+            (Role::LatePlayer(player, _), report) => {
+                (player.lock()).apply(report, &mut state.leaderboard, &mut state.ledger)
+            }
+            (Role::LateHost(place, peers), Kind::Frag(frag)) => {
+                let name = |peer| {
+                    let found = peers.iter().find(|(each, _)| *each == peer);
+                    found.map(|(_, name)| name).ok_or_else(|| no_seat(peer))
+                };
+                let names = (name(frag.killer)?, name(frag.victim)?);
+                count_frag(
+                    &frag,
+                    names,
+                    place.clone(),
+                    &mut state.leaderboard,
+                    &mut state.ledger,
+                )
+            }
             (Role::Joiner, Kind::Frag(_)) => Err(not_the_host()),
             _ => Err(Code::BadValue
                 .because("A seat reports only frags; send this under the player's id.")),
@@ -147,6 +195,13 @@ impl Reporter {
     fn leave(&self, is_lost: bool) {
         let state = &mut *self.feed.state.lock();
         state.ledger.release(self.id);
+        if let Role::LatePlayer(player, has_ended) = &self.role {
+            // This ends a game whose start was itself among the late reports.
+            player.lock().end_game(&mut state.ledger);
+            if *has_ended && !is_lost {
+                state.players.give_up(&self.key, &mut state.ledger);
+            }
+        }
         let online = state.players.online.get(&self.key);
         if online.is_some_and(|(_, tracker)| tracker.reporter == self.id) {
             state.players.leave(&self.key, is_lost, &mut state.ledger);

@@ -45,6 +45,13 @@ impl FromRequestParts<App> for Caller {
     }
 }
 
+/// Who is signed in on the browser that sent a request from one of the gateway's own pages.
+pub(super) fn browser_login(app: &App, headers: &HeaderMap) -> Option<Caller> {
+    let is_own_page = headers.contains_key(header::ORIGIN) && origin::foreign(headers).is_none();
+    let secret = cookie(app, headers).filter(|_| is_own_page)?;
+    app.gateway.access.recognise(&secret).ok().flatten()
+}
+
 /// Cookies ignore ports, so each gateway on a host needs a name of its own.
 fn cookie_name(app: &App) -> String {
     format!("tagfrag_{}", app.gateway.access.label())

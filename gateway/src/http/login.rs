@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::App;
 use super::body::Body;
-use super::caller::set_cookie;
+use super::caller::{browser_login, set_cookie};
 use super::incoming::Incoming;
 use super::source::RequestSource;
 use crate::access::{Action, Caller, LoginError, Role};
@@ -71,6 +71,8 @@ pub(super) async fn login(
         .await
     {
         Ok((secret, user)) => {
+            let replaced = browser_login(&app, &headers);
+            app.gateway.access.announce_sign_in(replaced.as_ref()).await;
             let (token, role, user) = (secret.reveal(), user.role, user.name.as_str());
             let cookie = set_cookie(&app, &headers, token, LOGIN_LIFETIME_MS / 1000);
             (cookie, Json(Login { token, user, role })).into_response()

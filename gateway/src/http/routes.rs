@@ -142,7 +142,10 @@ fn game_data() -> Vec<Operation> {
 fn saves() -> Vec<Operation> {
     let slot = |it: Operation| {
         it.segment(Kind::Text("doom").named("shelf", "A shelf's id, or a game."))
-            .segment(Kind::Text("1").named("slot", "1 to 6, resume, from-<user> or handover."))
+            .segment(Kind::Text("1").named(
+                "slot",
+                "1 to 6, resume, earlier-<n>, from-<user>, accepted-<user> or handover.",
+            ))
     };
     vec![
         route("GET /api/v1/saves", saves::list)

@@ -107,6 +107,7 @@ async fn listen(
     loop {
         let message = tokio::select! {
             biased;
+            () = session.signed_out() => return closing(close_code::POLICY, session.explain_sign_out()),
             _ = confirmations.tick() => match session.confirm() {
                 Ok(()) => continue,
                 Err(ended) => return closing(close_code::POLICY, ended),

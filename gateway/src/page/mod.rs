@@ -2,6 +2,7 @@
 
 mod alarms;
 mod answers;
+mod backlog;
 mod linger;
 mod mailbox;
 mod plan;
@@ -9,6 +10,7 @@ mod player;
 mod reports;
 mod saves;
 mod seat;
+mod sign_ins;
 mod subscribe;
 mod write;
 
@@ -23,7 +25,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub use self::alarms::{AlarmFrame, AlarmFrames};
 pub use self::mailbox::{Mailbox, Overflow};
-use crate::access::{Action, Caller, Hold};
+use crate::access::{Action, Caller, Hold, Presented, SignIn};
 use crate::feed::Reporter;
 use crate::gateway::{Gateway, Plant};
 use crate::meter::Meter;
@@ -57,6 +59,9 @@ pub struct Session {
     tickets: HashMap<Id, Hold>,
     save_lists: HashMap<Id, AbortOnDropHandle<()>>,
     lingers: HashMap<Id, AbortOnDropHandle<()>>,
+    sign_in: Arc<SignIn>,
+    sign_in_watches: HashMap<Id, AbortOnDropHandle<()>>,
+    backlogs: HashMap<Id, Reporter>,
 }
 
 impl Session {
@@ -64,6 +69,9 @@ impl Session {
     pub fn new(gateway: Arc<Gateway>, caller: Caller) -> Self {
         gateway.open_pages.fetch_add(1, Ordering::Relaxed);
         Self {
+            sign_in: gateway.access.sign_in_of(&caller, Presented::InUpgrade),
+            sign_in_watches: HashMap::new(),
+            backlogs: HashMap::new(),
             gateway,
             caller,
             hello_check: None,
@@ -186,10 +194,12 @@ impl Session {
                 kind,
                 facts,
             } => self.happened(id, number, &kind, facts),
+            Request::Backlog { id, game } => self.open_backlog(id, &game),
             Request::Position { id, values } => self.position(id, values),
             Request::Ticket { id } => self.hold_ticket(id).await,
             Request::Saves { id } => self.watch_saves(id),
             Request::Linger { id } => self.linger(id),
+            Request::SignIns { id } => self.watch_sign_ins(id),
             Request::Seat { id, claim } => self.seat(id, &claim).await,
             Request::Close { id } => {
                 self.end_game(id);
@@ -211,6 +221,7 @@ impl Session {
         let access = &self.gateway.access;
         if let Some(token) = token {
             self.caller = access.identify(token)?;
+            self.sign_in = access.sign_in_of(&self.caller, Presented::InHello);
         }
         if let Some(check) = &self.hello_check {
             check(&self.caller)?;
@@ -233,6 +244,8 @@ impl Session {
             || self.tickets.contains_key(&id)
             || self.save_lists.contains_key(&id)
             || self.lingers.contains_key(&id)
+            || self.sign_in_watches.contains_key(&id)
+            || self.backlogs.contains_key(&id)
         {
             let detail = format!("The id {id} is in use; close it first, or choose another.");
             Err(Code::BadRequest.because(detail))
@@ -257,6 +270,7 @@ impl Session {
         self.alarms.close(id);
         self.save_lists.remove(&id);
         self.lingers.remove(&id);
+        self.sign_in_watches.remove(&id);
         let (mut plant, now) = self.gateway.plant();
         let Plant { store, players, .. } = &mut *plant;
         if let Some(subscription) = self.subscriptions.remove(&id) {

@@ -57,7 +57,8 @@ impl Session {
 
     /// Tells the feed that a player is not coming back.
     pub(super) fn end_game(&mut self, id: Id) {
-        if let Some(reporter) = self.reporters.remove(&id) {
+        let reporter = self.reporters.remove(&id);
+        if let Some(reporter) = reporter.or_else(|| self.backlogs.remove(&id)) {
             reporter.close();
         }
     }

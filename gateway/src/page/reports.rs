@@ -27,6 +27,10 @@ impl Session {
                 self.check(Action::Seat)?;
                 seat.reporter()
             }
+            None if self.backlogs.contains_key(&id) => {
+                self.check(Action::Play)?;
+                self.backlogs.get(&id)
+            }
             None => {
                 self.report(id, Vec::new())?;
                 self.reporters.get(&id)
@@ -50,6 +54,12 @@ impl Session {
             Err(Code::RateExceeded.because(detail))
         };
         if let Err(Refusal { code, detail }) = outcome {
+            // A backlog ends here, or a later `noted` would confirm the report that found no room.
+            if matches!(code, Code::RateExceeded | Code::Full)
+                && self.backlogs.remove(&id).is_some()
+            {
+                return Err(code.because(detail));
+            }
             self.discard(code, &format!("Report {number} of id {id}"), &detail);
         }
         Ok(())

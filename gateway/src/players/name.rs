@@ -21,6 +21,12 @@ pub(super) fn escape(wanted: &str) -> Result<String, Refusal> {
     Ok(name)
 }
 
+/// A name that a page says its player had, which may end in a namesake's suffix.
+pub(super) fn reported(name: &str) -> String {
+    let characters = name.trim().chars().map(spell).collect::<String>();
+    characters.chars().take(MAX_CHARACTERS + 8).collect()
+}
+
 /// A guest's name as a folder's. It is cut rather than refused, since the guest did not choose it.
 pub(crate) fn guest_name(user: &str) -> String {
     let mut length = 0;

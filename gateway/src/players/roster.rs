@@ -46,6 +46,24 @@ impl Roster {
         }
     }
 
+    /// The name under which `by` may report a past game that was played as `wanted`. As with a
+    /// folder, it is never another user's or guest's.
+    pub fn permitted_name(&self, by: Identity, wanted: &str) -> String {
+        let mut name = super::name::reported(wanted);
+        if name.is_empty() {
+            self.name_of(by)
+                .unwrap_or("anonymous")
+                .clone_into(&mut name);
+        }
+        while self
+            .named(&fold_case(&name))
+            .is_some_and(|owner| owner != by)
+        {
+            name += "-2";
+        }
+        name
+    }
+
     /// Whether this is a user or guest who has not been removed.
     pub(super) fn has(&self, identity: Identity) -> bool {
         self.name_of(identity).is_some()

@@ -124,7 +124,7 @@ pub(super) fn pack(
     let game = place.shelf.game();
     let number = match place.slot {
         Slot::Menu(number) => number,
-        Slot::Resume | Slot::From(_) => 1,
+        Slot::Resume | Slot::Earlier(_) | Slot::From(_) | Slot::Accepted(_) => 1,
     };
     let stem = format!("{}-slot-{number}", game.info().id);
     let (file_name, media_type, bytes) = if form == Form::Bundle {

@@ -7,6 +7,7 @@
 
 mod error;
 mod forms;
+mod hand_over;
 mod read;
 mod rescued;
 mod room;
@@ -25,6 +26,7 @@ use tokio::sync::{Mutex, Semaphore, watch};
 
 use self::error::StoreError;
 pub use self::forms::{Download, Form, MAX_UPLOAD_BYTES, unpack};
+pub use self::hand_over::Source;
 pub use self::read::{Entry, Listing, Version, Which};
 pub use self::rescued::describe_rescued;
 pub use self::room::Reservation;
@@ -75,6 +77,8 @@ pub struct Upload {
     pub made_at: Option<i64>,
     /// The SHA-256 that its sender says the body has.
     pub sha256: Option<String>,
+    /// For a hand-over, the sender's own copy, which goes in the same transaction.
+    pub source: Option<Source>,
     /// What the body is.
     pub form: Form,
     /// As it was sent.
@@ -154,6 +158,9 @@ impl Saves {
             let (entry, changed) = write::put(&mut db, &place, &new, saves.quota, saves.total)?;
             if changed {
                 saves.announce(&place.owner);
+            }
+            if upload.source.is_some() {
+                saves.announce(&upload.payer);
             }
             Ok(entry)
         })

@@ -2,8 +2,9 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 use tagfrag_engine::saves::Save;
+use tagfrag_protocol::Slot;
 
-use super::{Entry, Place, StoreError, Upload, Version, read, sha256};
+use super::{Entry, Place, StoreError, Upload, Version, hand_over, read, sha256};
 use crate::clock;
 
 /// Of one payer, on all shelves together.
@@ -12,7 +13,7 @@ const MAX_SLOTS: i64 = 256;
 const MAX_WAITING: i64 = 8;
 const MAX_LABEL_CHARACTERS: usize = 200;
 
-const IN_SLOT: &str = "owner = ?1 AND shelf = ?2 AND slot = ?3";
+pub(super) const IN_SLOT: &str = "owner = ?1 AND shelf = ?2 AND slot = ?3";
 
 /// A version that is not stored yet.
 pub(super) struct New<'a> {
@@ -54,6 +55,8 @@ pub(super) fn put(
     total: i64,
 ) -> Result<(Entry, bool), StoreError> {
     let db = db.transaction()?;
+    hand_over::remove_source(&db, place, new.upload)?;
+    let place = &hand_over::destination(&db, place, &new.version.sha256)?;
     let old = read::entry(&db, place)?;
     let is_late = (old.as_ref()).is_some_and(|old| new.is_older_than(&old.current));
     let is_same = |held: &Version| held.sha256 == new.version.sha256;
@@ -184,6 +187,10 @@ pub(super) fn delete(
     let entry = read::entry(&db, place)?.ok_or(StoreError::Absent)?;
     if expected.is_some_and(|sha256| sha256 != entry.current.sha256) {
         return Err(StoreError::Changed);
+    }
+    if expected.is_some() && matches!(place.slot, Slot::From(_)) {
+        hand_over::uncover_previous(&db, place)?;
+        return Ok(db.commit()?);
     }
     db.execute(
         &format!("DELETE FROM versions WHERE {IN_SLOT}"),

@@ -157,6 +157,13 @@ const MESSAGES: &[(&str, &str, &str)] = &[
     ("none", r#"{"close":{"id":7}}"#, ""),
     ("player", r#"{"linger":{"id":9}}"#, ""),
     ("none", r#"{"saves":{"id":10}}"#, "saves"),
+    ("none", r#"{"signIns":{"id":40}}"#, "signedIn"),
+    (
+        "player",
+        r#"{"backlog":{"id":41,"game":{"account":"ACCOUNT","game":"doom","player":"","session":"s",
+            "name":"","arena":null,"peers":[],"ended":true}}}"#,
+        "done",
+    ),
     // Last, since lobbies follow it.
     (
         "player",
@@ -183,11 +190,20 @@ fn try_everything(client: &Client, role: &str, alarm: &str, may_mint: bool) {
             answer.assert_problem(403, "forbidden", &yours);
         }
     }
+    let saves = json!(Page::open(client).ask(json!({ "saves": { "id": 1 } })));
+    let account = saves["saves"]["owner"]["account"].as_str().unwrap_or("");
     let mut page = Page::connect(client);
     for &(least, request, kind) in MESSAGES {
-        let request: Value = serde_json::from_str(&fill(request)).unwrap();
+        let request = fill(request).replace("ACCOUNT", account);
+        let request: Value = serde_json::from_str(&request).unwrap();
         if rank(role) < rank(least) {
             page.assert_refused(request, "forbidden", &yours);
+        } else if kind == "signedIn" {
+            // It has a socket of its own, since its replies come at any time.
+            let mut page = Page::open(client);
+            page.send(request);
+            client.login("other", PASSWORD).ok();
+            assert!(json!(page.reply()).get(kind).is_some(), "{role}");
         } else if kind.is_empty() {
             page.send(request);
             page.assert_quiet();

@@ -42,6 +42,8 @@ pub enum Occasion {
     Hidden,
     /// The gateway is about to stop.
     Shutdown,
+    /// The user's sign-in is about to end.
+    SignOut,
     HandOver,
     /// The game stops for good after this.
     End,

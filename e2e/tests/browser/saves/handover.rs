@@ -1,6 +1,7 @@
 //! A game passes from one user to another.
 
 use serde_json::json;
+use tagfrag_e2e::{LINE, bind};
 
 use super::*;
 
@@ -26,17 +27,18 @@ async fn a_game_is_handed_over_by_the_button_and_back_by_script() {
         .await;
     bob.click("button:text('Accept')").await;
     until_state(&bob, &state).await;
-    until_listed(&bob, &["resume E1M2"]).await;
+    until_listed(&bob, &["accepted-Ann E1M2", "resume E1M1"]).await;
     bob.until_armed().await;
 
     let state = shoot(&bob).await;
     ann.visit(&gateway, "/empty").await;
     bob.check("probe.game.handOver('Ann')", true).await;
+    bob.check(LISTED, json!(["resume E1M1"])).await;
     bob.close().await;
     ann.add("<tagfrag-game></tagfrag-game>").await;
     ann.click("button:text('Accept')").await;
     until_state(&ann, &state).await;
-    until_listed(&ann, &[]).await;
+    until_listed(&ann, &["accepted-Bob E1M2"]).await;
     ann.close().await;
 }
 
@@ -54,6 +56,7 @@ async fn an_offer_names_the_data_that_it_needs_and_can_be_declined() {
         .await;
     bob.run("probe.game.config = { pwads: ['<b>.deh'] }").await;
     bob.click("button:text('Decline')").await;
+    choose(&bob, "Delete").await;
     until_listed(&bob, &[]).await;
     bob.check("probe.text(probe.game).includes('handed')", false)
         .await;
@@ -85,5 +88,101 @@ async fn a_hand_over_that_cannot_be_made_says_why_and_the_game_goes_on() {
         .await;
     refused("Bob", "turn persistSaves on").await;
     tab.check("probe.game.output.state", "running").await;
+    tab.close().await;
+}
+
+/// Ann hands Bob a game in each of these maps, and the last one's state is returned.
+async fn hand_over_games(gateway: &Gateway, maps: &[u8]) -> Value {
+    let ann = panel(gateway, "Ann").await;
+    let mut state = Value::Null;
+    for map in maps {
+        start(&ann, &format!("resume map={map}")).await;
+        state = shoot(&ann).await;
+        ann.check("probe.game.handOver('Bob')", true).await;
+        ann.until_shown("Play again").await;
+        ann.check(LISTED, json!([])).await;
+        // The next game starts with no offer to continue, also from this browser's own storage.
+        ann.visit(gateway, "/empty").await;
+    }
+    ann.close().await;
+    state
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn each_hand_over_waits_and_no_double_click_deletes_one() {
+    let gateway = site();
+    hand_over_games(&gateway, &[2, 3]).await;
+    let both = json!(["from-Ann E1M2", "from-Ann.2 E1M3"]);
+    let bob = panel(&gateway, "Bob").await;
+    start(&bob, "").await;
+    bob.until_shown("(E1M3, just now). 1 more waiting.").await;
+
+    bob.page.locator(".dismiss").dblclick(None).await.unwrap();
+    bob.until_shown("Delete this game (E1M3 from Ann, just now)?")
+        .await;
+    assert_stands_still(&bob).await;
+    bob.check(LISTED, both.clone()).await;
+    choose(&bob, "Keep").await;
+    bob.until_prop("output.state", "running").await;
+
+    // Two taps, of which the second lands on the button that deletes.
+    let tap_both =
+        "['.dismiss', '.delete'].forEach((it) => probe.game.shadowRoot.querySelector(it).click())";
+    bob.run(tap_both).await;
+    bob.until_shown("Delete this game").await;
+    bob.check(LISTED, both).await;
+    bob.page.locator(".delete").dblclick(None).await.unwrap();
+    until_listed(&bob, &["from-Ann E1M2"]).await;
+    bob.until_shown("Ann handed you a game (E1M2").await;
+    bob.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_accepted_game_and_the_one_that_it_replaced_both_outlast_a_reload() {
+    let gateway = site();
+    let handed = hand_over_games(&gateway, &[2]).await;
+    let bob = panel(&gateway, "Bob").await;
+    start(&bob, "").await;
+    let own = shoot(&bob).await;
+    choose(&bob, "Accept").await;
+    until_state(&bob, &handed).await;
+    bob.until_armed().await;
+    let played_on = shoot(&bob).await;
+    bob.run("probe.game.set('state.running', false)").await;
+    bob.until_shown("Continue (E1M2 from Ann").await;
+    until_listed(&bob, &["accepted-Ann E1M2", "earlier-1 E1M1"]).await;
+
+    for (button, state) in [
+        ("Continue (E1M2 from Ann", &played_on),
+        ("Earlier game (E1M1", &own),
+    ] {
+        bob.visit(&gateway, "/empty").await;
+        add_game(&bob, "").await;
+        choose(&bob, button).await;
+        until_state(&bob, state).await;
+    }
+
+    bob.run("probe.game.set('state.running', false)").await;
+    bob.click("[data-discard='accepted-Ann']").await;
+    choose(&bob, "Delete").await;
+    until_listed(&bob, &["earlier-1 E1M1"]).await;
+    bob.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_game_stands_still_behind_the_form_although_an_alarm_comes_and_goes() {
+    let gateway = site();
+    let tab = panel(&gateway, "Ann").await;
+    let pause = bind("state.paused", &format!("expr='!{{{LINE}}}'"));
+    tab.add(&game("sound=false", &pause)).await;
+    tab.until_armed().await;
+    choose(&tab, "Hand over").await;
+    for is_running in [false, true] {
+        gateway.write(LINE, is_running);
+        tab.until_prop("state.paused", !is_running).await;
+    }
+    assert_stands_still(&tab).await;
+    choose(&tab, "Cancel").await;
+    tab.until_prop("output.state", "running").await;
     tab.close().await;
 }

@@ -2,6 +2,7 @@
 
 mod handover;
 mod resume;
+mod sign_out;
 mod slots;
 mod whereabouts;
 
@@ -98,4 +99,19 @@ async fn until_listed(tab: &Tab, slots: &[&str]) {
 /// The messages of the `gameevent`s with this code, as a JavaScript expression.
 fn events(code: u8) -> String {
     format!("probe.events.filter((event) => event.code === {code}).map((event) => event.message)")
+}
+
+/// Waits until a button that shows these words takes a click, and clicks it.
+async fn choose(tab: &Tab, words: &str) {
+    tab.click(&format!("button:visible:has-text('{words}')"))
+        .await;
+}
+
+/// Asserts that the first game stays paused while a second one plays.
+async fn assert_stands_still(tab: &Tab) {
+    tab.until_prop("output.state", "paused").await;
+    let seconds = tab.run("probe.game.output.levelSeconds").await;
+    tab.let_time_pass().await;
+    let seen = "[probe.game.output.state, probe.game.output.levelSeconds]";
+    tab.check(seen, json!(["paused", seconds])).await;
 }

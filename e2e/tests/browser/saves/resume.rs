@@ -169,3 +169,48 @@ async fn a_game_that_stands_in_a_menu_is_not_saved_again() {
     tab.check(RESUME, Value::Null).await;
     tab.close().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_new_game_sets_the_last_one_aside_and_asks_when_there_is_no_room() {
+    let gateway = site();
+    let tab = panel(&gateway, "Ann").await;
+    start(&tab, "resume").await;
+    let first = shoot(&tab).await;
+    for map in 2..=4 {
+        tab.run(&format!(
+            "probe.game.state = {{ running: false }}; probe.game.config = {{ map: {map} }}"
+        ))
+        .await;
+        tab.until_shown(&format!("Continue (E1M{}", map - 1)).await;
+        choose(&tab, "New game").await;
+        tab.until_prop("output.map", map).await;
+        tab.until_armed().await;
+    }
+    tab.run("probe.game.set('state.running', false)").await;
+    let all = [
+        "earlier-1 E1M1",
+        "earlier-2 E1M2",
+        "earlier-3 E1M3",
+        "resume E1M4",
+    ];
+    until_listed(&tab, &all).await;
+    tab.until_shown("Continue (E1M4").await;
+
+    choose(&tab, "New game").await;
+    tab.until_shown("Delete the oldest (E1M1, ").await;
+    choose(&tab, "Keep").await;
+    choose(&tab, "Earlier game (E1M1").await;
+    tab.until_armed().await;
+    tab.check(STATE, first).await;
+
+    // That game has now been played last, so the second is the oldest.
+    shoot(&tab).await;
+    tab.run("probe.game.set('state.running', false)").await;
+    tab.until("probe.game.shadowRoot.querySelector('.resume').innerText.includes('E1M1')")
+        .await;
+    choose(&tab, "New game").await;
+    choose(&tab, "Delete").await;
+    tab.until_armed().await;
+    until_listed(&tab, &[all[0], "earlier-2 E1M4", all[2], all[3]]).await;
+    tab.close().await;
+}

@@ -42,6 +42,11 @@ pub(super) const PUT: &[Parameter] = &[
     Kind::Text("doom1.wad").named("label", "The shelf in words."),
     SHA256,
     Kind::Text("ann").named("to", "With the slot `handover`, the colleague who gets it."),
+    Kind::Text("resume").named(
+        "from",
+        "With `to`, your own slot of that game, to be emptied.",
+    ),
+    Kind::Text(SHA256_EXAMPLE).named("fromSha256", "Empty it only if it has one of these."),
 ];
 pub(super) const DELETE: &[Parameter] = &[ACCOUNT, IWAD, PWADS, SHA256];
 
@@ -96,10 +101,14 @@ pub(super) async fn delete(
 }
 
 fn sha256(query: &Parameters) -> Result<Option<String>, Refusal> {
-    match query.one("sha256")? {
-        Some(text) if text.len() != 64 || !text.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-            Err(Code::BadRequest.because("Give `sha256` as 64 hexadecimal digits."))
-        }
-        text => Ok(text.map(str::to_ascii_lowercase)),
+    let text = query.one("sha256")?;
+    text.map(|text| parse_hash("sha256", text)).transpose()
+}
+
+fn parse_hash(parameter: &str, text: &str) -> Result<String, Refusal> {
+    if text.len() != 64 || !text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        let detail = format!("Give `{parameter}` as 64 hexadecimal digits.");
+        return Err(Code::BadRequest.because(detail));
     }
+    Ok(text.to_ascii_lowercase())
 }

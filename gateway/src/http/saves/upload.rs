@@ -7,14 +7,14 @@ use axum::http::{HeaderMap, Uri, header};
 use tagfrag_protocol::{BUNDLE_TYPE, Owner, Slot};
 
 use super::address::{self, Segments};
-use super::{PUT, sha256};
+use super::{PUT, parse_hash, sha256};
 use crate::access::Caller;
 use crate::clock;
 use crate::http::App;
 use crate::http::incoming::Incoming;
 use crate::http::parameters::Parameters;
 use crate::refusal::{Code, Refusal};
-use crate::saves::{Entry, Form, MAX_UPLOAD_BYTES, Place, Upload};
+use crate::saves::{Entry, Form, MAX_UPLOAD_BYTES, Place, Source, Upload};
 
 /// In the place of a slot.
 const HAND_OVER: &str = "handover";
@@ -50,6 +50,7 @@ async fn store(
     let (made_at, sha256) = (made_at(&query)?, sha256(&query)?);
     let (shelf, slot) = address::split(segments)?;
     let (owner, slot) = destination(app, caller, &payer, &slot, query.one("to")?)?;
+    let source = source(&slot, &query)?;
     let (shelf, names) = address::shelf(app, caller, &shelf, &query).await?;
     let label = query.one("label")?.filter(|label| !label.is_empty());
     let label = label.map(str::to_owned).or(names);
@@ -64,6 +65,7 @@ async fn store(
         label,
         made_at,
         sha256,
+        source,
         form,
         body: body.read(size).await?.ok_or_else(too_large)?,
         room,
@@ -96,6 +98,22 @@ fn destination(
             "`to` does not go with a slot; remove it, or send the save to {HAND_OVER}."
         ))),
         (slot, None) => Ok((sender.clone(), slot)),
+    }
+}
+
+fn source(destination: &Slot, query: &Parameters) -> Result<Option<Source>, Refusal> {
+    match (destination, query.one("from")?, query.one("fromSha256")?) {
+        (_, None, None) => Ok(None),
+        (Slot::From(_), Some(slot), Some(hashes)) => {
+            let hashes = hashes.split(',').map(|hash| parse_hash("fromSha256", hash));
+            Ok(Some(Source {
+                slot: address::slot(slot)?,
+                hashes: hashes.collect::<Result<_, _>>()?,
+            }))
+        }
+        _ => Err(Code::BadRequest.because(format!(
+            "`from` and `fromSha256` go together, and only with {HAND_OVER}; give both or neither."
+        ))),
     }
 }
 

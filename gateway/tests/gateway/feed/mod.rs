@@ -1,6 +1,7 @@
 //! The event feed, fed by pages that are scripted over the real page socket.
 
 mod access;
+mod backlog;
 mod clients;
 pub mod listener;
 mod matches;

@@ -1,6 +1,8 @@
 //! Passing a game to a colleague.
 
-use super::{DOOM, doom, with_ann};
+use serde_json::Value;
+
+use super::{DOOM, database, doom, with_ann};
 use crate::support::Gateway;
 
 #[test]
@@ -11,14 +13,81 @@ fn a_game_waits_in_the_colleagues_slot_for_its_sender() {
         let place = format!("{DOOM}/handover?to=BOB");
         sender.upload(&place, &doom(description)).ok();
     }
-    assert_eq!(bob.slots(), ["from-Ann SECOND/FIRST", "from-cy THIRD/"]);
+    let all = ["from-Ann FIRST/", "from-Ann.2 SECOND/", "from-cy THIRD/"];
+    assert_eq!(bob.slots(), all);
     assert!(ann.slots().is_empty());
 
     let place = format!("{DOOM}/from-ann");
     assert_eq!(ann.download(&place).status, 404);
-    assert_eq!(bob.load(&place), doom("SECOND"));
+    assert_eq!(bob.load(&place), doom("FIRST"));
     assert_eq!(bob.erase(&place).status, 204);
-    assert_eq!(bob.slots(), ["from-cy THIRD/"]);
+    assert_eq!(bob.slots(), all[1..]);
+
+    // A retry finds its own slot, and another game takes the one that is free again.
+    for (description, slot) in [("SECOND", "from-Ann.2"), ("FOURTH", "from-Ann")] {
+        let entry = ann.upload(&format!("{DOOM}/handover?to=bob"), &doom(description));
+        assert_eq!(entry.ok()["slot"], slot);
+    }
+    assert_eq!(bob.load(&format!("{DOOM}/from-ann.2")), doom("SECOND"));
+}
+
+fn hash(entry: &Value) -> &str {
+    entry["sha256"].as_str().unwrap()
+}
+
+#[test]
+fn a_hand_over_empties_the_senders_slot_only_if_that_holds_the_same_game() {
+    let (gateway, ann) = with_ann();
+    let bob = gateway.user("bob", "player");
+    let first = ann.upload(&format!("{DOOM}/resume"), &doom("A")).ok();
+    let second = ann.upload(&format!("{DOOM}/resume"), &doom("B")).ok();
+    let hand_over = |query: String| ann.upload(&format!("{DOOM}/handover?{query}"), &doom("C"));
+
+    let both = format!("from=resume&fromSha256={},{}", hash(&first), hash(&second));
+    hand_over(format!("to=nobody&{both}")).assert_problem(400, "bad_recipient", "no user");
+    hand_over("to=bob&from=resume".into()).assert_problem(400, "bad_request", "go together");
+    let short = hand_over("to=bob&from=resume&fromSha256=1".into());
+    short.assert_problem(400, "bad_request", "`fromSha256` as 64");
+    hand_over(format!("to=bob&from=resume&fromSha256={}", hash(&first))).ok();
+    assert_eq!(ann.slots(), ["resume B/A"]);
+
+    hand_over(format!("to=bob&{both}")).ok();
+    assert!(ann.slots().is_empty());
+    assert_eq!(bob.slots(), ["from-ann C/"]);
+}
+
+#[test]
+fn answering_a_hand_over_uncovers_the_one_that_release_0_1_0_hid_behind_it() {
+    let (gateway, ann) = with_ann();
+    ann.upload(&format!("{DOOM}/1"), &doom("FIRST")).ok();
+    let second = ann.upload(&format!("{DOOM}/1"), &doom("SECOND")).ok();
+    let as_stored_then = "UPDATE versions SET slot = 'from-bob'";
+    database(&gateway).execute(as_stored_then, []).unwrap();
+    assert_eq!(ann.slots(), ["from-bob SECOND/FIRST"]);
+
+    let place = format!("{DOOM}/from-bob?sha256={}", hash(&second));
+    assert_eq!(ann.erase(&place).status, 204);
+    assert_eq!(ann.slots(), ["from-bob FIRST/"]);
+}
+
+#[test]
+fn earlier_and_accepted_games_have_slots_of_their_own() {
+    let (_gateway, ann) = with_ann();
+    for slot in ["accepted-bob.2", "earlier-3"] {
+        ann.upload(&format!("{DOOM}/{slot}"), &doom("A")).ok();
+        assert_eq!(ann.load(&format!("{DOOM}/{slot}")), doom("A"));
+    }
+    let long = format!("accepted-{}", "a".repeat(41));
+    for slot in [
+        "earlier-0",
+        "earlier-4",
+        "accepted-",
+        "accepted-a%2Fb",
+        &long,
+    ] {
+        let answer = ann.upload(&format!("{DOOM}/{slot}"), &doom("A"));
+        answer.assert_problem(400, "bad_slot", "accepted-<user>");
+    }
 }
 
 #[test]

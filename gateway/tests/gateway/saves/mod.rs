@@ -8,6 +8,7 @@ mod owners;
 mod pages;
 mod refusals;
 mod shelves;
+mod sign_out;
 mod versions;
 
 use serde_json::Value;

@@ -84,9 +84,11 @@ impl Game {
         }
 
         self.gather_saves();
+        self.update_run();
         self.keep_shutdown_watched();
         self.keep_preview();
         self.keep_player_joined();
+        self.catch_up();
         self.keep_seat();
         self.keep_panel();
         self.render();

@@ -5,6 +5,7 @@
 
 mod api;
 mod arena;
+mod backlog;
 mod binding;
 mod bindings;
 mod convert;
@@ -56,6 +57,7 @@ enum GameEvent {
     PlayerLeft = 27,
     GatewayStopping = 28,
     Evicted = 29,
+    UserChanged = 30,
 }
 
 /// Where the element's code came from.

@@ -30,6 +30,7 @@ pub struct Mount {
     pub preview: Option<(Wish, Channel)>,
     pub ticket: Option<Ticket>,
     pub telemetry: Telemetry,
+    pub backlog_sweep: Option<Timer>,
     pub saves: Saves,
     /// How often a refused seat is still to be asked for.
     pub seat_retries: u32,
@@ -79,6 +80,7 @@ impl Game {
             preview: None,
             ticket: None,
             telemetry: Telemetry::new(),
+            backlog_sweep: None,
             saves: Saves::new(&self.handle),
             seat_retries: 0,
             bindings: Vec::new(),

@@ -1,5 +1,7 @@
 //! One run of one game: its worker, which ends when this is dropped.
 
+use std::mem::replace;
+
 use js_sys::{Array, Float32Array};
 use tagfrag_dom::{Listener, from_js, object, property, to_js};
 use tagfrag_engine::props::{Config, Prop, State};
@@ -24,6 +26,12 @@ pub struct Run {
     pub place: Option<Place>,
     /// The hand-over that it starts from.
     pub accepted: Option<Parcel>,
+    /// The SHA-256s of its latest hidden saves, by which its slot is known to hold this game.
+    pub hashes: Vec<String>,
+    /// Whether the element keeps it paused, whatever `state.paused` says.
+    is_held: bool,
+    /// Whether it makes hidden saves.
+    pub resumes: bool,
     /// Whether it has shown a picture, and so may have something to save.
     pub has_played: bool,
     pub seat: Option<Seat>,
@@ -84,6 +92,9 @@ impl Run {
             data: Step::default(),
             place: None,
             accepted: None,
+            hashes: Vec::new(),
+            is_held: false,
+            resumes: false,
             has_played: false,
             seat: None,
             playing: Facts::new(),
@@ -105,7 +116,7 @@ impl Run {
         self.input(match prop {
             Prop::Control(control) => Input::Control(control, value.is_true()),
             Prop::Weapon => Input::Weapon(value.int() as u8),
-            Prop::State(State::Paused) => Input::Paused(value.is_true()),
+            Prop::State(State::Paused) => Input::Paused(value.is_true() || self.is_held),
             Prop::Config(Config::Sound) => Input::Effects(value.is_true()),
             Prop::Config(Config::Music) => Input::Music(value.is_true()),
             Prop::Config(Config::Volume | Config::Muted) => {
@@ -116,9 +127,20 @@ impl Run {
             Prop::Config(Config::StatsIntervalMs) => {
                 return self.send(&ToWorker::StatsIntervalMs(value.int()));
             }
-            Prop::Config(Config::Resume) => return self.send(&ToWorker::Resumes(props.resumes())),
             _ => return,
         });
+    }
+
+    pub fn set_held(&mut self, is_held: bool, props: &Props) {
+        if replace(&mut self.is_held, is_held) != is_held {
+            self.follow(State::Paused.into(), props);
+        }
+    }
+
+    pub fn set_resumes(&mut self, resumes: bool) {
+        if replace(&mut self.resumes, resumes) != resumes {
+            self.send(&ToWorker::Resumes(resumes));
+        }
     }
 
     pub fn input(&self, input: Input) {

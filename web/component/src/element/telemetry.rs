@@ -1,9 +1,11 @@
 //! Publishes the player's stats as tags.
 
+use tagfrag_dom::Timer;
 use tagfrag_engine::Stat;
 use tagfrag_engine::props::{Config, Output, Prop};
-use tagfrag_protocol::{Reply, Reports, Request, Value};
+use tagfrag_protocol::{PastGame, Reply, Request, Value};
 
+use super::backlog::{self, Outbox, PATIENCE_MS};
 use super::bindings::refusal;
 use super::lifecycle::Phase;
 use super::{Game, GameEvent};
@@ -16,7 +18,9 @@ pub struct Telemetry {
     /// The channel, with the `Join` that opened it.
     player: Option<(Request, Channel)>,
     joined: bool,
-    reports: Reports,
+    /// Whether the gateway has been told, since `joined`, what it may have missed.
+    pub is_caught_up: bool,
+    pub outbox: Outbox,
     pub problem: Option<String>,
 }
 
@@ -29,7 +33,8 @@ impl Telemetry {
             session: random.iter().map(|byte| format!("{byte:02x}")).collect(),
             player: None,
             joined: false,
-            reports: Reports::default(),
+            is_caught_up: false,
+            outbox: Outbox::default(),
             problem: None,
         }
     }
@@ -38,13 +43,26 @@ impl Telemetry {
         self.player.as_mut().map(|(_, channel)| channel)
     }
 
-    /// What a player has to report, with the channel while that can take it.
-    pub fn reporter(&mut self) -> Option<(&mut Reports, Option<&Channel>)> {
-        let (_, channel) = self.player.as_ref()?;
-        Some((&mut self.reports, self.joined.then_some(channel)))
+    /// The channel, while the player is online.
+    pub fn joined_channel(&self) -> Option<&Channel> {
+        let (_, channel) = self.player.as_ref().filter(|_| self.joined)?;
+        Some(channel)
+    }
+
+    /// Says in `game` who plays. `None` if there is no player, or the gateway has refused them.
+    pub fn describe(&self, game: PastGame) -> Option<PastGame> {
+        match self.player.as_ref().filter(|_| self.problem.is_none())? {
+            (Request::Join { player, .. }, _) => Some(PastGame {
+                player: player.clone(),
+                session: self.session.clone(),
+                ..game
+            }),
+            _ => None,
+        }
     }
 
     pub fn leave(&mut self) {
+        self.outbox.hand_off();
         self.player = None;
         self.joined = false;
         self.problem = None;
@@ -66,10 +84,6 @@ impl Game {
             return;
         }
 
-        // What is still unconfirmed was another player's or another game's.
-        if mount.telemetry.player.is_some() {
-            mount.telemetry.reports.confirm(u32::MAX);
-        }
         mount.telemetry.leave();
         mount.telemetry.player = join.map(|join| {
             let handle = self.handle.clone();
@@ -77,6 +91,20 @@ impl Game {
             (join.clone(), Channel::open(&mount.gateway, join, on_reply))
         });
         self.output(Output::Player, "");
+    }
+
+    /// Delivers what earlier games have left behind, now and for as long as the link is up.
+    pub(super) fn watch_backlog(&mut self) {
+        let handle = self.handle.clone();
+        let Some(mount) = &mut self.mount else { return };
+        backlog::deliver(&mount.gateway, mount.saves.account(), false);
+        let sweep = |game: &mut Self| {
+            if let Some(mount) = game.mount.as_ref().filter(|it| it.saves.has_answer()) {
+                backlog::deliver(&mount.gateway, mount.saves.account(), true);
+            }
+        };
+        let timer = Timer::new(move || handle.update(sweep));
+        mount.backlog_sweep.insert(timer).every(PATIENCE_MS);
     }
 
     pub(super) fn publish(&self, stats: &[Stat]) {
@@ -112,19 +140,22 @@ impl Game {
         let Some(mount) = &mut self.mount else { return };
         let telemetry = &mut mount.telemetry;
         match reply {
-            Reply::Noted { number, .. } => return telemetry.reports.confirm(number),
+            Reply::Noted { number, .. } => return telemetry.outbox.confirm(number),
             Reply::Track { every, .. } => return self.track(every),
             _ => {}
         }
         telemetry.joined = matches!(reply, Reply::Joined { .. });
+        telemetry.is_caught_up = false;
         if let Reply::Joined { player, .. } = reply {
             telemetry.problem = None;
             self.output(Output::Player, &player);
             self.publish(Stat::ALL);
             self.track(0);
-            self.catch_up();
         } else {
             telemetry.problem = refusal(reply).map(|why| format!("No telemetry: {why}"));
+            if telemetry.problem.is_some() {
+                telemetry.outbox.hand_off();
+            }
         }
     }
 }

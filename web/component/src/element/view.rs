@@ -73,7 +73,7 @@ impl View {
         // A click beside the buttons takes the choice that loses nothing.
         let (handle, speaker) = (handle.clone(), speaker.clone());
         let on_cover = move |_: Event| {
-            handle.update(|game| game.play(Choice::Resume));
+            handle.update(|game| game.play(Choice::Latest));
             engage();
         };
         let on_picture = move |_: Event| speaker.unlock();
@@ -173,7 +173,7 @@ impl Game {
         };
 
         let saves = self.saves_scene(mount);
-        let button = saves.resume.as_ref().map(|_| "New game").or(button);
+        let button = saves.has_latest.then_some("New game").or(button);
 
         let problems = mount.bindings.iter().map(|binding| &binding.problem);
         let problems = problems.chain([&mount.link_notice, &mount.telemetry.problem]);

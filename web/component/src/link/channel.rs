@@ -89,6 +89,20 @@ impl Channel {
         self.older.replace(working.or(Some(old)));
     }
 
+    /// Whether its link is down because the login or token has ended.
+    pub fn is_signed_out(&self) -> bool {
+        self.link.is_signed_out.get()
+    }
+
+    /// Replaces its link's socket, so that the gateway sees the browser's present cookie.
+    pub fn reconnect(&self) {
+        self.link.later(|link| {
+            if link.is_up() {
+                link.lose(None);
+            }
+        });
+    }
+
     /// Replaces the standing request, now and for every reconnection.
     pub fn amend(&self, request: Request) {
         let question = Question::new(&request);

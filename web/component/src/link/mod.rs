@@ -50,6 +50,8 @@ struct Link {
     failures: Cell<usize>,
     /// Why the gateway refuses this page's origin, as of the attempt before.
     verdict: Cell<Option<String>>,
+    /// Whether the gateway has said that the credential has ended, since its last `Welcome`.
+    is_signed_out: Cell<bool>,
     retry: Timer,
 }
 
@@ -83,6 +85,7 @@ impl Link {
                 last_id: Cell::new(0),
                 failures: Cell::new(RETRY_MS.len()),
                 verdict: Cell::new(None),
+                is_signed_out: Cell::new(false),
                 retry: Timer::new(move || weak.upgrade().iter().for_each(Self::connect)),
             }
         });
@@ -143,6 +146,10 @@ impl Link {
     fn receive(&self, answer: Answer) {
         match answer.reply {
             Reply::Welcome { .. } => self.welcome(&answer.json),
+            Reply::Refused { code, message, .. } if code == "unknown_token" => {
+                self.is_signed_out.set(true);
+                self.lose(Some(message));
+            }
             Reply::Refused { message, .. } if !self.is_up() => self.lose(Some(message)),
             _ => {
                 if let Some(id) = answer.reply.id() {
@@ -155,6 +162,7 @@ impl Link {
     fn welcome(&self, welcome: &JsValue) {
         self.failures.set(0);
         self.verdict.take();
+        self.is_signed_out.set(false);
         *self.status.borrow_mut() = Status::Up(welcome.clone());
         let mut watches = Vec::new();
         for open in self.open.borrow().iter() {

@@ -9,13 +9,14 @@ use tagfrag_dom::{Timer, escaped, is_link_down};
 use tagfrag_engine::props::{Config, Output};
 use tagfrag_engine::{NetReport, Netgame};
 use tagfrag_protocol::{
-    ArenaRole, FileHash, HOST_PEER, Lobby, MAX_SEAT_NAME_CHARACTERS, Plan, RELAY_PATH, Reply,
-    Reports, Request, SEAT_HOLD_MS, SeatClaim, Terms, Wish,
+    ArenaRole, FileHash, HOST_PEER, Lobby, MAX_SEAT_NAME_CHARACTERS, PastGame, Plan, RELAY_PATH,
+    Reply, Request, SEAT_HOLD_MS, SeatClaim, Terms, Wish,
 };
 use web_sys::Url;
 
 pub use board::Board;
 
+use super::backlog::Outbox;
 use super::data::{Step, wish};
 use super::lifecycle::Phase;
 use super::{Game, GameEvent};
@@ -37,7 +38,7 @@ pub struct Seat {
     linger: Option<Channel>,
     is_gateway_stopping: bool,
     /// The match's frags, which only a host has.
-    reports: Reports,
+    pub outbox: Outbox,
     peer: Option<u32>,
     lobby: Lobby,
     /// The serial number of the host whose terms a joiner has taken up.
@@ -68,8 +69,19 @@ impl Seat {
         &mut self.channel
     }
 
-    pub(in crate::element) fn reporter(&mut self) -> (&mut Reports, Option<&Channel>) {
-        (&mut self.reports, Some(&self.channel))
+    pub(in crate::element) fn channel(&self) -> &Channel {
+        &self.channel
+    }
+
+    /// Says in `game` which seat reports its frags, and what the players are called.
+    pub(in crate::element) fn describe(&self, game: PastGame) -> PastGame {
+        let left = self.lobby.left.iter().map(|left| &left.occupant);
+        let everybody = self.lobby.seats.iter().chain(left);
+        PastGame {
+            session: self.claim.ticket.clone().unwrap_or_default(),
+            peers: everybody.map(|it| (it.peer, it.player.clone())).collect(),
+            ..game
+        }
     }
 
     fn is_host(&self) -> bool {
@@ -113,7 +125,7 @@ impl Game {
             channel: Channel::open(&mount.gateway, request, on_reply),
             linger: None,
             is_gateway_stopping: false,
-            reports: Reports::default(),
+            outbox: Outbox::default(),
             peer: None,
             lobby: Lobby::default(),
             host: None,
@@ -154,13 +166,13 @@ impl Game {
             Reply::Seated { ticket, peer, .. } => {
                 mount.seat_retries = 0;
                 seat.amend(|claim| claim.ticket = Some(ticket));
-                seat.channel.send_again(&seat.reports);
+                seat.channel.send_again(seat.outbox.reports());
                 if seat.peer.replace(peer).is_none() {
                     self.enter(Phase::Lobby);
                 }
                 self.watch_for_stop();
             }
-            Reply::Noted { number, .. } => seat.reports.confirm(number),
+            Reply::Noted { number, .. } => seat.outbox.confirm(number),
             Reply::Lobby { lobby, .. } => self.hear_lobby(*lobby),
             // The seat is held, and the match does not need the page's link.
             Reply::Refused { code, .. } if is_link_down(&code) && seat.peer.is_some() => {}

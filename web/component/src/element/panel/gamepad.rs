@@ -162,7 +162,7 @@ impl Game {
         self.hold(Device::Gamepad, held);
         self.input(Input::Steer(turn));
         if held & !before & (button(Use) | button(Menu)) != 0 && !self.is_playing() {
-            self.play(Choice::Resume);
+            self.play(Choice::Latest);
         }
     }
 }

@@ -63,6 +63,11 @@ pub struct Place {
     /// `config.persistSaves`
     pub persist: bool,
     pub shelf: Shelf,
+    /// The slot of its hidden saves.
+    pub slot: Slot,
+    /// When its page was frozen. A save that comes later shows the game as it was then, and must not
+    /// pass for newer than what has been played elsewhere since.
+    pub left_at: Option<f64>,
 }
 
 #[derive(Clone)]
@@ -95,12 +100,12 @@ impl Place {
                 label: self.shelf.label.clone(),
                 slot: match occasion {
                     Occasion::Menu(slot) => Slot::Menu(slot),
-                    _ => Slot::Resume,
+                    _ => self.slot.clone(),
                 },
                 description: save.description,
                 sha256: save.sha256,
                 size: save.bundle.0.length(),
-                saved_at: Date::now(),
+                saved_at: self.left_at.unwrap_or_else(Date::now),
                 version: 0,
             },
             bundle: save.bundle,
@@ -161,7 +166,7 @@ async fn send(gateway: &Gateway, entry: &Entry, bundle: &Bundle) -> Result<(), S
             sent.retain(|each| each.shelf == entry.shelf && !each.is_same_slot(entry));
             sent.push(entry.clone());
         });
-    } else if entry.slot != Slot::Resume {
+    } else if matches!(entry.slot, Slot::Menu(_)) {
         let why = "A newer save has the slot, so this one is kept as its previous version.";
         return Err(Setback::Final(why.into()));
     }

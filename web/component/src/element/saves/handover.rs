@@ -1,15 +1,13 @@
 //! Passes a game in progress to a colleague, and takes one over.
 
 use js_sys::Function;
-use tagfrag_engine::Input;
-use tagfrag_engine::props::State;
 use tagfrag_protocol::Slot;
 use wasm_bindgen::prelude::*;
 
 use super::Choice;
 use super::courier::{self, Parcel};
-use super::locker::Entry;
-use super::remote::{self, Setback};
+use super::locker::{self, Entry};
+use super::remote::{self, HandOver};
 use crate::element::lifecycle::Phase;
 use crate::element::{Game, GameEvent};
 use crate::messages::{Occasion, Packed};
@@ -27,11 +25,8 @@ pub struct Handing {
     is_sent: bool,
 }
 
-pub(super) fn sender(entry: &Entry) -> Option<&str> {
-    match &entry.slot {
-        Slot::From(user) => Some(user),
-        _ => None,
-    }
+fn is_offer(entry: &Entry) -> bool {
+    matches!(entry.slot, Slot::From(_))
 }
 
 impl Game {
@@ -44,7 +39,8 @@ impl Game {
         let Some(place) = mount.and_then(|mount| mount.run.as_ref()?.place.as_ref()) else {
             return Some("No game is in progress; start one first.");
         };
-        Some(match &place.owner {
+        let is_locked = mount.is_some_and(|mount| mount.saves.sign_in.is_locked);
+        Some(match place.owner.as_ref().filter(|_| !is_locked) {
             None => "Sign in, and start the game again.",
             Some(owner) if !owner.persists => "That needs the role player; ask an administrator.",
             Some(owner) if owner.alone => "Only the gateway's own users can; sign in as one.",
@@ -68,6 +64,8 @@ impl Game {
                 is_sent: false,
             });
         }
+        // No hidden save is made from here on, so one is made now in case the hand-over fails.
+        self.ask_to_save(Occasion::Resume);
         self.ask_to_save(Occasion::HandOver);
     }
 
@@ -81,16 +79,29 @@ impl Game {
         let Handing { user, tell, .. } = handing.clone();
         let unfit = || Err("The player has to be alive and in a level.".into());
         let (gateway, parcel) = (mount.gateway.clone(), parcel.unwrap_or_else(unfit));
-        wasm_bindgen_futures::spawn_local(async move {
+        let hashes = (mount.run.as_ref().map(|run| run.hashes.clone())).unwrap_or_default();
+        // It follows the game's hidden saves, so that none arrives after their slot was emptied.
+        courier::queue_last(Box::pin(async move {
             let sent = async {
                 let Parcel { entry, bundle } = parcel?;
-                let sent = remote::put(&gateway, &entry, &bundle, Some(&user)).await;
-                sent.map(drop).map_err(|setback| setback.sentence())
+                let (to, hashes) = (&*user, &*hashes);
+                let sent = remote::put(&gateway, &entry, &bundle, Some(HandOver { to, hashes }));
+                sent.await.map_err(|setback| setback.sentence())?;
+                let is_copy = |it: &Entry| it.is_same_slot(&entry) && hashes.contains(&it.sha256);
+                locker::remove_all(&is_copy).await;
+                handle.update(|game| {
+                    if let Some(saves) = game.saves() {
+                        saves.unsent.retain(|parcel| !is_copy(&parcel.entry));
+                        let copies = saves.listed.iter().filter(|it| is_copy(it));
+                        saves.answered.extend(copies.cloned());
+                    }
+                });
+                Ok(())
             };
             let sent = sent.await;
             let _ = tell.call1(&JsValue::NULL, &sent.is_ok().into());
             handle.update(|game| game.note_handed(&user, &tell, sent));
-        });
+        }));
     }
 
     fn note_handed(&mut self, user: &str, tell: &Function, sent: Result<(), String>) {
@@ -124,32 +135,37 @@ impl Game {
         self.report_save(HAND_OVER, format!("The game was not handed over. {why}"));
     }
 
-    /// The game stands still while a colleague's name is typed.
     pub(super) fn show_form(&mut self, open: bool) {
-        let paused = open || self.props.get(State::Paused).is_true();
-        let Some(mount) = &mut self.mount else { return };
-        mount.saves.is_naming = open;
-        mount.saves.solve(&HAND_OVER);
-        if let Some(run) = &mount.run {
-            run.input(Input::Paused(paused));
-        }
+        let Some(saves) = self.saves() else { return };
+        saves.is_naming = open;
+        saves.solve(&HAND_OVER);
+    }
+
+    /// The hand-overs that wait for an answer.
+    pub(super) fn offers(&self) -> impl Iterator<Item = &Entry> {
+        let saves = self.mount.iter().map(|mount| &mount.saves);
+        let saves = saves.filter(|saves| self.props.is_alone() && !saves.sign_in.is_locked);
+        saves.flat_map(|saves| {
+            (saves.listed.iter()).filter(|entry| is_offer(entry) && !saves.is_answered(entry))
+        })
     }
 
     /// The hand-over to show, and whether this element's game and data can continue it.
     pub(super) fn open_offer(&self) -> Option<(&Entry, bool)> {
-        let saves = &self.mount.as_ref().filter(|_| self.props.is_alone())?.saves;
-        let is_open = |e: &&Entry| sender(e).is_some() && !saves.answered.contains(&e.sha256);
-        let offers = saves.listed.iter().filter(is_open);
-        let offers = offers.map(|entry| (entry, entry.shelf == saves.shelf.id));
+        let shelf = &self.mount.as_ref()?.saves.shelf.id;
+        let offers = self.offers().map(|entry| (entry, entry.shelf == *shelf));
         offers.max_by_key(|&(entry, fits)| (fits, entry.saved_at as u64))
     }
 
     pub(super) fn announce_hand_overs(&mut self, before: &[Entry]) {
         let Some(saves) = self.saves() else { return };
         let listed = &saves.listed;
-        (saves.answered).retain(|hash| listed.iter().any(|entry| entry.sha256 == *hash));
-        let is_new = |entry: &&Entry| !before.iter().any(|old| old.is_same_save(entry));
-        let senders = listed.iter().filter(is_new).filter_map(sender);
+        (saves.answered).retain(|old| listed.iter().any(|entry| entry.is_same_save(old)));
+        let is_new = |it: &&Entry| is_offer(it) && !before.iter().any(|old| old.is_same_save(it));
+        let senders = listed
+            .iter()
+            .filter(is_new)
+            .filter_map(|it| it.slot.sender());
         let news: Vec<_> = senders.map(|s| format!("{s} handed you a game.")).collect();
         for sentence in news {
             self.announce(GameEvent::Offered, &sentence);
@@ -157,58 +173,75 @@ impl Game {
     }
 
     pub(super) fn accept_offer(&mut self) {
-        let Some((entry, true)) = self.open_offer() else {
-            return;
-        };
-        let choice = Choice::Accept(entry.clone());
-        self.restart();
-        self.start_for_the_user();
-        if let Some(saves) = self.saves() {
-            saves.choice = choice;
+        if let Some((entry, true)) = self.open_offer() {
+            self.start_or_ask(Choice::Accept(entry.clone()), self.has_unsaved_game());
         }
     }
 
-    /// One that fits is declined for good. Another is only put out of sight, for its own view.
+    /// Whether a game is in progress that makes no hidden saves.
+    fn has_unsaved_game(&self) -> bool {
+        self.is_playing() && self.run().is_some_and(|run| !run.resumes)
+    }
+
+    /// Ends the game in progress for an accepted one, and has it make a last save in any case.
+    pub(super) fn make_way_for_offer(&mut self) {
+        let slot = self.earlier_slot().filter(|_| self.has_unsaved_game());
+        let slot = slot.map(|(slot, _)| slot);
+        if let Some((run, slot)) = self.run_mut().zip(slot) {
+            run.place.iter_mut().for_each(|it| it.slot = slot.clone());
+            run.set_resumes(true);
+        }
+        self.restart();
+    }
+
+    /// One that fits is declined for good, after a question. Another is only put out of sight, for
+    /// its own view.
     pub(super) fn dismiss_offer(&mut self) {
         let Some((entry, fits)) = self.open_offer().map(|(entry, fits)| (entry.clone(), fits))
         else {
             return;
         };
-        if let Some(saves) = self.saves() {
-            saves.answered.push(entry.sha256.clone());
-        }
         if fits {
-            self.withdraw(entry);
+            self.ask_to_delete(entry, None);
+        } else if let Some(saves) = self.saves() {
+            saves.answered.push(entry);
         }
     }
 
-    /// A hand-over stays on the gateway until its game is on the screen.
+    /// Moves an accepted game into its own slot, once it is on the screen. The offer is deleted only
+    /// after that has worked; otherwise a reload shows it again.
     pub(in crate::element) fn complete_take_over(&mut self) {
-        let (place, resumes) = (self.place(), self.props.resumes());
+        let place = self.place();
         let Some(mount) = &mut self.mount else { return };
         let accepted = mount.run.as_mut().and_then(|run| run.accepted.take());
-        let Some((Parcel { entry, bundle }, place)) = accepted.zip(place) else {
+        let Some((
+            Parcel {
+                entry: offer,
+                bundle,
+            },
+            place,
+        )) = accepted.zip(place)
+        else {
             return;
         };
-        mount.saves.answered.push(entry.sha256.clone());
-        if resumes {
-            let save = Packed {
-                description: entry.description.clone(),
-                sha256: entry.sha256.clone(),
-                bundle,
-            };
-            self.keep(place.wrap(Occasion::Resume, save));
-        }
-        self.withdraw(entry);
-    }
-
-    /// If this fails, the hand-over is offered again after a reload.
-    fn withdraw(&mut self, entry: Entry) {
-        let Some(mount) = &self.mount else { return };
-        let gateway = mount.gateway.clone();
-        let delete = async move {
-            let _: Result<(), Setback> = remote::delete(&gateway, &entry).await;
+        mount.saves.answered.push(offer.clone());
+        let save = Packed {
+            description: offer.description.clone(),
+            sha256: offer.sha256.clone(),
+            bundle,
         };
-        courier::queue_last(Box::pin(delete));
+        let Parcel { entry, bundle } = place.wrap(Occasion::Resume, save);
+        courier::queue_last(Box::pin(async move {
+            let is_stored = if entry.remote {
+                remote::put(&place.gateway, &entry, &bundle, None)
+                    .await
+                    .is_ok()
+            } else {
+                locker::put(&entry, &bundle).await.is_ok()
+            };
+            if is_stored {
+                let _ = remote::delete(&place.gateway, &offer).await;
+            }
+        }));
     }
 }

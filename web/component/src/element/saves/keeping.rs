@@ -16,6 +16,8 @@ use crate::messages::{Occasion, Packed, ToWorker};
 
 /// How soon a save that did not get through is tried again, if nothing else prompts that.
 const RETRY_MS: f64 = 10_000.0;
+/// How many of a game's hidden saves are remembered by their hashes.
+const MAX_HASHES: usize = 8;
 
 /// A gateway that is about to stop waits for this element's last save.
 pub enum Shutdown {
@@ -84,6 +86,12 @@ impl Game {
     ) {
         let Some(place) = self.place() else { return };
         let parcel = save.map(|save| save.map(|save| place.wrap(occasion, save)));
+        if let (Some(run), Some(Ok(parcel))) = (self.run_mut(), &parcel)
+            && !matches!(occasion, Occasion::Menu(_) | Occasion::HandOver)
+        {
+            run.hashes.truncate(MAX_HASHES - 1);
+            run.hashes.insert(0, parcel.entry.sha256.clone());
+        }
         match (occasion, parcel) {
             (Occasion::HandOver, parcel) => return self.send_hand_over(parcel),
             (Occasion::Hidden, Some(Ok(parcel))) => {
@@ -93,11 +101,13 @@ impl Game {
             }
             (_, Some(Ok(parcel))) => self.keep(parcel),
             (Occasion::Menu(slot), Some(Err(why))) => self.refuse_save(Slot::Menu(slot), &why),
-            (_, Some(Err(why))) => self.refuse_save(Slot::Resume, &why),
+            (_, Some(Err(why))) => self.refuse_save(place.slot, &why),
             (_, None) => {}
         }
-        if occasion == Occasion::Shutdown {
-            self.release_gateway();
+        match occasion {
+            Occasion::Shutdown => self.release_gateway(),
+            Occasion::SignOut => self.release_sign_out(),
+            _ => {}
         }
     }
 
@@ -206,7 +216,8 @@ impl Game {
     }
 
     pub(in crate::element) fn keep_shutdown_watched(&mut self) {
-        let (handle, resumes) = (self.handle.clone(), self.props.resumes());
+        let handle = self.handle.clone();
+        let resumes = self.run().is_some_and(|run| run.resumes);
         let Some(mount) = &mut self.mount else { return };
         let saves = &mut mount.saves;
         let wanted = resumes && mount.phase.is_playing();

@@ -147,10 +147,14 @@ pub fn put_in_haste(entry: &Entry, bundle: &Bundle, known: &[Entry]) {
 
 /// Forgets a save that has reached the gateway. If that fails it is sent again, which is harmless.
 pub async fn remove(entry: &Entry) {
+    remove_all(&|each| each.is_same_save(entry)).await;
+}
+
+pub async fn remove_all(is_unwanted: &dyn Fn(&Entry) -> bool) {
     let removed = async {
         let tables = open().await?.tables(false)?;
         for each in read(&tables[0]).await? {
-            if each.is_same_save(entry) {
+            if is_unwanted(&each) {
                 delete(&tables, &each)?;
             }
         }

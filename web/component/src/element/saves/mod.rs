@@ -1,14 +1,19 @@
 //! The element's saves: what there is, on the gateway and in this browser, and whose it is.
 //!
 //! `keeping` stores what a game saves, `starting` gives a game what was saved, and `handover`
-//! passes a game on. Below them, `courier` moves saves between `locker` and `remote`.
+//! passes a game on. `games` lists what can be continued, `confirming` asks before a game is
+//! deleted, and `sign_in` follows the user. Below them, `courier` moves saves between `locker` and
+//! `remote`.
 
+mod confirming;
 mod courier;
+mod games;
 mod handover;
 mod keeping;
 mod locker;
 mod offers;
 mod remote;
+mod sign_in;
 mod starting;
 
 use js_sys::Date;
@@ -51,8 +56,10 @@ pub struct Saves {
     problems: Vec<(Slot, String)>,
     /// Why the gateway cannot list the saves.
     outage: Option<String>,
-    /// Hand-overs that are no longer offered, by hash.
-    answered: Vec<String>,
+    /// Hand-overs and saved games that are no longer offered, although they are still listed.
+    answered: Vec<Entry>,
+    confirmation: confirming::Confirmation,
+    sign_in: sign_in::SignIn,
     /// Whether the form for a hand-over is open.
     is_naming: bool,
     handing: Option<handover::Handing>,
@@ -62,6 +69,8 @@ impl Saves {
     pub(super) fn new(handle: &Handle) -> Self {
         let handle = handle.clone();
         Self {
+            confirmation: confirming::Confirmation::new(&handle),
+            sign_in: sign_in::SignIn::new(&handle),
             watch: None,
             is_current: false,
             owner: None,
@@ -80,6 +89,20 @@ impl Saves {
             is_naming: false,
             handing: None,
         }
+    }
+
+    /// The account that the gateway last named, or empty for an anonymous player.
+    pub(super) fn account(&self) -> &str {
+        self.owner.as_ref().map_or("", |owner| &owner.account)
+    }
+
+    /// Whether the gateway has answered on the link as it is now.
+    pub(super) fn has_answer(&self) -> bool {
+        self.is_current || self.outage.is_some()
+    }
+
+    fn is_answered(&self, entry: &Entry) -> bool {
+        self.answered.iter().any(|each| each.is_same_save(entry))
     }
 
     fn solve(&mut self, solved: &Slot) {
@@ -123,7 +146,23 @@ impl Game {
             owner: started.map_or(&mount.saves.owner, |s| &s.owner).clone(),
             persist: self.props.get(Config::PersistSaves).is_true(),
             shelf: mount.saves.shelf.clone(),
+            slot: started.map_or(Slot::Resume, |started| started.slot.clone()),
+            left_at: mount.saves.sign_in.left_at,
         })
+    }
+
+    /// Tells a single-player game whether to stand still, and whether to make hidden saves.
+    pub(super) fn update_run(&mut self) {
+        let Some(mount) = &mut self.mount else { return };
+        let (saves, Some(run)) = (&mount.saves, &mut mount.run) else {
+            return;
+        };
+        let Some(place) = &run.place else { return };
+        let resumes = self.props.resumes() || place.slot != Slot::Resume;
+        // A save made during a hand-over would let the sender continue the game.
+        run.set_resumes(resumes && saves.handing.is_none());
+        let is_asking = saves.is_naming || saves.confirmation.question.is_some();
+        run.set_held(is_asking || saves.sign_in.is_locked, &self.props);
     }
 
     pub(super) fn watch_saves(&mut self) {
@@ -134,6 +173,7 @@ impl Game {
         mount.saves.watch = Some(Channel::open(&mount.gateway, request, on_reply));
         mount.saves.is_current = false;
         mount.saves.shutdown = keeping::Shutdown::Unwatched;
+        mount.saves.sign_in.watch = None;
         self.show_saves();
     }
 
@@ -144,6 +184,10 @@ impl Game {
             Reply::Refused { code, .. } if is_link_down(&code) => {
                 saves.is_current = false;
                 saves.shutdown = keeping::Shutdown::Unwatched;
+                saves.sign_in.watch = None;
+                if saves.watch.as_ref().is_some_and(Channel::is_signed_out) {
+                    self.lock_saves();
+                }
             }
             // A game waits for the listing, since it would otherwise start with empty slots.
             Reply::Refused { message, .. } => {
@@ -155,9 +199,9 @@ impl Game {
     }
 
     fn take_listing(&mut self, owner: Option<Owner>, listing: Vec<SaveInfo>) {
-        let playing_for = self.place().and_then(|place| place.owner);
-        let Some(saves) = self.saves() else { return };
         let account = owner.as_ref().map_or("", |owner| &owner.account);
+        self.change_user(account);
+        let Some(saves) = self.saves() else { return };
         let entry = |save: SaveInfo| Entry {
             account: account.into(),
             remote: true,
@@ -172,20 +216,16 @@ impl Game {
         };
         let before = std::mem::replace(&mut saves.listed, listing.into_iter().map(entry).collect());
         let is_new_link = !std::mem::replace(&mut saves.is_current, true);
-        let is_another_user =
-            (playing_for.zip(owner.as_ref())).is_some_and(|(a, b)| a.account != b.account);
         saves.owner = owner;
         saves.outage = None;
 
-        // The engine holds its user's slots, which the next user is not to see.
-        if is_another_user {
-            self.restart();
+        if is_new_link {
+            self.confirm_user();
+            self.send_saves();
+            self.watch_backlog();
         }
         self.announce_hand_overs(&before);
         self.read_locker();
-        if is_new_link {
-            self.send_saves();
-        }
     }
 
     pub(super) fn choose_shelf(&mut self, plan: &Plan) {
@@ -224,13 +264,17 @@ impl Game {
             *started = place.clone();
         }
         let stored = |slot| Some((slot, mount.saves.stored(&place, &Slot::Menu(slot))?));
-        let stored = (1..=SLOTS).filter_map(stored);
+        let is_open = !mount.saves.sign_in.is_locked;
+        let stored = (1..=SLOTS).filter(|_| is_open).filter_map(stored);
         let count = stored.clone().count() as i32;
         let last = stored.max_by(|a, b| a.1.saved_at.total_cmp(&b.1.saved_at));
         let (slot, description) = last.map_or((0, String::new()), |(slot, entry)| {
             (slot, entry.description.clone())
         });
-        let owner = place.owner.as_ref().filter(|_| place.is_remote());
+        let owner = place
+            .owner
+            .as_ref()
+            .filter(|_| is_open && place.is_remote());
 
         self.output(Output::SaveOwner, owner.map_or("", |owner| &owner.name));
         self.output(Output::LastSaveDescription, &description);
@@ -253,6 +297,7 @@ impl Game {
         if let Some(saves) = self.saves() {
             saves.status = None;
             saves.is_naming = false;
+            saves.confirmation.question = None;
         }
         self.read_locker();
     }

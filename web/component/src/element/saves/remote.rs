@@ -88,17 +88,27 @@ pub async fn get(gateway: &Gateway, entry: &Entry) -> Result<Bundle, Setback> {
     Ok(Bundle(Uint8Array::new(&bytes)))
 }
 
-/// Stores a save in its own slot, or hands it over `to` a colleague. Returns the hash of what the
-/// slot holds afterwards, which may be a newer save.
+/// Who gets a game, and the SHA-256s by which the sender's slot is known to hold it.
+pub struct HandOver<'a> {
+    pub to: &'a str,
+    pub hashes: &'a [String],
+}
+
+/// Stores a save in its own slot, or hands it over and empties that slot. Returns the hash of what
+/// the slot holds afterwards, which may be a newer save.
 pub async fn put(
     gateway: &Gateway,
     entry: &Entry,
     bundle: &Bundle,
-    to: Option<&str>,
+    hand_over: Option<HandOver<'_>>,
 ) -> Result<String, Setback> {
     let age_ms = (Date::now() - entry.saved_at) as u64;
-    let slot = match to {
-        Some(user) => format!("handover?to={}", escaped(user)),
+    let slot = match hand_over {
+        Some(HandOver { to, hashes: [] }) => format!("handover?to={}", escaped(to)),
+        Some(HandOver { to, hashes }) => {
+            let (to, from, hashes) = (escaped(to), &entry.slot, hashes.join(","));
+            format!("handover?to={to}&from={from}&fromSha256={hashes}")
+        }
         None => format!("{}?ageMs={age_ms}", entry.slot),
     };
     let (sha256, label) = (&entry.sha256, escaped(&entry.label));

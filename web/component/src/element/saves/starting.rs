@@ -23,10 +23,16 @@ pub enum Choice {
     #[default]
     Unasked,
     Afresh,
-    Resume,
+    /// With the game that was saved last.
+    Latest,
+    /// With the game in this slot.
+    Continue(Slot),
     /// With this hand-over.
     Accept(Entry),
 }
+
+/// A save, whether it is only to be set aside, and its bytes.
+type Fetched = (Entry, bool, Result<Bundle, Setback>);
 
 async fn fetch(gateway: &Gateway, entry: &Entry) -> Result<Bundle, Setback> {
     // One that was waiting may have been sent meanwhile.
@@ -38,12 +44,6 @@ async fn fetch(gateway: &Gateway, entry: &Entry) -> Result<Bundle, Setback> {
 }
 
 impl Game {
-    /// The save from which a game could continue.
-    fn resumable(&self) -> Option<&Entry> {
-        let place = self.props.resumes().then(|| self.place())??;
-        self.mount.as_ref()?.saves.newest(&place, &Slot::Resume)
-    }
-
     /// Whether the user can start a game now, or end this one for another.
     pub(super) fn takes_choices(&self) -> bool {
         let is_starting =
@@ -51,19 +51,31 @@ impl Game {
         !self.is_stopped_by_a_binding() && !self.mount.as_ref().is_some_and(is_starting)
     }
 
-    /// That save, while the cover offers it.
-    pub(super) fn offered_to_resume(&self) -> Option<&Entry> {
-        let is_covered = !self.mount.as_ref()?.phase.is_playing();
-        (is_covered && self.takes_choices()).then(|| self.resumable())?
+    /// Whether the cover is shown with its buttons.
+    pub(super) fn offers_games(&self) -> bool {
+        !self.is_playing() && self.takes_choices()
     }
 
     /// Starts a game for the user. Where there was no offer, there has been no answer to one.
     pub(in crate::element) fn play(&mut self, choice: Choice) {
-        let was_offered = self.offered_to_resume().is_some();
-        if let Some(saves) = self.saves().filter(|_| was_offered) {
+        let is_answer = match choice {
+            Choice::Accept(_) => {
+                self.make_way_for_offer();
+                true
+            }
+            Choice::Continue(_) => true,
+            _ => self.offers_games() && self.latest_game().is_some(),
+        };
+        if let Some(saves) = self.saves().filter(|_| is_answer) {
             saves.choice = choice;
+            saves.confirmation.question = None;
         }
         self.start_for_the_user();
+    }
+
+    pub(super) fn start_new_game(&mut self) {
+        let sets_aside = self.offers_games() && self.game_to_set_aside().is_some();
+        self.start_or_ask(Choice::Afresh, sets_aside);
     }
 
     /// A panel that has only tags answers the offer with these two controls.
@@ -71,7 +83,7 @@ impl Game {
         let is_asking = (self.mount.as_ref()).is_some_and(|m| m.phase == Phase::Offering);
         match prop {
             _ if !is_asking || !self.props.get(prop).is_true() => {}
-            Prop::Control(Control::Confirm) => self.play(Choice::Resume),
+            Prop::Control(Control::Confirm) => self.play(Choice::Latest),
             Prop::Control(Control::Back) => self.play(Choice::Afresh),
             _ => {}
         }
@@ -82,21 +94,34 @@ impl Game {
         let Some(mount) = &self.mount else { return };
         let step = mount.run.as_ref().map(|run| &run.data);
         let is_due = matches!(step, Some(Step::AwaitingSaves(_)));
-        if !is_due || !mount.saves.is_current || mount.saves.readings > 0 {
+        let is_known = mount.saves.is_current && !mount.saves.sign_in.is_locked;
+        if !is_due || !is_known || mount.saves.readings > 0 {
             return;
         }
-        let resumable = self.resumable().cloned();
-        let Some((place, mount)) = self.place().zip(self.mount.as_mut()) else {
+        let Some(mut place) = self.place() else {
             return;
         };
-        let continued = match std::mem::take(&mut mount.saves.choice) {
-            Choice::Unasked if resumable.is_some() => return self.enter(Phase::Offering),
+        let choice = self.saves().map(|saves| std::mem::take(&mut saves.choice));
+        let continued = match choice.unwrap_or_default() {
+            Choice::Unasked if self.latest_game().is_some() => return self.enter(Phase::Offering),
             Choice::Unasked | Choice::Afresh => None,
-            Choice::Resume => resumable,
+            Choice::Latest => self.latest_game().cloned(),
+            Choice::Continue(slot) => {
+                (self.saved_games().into_iter().find(|it| it.slot == slot)).cloned()
+            }
             Choice::Accept(entry) => Some(entry).filter(|entry| entry.shelf == place.shelf.id),
         };
+        place.slot = match continued.as_ref().map(|entry| &entry.slot) {
+            Some(slot @ Slot::From(_)) => slot.sender().and_then(|name| self.accepted_slot(name)),
+            slot => slot.cloned(),
+        }
+        .unwrap_or(Slot::Resume);
+        let displaced = self.game_to_set_aside().filter(|_| continued.is_none());
+        let displaced = displaced.cloned();
+        let Some(mount) = &mut self.mount else { return };
         let slots = (1..=SLOTS).filter_map(|slot| mount.saves.newest(&place, &Slot::Menu(slot)));
-        let wanted: Vec<Entry> = slots.cloned().chain(continued).collect();
+        let wanted = slots.cloned().chain(continued).map(|entry| (entry, false));
+        let wanted: Vec<_> = wanted.chain(displaced.map(|entry| (entry, true))).collect();
 
         let Some(run) = &mut mount.run else { return };
         let alive = Rc::new(());
@@ -110,9 +135,9 @@ impl Game {
         self.enter(Phase::Loading(0));
         wasm_bindgen_futures::spawn_local(async move {
             let mut fetched = Vec::new();
-            for entry in wanted {
+            for (entry, is_displaced) in wanted {
                 let bundle = fetch(&gateway, &entry).await;
-                fetched.push((entry, bundle));
+                fetched.push((entry, is_displaced, bundle));
             }
             if is_alive.strong_count() > 0 {
                 handle.update(|game| game.start_with(start, fetched));
@@ -120,18 +145,35 @@ impl Game {
         });
     }
 
-    fn start_with(&mut self, mut start: Box<Start>, saves: Vec<(Entry, Result<Bundle, Setback>)>) {
-        for (entry, bundle) in saves {
+    /// Copies the game in `resume` to a slot of its own, before a new game overwrites it.
+    fn set_aside(&mut self, mut entry: Entry, bundle: Bundle) {
+        let Some((slot, oldest)) = self.earlier_slot() else {
+            return;
+        };
+        // The gateway would keep a save that is older than the slot's as its previous version.
+        let replaced_at = oldest.map_or(0.0, |oldest| oldest.saved_at);
+        entry.saved_at = entry.saved_at.max(replaced_at + 1000.0);
+        (entry.slot, entry.size) = (slot, bundle.0.length());
+        self.keep(Parcel { entry, bundle });
+    }
+
+    fn start_with(&mut self, mut start: Box<Start>, saves: Vec<Fetched>) {
+        for (entry, is_displaced, bundle) in saves {
             match (&entry.slot, bundle) {
                 (_, Err(away @ Setback::Link(_))) => {
                     return self.hear_worker(FromWorker::Unreachable(away.sentence()));
                 }
+                (_, Ok(bundle)) if is_displaced => self.set_aside(entry, bundle),
+                // A damaged save must not keep its user from ever starting a new game.
+                (_, Err(_)) if is_displaced => {}
                 (&Slot::Menu(slot), Ok(bundle)) => start.saves.push((Some(slot), bundle)),
                 (&Slot::Menu(slot), Err(why)) => self.report_unusable(slot, &why.sentence()),
                 (slot, Ok(bundle)) => {
                     start.saves.push((None, bundle.clone()));
                     if let Some(run) = self.run_mut() {
-                        run.accepted = (*slot != Slot::Resume).then_some(Parcel { entry, bundle });
+                        run.hashes.push(entry.sha256.clone());
+                        let is_offer = matches!(slot, Slot::From(_));
+                        run.accepted = is_offer.then_some(Parcel { entry, bundle });
                     }
                 }
                 (_, Err(why)) => {

@@ -1,0 +1,56 @@
+//! Takes the reports that a game could not deliver before it ended.
+
+use tagfrag_protocol::{Id, MAX_SEAT_NAME_CHARACTERS, PastGame, Reply};
+
+use super::Session;
+use crate::access::Action;
+use crate::players::Roster;
+use crate::refusal::{Code, Refusal, parse_game};
+
+const MAX_BACKLOGS: usize = 16;
+const MAX_PEERS: usize = 64;
+
+impl Session {
+    pub(super) fn open_backlog(&mut self, id: Id, game: &PastGame) -> Result<(), Refusal> {
+        let access = &self.gateway.access;
+        let account = access.saver(&self.caller).map(|owner| owner.account);
+        if account.unwrap_or_default() != game.account {
+            let detail =
+                "Somebody else played that game; send its reports when they are signed in.";
+            return Err(Code::WrongOwner.because(detail));
+        }
+        let is_host = !game.peers.is_empty();
+        self.check(if is_host { Action::Seat } else { Action::Play })?;
+        self.check_room(id, self.backlogs.len(), MAX_BACKLOGS, "backlogs")?;
+        parse_game(&game.game)?;
+        let arena = game.arena.as_deref().map(str::parse).transpose()?;
+        let is_bad = |(_, name): &(u32, String)| {
+            name.chars().count() > MAX_SEAT_NAME_CHARACTERS || name.contains(char::is_control)
+        };
+        if game.session.is_empty() || game.peers.len() > MAX_PEERS || game.peers.iter().any(is_bad)
+        {
+            return Err(Code::BadValue.because(format!(
+                "Give a backlog its game's `session`, and at most {MAX_PEERS} `peers` with the \
+                 names that the lobby had."
+            )));
+        }
+
+        let feed = &self.gateway.feed;
+        let reporter = if is_host {
+            let no_arena = || Code::BadValue.because("Give a backlog of frags its `arena`.");
+            feed.late_host(game, arena.ok_or_else(no_arena)?)
+        } else {
+            let by = self.caller.identity();
+            let wanted = if game.name.is_empty() {
+                &game.player
+            } else {
+                &game.name
+            };
+            let name = Roster::new(access.users()?).permitted_name(by, wanted);
+            feed.late_player(by, game, &name)
+        };
+        self.backlogs.insert(id, reporter);
+        self.mailbox.push(Reply::Done { id });
+        Ok(())
+    }
+}

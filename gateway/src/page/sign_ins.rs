@@ -1,0 +1,63 @@
+//! Tells a page that its sign-in ends, or that there may be a new one.
+
+use std::time::Duration;
+
+use tagfrag_protocol::{Id, Reply};
+use tokio_util::sync::WaitForCancellationFutureOwned;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Session;
+use crate::refusal::{Code, Refusal};
+
+const MAX_WATCHES: usize = 32;
+/// A socket that opens this soon after a sign-in may have been opened without the new cookie.
+const RECENT: Duration = Duration::from_secs(5);
+/// The least time between two `SignedIn`s.
+const REST: Duration = Duration::from_secs(1);
+
+impl Session {
+    pub(super) fn watch_sign_ins(&mut self, id: Id) -> Result<(), Refusal> {
+        self.check_room(
+            id,
+            self.sign_in_watches.len(),
+            MAX_WATCHES,
+            "watches on sign-ins",
+        )?;
+        let (mut ending, mailbox) = (self.sign_in.ending.subscribe(), self.mailbox());
+        let mut latest = self.gateway.access.watch_sign_ins();
+        if latest.borrow().is_some_and(|at| at.elapsed() < RECENT) {
+            latest.mark_changed();
+        }
+        let task = tokio::spawn(async move {
+            let announce = async {
+                while latest.changed().await.is_ok() {
+                    mailbox.push(Reply::SignedIn { id });
+                    tokio::time::sleep(REST).await;
+                }
+            };
+            tokio::select! {
+                () = announce => {}
+                _ = ending.wait_for(|&is_ending| is_ending) => mailbox.push(Reply::SigningOut { id }),
+            }
+            // The sign-out waits until `Close`, or the loss of the socket, ends this task.
+            std::future::pending().await
+        });
+        self.sign_in_watches
+            .insert(id, AbortOnDropHandle::new(task));
+        Ok(())
+    }
+
+    /// Completes when the page's login is signed out, or replaced by another in its browser.
+    pub fn signed_out(&self) -> WaitForCancellationFutureOwned {
+        self.sign_in.ended.clone().cancelled_owned()
+    }
+
+    /// Tells the page which of the two it was, and returns that.
+    pub fn explain_sign_out(&self) -> Refusal {
+        let replaced = "The sign-in of this browser has changed; connect again.";
+        let ended = self.gateway.access.confirm(&self.caller).err();
+        let refusal = ended.unwrap_or_else(|| Code::UnknownToken.because(replaced));
+        self.refuse(0, &refusal);
+        refusal
+    }
+}

@@ -1,0 +1,84 @@
+//! What a hand-over changes besides storing the save. Each step is part of the caller's transaction.
+
+use rusqlite::{Connection, params};
+use tagfrag_protocol::Slot;
+
+use super::write::IN_SLOT;
+use super::{Place, StoreError, Upload, read};
+
+/// The sender's own copy of a game that is handed over.
+pub struct Source {
+    /// Its slot, on the same shelf.
+    pub slot: Slot,
+    /// The SHA-256s that the game's saves have. A slot with any other holds another game, and stays.
+    pub hashes: Vec<String>,
+}
+
+/// Empties the sender's slot, so that the game cannot be continued in two places.
+pub(super) fn remove_source(
+    db: &Connection,
+    place: &Place,
+    upload: &Upload,
+) -> Result<(), StoreError> {
+    let Some(Source { slot, hashes }) = &upload.source else {
+        return Ok(());
+    };
+    let own = Place {
+        owner: upload.payer.clone(),
+        shelf: place.shelf.clone(),
+        slot: slot.clone(),
+    };
+    if read::entry(db, &own)?.is_some_and(|entry| hashes.contains(&entry.current.sha256)) {
+        db.execute(&format!("DELETE FROM versions WHERE {IN_SLOT}"), own.key())?;
+    }
+    Ok(())
+}
+
+/// Where the save with this SHA-256 goes. A hand-over never replaces a game that is waiting: it
+/// takes the sender's next free slot, unless it is a retry of one that has arrived.
+pub(super) fn destination(
+    db: &Connection,
+    place: &Place,
+    sha256: &str,
+) -> Result<Place, StoreError> {
+    let Slot::From(sender) = &place.slot else {
+        return Ok(place.clone());
+    };
+    let mut select = db.prepare_cached(
+        "SELECT slot, sha256 FROM versions
+         WHERE owner = ?1 AND shelf = ?2 AND is_current AND slot LIKE 'from-%'",
+    )?;
+    let rows = select.query_map(params![place.owner.account, place.shelf.id()], |row| {
+        <(String, String)>::try_from(row)
+    })?;
+    let waiting: Vec<_> = rows.collect::<Result<_, _>>()?;
+    let is_senders = |slot: &Slot| {
+        slot.sender()
+            .is_some_and(|name| name.eq_ignore_ascii_case(sender))
+    };
+    let same = waiting.iter().filter(|(_, held)| held == sha256);
+    let retried = same
+        .filter_map(|(slot, _)| slot.parse().ok())
+        .find(is_senders);
+    let is_free = |slot: &Slot| {
+        let text = slot.to_string();
+        !waiting
+            .iter()
+            .any(|(used, _)| used.eq_ignore_ascii_case(&text))
+    };
+    let slot = retried.or_else(|| Slot::numbered(Slot::From, sender).find(is_free));
+    Ok(Place {
+        slot: slot.ok_or(StoreError::Absent)?,
+        ..place.clone()
+    })
+}
+
+/// Deletes a waiting game whose slot has another game as its previous version, which then waits in
+/// its place. Release 0.1.0 stored a colleague's second hand-over that way.
+pub(super) fn uncover_previous(db: &Connection, place: &Place) -> Result<(), StoreError> {
+    let remove = format!("DELETE FROM versions WHERE {IN_SLOT} AND is_current");
+    db.execute(&remove, place.key())?;
+    let promote = format!("UPDATE versions SET is_current = TRUE WHERE {IN_SLOT}");
+    db.execute(&promote, place.key())?;
+    Ok(())
+}

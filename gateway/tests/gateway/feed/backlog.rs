@@ -1,0 +1,109 @@
+//! Reports that arrive after their game has ended.
+
+use serde_json::{Value, json};
+use tagfrag_protocol::Reply;
+
+use super::{Listener, completed, death, files, frag, happened, pick, playing, table};
+use crate::support::{Gateway, Page};
+
+/// The request for the game that [`playing`] started, with these changes.
+fn backlog(changes: &Value) -> Value {
+    let mut game = json!({
+        "account": "", "game": "doom", "player": "Ann", "session": "secret-of-Ann", "name": "Ann",
+        "arena": null, "peers": [], "ended": true,
+    });
+    for (name, value) in changes.as_object().unwrap() {
+        game[name] = value.clone();
+    }
+    json!({ "backlog": { "id": 1, "game": game } })
+}
+
+fn opened(gateway: &Gateway, changes: &Value) -> Page {
+    let mut page = Page::open(gateway);
+    assert_eq!(page.ask(backlog(changes)), Reply::Done { id: 1 });
+    page
+}
+
+#[test]
+fn late_reports_count_once_and_bring_nobody_online() {
+    let gateway = Gateway::start();
+    let (mut feed, _) = Listener::fresh(&gateway);
+    let mut page = playing(&gateway, "Ann");
+    page.tell(2, "death", death());
+    drop(page);
+    feed.expect_all("player_joined game_started death player_left");
+
+    for _ in 0..2 {
+        let mut page = opened(&gateway, &json!({}));
+        page.send(happened(1, 0, "playing", files()));
+        page.tell(2, "death", death());
+        page.tell(3, "level_completed", completed(70));
+        assert_eq!(Listener::fresh(&gateway).1["players"], json!([]));
+        page.close(1);
+    }
+    let level = feed.expect("level_completed");
+    assert_eq!(
+        pick(&level, "player iwad late"),
+        json!(["Ann", "freedoom1.wad", true])
+    );
+    assert_eq!(
+        table(&level["leaderboard"], "player tics"),
+        json!([["Ann", 70]])
+    );
+    feed.expect("game_ended");
+    let _next = playing(&gateway, "Bob");
+    feed.expect("player_joined");
+}
+
+#[test]
+fn a_game_that_the_gateway_never_heard_of_starts_and_ends_but_not_under_a_users_name() {
+    let gateway = Gateway::start();
+    gateway.site.add_user("Ann", "player");
+    let (mut feed, _) = Listener::fresh(&gateway);
+    let mut page = opened(&gateway, &json!({}));
+    page.tell(1, "game_started", files());
+    page.close(1);
+    let end = feed.expect_all("game_started game_ended");
+    assert_eq!(pick(&end, "player late"), json!(["Ann-2", true]));
+}
+
+#[test]
+fn a_hosts_late_frags_count_once() {
+    let gateway = Gateway::start();
+    let host = json!({ "arena": "Pit", "peers": [[1, "Ann"], [2, "Bob"]] });
+    for _ in 0..2 {
+        opened(&gateway, &host).tell(1, "frag", frag(1, 2));
+    }
+    let board = gateway.get("/api/v1/leaderboard").ok();
+    let scores = table(&board["frags"], "player frags deaths");
+    assert_eq!(scores, json!([["Ann", 1, 0], ["Bob", 0, 1]]));
+}
+
+#[test]
+fn a_backlog_needs_its_own_account_the_role_player_and_sound_details() {
+    let gateway = Gateway::start();
+    let mut page = Page::open(&gateway);
+    for (changes, code, words) in [
+        (
+            json!({ "account": "another" }),
+            "wrong_owner",
+            "Somebody else",
+        ),
+        (json!({ "session": "" }), "bad_value", "`session`"),
+        (
+            json!({ "peers": [[1, "a\n"]], "arena": "Pit" }),
+            "bad_value",
+            "`peers`",
+        ),
+        (json!({ "peers": [[1, "a"]] }), "bad_value", "`arena`"),
+        (json!({ "arena": "?" }), "bad_arena", "1 to 64"),
+    ] {
+        page.assert_refused(backlog(&changes), code, words);
+    }
+    let mut page = Page::open(&gateway.user("vic", "viewer"));
+    let Reply::Saves { owner, .. } = page.ask(json!({ "saves": { "id": 2 } })) else {
+        panic!("there is no list of saves");
+    };
+    let own = json!({ "account": owner.unwrap().account });
+    page.assert_refused(backlog(&own), "forbidden", "role player");
+}
