@@ -10,8 +10,8 @@
     __attribute__((import_module(module), import_name(name)))
 #define TF_EXPORT(name) __attribute__((export_name(name)))
 
-// The machine's clock, which stands still during a step.
-TF_IMPORT("host", "clock_ms") int32_t TF_HostClock(void);
+// The low 32 bits of the machine's clock, which stands still during a step.
+TF_IMPORT("host", "clock_ms") uint32_t TF_HostClock(void);
 
 // Takes its reading for the step that begins.
 void TF_ReadClock(void);

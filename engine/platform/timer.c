@@ -5,11 +5,9 @@
 
 #include "host.h"
 
-// The network code asks for the time hundreds of times a step.
-static int step_ms;
-
-// Time that the engine has spent in I_SleepInPlace.
-static int skipped_ms;
+// The host's clock in full, with the time spent in I_SleepInPlace. It is kept
+// here because the network code asks for it hundreds of times a step.
+static uint64_t now_ms;
 
 void I_InitTimer(void)
 {
@@ -17,32 +15,37 @@ void I_InitTimer(void)
 
 void TF_ReadClock(void)
 {
-    step_ms = TF_HostClock();
+    static uint32_t previous;
+    uint32_t reading = TF_HostClock();
+
+    now_ms += reading - previous;
+    previous = reading;
 }
 
+// This wraps, so only the difference between two readings has a meaning.
 int I_GetTimeMS(void)
 {
-    return step_ms + skipped_ms;
+    return (int) now_ms;
 }
 
 int I_GetTime(void)
 {
-    return (int64_t) I_GetTimeMS() * TICRATE / 1000;
+    return now_ms * TICRATE / 1000;
 }
 
 void I_Sleep(int ms)
 {
-    int until = I_GetTimeMS() + ms;
+    uint64_t until = now_ms + ms;
 
     do
     {
         TF_Yield(TF_YIELD_WAITING);
-    } while (I_GetTimeMS() < until);
+    } while (now_ms < until);
 }
 
 void I_SleepInPlace(int ms)
 {
-    skipped_ms += ms;
+    now_ms += ms;
 }
 
 // Only the quit menu waits this way, and it is called through a pointer.

@@ -25,6 +25,8 @@ use crate::{Mode, Stats};
 
 /// The longest wipe or start-up that is sat through for a whole picture.
 const MAX_STEPS_TO_A_PICTURE: u32 = 10 * TICS_PER_SECOND;
+/// The games count their tics in an `i32`, which would overflow after 710 days.
+const MAX_STEPS: u64 = 700 * 24 * 3600 * TICS_PER_SECOND as u64;
 
 /// An instantiated engine on some WebAssembly back end, whose imports go to [`Import::call`].
 pub trait Module {
@@ -83,11 +85,20 @@ impl<M: Module> Machine<M> {
         &mut self.module
     }
 
+    /// Moves the clock on by this many steps without running them.
+    pub fn advance_clock(&mut self, steps: u32) {
+        self.steps += u64::from(steps);
+    }
+
     /// Runs one tic's worth of the engine, and tells whether it drew a frame.
     ///
     /// # Errors
     /// When the engine has ended. So does every later call of any method.
     pub fn step(&mut self) -> Result<bool, Stop> {
+        if self.steps >= MAX_STEPS && self.stopped.is_none() {
+            let message = "The game has run for 700 days, which is its limit; start it again.";
+            self.stopped = Some(Stop::Failed(message.into()));
+        }
         // Rounded up, so that the engine's own division lands on this tic.
         let clock_ms = (self.steps * 1000).div_ceil(TICS_PER_SECOND.into());
         self.module.with_devices(|d| d.begin_step(clock_ms));

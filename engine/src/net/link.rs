@@ -145,7 +145,9 @@ impl Link {
 impl Peer {
     /// Whether a notice is news. After a silence any is, as the peer may be counting from 0 again.
     fn accept(&mut self, number: u32, now_ms: f64) -> bool {
-        let is_stale = |(latest, at_ms)| number <= latest && now_ms - at_ms < SILENCE_MS;
+        let is_stale = |(latest, at_ms)| {
+            number.wrapping_sub(latest).cast_signed() <= 0 && now_ms - at_ms < SILENCE_MS
+        };
         let is_news = !self.notice.is_some_and(is_stale);
         if is_news {
             self.notice = Some((number, now_ms));
@@ -191,6 +193,16 @@ mod tests {
         link.now_ms = SILENCE_MS;
         link.hear(HOST_PEER, &notice(1, false, &[]), &mut port);
         assert!(!link.is_held());
+    }
+
+    #[test]
+    fn notices_keep_their_order_when_their_number_wraps() {
+        let (mut link, mut port) = linked_to(&[HOST_PEER]);
+        link.hear(HOST_PEER, &notice(u32::MAX, false, &[]), &mut port);
+        link.hear(HOST_PEER, &notice(0, true, &[]), &mut port);
+        assert!(link.is_held());
+        link.hear(HOST_PEER, &notice(u32::MAX, false, &[]), &mut port);
+        assert!(link.is_held());
     }
 
     #[test]

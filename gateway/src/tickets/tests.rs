@@ -60,3 +60,13 @@ fn each_limit_refuses_only_those_past_it_until_tickets_expire() {
         book.issue(refused, 10).unwrap();
     }
 }
+
+#[test]
+fn a_seats_serial_wraps_before_the_udp_peers_and_skips_the_hosts_id() {
+    let mut book = Book {
+        last_serial: FIRST_UDP_PEER - 2,
+        ..Book::default()
+    };
+    let serials = [(); 3].map(|()| book.next_serial());
+    assert_eq!(serials, [FIRST_UDP_PEER - 1, 2, 3]);
+}

@@ -1,6 +1,7 @@
 //! The real engines under wasmtime: Doom on the shareware episode, the others on placeholders.
 
 mod bots;
+mod clock;
 mod controls;
 mod determinism;
 mod net;

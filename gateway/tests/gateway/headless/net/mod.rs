@@ -2,6 +2,7 @@
 
 mod arena;
 mod bot;
+mod clock;
 mod health;
 mod lobby;
 mod lockstep;
