@@ -1,6 +1,7 @@
 //! The running gateway: its parts, and the operations that routes and sockets share.
 
 mod alarm_board;
+mod holds;
 mod operate;
 mod plant;
 mod probes;
@@ -16,6 +17,8 @@ use tokio::sync::{Notify, watch};
 
 use self::alarm_board::AlarmBoard;
 pub use self::alarm_board::{AlarmSnapshot, AlarmView};
+use self::holds::Holds;
+pub use self::holds::{WriteSource, Writer};
 pub use self::operate::{Outcomes, Responding, Writing};
 pub use self::plant::{BATCH, Plant};
 pub use self::reload::Loaded;
@@ -52,6 +55,7 @@ pub struct Gateway {
     pub(crate) open_pages: AtomicUsize,
     plant: Mutex<Plant>,
     alarm_board: AlarmBoard,
+    holds: Arc<Holds>,
     project: watch::Sender<Arc<Loaded>>,
     /// Rung when the store's next deadline has come nearer.
     alarm_clock: Arc<Notify>,
@@ -82,6 +86,7 @@ impl Gateway {
             access,
             plant: Mutex::new(plant),
             alarm_board,
+            holds: Arc::new(Holds::restore(&historian)?),
             historian,
             wads: Arc::new(wads),
             saves: Arc::new(saves),
@@ -92,6 +97,8 @@ impl Gateway {
             upkeep_fault: Mutex::default(),
         };
         gateway.load(project);
+        // No device is connected yet, so this releases only the retained tags that a crash left held.
+        gateway.start_due_releases();
         for service in Service::ALL {
             let (off, no_error) = (State::Off, system::link_error(service.name(), ""));
             gateway.publish([off.values(service.name()), no_error].concat());

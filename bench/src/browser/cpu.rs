@@ -50,6 +50,8 @@ async fn report_main_thread(run: Run, name: &str, target: Target, gateway: &Gate
 
     let (mut busy, mut wall) = (Vec::new(), Vec::new());
     for _ in 0..run.repeats() {
+        // A write over HTTP holds the trigger for only 10 s.
+        gateway.write(FIRE, true);
         let before = clocks().await;
         tokio::time::sleep(WINDOW).await;
         let after = clocks().await;
@@ -101,6 +103,7 @@ pub fn paused(run: Run) {
         keep_busy(&gateway, &tab).await;
         let (mut playing, mut paused) = (Vec::new(), Vec::new());
         for _ in 0..run.repeats() {
+            gateway.write(FIRE, true);
             playing.push(browser_cpu().await);
             gateway.write(LINE, false);
             tab.until_prop("output.state", "paused").await;

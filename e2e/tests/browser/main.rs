@@ -11,6 +11,7 @@ mod firefox;
 mod frames;
 mod frameworks;
 mod games;
+mod holds;
 mod keyboard;
 mod main_job;
 mod manual;

@@ -11,7 +11,7 @@ fn shows(selector: &str, pattern: &str) -> String {
     )
 }
 
-async fn hold(tab: &Tab, selector: &str) {
+pub async fn hold(tab: &Tab, selector: &str) {
     tab.page
         .locator(format!("{selector} button:enabled"))
         .hover(None)

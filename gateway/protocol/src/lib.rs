@@ -23,7 +23,7 @@ pub use arena::{
 pub use bucket::Bucket;
 pub use data::{Plan, PlannedFile, TICKET_HEADER, Wish};
 pub use journal::{Event, EventKind};
-pub use message::{Id, Reply, Request, Sample, Source};
+pub use message::{Id, Reply, Request, Sample, Source, next_id};
 pub use quality::Quality;
 pub use reports::{Facts, PastGame, Reports};
 pub use saves::{BUNDLE_TYPE, EARLIER_SLOTS, Owner, SAVES_PATH, SaveInfo, Slot};
@@ -35,3 +35,6 @@ pub const SOCKET_PATH: &str = "api/v1/socket";
 /// The gateway sends something at least this often, so that a page can tell a quiet plant from a
 /// pulled cable.
 pub const BEAT_INTERVAL_MS: u32 = 1000;
+
+/// How often a page sends [`Request::Renew`] while a button is held.
+pub const RENEW_INTERVAL_MS: u32 = 1000;

@@ -9,6 +9,15 @@ use crate::{
 /// Chosen by the page to name a request, and repeated in each reply to it.
 pub type Id = u32;
 
+/// The id to use after `last`. When the count wraps, it skips 0 and the ids that are still open.
+pub fn next_id(last: Id, is_open: impl Fn(Id) -> bool) -> Id {
+    let mut id = last.wrapping_add(1);
+    while id == 0 || is_open(id) {
+        id = id.wrapping_add(1);
+    }
+    id
+}
+
 /// What a subscription follows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,6 +46,13 @@ pub enum Request {
     Subscribe { id: Id, source: Source },
     /// Writes a tag. The answer is `Done` or `Refused`.
     Write { id: Id, path: String, value: Value },
+    /// Writes a tag and holds it. The gateway writes the release after `Release`, when the socket is
+    /// lost, or when `Renew` stops coming. The answer is `Done` or `Refused`.
+    Press { id: Id, path: String, value: Value },
+    /// Says that a press goes on. The answer is `Done`, or `Refused` if the press has ended.
+    Renew { id: Id, path: String },
+    /// Ends a press. The answer is `Done` or `Refused`.
+    Release { id: Id, path: String },
     /// Acknowledges alarms by their ids. The answer is `Done` or `Refused`.
     Acknowledge { id: Id, alarms: Vec<String> },
     /// Shelves the alarms of these activations, or with 0 `seconds` brings them back. The answer is
@@ -104,6 +120,9 @@ impl Request {
             Self::Hello { .. } => None,
             Self::Subscribe { id, .. }
             | Self::Write { id, .. }
+            | Self::Press { id, .. }
+            | Self::Renew { id, .. }
+            | Self::Release { id, .. }
             | Self::Acknowledge { id, .. }
             | Self::Shelve { id, .. }
             | Self::Plan { id, .. }
@@ -230,6 +249,14 @@ impl Reply {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn ids_wrap_past_zero_and_past_those_that_are_open() {
+        let is_open = |id| [1, 2, 4].contains(&id);
+        assert_eq!(next_id(Id::MAX - 1, is_open), Id::MAX);
+        assert_eq!(next_id(Id::MAX, is_open), 3);
+        assert_eq!(next_id(3, is_open), 5);
+    }
 
     #[test]
     fn messages_have_their_documented_shape() {

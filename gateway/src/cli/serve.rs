@@ -111,6 +111,7 @@ async fn serve(settings: &Settings) -> Result<(), Failure> {
     };
     let base = settings.base_path.clone();
     http::serve(listener, tls, gateway.clone(), assets::ALL, base, stop).await;
+    gateway.release_all().await;
     links.stop().await;
     if let Err(fault) = gateway.access.save_tickets() {
         tracing::warn!("{fault}");

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tagfrag_protocol::Value;
 
 use super::Gateway;
+use super::holds::{Receipt, WriteSource, release_value};
 use crate::access::{Action, Caller};
 use crate::historian::Mark;
 use crate::plant::Pending;
@@ -22,7 +23,16 @@ pub type Outcomes = Vec<Result<(), Refusal>>;
 /// Writes that have been made or sent, and not answered.
 pub struct Writing {
     mark: Mark,
-    started: Vec<Result<(bool, Option<Pending>), Refusal>>,
+    started: Vec<Result<Started, Refusal>>,
+}
+
+/// One write that has been made or sent.
+#[derive(Default)]
+pub(super) struct Started {
+    /// Whether it touched history, a retained value or an alarm.
+    pub must_store: bool,
+    pub sent: Option<Pending>,
+    pub receipt: Option<Receipt>,
 }
 
 /// Acknowledgements or shelvings that have taken effect, and are not answered.
@@ -32,21 +42,33 @@ pub struct Responding {
 }
 
 impl Writing {
+    pub(super) fn new(mark: Mark, started: Vec<Result<Started, Refusal>>) -> Self {
+        Self { mark, started }
+    }
+
     /// Whether any has gone to a device.
     pub fn waits_for_a_device(&self) -> bool {
-        (self.started.iter()).any(|each| matches!(each, Ok((_, Some(_)))))
+        (self.started.iter().flatten()).any(|each| each.sent.is_some())
+    }
+}
+
+impl Started {
+    /// A write to a device always does, for its audit row.
+    fn waits_for_the_disk(&self) -> bool {
+        self.must_store || self.sent.is_some()
     }
 }
 
 impl Gateway {
-    /// Makes each write in turn. Returns once any history, retained value or alarm that they
-    /// touched is on the disk, and any device has answered.
+    /// Makes each write in turn. Returns once any device has answered, and the disk has the audit
+    /// row of each write to a device and any history, retained value or alarm that was touched.
     pub async fn write(
         &self,
         caller: &Caller,
+        source: WriteSource,
         writes: Vec<(&str, Value)>,
     ) -> Result<Outcomes, Refusal> {
-        let writing = self.start_writes(caller, writes)?;
+        let writing = self.start_writes(caller, source, writes)?;
         Ok(self.finish_writes(writing).await)
     }
 
@@ -54,42 +76,78 @@ impl Gateway {
     pub fn start_writes(
         &self,
         caller: &Caller,
+        source: WriteSource,
         writes: Vec<(&str, Value)>,
     ) -> Result<Writing, Refusal> {
         check_count(writes.len(), MAX_BATCH, "writes")?;
         let mark = self.historian.mark();
-        let start = |(path, value)| self.start_write(caller, path, value);
-        let started = writes.into_iter().map(start).collect();
-        Ok(Writing { mark, started })
+        let start = |(path, value)| self.start_write(caller, source, path, value);
+        Ok(Writing::new(mark, writes.into_iter().map(start).collect()))
     }
 
-    /// Waits for the devices and the disk.
+    /// Waits for the devices and the disk, side by side. A device's refusal waits for the disk
+    /// too, since that write is also in the audit trail.
     pub async fn finish_writes(&self, writing: Writing) -> Outcomes {
-        let mut results = Vec::with_capacity(writing.started.len());
-        for started in writing.started {
-            results.push(match started {
-                Ok((must_store, None)) => Ok(must_store),
-                Ok((_, Some(sent))) => sent.outcome().await.map(|()| false),
-                Err(refusal) => Err(refusal),
-            });
-        }
-        self.confirm(writing.mark, results).await
+        let waits =
+            |each: &Result<Started, _>| Ok(each.as_ref().is_ok_and(Started::waits_for_the_disk));
+        let stored = self.confirm(writing.mark, writing.started.iter().map(waits).collect());
+        let answers = async {
+            let mut answers = Vec::with_capacity(writing.started.len());
+            for started in writing.started {
+                answers.push(match started {
+                    Ok(started) => self.device_answer(started).await,
+                    Err(refusal) => Err(refusal),
+                });
+            }
+            answers
+        };
+        let (stored, answers) = tokio::join!(stored, answers);
+        let both = answers.into_iter().zip(stored);
+        both.map(|(answer, stored)| answer.and(stored)).collect()
     }
 
-    /// Says whether the answer must wait for the disk, or for a device.
+    /// Succeeds at once for a write that went to no device.
+    pub(super) async fn device_answer(&self, started: Started) -> Result<(), Refusal> {
+        let Some(sent) = started.sent else {
+            return Ok(());
+        };
+        let answer = sent.outcome().await;
+        if let Some(receipt) = &started.receipt {
+            self.holds.on_answer(receipt, &answer);
+        }
+        answer
+    }
+
     fn start_write(
         &self,
         caller: &Caller,
+        source: WriteSource,
         path: &str,
         value: Value,
-    ) -> Result<(bool, Option<Pending>), Refusal> {
-        let path = path.parse()?;
+    ) -> Result<Started, Refusal> {
+        let (path, user) = (path.parse()?, caller.signature());
         let (mut plant, now) = self.plant();
         self.access.check(caller, Action::Write(&path))?;
         let value = plant.store.admit(&path, value)?;
+        let tag = plant.store.writable(&path)?.definition();
+        let release = release_value(tag, source)?.filter(|release| *release != value);
+        if release.is_some() {
+            self.holds.check_running()?;
+        } else {
+            self.holds.end_if_release(&path, &value);
+        }
         let sent = plant.devices.write(&path, &value).transpose()?;
-        let must_store = plant.store.write(&path, value, &caller.signature(), now)?;
-        Ok((must_store, sent))
+        // A hold is stored before a retained value and removed after it, so no crash leaves the
+        // value without it.
+        let press = |release| (self.holds).press(tag, [value.clone(), release], source, &user);
+        let pressed = release.map(press);
+        let must_store = plant.store.write(&path, value.clone(), &user, now)?;
+        let receipt = pressed.or_else(|| self.holds.overwrite(&path, &value, sent.is_some()));
+        Ok(Started {
+            must_store,
+            sent,
+            receipt,
+        })
     }
 
     /// Acknowledges the activations with these ids as one change.

@@ -7,6 +7,7 @@ use parking_lot::MutexGuard;
 use tokio::sync::Notify;
 
 use super::Gateway;
+use super::holds::KEY_PREFIX;
 use crate::alarms::ActivationIds;
 use crate::clock;
 use crate::historian::{Historian, HistorianError, Recorder};
@@ -81,7 +82,7 @@ impl Plant {
         };
         let mut store = Store::new(ActivationIds::new(fastrand::u32(..).into()), disk);
         for (key, json) in historian.kept()? {
-            if !store.restore(&key, &json, clock::now()) {
+            if !key.starts_with(KEY_PREFIX) && !store.restore(&key, &json, clock::now()) {
                 tracing::warn!("The state kept as {key} cannot be read, so it starts afresh.");
                 historian.recorder().keep(key, None);
             }

@@ -22,6 +22,7 @@ impl Gateway {
             self.keep_alarms_published(),
             self.keep_reporting(),
             self.keep_tidy(),
+            self.keep_releasing(),
             self.feed.keep_up(&self.historian)
         );
     }

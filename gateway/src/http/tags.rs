@@ -12,7 +12,7 @@ use super::outcomes::{self, Item};
 use super::parameters::{Kind, Parameter, Parameters};
 use super::{App, background};
 use crate::access::{Action, Caller};
-use crate::gateway::{BATCH, Gateway};
+use crate::gateway::{BATCH, Gateway, WriteSource};
 use crate::refusal::{Code, Refusal, check_count, quote};
 use crate::tags::{DataType, Property, Reading, Reference, Store, TagPath};
 
@@ -161,6 +161,8 @@ pub(super) async fn write(
     let pairs = writes.into_iter().map(|write| (write.path, write.value));
     let (paths, values): (Vec<_>, Vec<_>) = pairs.unzip();
     let writes = paths.iter().map(String::as_str).zip(values).collect();
-    let outcomes = app.gateway.write(&caller, writes).await?;
+    let outcomes = (app.gateway)
+        .write(&caller, WriteSource::REQUEST, writes)
+        .await?;
     Ok(outcomes::respond(Item::Path, &paths, &outcomes))
 }

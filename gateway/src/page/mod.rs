@@ -27,7 +27,7 @@ pub use self::alarms::{AlarmFrame, AlarmFrames};
 pub use self::mailbox::{Mailbox, Overflow};
 use crate::access::{Action, Caller, Hold, Presented, SignIn};
 use crate::feed::Reporter;
-use crate::gateway::{Gateway, Plant};
+use crate::gateway::{Gateway, Plant, Writer};
 use crate::meter::Meter;
 use crate::players::Seat;
 use crate::refusal::{Code, Refusal};
@@ -44,6 +44,7 @@ pub struct Session {
     gateway: Arc<Gateway>,
     caller: Caller,
     hello_check: Option<HelloCheck>,
+    writer: Writer,
     greeted: bool,
     evicted: bool,
     mailbox: Arc<Mailbox>,
@@ -72,6 +73,7 @@ impl Session {
             sign_in: gateway.access.sign_in_of(&caller, Presented::InUpgrade),
             sign_in_watches: HashMap::new(),
             backlogs: HashMap::new(),
+            writer: gateway.writer(),
             gateway,
             caller,
             hello_check: None,
@@ -166,6 +168,9 @@ impl Session {
             Request::Hello { token } => self.greet(token.as_deref()),
             Request::Subscribe { id, source } => self.subscribe(id, source),
             Request::Write { id, path, value } => self.write(id, &path, value).await,
+            Request::Press { id, path, value } => self.press(id, &path, value).await,
+            Request::Renew { id, path } => self.renew(id, &path).await,
+            Request::Release { id, path } => self.release(id, &path).await,
             Request::Acknowledge { id, alarms } => {
                 let started = self.gateway.acknowledge(&self.caller, &alarms).await;
                 self.answer_response(id, started?).await;

@@ -2,8 +2,8 @@
 //!
 //! Invariants:
 //! - A device's tags are bad whenever its link is not up.
-//! - A write goes only to the connection that was up when it was asked for. Nothing holds one over
-//!   for the next.
+//! - A write goes only to the connection that was up when it was asked for. Nothing here holds one
+//!   over for the next.
 //! - Nothing here logs or publishes a secret.
 
 mod backoff;

@@ -1,5 +1,7 @@
 //! Turns `[modbus_server]` into the register map that `--modbus-listen` serves.
 
+use std::collections::HashSet;
+
 use serde::Deserialize;
 use tagfrag_protocol::Value;
 use toml::Spanned;
@@ -52,10 +54,20 @@ pub(super) fn build(raw: &Raw, known: &Known, faults: &mut Faults) -> Map {
             faults.add(&entry.address, cause);
         }
     }
+    let mut mappings: Vec<_> = entries.into_iter().map(|(_, mapping)| mapping).collect();
+    // A client that can read a tag's quality can tell a true zero from a bad one.
+    let references = mappings.iter().map(|mapping| &mapping.reference);
+    let qualities = references.filter(|each| each.property == Property::Quality);
+    let has_quality: HashSet<_> = qualities.map(|each| each.path.clone()).collect();
+    for mapping in &mut mappings {
+        if has_quality.contains(&mapping.reference.path) {
+            mapping.on_bad.get_or_insert_default();
+        }
+    }
     Map {
         role: raw.role.unwrap_or(Role::Operator),
         timeout: devices::interval("timeout", &raw.timeout, 5000, 100..=3_600_000, faults),
-        mappings: entries.into_iter().map(|(_, mapping)| mapping).collect(),
+        mappings,
     }
 }
 
@@ -66,6 +78,7 @@ fn mapping(entry: &Entry, raw: &Raw, known: &Known, faults: &mut Faults) -> Opti
     let tag = faults.check(&entry.tag, known.tag(path).ok_or_else(missing))?;
     let is_value = reference.property == Property::Value;
     let is_writable = entry.writable == Some(true);
+    let (is_latched, is_momentary) = (entry.latch == Some(true), tag.momentary.is_some());
     if is_writable && !(is_value && matches!(tag.origin, Origin::Memory { writable: true, .. })) {
         let cause =
             "Modbus has no users, so it writes only writable memory tags; remove `writable`.";
@@ -75,6 +88,9 @@ fn mapping(entry: &Entry, raw: &Raw, known: &Known, faults: &mut Faults) -> Opti
             &entry.tag,
             "`latch` is about writes; add `writable = true`.",
         );
+    } else if is_latched && is_momentary {
+        let cause = format!("{path} is momentary, so it ends with its writer; remove `latch`.");
+        faults.add(&entry.tag, cause);
     }
     let data_type = if is_value {
         tag.data_type
@@ -86,9 +102,9 @@ fn mapping(entry: &Entry, raw: &Raw, known: &Known, faults: &mut Faults) -> Opti
     let register = entry.register([raw.word_order, raw.byte_order]);
     Some(Mapping {
         layout: register.build(data_type, is_writable, faults)?,
-        on_bad: on_bad.unwrap_or_default(),
+        on_bad,
         is_writable,
-        is_latched: entry.latch == Some(true),
+        is_watched: is_writable && !is_latched && !is_momentary,
         reference,
     })
 }

@@ -71,6 +71,7 @@ pub(super) struct Tag {
     pub mqtt: Option<devices::mqtt::Point>,
     pub writable: Option<Spanned<bool>>,
     pub retain: Option<Spanned<bool>>,
+    pub momentary: Option<Spanned<bool>>,
     pub history: Option<TagHistory>,
     #[serde(default)]
     pub alarms: Vec<Alarm>,

@@ -75,6 +75,7 @@ fn declare_all(
         let history = history.map(|history| history::build(history, raw.data_type, faults));
         let (history, sampling) = history.unwrap_or_default();
         let retain = retain(&raw, faults);
+        let momentary = momentary(&raw, &origin, faults);
         let tag = TagDefinition {
             path: path?,
             data_type: raw.data_type,
@@ -82,6 +83,7 @@ fn declare_all(
             history,
             sampling,
             retain,
+            momentary,
             alarms,
         };
         Some(Declared { tag, raw })
@@ -91,7 +93,8 @@ fn declare_all(
 
 fn origin(raw: &schema::Tag, faults: &mut Faults) -> Option<Origin> {
     if let [device, others @ ..] = &devices::named_by(raw)[..] {
-        if !others.is_empty() || raw.value.is_some() || raw.expression.is_some() {
+        let has_stray_value = raw.value.is_some() && !is_set(&raw.momentary);
+        if !others.is_empty() || has_stray_value || raw.expression.is_some() {
             let keys = "`value`, `expression`, `modbus`, `opcua` and `mqtt`";
             faults.add(device, format!("A tag has one of {keys}; remove the rest."));
         }
@@ -131,6 +134,37 @@ fn retain(raw: &schema::Tag, faults: &mut Faults) -> bool {
         );
     }
     true
+}
+
+fn is_set(flag: &Option<Spanned<bool>>) -> bool {
+    flag.as_ref().is_some_and(|flag| *flag.get_ref())
+}
+
+/// The value that a momentary tag returns to. A device's tag without one returns to false or 0.
+fn momentary(raw: &schema::Tag, origin: &Origin, faults: &mut Faults) -> Option<Value> {
+    let flag = raw.momentary.as_ref().filter(|flag| *flag.get_ref())?;
+    let release = match (origin, &raw.value) {
+        // The tag's value or expression has a fault, which has been reported.
+        (Origin::Provider, _) => return None,
+        (Origin::Device { writable: true }, Some(value)) => {
+            return typed(raw.path.get_ref(), raw.data_type, value, faults);
+        }
+        (Origin::Device { writable: true }, None) => raw.data_type.coerce(Value::Int(0)).ok(),
+        (Origin::Memory { initial, writable }, value) if *writable => {
+            value.as_ref().map(|_| initial.clone())
+        }
+        _ => {
+            faults.add(flag, "Only a writable tag can be held; remove `momentary`.");
+            return None;
+        }
+    };
+    if is_set(&raw.retain) {
+        let cause = "A momentary tag keeps no write; remove `retain` or `momentary`.";
+        faults.add(flag, cause);
+    } else if release.is_none() {
+        faults.add(flag, "A momentary tag returns to its `value`; give it one.");
+    }
+    release
 }
 
 /// `value` as the type of the tag at `path`.

@@ -74,6 +74,22 @@ fn faults_in_tags_give_their_line_and_cause() {
 }
 
 #[test]
+fn a_momentary_tag_needs_a_writer_and_a_value_to_return_to() {
+    for (rest, words) in [
+        ("", "give it one"),
+        ("value = 0\nretain = true", "remove `retain` or"),
+        ("value = 0\nwritable = false", "Only a writable tag"),
+        ("expression = '1'", "Only a writable tag"),
+    ] {
+        check(&tag("[t]A", &format!("momentary = true\n{rest}")), 4, words);
+    }
+    let map = "[modbus_server]\n\
+        map = [{ address = '40001', tag = '[t]A', writable = true, latch = true }]\n";
+    let latched = map.to_owned() + &tag("[t]A", "momentary = true\nvalue = 0");
+    check(&latched, 2, "remove `latch`");
+}
+
+#[test]
 fn faults_in_alarms_and_history_give_their_line_and_cause() {
     for (keys, words) in [
         ("mode = 'above'", "needs `setpoint`"),

@@ -41,6 +41,8 @@ pub struct TagDefinition {
     pub sampling: Sampling,
     /// Whether what was last written survives a restart.
     pub retain: bool,
+    /// The value that it returns to when the writer that set it is gone, if it does.
+    pub momentary: Option<Value>,
     /// The alarms that watch it.
     pub alarms: Vec<AlarmDefinition>,
 }
@@ -55,6 +57,7 @@ impl TagDefinition {
             history: false,
             sampling: Sampling::default(),
             retain: false,
+            momentary: None,
             alarms: Vec::new(),
         }
     }

@@ -11,6 +11,7 @@ mod frames;
 mod guests;
 mod headless;
 mod history;
+mod holds;
 mod idle_guests;
 mod lifecycle;
 mod manual;

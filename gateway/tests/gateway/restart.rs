@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Gateway, Page, RUNNING, Site, eventually};
+use crate::support::{FIRE, Gateway, Page, RUNNING, Site, eventually};
 
 const PROJECT: &str = "
     access.anonymous_role = 'operator'
@@ -45,8 +45,14 @@ fn values_acknowledgements_and_shelves_survive_and_add_nothing_to_the_journal() 
 
 #[test]
 fn an_alarm_whose_tag_starts_healthy_clears_and_still_wants_its_acknowledgement() {
-    let gateway = Gateway::start();
-    gateway.write(RUNNING, false);
+    let project = "access.anonymous_role = 'operator'
+        [[tags]]
+        path = '[t]Running'
+        type = 'boolean'
+        value = true
+        alarms = [{ name = 'Stop', priority = 'High', mode = 'equal', setpoint = false }]";
+    let gateway = Site::with_project(project).serve(&[]);
+    gateway.write("[t]Running", false);
     let id = gateway.alarms()[0]["id"].take();
     let gateway = gateway.restart(Signal::KILL);
     assert!(gateway.active_alarms().is_empty());
@@ -56,6 +62,30 @@ fn an_alarm_whose_tag_starts_healthy_clears_and_still_wants_its_acknowledgement(
         gateway.site.journal(),
         "write by anonymous, active, clear, ack by anonymous"
     );
+}
+
+#[test]
+fn the_verify_and_starter_projects_keep_a_stopped_line_stopped_and_the_game_paused() {
+    let starter = Site::new();
+    assert!(starter.run(&["init", "project"]).0);
+    for (site, running, fire) in [
+        (Site::new(), RUNNING, FIRE),
+        (starter, "[default]Line/Running", "[default]Line/Fire"),
+    ] {
+        let mut gateway = site.serve(&[]);
+        gateway.write(running, false);
+        let alarms = gateway.alarms();
+        for signal in [Signal::KILL, Signal::TERM] {
+            gateway = gateway.restart(signal);
+            assert_eq!(gateway.read(running), json!([false, 192]));
+            assert_eq!(gateway.alarms(), alarms);
+            let pause = format!("{{{running}.AlarmActiveUnackCount}} > 0");
+            let mut page = Page::open(&gateway);
+            assert_eq!(page.subscribe(1, &pause), json!([1, true, 192]));
+        }
+        Page::open(&gateway).write(fire, true);
+        gateway.await_value(fire, false);
+    }
 }
 
 #[test]

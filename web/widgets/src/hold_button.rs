@@ -1,11 +1,16 @@
 //! `<tagfrag-hold-button>`: writes true while it is held and false when it is let go, or with
 //! `value` that number and 0.
+//!
+//! The button only presses, renews and lets go. The gateway writes the release, so that there is
+//! one even if the page dies or the tag's device is down.
 
 use std::cell::Cell;
 use std::rc::{Rc, Weak};
 
-use tagfrag_dom::{Listener, Shadow, set_attribute, set_flag, set_text, window};
-use tagfrag_protocol::Value;
+use tagfrag_dom::{
+    Listener, Shadow, Timer, is_link_down, set_attribute, set_flag, set_text, window,
+};
+use tagfrag_protocol::{RENEW_INTERVAL_MS, Request, Value};
 use wasm_bindgen::JsValue;
 use web_sys::{Event, HtmlElement, KeyboardEvent, PointerEvent};
 
@@ -22,7 +27,9 @@ struct Button {
     element: HtmlElement,
     refusal: HtmlElement,
     held: Cell<bool>,
-    /// Whether the gateway has yet to confirm the end of the last press.
+    renewal: Timer,
+    /// Whether the link broke before the last press was answered. A gateway that crashed just then
+    /// may have passed the press to a device without storing it.
     owes_release: Rc<Cell<bool>>,
     was_good: Cell<bool>,
 }
@@ -36,7 +43,7 @@ pub struct HoldButton {
 pub fn mount(host: &Host) -> Result<HoldButton, JsValue> {
     let shadow = host.fill(MARKUP)?;
     let button = Rc::new_cyclic(|weak: &Weak<Button>| {
-        let weak = weak.clone();
+        let (weak, renewed) = (weak.clone(), weak.clone());
         let on_reply = move |reply| {
             if let Some(button) = weak.upgrade() {
                 button.show(&Reading::of(reply));
@@ -49,6 +56,7 @@ pub fn mount(host: &Host) -> Result<HoldButton, JsValue> {
             element: shadow.find("button"),
             refusal: shadow.find(".refusal"),
             held: Cell::new(false),
+            renewal: Timer::new(move || renewed.upgrade().iter().for_each(|it| it.renew())),
             owes_release: Rc::default(),
             was_good: Cell::new(false),
         }
@@ -65,7 +73,8 @@ pub fn mount(host: &Host) -> Result<HoldButton, JsValue> {
     let key = |name, down| {
         let button = button.clone();
         Listener::new(element, name, move |event: KeyboardEvent| {
-            if matches!(&*event.key(), " " | "Enter") {
+            // A key that repeats must not press again after the button has had to let go.
+            if matches!(&*event.key(), " " | "Enter") && !event.repeat() {
                 button.hold(down);
             }
         })
@@ -102,31 +111,53 @@ pub fn mount(host: &Host) -> Result<HoldButton, JsValue> {
 
 impl Button {
     fn hold(&self, held: bool) {
-        if self.held.replace(held) != held {
-            self.write(held);
+        match (self.held.replace(held), held) {
+            (false, true) => self.press(),
+            (true, false) => self.release(),
+            _ => {}
         }
     }
 
-    fn write(&self, held: bool) {
-        let value = match self.value {
-            Some(number) => Value::Float(if held { number } else { 0.0 }),
-            None => Value::Bool(held),
-        };
-        self.owes_release.set(true);
-        let (refusal, owed) = (self.refusal.clone(), self.owes_release.clone());
-        self.channel.write(&self.path, value, move |why| {
-            // Answers come in order, so the last one decides.
-            owed.set(held || why.is_some());
-            set_text(&refusal, &why.unwrap_or_default());
+    fn press(&self) {
+        let (path, value) = (self.path.clone(), self.value);
+        let value = value.map_or(Value::Bool(true), Value::Float);
+        let (shown, owed) = (self.refusal.clone(), self.owes_release.clone());
+        let press = Request::Press { id: 0, path, value };
+        self.channel.ask_with_code(&press, move |refusal| {
+            let (code, message) = refusal.unwrap_or_default();
+            owed.set(is_link_down(&code));
+            set_text(&shown, &message);
         });
+        self.renewal.every(RENEW_INTERVAL_MS.into());
+    }
+
+    fn renew(&self) {
+        let path = self.path.clone();
+        self.channel.ask(&Request::Renew { id: 0, path }, drop);
+    }
+
+    fn release(&self) {
+        self.renewal.cancel();
+        let (path, shown) = (self.path.clone(), self.refusal.clone());
+        // A release that works leaves the reason for a refused press in view.
+        self.channel
+            .ask(&Request::Release { id: 0, path }, move |why| {
+                why.inspect(|why| set_text(&shown, why));
+            });
     }
 
     fn show(&self, reading: &Reading) {
         let was_good = self.was_good.replace(reading.is_good());
         if !reading.is_good() {
-            self.held.set(false);
-        } else if !was_good && self.owes_release.get() {
-            self.write(false);
+            // A disabled button is not told when the finger lifts.
+            self.hold(false);
+        } else if !was_good {
+            set_text(&self.refusal, "");
+            if self.owes_release.take() {
+                let owed = self.owes_release.clone();
+                let on_answer = move |why: Option<String>| owed.set(why.is_some());
+                self.channel.write(&self.path, Value::Int(0), on_answer);
+            }
         }
         let on = number(&reading.value) == Some(self.value.unwrap_or(1.0));
         set_attribute(

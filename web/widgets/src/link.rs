@@ -35,8 +35,19 @@ impl Channel {
 
     /// `outcome` gets the sentence of a refusal, or nothing when it was done.
     pub fn ask(&self, request: &Request, outcome: impl FnOnce(Option<String>) + 'static) {
+        self.ask_with_code(request, |refusal| {
+            outcome(refusal.map(|(_, message)| message));
+        });
+    }
+
+    /// `outcome` gets the code and the sentence of a refusal, or nothing when it was done.
+    pub fn ask_with_code(
+        &self,
+        request: &Request,
+        outcome: impl FnOnce(Option<(String, String)>) + 'static,
+    ) {
         let handler = Closure::once_into_js(move |reply| match from_js(reply) {
-            Some(Reply::Refused { message, .. }) => outcome(Some(message)),
+            Some(Reply::Refused { code, message, .. }) => outcome(Some((code, message))),
             _ => outcome(None),
         });
         self.shared.ask(to_js(request), handler);

@@ -27,12 +27,12 @@ pub struct Mapping {
     pub reference: Reference,
     /// Where, and in what form.
     pub layout: Layout,
-    /// What it reads as while its quality is not good. Null gives zeros.
-    pub on_bad: Value,
+    /// What it reads as while its quality is not good. Null gives zeros, and `None` an exception.
+    pub on_bad: Option<Value>,
     /// Whether clients may write it.
     pub is_writable: bool,
-    /// Whether a written value outlasts its client.
-    pub is_latched: bool,
+    /// Whether the tag turns bad when the client that wrote it falls silent.
+    pub is_watched: bool,
 }
 
 impl Map {
@@ -47,12 +47,17 @@ impl Map {
 }
 
 impl Mapping {
-    /// Adds its bits to the `words` of the addresses from `start`.
-    pub(super) fn show(&self, sample: &Sample, start: usize, words: &mut [u16]) {
-        let value = match sample.quality.is_good() {
-            true => &sample.value,
-            false => &self.on_bad,
-        };
+    /// What a client is to read for `sample`, or `None` if any number would mislead it.
+    pub(super) fn value<'a>(&'a self, sample: &'a Sample) -> Option<&'a Value> {
+        if sample.quality.is_good() && sample.value != Value::Null {
+            Some(&sample.value)
+        } else {
+            self.on_bad.as_ref()
+        }
+    }
+
+    /// Adds the bits of `value` to the `words` of the addresses from `start`.
+    pub(super) fn show(&self, value: &Value, start: usize, words: &mut [u16]) {
         let (Ok(own) | Err(own)) = self.layout.encode(value);
         for (address, own) in self.layout.span().zip(own) {
             if let Some(word) = address.checked_sub(start).and_then(|at| words.get_mut(at)) {

@@ -1,8 +1,8 @@
 //! Answers one client's requests from the tags.
 
-use std::net::{IpAddr, TcpStream};
+use std::net::TcpStream;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
@@ -14,15 +14,18 @@ use tokio_modbus::server::Service;
 use tokio_modbus::{ExceptionCode, Request, Response};
 
 use super::blocks::MAX_READ_BITS;
-use super::watchdog::Watchdog;
+use super::watchdog::{Peer, Watchdog};
 use super::{Address, MAX_READ_WORDS, Map, Mapping, Table};
 use crate::access::{Action, Caller};
-use crate::gateway::Gateway;
+use crate::gateway::{Gateway, Writer};
 use crate::plant::Status;
 use crate::refusal::{Code, Refusal};
 
 const MAX_WRITE_WORDS: usize = 123;
 const MAX_WRITE_BITS: usize = 1968;
+/// How long a closed connection still holds a momentary tag. Many controllers connect afresh for
+/// each scan, and their keys must not flicker.
+const RECONNECT_GRACE: Duration = Duration::from_secs(1);
 
 pub(super) struct Shared {
     pub gateway: Arc<Gateway>,
@@ -32,10 +35,17 @@ pub(super) struct Shared {
 
 pub(super) struct Connection {
     pub shared: Arc<Shared>,
-    pub client: IpAddr,
+    pub peer: Arc<Peer>,
+    pub writer: Writer,
     /// A second handle, with which the server can close it.
     pub socket: TcpStream,
-    pub heard: Mutex<Instant>,
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let timeout = self.shared.gateway.project().modbus_server.timeout;
+        self.writer.release_after(RECONNECT_GRACE.min(timeout));
+    }
 }
 
 pub(super) struct Handler(pub Arc<Connection>);
@@ -54,14 +64,16 @@ impl Service for Handler {
 
 impl Connection {
     async fn answer(&self, request: Request<'_>) -> Result<Response, ExceptionCode> {
-        let now = Instant::now();
-        *self.heard.lock() = now;
-        self.shared.watchdog.lock().hear(self.client, now);
+        *self.peer.heard.lock() = Instant::now();
         let project = self.shared.gateway.project();
         let map = &project.modbus_server;
-        let read = |table, offset, count| {
-            let words = self.read(map, Address { table, offset }, count);
+        let read_before_writing = |table, offset, count, written: &[Mapping]| {
+            let words = self.read(map, Address { table, offset }, count, written);
             words.map_err(|refusal| self.exception(&refusal))
+        };
+        let read = |table, offset, count| read_before_writing(table, offset, count, &[]);
+        let registers = |at: u16, count| {
+            map.within(Table::Holding, &(usize::from(at)..usize::from(at) + count))
         };
         let bits = |words: Vec<u16>| words.into_iter().map(|word| word != 0).collect();
         let write = async |table, offset, words: &[u16], mask| {
@@ -99,13 +111,15 @@ impl Connection {
                 Response::WriteMultipleRegisters(at, words.len() as u16)
             }
             Request::MaskWriteRegister(at, keep, set) => {
-                let word = read(Table::Holding, at, 1)?[0] & keep | set & !keep;
+                let present = read_before_writing(Table::Holding, at, 1, registers(at, 1))?;
+                let word = present[0] & keep | set & !keep;
                 write(Table::Holding, at, &[word], !keep).await?;
                 Response::MaskWriteRegister(at, keep, set)
             }
             Request::ReadWriteMultipleRegisters(from, count, at, words) => {
                 // A read that would fail must not leave the write done.
-                read(Table::Holding, from, count)?;
+                let written = registers(at, words.len().max(1));
+                read_before_writing(Table::Holding, from, count, written)?;
                 write(Table::Holding, at, &words, u16::MAX).await?;
                 Response::ReadWriteMultipleRegisters(read(Table::Holding, from, count)?)
             }
@@ -115,11 +129,11 @@ impl Connection {
 
     /// The protocol carries only a number, so the sentence goes to the link's tags.
     fn exception(&self, refusal: &Refusal) -> ExceptionCode {
-        let error = format!("Refused a request from {}. {refusal}", self.client);
+        let error = format!("Refused a request from {}. {refusal}", self.peer.address);
         self.shared.status.complain(&error);
         match refusal.code {
             Code::BadValue | Code::TooLarge => IllegalDataValue,
-            Code::NotStored => ServerDeviceFailure,
+            Code::NotStored | Code::DeviceUnavailable | Code::Stopping => ServerDeviceFailure,
             _ => IllegalDataAddress,
         }
     }
@@ -128,7 +142,14 @@ impl Connection {
         self.shared.gateway.access.link("modbus", map.role)
     }
 
-    fn read(&self, map: &Map, first: Address, count: u16) -> Result<Vec<u16>, Refusal> {
+    /// A bad tag that is about to be `written` reads as zeros, since that write makes it good.
+    fn read(
+        &self,
+        map: &Map,
+        first: Address,
+        count: u16,
+        written: &[Mapping],
+    ) -> Result<Vec<u16>, Refusal> {
         let mappings = reached(map, first, count.into(), [MAX_READ_WORDS, MAX_READ_BITS])?;
         let (gateway, caller) = (&self.shared.gateway, self.caller(map));
         let mut words = vec![0; count.into()];
@@ -137,7 +158,15 @@ impl Connection {
             let reference = &mapping.reference;
             (gateway.access).check(&caller, Action::Read(&reference.path))?;
             let sample = plant.store.read(reference, now).sample;
-            mapping.show(&sample, first.offset.into(), &mut words);
+            if let Some(value) = mapping.value(&sample) {
+                mapping.show(value, first.offset.into(), &mut words);
+            } else if !written.iter().any(|each| each.reference == *reference) {
+                return Err(Code::DeviceUnavailable.because(format!(
+                    "{} at {} has no good value (quality {}); to read it all the same, set \
+                     `on_bad` on its mapping or map its .Quality.",
+                    reference.path, mapping.layout.address, sample.quality.0
+                )));
+            }
         }
         Ok(words)
     }
@@ -169,7 +198,8 @@ impl Connection {
         let caller = self.caller(map);
         // A batch has a limit, which is below the protocol's for bits.
         for changes in self.changes(&caller, values)?.chunks(MAX_WRITE_WORDS) {
-            let outcomes = self.shared.gateway.write(&caller, changes.to_vec()).await?;
+            let (gateway, source) = (&self.shared.gateway, self.writer.source());
+            let outcomes = gateway.write(&caller, source, changes.to_vec()).await?;
             outcomes.into_iter().collect::<Result<(), _>>()?;
         }
         Ok(())
@@ -191,10 +221,12 @@ impl Connection {
         let (mut watchdog, mut changes) = (self.shared.watchdog.lock(), Vec::new());
         for (mapping, value) in values {
             let path = &mapping.reference.path;
-            if !mapping.is_latched {
-                watchdog.watch(self.client, path.clone(), value.clone(), Instant::now());
+            if mapping.is_watched {
+                watchdog.watch(self.peer.clone(), path.clone(), value.clone());
             }
-            if plant.store.read(&mapping.reference, now).sample.value != value {
+            if plant.store.read(&mapping.reference, now).sample.value == value {
+                gateway.join_hold(&plant.store, caller, &self.writer, path, value);
+            } else {
                 changes.push((path.as_str(), value));
             }
         }

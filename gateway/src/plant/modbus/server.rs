@@ -13,6 +13,7 @@ use tokio_modbus::server::tcp::Server;
 
 use super::frames;
 use super::requests::{Connection, Handler, Shared};
+use super::watchdog::Peer;
 use crate::access::AllowList;
 use crate::gateway::Gateway;
 use crate::plant::{Service, State, Status};
@@ -24,6 +25,8 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 /// A listener that keeps failing must not spin a core.
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
+type Connections = Mutex<Vec<Weak<Connection>>>;
+
 /// Serves the project's map to the `allowed`, for as long as it is polled.
 pub async fn serve(listener: TcpListener, allowed: AllowList, gateway: Arc<Gateway>) {
     let shared = Arc::new(Shared {
@@ -33,11 +36,17 @@ pub async fn serve(listener: TcpListener, allowed: AllowList, gateway: Arc<Gatew
     });
     shared.status.set(State::Listening);
     // The watch comes first, so that it has armed before any client is heard.
-    tokio::join!(biased; watch(&shared), accept(listener, &allowed, &shared));
+    let open = Mutex::default();
+    tokio::join!(biased; watch(&shared, &open), accept(listener, &allowed, &shared, &open));
 }
 
-async fn accept(listener: TcpListener, allowed: &AllowList, shared: &Arc<Shared>) {
-    let (server, open) = (Server::new(listener), Mutex::new(Vec::new()));
+async fn accept(
+    listener: TcpListener,
+    allowed: &AllowList,
+    shared: &Arc<Shared>,
+    open: &Connections,
+) {
+    let server = Server::new(listener);
     let admit = |stream: TcpStream, from: SocketAddr| -> io::Result<_> {
         let client = from.ip().to_canonical();
         if !allowed.allows(client) {
@@ -49,9 +58,12 @@ async fn accept(listener: TcpListener, allowed: &AllowList, shared: &Arc<Shared>
         let stream = stream.into_std()?;
         let connection = Arc::new(Connection {
             shared: shared.clone(),
-            client,
+            peer: Arc::new(Peer {
+                address: client,
+                heard: Mutex::new(Instant::now()),
+            }),
+            writer: shared.gateway.writer(),
             socket: stream.try_clone()?,
-            heard: Mutex::new(Instant::now()),
         });
         make_room(&mut open.lock(), &connection);
         Ok(Some((
@@ -73,7 +85,7 @@ async fn accept(listener: TcpListener, allowed: &AllowList, shared: &Arc<Shared>
 fn make_room(open: &mut Vec<Weak<Connection>>, newcomer: &Arc<Connection>) {
     let mut live: Vec<_> = open.iter().filter_map(Weak::upgrade).collect();
     if live.len() >= MAX_CONNECTIONS {
-        live.sort_by_cached_key(|connection| *connection.heard.lock());
+        live.sort_by_cached_key(|connection| *connection.peer.heard.lock());
         let _ = live.remove(0).socket.shutdown(Shutdown::Both);
     }
     *open = live.iter().chain([newcomer]).map(Arc::downgrade).collect();
@@ -85,7 +97,7 @@ fn arm(gateway: &Gateway, armed: &HashSet<TagPath>) -> HashSet<TagPath> {
     let (mut plant, now) = gateway.plant();
     let project = gateway.project();
     let mappings = project.modbus_server.mappings.iter();
-    let watched = mappings.filter(|each| each.is_writable && !each.is_latched);
+    let watched = mappings.filter(|each| each.is_watched);
     let watched: HashSet<_> = watched.map(|each| each.reference.path.clone()).collect();
     let unheard = |path: &TagPath| {
         let problem = format!("No Modbus client has written {path} yet; have it write each scan.");
@@ -102,7 +114,7 @@ fn arm(gateway: &Gateway, armed: &HashSet<TagPath>) -> HashSet<TagPath> {
     watched
 }
 
-async fn watch(shared: &Shared) {
+async fn watch(shared: &Shared, open: &Connections) {
     let (mut projects, mut armed) = (shared.gateway.projects(), HashSet::new());
     projects.mark_changed();
     loop {
@@ -112,30 +124,38 @@ async fn watch(shared: &Shared) {
         }
         tokio::time::sleep(WATCH_INTERVAL).await;
         let limit = shared.gateway.project().modbus_server.timeout;
-        let mut last_error = None;
-        {
-            let (mut plant, now) = shared.gateway.plant();
-            let mut change = Change::default();
-            for (path, (client, value)) in shared.watchdog.lock().expire(limit, Instant::now()) {
-                // What somebody else has written since is not the silent client's.
-                let is_theirs = plant.store.get(&path).is_some_and(|tag| {
-                    matches!(tag.definition().origin, Origin::Memory { .. })
-                        && tag.read(Property::Value).sample.value == value
-                });
-                let problem = format!(
-                    "The Modbus client {client} fell silent after it wrote {path}; have it poll \
-                     within `timeout` and write again, or set `latch` on the mapping."
-                );
-                if is_theirs {
-                    let reading = Reading::failed(Quality::BAD_NOT_CONNECTED, problem, now);
-                    last_error.clone_from(&reading.problem);
-                    change.report.push((path, reading));
-                }
-            }
-            if last_error.is_some() {
-                plant.store.apply(change, now);
-            }
+        let live: Vec<_> = open.lock().iter().filter_map(Weak::upgrade).collect();
+        for connection in live.iter().filter(|each| each.peer.is_silent(limit)) {
+            connection.writer.release();
         }
-        last_error.inspect(|error| shared.status.complain(error));
+        let has_silent = shared.watchdog.lock().has_silent(limit);
+        if has_silent && let Some(error) = invalidate(shared, &armed, limit) {
+            shared.status.complain(&error);
+        }
     }
+}
+
+/// Turns bad the `armed` tags whose writers are silent, and returns a sentence about one of them.
+fn invalidate(shared: &Shared, armed: &HashSet<TagPath>, limit: Duration) -> Option<String> {
+    let (mut plant, now) = shared.gateway.plant();
+    let mut change = Change::default();
+    for (path, (peer, value)) in shared.watchdog.lock().expire(limit) {
+        // What somebody else has written since is not the silent client's.
+        let is_theirs = plant.store.get(&path).is_some_and(|tag| {
+            matches!(tag.definition().origin, Origin::Memory { .. })
+                && tag.read(Property::Value).sample.value == value
+        });
+        if is_theirs && armed.contains(&path) {
+            let problem = format!(
+                "The Modbus client {} fell silent after it wrote {path}; have it write again \
+                 within `timeout`, or set `latch` on the mapping.",
+                peer.address
+            );
+            let reading = Reading::failed(Quality::BAD_NOT_CONNECTED, problem, now);
+            change.report.push((path, reading));
+        }
+    }
+    let error = change.report.last()?.1.problem.clone();
+    plant.store.apply(change, now);
+    error
 }

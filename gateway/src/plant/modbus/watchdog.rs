@@ -2,38 +2,44 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tagfrag_protocol::Value;
 
 use crate::tags::TagPath;
 
-/// Clients are told apart by address, since many controllers connect afresh for each request. It
-/// holds one entry for each written tag, and one for each address that is the last writer of any.
-#[derive(Default)]
-pub(super) struct Watchdog {
-    written: HashMap<TagPath, (IpAddr, Value)>,
-    heard: HashMap<IpAddr, Instant>,
+/// The far end of one connection. Other connections from its address say nothing about it.
+pub(super) struct Peer {
+    pub address: IpAddr,
+    /// When its latest request came.
+    pub heard: Mutex<Instant>,
 }
 
+impl Peer {
+    pub(super) fn is_silent(&self, limit: Duration) -> bool {
+        self.heard.lock().elapsed() >= limit
+    }
+}
+
+/// Each watched tag's last writer, with what it wrote. A controller that connects afresh for each
+/// scan becomes that writer again with each write.
+#[derive(Default)]
+pub(super) struct Watchdog(HashMap<TagPath, (Arc<Peer>, Value)>);
+
 impl Watchdog {
-    pub(super) fn hear(&mut self, client: IpAddr, now: Instant) {
-        self.heard.entry(client).and_modify(|heard| *heard = now);
+    pub(super) fn watch(&mut self, peer: Arc<Peer>, path: TagPath, value: Value) {
+        self.0.insert(path, (peer, value));
     }
 
-    pub(super) fn watch(&mut self, client: IpAddr, path: TagPath, value: Value, now: Instant) {
-        self.heard.insert(client, now);
-        self.written.insert(path, (client, value));
+    pub(super) fn has_silent(&self, limit: Duration) -> bool {
+        self.0.values().any(|(peer, _)| peer.is_silent(limit))
     }
 
-    /// Forgets the silent clients, and gives what they wrote last.
-    pub(super) fn expire(
-        &mut self,
-        limit: Duration,
-        now: Instant,
-    ) -> Vec<(TagPath, (IpAddr, Value))> {
-        self.heard.retain(|_, heard| now - *heard < limit);
-        let is_silent = |_: &_, (client, _): &mut (IpAddr, _)| !self.heard.contains_key(client);
-        self.written.extract_if(is_silent).collect()
+    /// Forgets the silent writers, and gives what they wrote last.
+    pub(super) fn expire(&mut self, limit: Duration) -> Vec<(TagPath, (Arc<Peer>, Value))> {
+        let silent = self.0.extract_if(|_, (peer, _)| peer.is_silent(limit));
+        silent.collect()
     }
 }

@@ -17,6 +17,7 @@ use opcua::types::{
 use super::monitor::Monitor;
 use super::tree::{Sight, Tree};
 use super::users::Users;
+use super::writers::Writers;
 use super::{history, write};
 use crate::access::Caller;
 use crate::gateway::Gateway;
@@ -27,6 +28,7 @@ const NAMESPACE: &str = "urn:tagfrag:tags";
 pub(super) struct Manager {
     pub gateway: Arc<Gateway>,
     pub monitor: Arc<Monitor>,
+    pub writers: Writers,
     users: Arc<Users>,
     namespace: u16,
 }
@@ -43,6 +45,7 @@ impl Manager {
         Self {
             gateway,
             monitor: Arc::new(monitor),
+            writers: Writers::default(),
             users,
             namespace,
         }
@@ -104,7 +107,9 @@ impl NodeManager for Manager {
         context: &RequestContext,
         nodes: &mut [&mut WriteNode],
     ) -> Result<(), StatusCode> {
-        write::write(self, &self.users.caller(&context.token)?, nodes).await
+        let caller = self.users.caller(&context.token)?;
+        let writer = self.writers.of(context, &self.gateway);
+        write::write(self, &caller, writer, nodes).await
     }
 
     async fn history_read_raw_modified(

@@ -18,6 +18,7 @@ mod tree;
 mod users;
 mod walk;
 mod write;
+mod writers;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
@@ -126,7 +127,8 @@ impl Server {
             })
             .build()?;
         let manager = handle.node_managers().get_of_type::<Manager>();
-        let monitor = manager.ok_or("it has no tags")?.monitor.clone();
+        let manager = manager.ok_or("it has no tags")?;
+        let monitor = manager.monitor.clone();
 
         let inner = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
         let inner = inner.map_err(|error| error.to_string())?;
@@ -150,6 +152,7 @@ impl Server {
             result = server.run_with(inner) => result,
             () = admit => Ok(()),
             () = keep_up(&gateway, &users, &monitor) => Ok(()),
+            () = manager.writers.watch(&users) => Ok(()),
             () = rejected.watch(&status) => Ok(()),
         };
         gateway.plant().0.store.unsubscribe(observer);

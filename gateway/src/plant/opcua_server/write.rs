@@ -1,5 +1,7 @@
 //! Writes, which take the same way as an operator's.
 
+use std::sync::Arc;
+
 use opcua::server::node_manager::{ParsedWriteValue, WriteNode};
 use opcua::types::{AttributeId, NumericRange, StatusCode};
 use tagfrag_protocol::Value;
@@ -7,12 +9,14 @@ use tagfrag_protocol::Value;
 use super::manager::Manager;
 use super::tree::Tree;
 use crate::access::Caller;
+use crate::gateway::Writer;
 use crate::plant::opcua_types;
 use crate::refusal::{Code, Refusal};
 
 pub(super) async fn write(
     manager: &Manager,
     caller: &Caller,
+    writer: Arc<Writer>,
     nodes: &mut [&mut WriteNode],
 ) -> Result<(), StatusCode> {
     let (mut admitted, mut writes) = (Vec::new(), Vec::new());
@@ -28,8 +32,12 @@ pub(super) async fn write(
     let writes = writes.iter_mut();
     let writes = writes.map(|(path, value)| (path.as_str(), std::mem::take(value)));
     let writes: Vec<_> = writes.collect();
-    let outcomes = manager.gateway.write(caller, writes).await;
-    for (node, outcome) in admitted.into_iter().zip(outcomes.map_err(status)?) {
+    let gateway = &manager.gateway;
+    let writing = gateway.start_writes(caller, writer.source(), writes);
+    // A session that ends must not stay a holder while a slow device answers.
+    drop(writer);
+    let outcomes = gateway.finish_writes(writing.map_err(status)?).await;
+    for (node, outcome) in admitted.into_iter().zip(outcomes) {
         node.set_status(outcome.map_or_else(status, |()| StatusCode::Good));
     }
     Ok(())
@@ -69,6 +77,7 @@ pub(super) fn status(refusal: Refusal) -> StatusCode {
         Code::NotStored => StatusCode::Uncertain,
         Code::DeviceUnavailable => StatusCode::BadNotConnected,
         Code::WriteUnconfirmed => StatusCode::BadTimeout,
+        Code::Stopping => StatusCode::BadShutdown,
         _ => StatusCode::BadDeviceFailure,
     }
 }

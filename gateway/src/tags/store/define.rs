@@ -115,6 +115,12 @@ fn inherit(new: &TagDefinition, old: &Tag, now: i64) -> Option<Reading> {
     let sample = &old.reading.sample;
     let is_same_type = new.data_type == old.definition().data_type;
     match (&old.definition().origin, &new.origin) {
+        // Nobody may be holding the present value, and then nobody would release it.
+        (_, Origin::Memory { .. })
+            if new.momentary.is_some() && new.momentary != old.definition().momentary =>
+        {
+            None
+        }
         // Its writer is away, and an edit must not pass the initial value off as news.
         (Origin::Memory { .. }, Origin::Memory { writable: true, .. })
             if sample.quality == Quality::BAD_NOT_CONNECTED =>

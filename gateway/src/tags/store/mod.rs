@@ -141,12 +141,13 @@ impl Store {
 
     /// `value` as its tag's type, if operators may write that tag.
     pub fn admit(&self, path: &TagPath, value: Value) -> Result<Value, WriteError> {
-        let definition = self.written(path)?.definition();
+        let definition = self.writable(path)?.definition();
         let value = definition.data_type.coerce(value);
         value.map_err(|error| WriteError::Value(definition.path.clone(), error))
     }
 
-    fn written(&self, path: &TagPath) -> Result<&Tag, WriteError> {
+    /// The tag at `path`, if operators may write it.
+    pub fn writable(&self, path: &TagPath) -> Result<&Tag, WriteError> {
         match self.get(path) {
             Some(tag) if tag.definition().is_writable() => Ok(tag),
             Some(tag) => Err(WriteError::ReadOnly(tag.definition().path.clone())),
@@ -164,7 +165,7 @@ impl Store {
         user: &str,
         now: i64,
     ) -> Result<bool, WriteError> {
-        let (value, tag) = (self.admit(path, value)?, self.written(path)?);
+        let (value, tag) = (self.admit(path, value)?, self.writable(path)?);
         let definition = tag.definition();
         let (path, is_retained) = (definition.path.clone(), definition.retain);
         let mut work = settle::Work::default();

@@ -5,6 +5,7 @@ mod alarms;
 mod client;
 mod clock;
 mod embedded;
+mod holds;
 mod page;
 mod process;
 

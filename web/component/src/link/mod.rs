@@ -13,7 +13,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use tagfrag_dom::{Gateway, OFFLINE, RECONNECTING, Timer};
-use tagfrag_protocol::{Id, Reply};
+use tagfrag_protocol::{Id, Reply, next_id};
 use wasm_bindgen::JsValue;
 
 pub use channel::Channel;
@@ -129,7 +129,8 @@ impl Link {
     }
 
     fn next_id(&self) -> Id {
-        self.last_id.set(self.last_id.get() + 1);
+        let is_open = |id| self.open.borrow().iter().any(|open| open.id == id);
+        self.last_id.set(next_id(self.last_id.get(), is_open));
         self.last_id.get()
     }
 

@@ -2,7 +2,7 @@
 
 use tokio::sync::mpsc;
 
-use crate::gateway::Gateway;
+use crate::gateway::{Gateway, WriteSource};
 use crate::plant::Status;
 use crate::plant::mqtt::payload::{INT64, Metric};
 use crate::refusal::quote;
@@ -22,12 +22,13 @@ impl<'a> Commands<'a> {
     pub(super) fn start(
         gateway: &'a Gateway,
         status: &'a Status,
+        source: WriteSource,
     ) -> (Self, impl Future<Output = ()>) {
         let (waiting, mut queue) = mpsc::channel::<Vec<Metric>>(MAX_WAITING);
         let work = async move {
             while let Some(metrics) = queue.recv().await {
                 for metric in metrics {
-                    if let Err(cause) = obey(gateway, &metric).await {
+                    if let Err(cause) = obey(gateway, source, &metric).await {
                         let name = quote(&metric.name);
                         status.complain(&format!("The command for {name} was refused. {cause}"));
                     }
@@ -49,7 +50,7 @@ impl<'a> Commands<'a> {
     }
 }
 
-async fn obey(gateway: &Gateway, metric: &Metric) -> Result<(), String> {
+async fn obey(gateway: &Gateway, source: WriteSource, metric: &Metric) -> Result<(), String> {
     let project = gateway.project();
     let edge = &project.sparkplug;
     let (provider, names) = metric.name.split_once('/').unwrap_or_default();
@@ -61,7 +62,9 @@ async fn obey(gateway: &Gateway, metric: &Metric) -> Result<(), String> {
     let value = metric.value(datatype.unwrap_or(INT64));
     let value = value.map_err(|cause| format!("It {cause}."))?;
     let caller = edge.caller(gateway);
-    let outcomes = gateway.write(&caller, vec![(path.as_str(), value)]).await;
+    let outcomes = gateway
+        .write(&caller, source, vec![(path.as_str(), value)])
+        .await;
     let outcome = outcomes.and_then(|each| each.into_iter().collect());
     outcome.map_err(|refusal| refusal.detail)
 }

@@ -95,7 +95,14 @@ impl Link {
         mut edge: Edge,
         projects: &mut Projects,
     ) -> Result<(), String> {
-        let (commands, obeying) = Commands::start(&self.gateway, &self.status);
+        // The connection ends when the primary host dies. Without one, no host can be watched.
+        let writer = self.gateway.writer();
+        let source = if edge.primary_host.is_some() {
+            writer.source()
+        } else {
+            writer.forwarded()
+        };
+        let (commands, obeying) = Commands::start(&self.gateway, &self.status, source);
         let mut obeying = std::pin::pin!(obeying);
         // Without a feed a birth is due, and it will carry whatever changes until then.
         let mut feed: Option<Feed> = None;
@@ -110,6 +117,9 @@ impl Link {
                     Event::Message(message) => match dialect.hear(message) {
                         Ok(reaction) if reaction.must_leave => return Ok(()),
                         Ok(reaction) => {
+                            if reaction.is_new_host {
+                                writer.release();
+                            }
                             feed.take_if(|_| reaction.wants_birth);
                             commands.take(reaction.commands);
                         }

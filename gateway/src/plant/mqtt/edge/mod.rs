@@ -100,6 +100,8 @@ trait Dialect {
 #[derive(Debug, Default, PartialEq)]
 struct Reaction {
     must_leave: bool,
+    /// The primary host has started a new session, and its last one was never seen to end.
+    is_new_host: bool,
     wants_birth: bool,
     commands: Vec<Metric>,
 }

@@ -59,11 +59,13 @@ impl Node {
                 "is older than the last; if the host's clock was set back, edit the project",
             );
         }
-        self.host_time = Some(state.timestamp);
+        let earlier = self.host_time.replace(state.timestamp);
+        let is_new_host = state.online && !self.is_held_back && earlier != self.host_time;
         let must_leave = !state.online && !self.is_held_back;
         self.is_held_back = !state.online;
         Ok(Reaction {
             must_leave,
+            is_new_host,
             ..Reaction::default()
         })
     }
@@ -81,6 +83,7 @@ impl Node {
         let is_true = |it: &Metric| it.value(it.datatype) == Ok(Value::Bool(true));
         Ok(Reaction {
             must_leave: false,
+            is_new_host: false,
             wants_birth: requests.iter().any(is_true),
             commands,
         })

@@ -2,4 +2,7 @@
 
 mod check;
 mod client;
+mod holds;
 mod server;
+mod watchdog;
+mod wrap;

@@ -180,7 +180,7 @@ fn strangers_are_shut_out_and_idle_clients_make_room() {
 
     let _gateway = site.serve(&[&listen]);
     let streams: Vec<_> = (0..33).map(|_| connect()).collect();
-    assert_eq!(read_coils(&streams[32], 1), Some(vec![1, 1, 0]));
+    assert_eq!(read_coils(&streams[32], 1), Some(vec![0x81, 4]));
     assert_eq!(read_coils(&streams[0], 1), None);
     assert_eq!(read_coils(&streams[1], 0), Some(vec![0x81, 3]));
 

@@ -3,6 +3,7 @@
 mod device;
 mod edge;
 mod faults;
+mod holds;
 
 use serde_json::{Value, json};
 use tagfrag_peers::Peer;

@@ -2,6 +2,7 @@
 
 mod connections;
 mod history;
+mod holds;
 mod nodes;
 mod outages;
 mod security;
