@@ -12,6 +12,7 @@ use opcua::types::{SimpleBinaryEncodable, StatusCode};
 use tokio::io::{self, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
+use super::channels::OpenChannels;
 use crate::access::{NoSlot, SlotOwner, Slots};
 use crate::plant::Status;
 
@@ -27,7 +28,12 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
 const UNREAD_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Passes the connections to `listener` on to `server`, for as long as it is polled.
-pub(super) async fn admit(listener: TcpListener, server: SocketAddr, status: &Status) {
+pub(super) async fn admit(
+    listener: TcpListener,
+    server: SocketAddr,
+    channels: &OpenChannels,
+    status: &Status,
+) {
     let slots = Slots::new(MAX_CONNECTIONS);
     loop {
         let Ok((client, peer)) = listener.accept().await else {
@@ -36,9 +42,10 @@ pub(super) async fn admit(listener: TcpListener, server: SocketAddr, status: &St
         };
         match slots.take(SlotOwner::at(peer.ip()), MAX_PER_ADDRESS) {
             Ok(slot) => {
+                let channels = channels.clone();
                 tokio::spawn(async move {
                     // An error here ends only this connection, as it would in the library.
-                    let _ = forward(client, server).await;
+                    let _ = forward(client, server, &channels).await;
                     drop(slot);
                 });
             }
@@ -55,7 +62,11 @@ pub(super) async fn admit(listener: TcpListener, server: SocketAddr, status: &St
     }
 }
 
-async fn forward(mut client: TcpStream, server: SocketAddr) -> io::Result<()> {
+async fn forward(
+    mut client: TcpStream,
+    server: SocketAddr,
+    channels: &OpenChannels,
+) -> io::Result<()> {
     let mut server = TcpStream::connect(server).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
@@ -72,7 +83,7 @@ async fn forward(mut client: TcpStream, server: SocketAddr) -> io::Result<()> {
     // Once the server has closed, the slot is free even if the client never closes its own end.
     tokio::select! {
         result = requests => result,
-        result = io::copy(&mut from_server, &mut to_client) => result.map(drop),
+        result = channels.copy_answers(&mut from_server, &mut to_client) => result,
     }
 }
 

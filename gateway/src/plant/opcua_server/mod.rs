@@ -7,6 +7,7 @@
 
 mod attributes;
 mod browse;
+mod channels;
 mod config;
 mod connections;
 mod history;
@@ -29,6 +30,7 @@ use opcua::server::node_manager::ServerContext;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use self::channels::OpenChannels;
 use self::manager::Manager;
 use self::monitor::Monitor;
 use self::rejected::Rejected;
@@ -133,6 +135,7 @@ impl Server {
         let inner = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
         let inner = inner.map_err(|error| error.to_string())?;
         let inner_address = inner.local_addr().map_err(|error| error.to_string())?;
+        let channels = OpenChannels::default();
         let admit = async {
             // As it starts, the library takes its listener's port for the one that its endpoints
             // name. They have to name the port that clients reach.
@@ -141,7 +144,7 @@ impl Server {
                 tokio::task::yield_now().await;
             }
             port.store(settings.address.port(), Ordering::Relaxed);
-            connections::admit(listener, inner_address, &status).await;
+            connections::admit(listener, inner_address, &channels, &status).await;
         };
 
         announce(&settings, &users);
@@ -152,7 +155,7 @@ impl Server {
             result = server.run_with(inner) => result,
             () = admit => Ok(()),
             () = keep_up(&gateway, &users, &monitor) => Ok(()),
-            () = manager.writers.watch(&users) => Ok(()),
+            () = manager.writers.watch(&users, &channels) => Ok(()),
             () = rejected.watch(&status) => Ok(()),
         };
         gateway.plant().0.store.unsubscribe(observer);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use opcua::server::node_manager::RequestContext;
 use parking_lot::Mutex;
 
+use super::channels::OpenChannels;
 use super::users::Users;
 use crate::gateway::{Gateway, Writer};
 
@@ -18,19 +19,22 @@ pub(super) struct Writers(Mutex<HashMap<u32, Entry>>);
 
 struct Entry {
     writer: Arc<Writer>,
-    /// The library does not export its session's type, so only a closure can keep one.
-    is_alive: Box<dyn Fn(&Users) -> bool + Send>,
+    is_alive: SessionCheck,
 }
+
+/// The library does not export its session's type, so only a closure can keep one.
+type SessionCheck = Box<dyn Fn(&Users, &OpenChannels) -> bool + Send>;
 
 impl Writers {
     pub fn of(&self, context: &RequestContext, gateway: &Gateway) -> Arc<Writer> {
         let new = || {
             let session = Arc::downgrade(&context.session);
-            let is_alive = move |users: &Users| {
+            let is_alive = move |users: &Users, channels: &OpenChannels| {
                 Weak::upgrade(&session).is_some_and(|session| {
                     let session = session.read();
                     let has_rights = |token| users.caller(token).is_ok();
                     session.is_activated()
+                        && channels.contains(session.secure_channel_id())
                         && session.deadline() > Instant::now()
                         && session.user_token().is_some_and(has_rights)
                 })
@@ -45,11 +49,14 @@ impl Writers {
         entry.writer.clone()
     }
 
-    /// Drops the writers of the sessions that have closed, timed out or lost their user.
-    pub async fn watch(&self, users: &Users) {
+    /// Drops the writers of the sessions that have closed, timed out, or lost their connection or
+    /// their user.
+    pub async fn watch(&self, users: &Users, channels: &OpenChannels) {
         loop {
             tokio::time::sleep(WATCH_INTERVAL).await;
-            self.0.lock().retain(|_, entry| (entry.is_alive)(users));
+            self.0
+                .lock()
+                .retain(|_, entry| (entry.is_alive)(users, channels));
         }
     }
 }

@@ -6,6 +6,7 @@ use tagfrag_peers::{Peer, Port};
 use super::{INSECURE, serve, url, user};
 use crate::support::{FIRE, RATE, Site};
 
+const SESSION_COUNT: &str = "i=2277";
 const USE: &str = "[default]Doom/Controls/Use";
 
 #[test]
@@ -33,4 +34,18 @@ fn a_session_that_closes_hangs_or_loses_its_user_releases_only_what_it_set() {
 
     gateway.site.command("user remove Ann");
     gateway.await_value(USE, false);
+}
+
+#[test]
+fn a_client_that_is_killed_releases_its_tag_before_its_session_times_out() {
+    let port = Port::claim();
+    let gateway = serve(&Site::new(), &port.to_string(), &[INSECURE]);
+    gateway.site.add_user("boss", "admin");
+    let mut boss = Peer::script("opcua_client", &[]);
+    boss.call("connect", json!([url(&port), user("boss")]));
+    let mut client = Peer::script("opcua_client", &[&url(&port)]);
+    client.call("write", json!([FIRE, true]));
+    client.kill();
+    gateway.await_value(FIRE, false);
+    assert_eq!(boss.call("read", json!([SESSION_COUNT])), 2);
 }

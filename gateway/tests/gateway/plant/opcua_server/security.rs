@@ -113,6 +113,7 @@ fn only_a_trusted_client_with_a_password_gets_in_and_only_with_its_role() {
     );
     assert_eq!(client.call("run", json!([program, folder])), "Ammo: 49\n");
     hear(&mut client, FIRE, true, "Good");
+    hear(&mut client, FIRE, false, "Good");
     let audit = gateway.user("boss", "admin").get("/api/v1/audit?from=-1h");
     assert_says(&audit.body, r#""user":"scada""#);
 
