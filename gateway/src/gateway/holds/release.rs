@@ -140,11 +140,11 @@ impl Gateway {
         if tag.is_none() && owed.is_restored {
             return Err(postponed());
         }
+        let on_device =
+            tag.is_some_and(|tag| matches!(tag.definition().origin, Origin::Device { .. }));
+        let quality = tag.map(|tag| tag.read(Property::Value).sample.quality);
         // A broker takes writes for a node that is dead, and each would be an audit row.
-        let is_offline = tag.is_some_and(|tag| {
-            matches!(tag.definition().origin, Origin::Device { .. })
-                && tag.read(Property::Value).sample.quality == Quality::BAD_NOT_CONNECTED
-        });
+        let is_offline = on_device && quality == Some(Quality::BAD_NOT_CONNECTED);
         if is_offline && owed.has_failed {
             return Err(postponed());
         }
@@ -152,7 +152,9 @@ impl Gateway {
         let value = plant.store.admit(path, momentary.unwrap_or(owed.value));
         let value = value.inspect_err(|_| self.holds.forget(path))?;
         let sent = plant.devices.write(path, &value).transpose();
-        let sent = sent.map_err(|_| postponed())?;
+        // In the middle of a reload, a device's tag may have no device yet.
+        let sent = sent.ok().filter(|sent| sent.is_some() || !on_device);
+        let sent = sent.ok_or_else(postponed)?;
         let user = caller.map_or_else(|| format!("release:{}", owed.user), Caller::signature);
         let must_store = plant.store.write(path, value.clone(), &user, now)?;
         Ok(Started {
