@@ -2,6 +2,7 @@
 //! `docs/performance.md`.
 
 mod browser;
+mod busy;
 mod engine;
 mod fan_out;
 mod figure;
@@ -43,6 +44,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("relay-delay", relay::delay::measure),
     ("fan-out", fan_out::measure),
     ("flood", flood::measure),
+    ("busy", busy::measure),
     ("forwarding", history::forwarding::measure),
     ("trend", history::trend::measure),
     ("memory", memory::measure),

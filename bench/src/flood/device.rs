@@ -105,7 +105,7 @@ impl Device for Controller {
 
     fn settings(&self) -> String {
         format!(
-            "[[devices.modbus]]\nname = 'Flood'\naddress = '{}'\n",
+            "[[devices.modbus]]\nname = 'Flood'\nhost = '{}'\n",
             self.address
         )
     }

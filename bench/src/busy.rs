@@ -1,0 +1,175 @@
+//! The latest that a pause comes while the gateway is busy with a long job.
+//!
+//! A page stops and starts a line, one write after another, and times each until its pause binding
+//! has changed. The slowest of them is compared with how long the job takes, which is how late the
+//! pause would be if it waited for the job.
+
+use std::fs;
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use tagfrag_e2e::Gateway;
+use tagfrag_protocol::{Reply, Request, Source, Value};
+
+use crate::Run;
+use crate::figure::{Figure, Target};
+use crate::load::websocket::{self, TEXT};
+use crate::load::{Sockets, each, http_client};
+
+const TAGS: usize = 20_000;
+/// As much as one history query may ask for.
+const TRENDS: usize = 32;
+const POINTS: usize = 10_000;
+const STOP: &str = "[b]Stop";
+const BETWEEN_WRITES: Duration = Duration::from_millis(1);
+
+/// What it is called, and what does it for the repeat with this number.
+type Job = (&'static str, fn(&Gateway, usize));
+
+const JOBS: [Job; 5] = [
+    ("an edit of one tag", edit_one_tag),
+    ("an edit of every tag", edit_every_tag),
+    ("the largest history query", query_history),
+    ("a listing of 10,000 tags", list_tags),
+    ("a backup", back_up),
+];
+
+pub fn measure(run: Run) {
+    let mut project = format!("[[tags]]\npath = '{STOP}'\ntype = 'boolean'\nvalue = false\n");
+    for tag in 0..TAGS {
+        let history = tag < TRENDS;
+        project += &format!(
+            "[[tags]]\npath = '[b]{tag}'\ntype = 'integer'\nvalue = 0\nhistory = {history}\n\
+             alarms = [{{ name = 'Low', priority = 'Low', mode = 'below', setpoint = -1 }}]\n"
+        );
+    }
+    let gateway = Gateway::extended(&project, &[], &[]);
+    fill_history(&gateway);
+    for (name, job) in JOBS {
+        let repeats = (0..run.repeats()).map(|repeat| time(&gateway, || job(&gateway, repeat)));
+        let repeats: Vec<_> = repeats.collect();
+        let name = format!("Slowest pause during {name}");
+        let figure = Figure::new(name, "ms", each(&repeats, |(slowest, _)| *slowest));
+        figure
+            .against("The job", each(&repeats, |(_, job)| *job))
+            .print(Target::None);
+    }
+}
+
+/// The slowest pause during `job`, and the job's own time, in milliseconds.
+fn time(gateway: &Gateway, job: impl FnOnce() + Send) -> (f64, f64) {
+    let (mut page, mut sockets) = (
+        websocket::open(gateway.port, "/api/v1/socket"),
+        Sockets::new(),
+    );
+    let source = Source::Expr(format!("{{{STOP}}}"));
+    page.write_all(&frame(&Request::Hello { token: None }))
+        .unwrap();
+    page.write_all(&frame(&Request::Subscribe { id: 1, source }))
+        .unwrap();
+    sockets.add(page);
+    let mut is_paused = next_sample(&mut sockets);
+    std::thread::scope(|scope| {
+        let job = scope.spawn(|| {
+            let start = Instant::now();
+            job();
+            start.elapsed()
+        });
+        let mut slowest = Duration::ZERO;
+        while !job.is_finished() {
+            let (path, value) = (STOP.into(), Value::Bool(!is_paused));
+            let start = Instant::now();
+            sockets.send(0, &frame(&Request::Write { id: 2, path, value }));
+            is_paused = next_sample(&mut sockets);
+            slowest = slowest.max(start.elapsed());
+            std::thread::sleep(BETWEEN_WRITES);
+        }
+        let times = [slowest, job.join().unwrap()];
+        times.map(|time| time.as_secs_f64() * 1000.0).into()
+    })
+}
+
+fn frame(request: &Request) -> Vec<u8> {
+    let mut frame = Vec::new();
+    websocket::put(&mut frame, TEXT, &serde_json::to_vec(request).unwrap());
+    frame
+}
+
+fn next_sample(sockets: &mut Sockets) -> bool {
+    let mut value = None;
+    loop {
+        sockets.turn(|_, input, answer| {
+            while let Some(frame) = websocket::take(input, TEXT, answer) {
+                for reply in serde_json::from_slice::<Vec<Reply>>(frame).unwrap() {
+                    match reply {
+                        Reply::Sample { sample, .. } => value = Some(sample.value),
+                        Reply::Refused { message, .. } => panic!("{message}"),
+                        _ => {}
+                    }
+                }
+            }
+        });
+        if let Some(value) = &value {
+            return *value == Value::Bool(true);
+        }
+    }
+}
+
+fn fill_history(gateway: &Gateway) {
+    let (http, url) = (
+        http_client(),
+        format!("http://127.0.0.1:{}/api/v1/tags", gateway.port),
+    );
+    let write = |n| json!({ "path": format!("[b]{}", n % TRENDS), "value": n + 1 });
+    for first in (0..TRENDS * POINTS).step_by(1000) {
+        let writes: Vec<_> = (first..first + 1000).map(write).collect();
+        let answer = http
+            .put(&url)
+            .send(json!({ "writes": writes }).to_string())
+            .unwrap();
+        answer.into_body().read_to_vec().unwrap();
+    }
+}
+
+/// Returns once the edit is in force. That includes the gateway's wait for the file to be still.
+fn edit(gateway: &Gateway, change: impl FnOnce(String) -> String) {
+    let (file, loaded_at) = (gateway.path("project.toml"), || {
+        gateway.read("[System]Project/LoadedAt")
+    });
+    let before = loaded_at();
+    fs::write(&file, change(fs::read_to_string(&file).unwrap())).unwrap();
+    while loaded_at() == before {
+        assert_eq!(gateway.read("[System]Project/LastError"), "");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+fn edit_one_tag(gateway: &Gateway, repeat: usize) {
+    edit(gateway, |text| {
+        text + &format!("[[tags]]\npath = '[b]New{repeat}'\ntype = 'boolean'\n")
+    });
+}
+
+fn edit_every_tag(gateway: &Gateway, repeat: usize) {
+    let setpoint = |number| format!("'below', setpoint = -{number} ");
+    edit(gateway, |text| {
+        text.replace(&setpoint(repeat + 1), &setpoint(repeat + 2))
+    });
+}
+
+fn query_history(gateway: &Gateway, _: usize) {
+    let paths: String = (0..TRENDS)
+        .map(|tag| format!("&path=%5Bb%5D{tag}"))
+        .collect();
+    let answer = gateway.download(&format!("/api/v1/history?from=-1h&limit={POINTS}{paths}"));
+    assert!(answer.len() > 20 * TRENDS * POINTS);
+}
+
+fn list_tags(gateway: &Gateway, _: usize) {
+    assert!(gateway.download("/api/v1/tags?limit=10000").len() > 500_000);
+}
+
+fn back_up(gateway: &Gateway, repeat: usize) {
+    gateway.command(&format!("backup {repeat}.zip"), "");
+}
