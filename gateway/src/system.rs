@@ -129,7 +129,7 @@ pub fn tags(devices: &[&str], brokers: &[&str]) -> Vec<TagDefinition> {
             define(
                 &of_link(link, tag),
                 data_type,
-                has_alarm.then(connection_alarm),
+                has_alarm.then(|| connection_alarm(link)),
             );
         }
         if brokers.contains(link) {
@@ -143,8 +143,8 @@ pub fn tags(devices: &[&str], brokers: &[&str]) -> Vec<TagDefinition> {
     tags
 }
 
-fn connection_alarm() -> AlarmDefinition {
-    let name = "Device not connected";
+fn connection_alarm(device: &str) -> AlarmDefinition {
+    let name = &format!("No connection to {device}");
     AlarmDefinition {
         ack: AckMode::Auto,
         ..AlarmDefinition::new(name, Priority::High, Mode::Equal, Value::Bool(false))

@@ -57,7 +57,7 @@ fn a_healthy_start_raises_nothing_and_a_dead_controller_raises_its_own_alarm() {
     plc.kill();
     until_active(
         &gateway,
-        &["Device not connected", "No signal", "No signal"],
+        &["No connection to Press", "No signal", "No signal"],
     );
     assert_eq!(
         gateway.alarms()[0]["source"],
@@ -73,7 +73,7 @@ fn a_controller_that_is_dead_from_the_start_raises_alarms() {
     let port = Port::claim();
     until_active(
         &modbus(&port),
-        &["Device not connected", "No signal", "No signal"],
+        &["No connection to Press", "No signal", "No signal"],
     );
 }
 
