@@ -47,7 +47,8 @@ impl Contents {
         let (mut papers, mut source) = (Tree::default(), Tree::default());
         for name in git("ls-files -z")?.split_terminator('\0') {
             source.copy(Path::new("tagfrag").join(name), &root().join(name))?;
-            if name.starts_with("docs/") || ["README.md", "LICENSE", notices::FILE].contains(&name)
+            if name.starts_with("docs/")
+                || ["README.md", "CHANGELOG.md", "LICENSE", notices::FILE].contains(&name)
             {
                 papers.copy(name, &root().join(name))?;
             }
