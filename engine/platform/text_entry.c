@@ -23,7 +23,7 @@ static boolean is_open;
 static int chosen = NO_LETTER;
 
 // When a letter was last sent. The menu has not seen those of this tic.
-static int typed_at_ms = -1;
+static uint32_t typed_at_ms = UINT32_MAX;
 
 void I_StartTextInput(int x1, int y1, int x2, int y2)
 {
