@@ -10,7 +10,7 @@ use tagfrag_protocol::Value;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::port::{self, Pending};
+use super::writes::{self, Pending};
 use super::{Backoff, Port, Site, Write, modbus, mqtt, opcua_client};
 use crate::gateway::Gateway;
 use crate::refusal::Refusal;
@@ -132,7 +132,7 @@ impl Devices {
     /// Hands a value of its tag's type to the connection that is up now, if the tag is a device's.
     pub fn write(&self, path: &TagPath, value: &Value) -> Option<Result<Pending, Refusal>> {
         let (link, point) = self.points.get(path)?;
-        Some(port::send(link, *point, value.clone()))
+        Some(writes::send(link, *point, value.clone()))
     }
 }
 

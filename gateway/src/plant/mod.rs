@@ -18,6 +18,7 @@ mod opcua_types;
 mod password;
 mod port;
 mod status;
+mod writes;
 
 use std::path::PathBuf;
 
@@ -25,8 +26,9 @@ pub use self::backoff::Backoff;
 pub use self::devices::{Device, Devices, Driver, Points, keep_linked};
 pub use self::edit::DeviceEdit;
 pub use self::password::Password;
-pub use self::port::{Pending, Port, Report, Write, Writes};
+pub use self::port::{Port, Report};
 pub use self::status::{State, Status};
+pub use self::writes::{Pending, Write, Writes};
 pub use crate::system::Service;
 
 /// What the links know of the gateway's installation.

@@ -7,22 +7,15 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tagfrag_protocol::{Quality, Value};
-use tokio::sync::mpsc::error::TrySendError;
-use tokio::sync::{Notify, mpsc, oneshot, watch};
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep};
 
 use super::devices::Link;
-use super::{Points, Site, State, Status};
+use super::{Points, Site, State, Status, Writes};
 use crate::alarms::QualityCause;
 use crate::gateway::{BATCH, Gateway};
-use crate::refusal::{Code, Refusal};
 use crate::system::{self, Values};
 use crate::tags::{Change, Property, Reading, Store, TagPath};
-
-/// As many as one request may hold.
-const MAX_WAITING_WRITES: usize = 1000;
-/// From the request to the device's answer.
-const WRITE_LIMIT: Duration = Duration::from_secs(5);
 
 /// One device's place in the gateway.
 pub struct Port {
@@ -33,6 +26,8 @@ pub struct Port {
     status: Status,
     up_since: Mutex<Option<Instant>>,
     came_up: Notify,
+    /// The points that the last loss turned bad, until the driver reports again.
+    lost: Mutex<Option<Arc<[bool]>>>,
 }
 
 /// What a device said of one point.
@@ -70,26 +65,6 @@ impl Report {
     }
 }
 
-/// The writes for one connection. Dropping it refuses those that have not been taken.
-pub struct Writes(mpsc::Receiver<Write>);
-
-/// A value to be sent to a point, once.
-#[derive(Debug)]
-pub struct Write {
-    /// The tag's place in [`Device::tags`](super::Device::tags).
-    pub point: usize,
-    /// Of the tag's type.
-    pub value: Value,
-    answer: oneshot::Sender<Result<(), Refusal>>,
-}
-
-/// A write that is on its way.
-pub struct Pending {
-    device: String,
-    deadline: Instant,
-    answer: oneshot::Receiver<Result<(), Refusal>>,
-}
-
 impl Port {
     /// One message may hold both edges of a pulse, and each must be a change of its own.
     pub fn report_in_order(&self, reports: Vec<Report>) {
@@ -114,6 +89,7 @@ impl Port {
             link,
             up_since: Mutex::default(),
             came_up: Notify::new(),
+            lost: Mutex::default(),
         }
     }
 
@@ -134,12 +110,11 @@ impl Port {
 
     /// Says that the device has answered on this connection, which takes writes from now on.
     pub fn up(&self) -> Writes {
-        let (sender, receiver) = mpsc::channel(MAX_WAITING_WRITES);
-        *self.link.writes.lock() = Some(sender);
+        let writes = Writes::open(&self.link);
         *self.up_since.lock() = Some(Instant::now());
         self.apply(self.status.note(State::Connected), Vec::new());
         self.came_up.notify_one();
-        Writes(receiver)
+        writes
     }
 
     /// Sets tags, as one change. Two values of one point, such as a pulse, need a call each.
@@ -163,6 +138,11 @@ impl Port {
         let (name, set) = (self.name(), self.status.note_loss(error));
         let problem = format!("{name} is not connected; see [System]Links/{name}/LastError.");
         self.change(set, |points, _, now| {
+            // A failed retry changes no tag, and visiting thousands of them would hold up a pause.
+            let earlier = self.lost.lock().replace(points.in_force.clone());
+            if earlier.is_some_and(|earlier| Arc::ptr_eq(&earlier, &points.in_force)) {
+                return Vec::new();
+            }
             let reading = Reading::failed(Quality::BAD_NOT_CONNECTED, problem, now);
             let paths = points.numbers().map(|point| &points.device.tags[point].0);
             paths.map(|path| (path.clone(), reading.clone())).collect()
@@ -205,6 +185,7 @@ impl Port {
     }
 
     fn apply(&self, set: Values, reports: Vec<Report>) {
+        *self.lost.lock() = None;
         self.change(set, |points, store, now| {
             let in_force = reports.into_iter().filter(|each| points.has(each.point));
             in_force
@@ -248,62 +229,4 @@ fn reading(points: &Points, store: &Store, report: Report, now: i64) -> (TagPath
         reading.cause = tag.read(Property::Value).cause;
     }
     (path.clone(), reading)
-}
-
-impl Writes {
-    /// The next write whose caller still waits. It may be raced in a `select!`.
-    pub async fn next(&mut self) -> Write {
-        while let Some(write) = self.0.recv().await {
-            if !write.answer.is_closed() {
-                return write;
-            }
-        }
-        std::future::pending().await
-    }
-}
-
-impl Write {
-    /// Tells the caller what became of it. If it is dropped instead, they hear that nobody knows.
-    pub fn answer(self, outcome: Result<(), Refusal>) {
-        let _ = self.answer.send(outcome);
-    }
-}
-
-pub(super) fn send(link: &Link, point: usize, value: Value) -> Result<Pending, Refusal> {
-    let (answer, receiver) = oneshot::channel();
-    let write = Write {
-        point,
-        value,
-        answer,
-    };
-    let device = link.name.clone();
-    let is_in_force = link.points.borrow().has(point);
-    let connection = link.writes.lock();
-    match connection.as_ref().filter(|_| is_in_force).map(|way| way.try_send(write)) {
-        Some(Ok(())) => Ok(Pending {
-            device,
-            deadline: Instant::now() + WRITE_LIMIT,
-            answer: receiver,
-        }),
-        Some(Err(TrySendError::Full(_))) => Err(Code::Full.because(format!(
-            "{MAX_WAITING_WRITES} writes wait for {device}, so this one was not sent; write less often."
-        ))),
-        _ => Err(Code::DeviceUnavailable.because(format!(
-            "{device} is not connected, so nothing was written; write again once it is."
-        ))),
-    }
-}
-
-impl Pending {
-    /// The device's answer.
-    pub async fn outcome(self) -> Result<(), Refusal> {
-        match timeout_at(self.deadline, self.answer).await {
-            Ok(Ok(outcome)) => outcome,
-            _ => Err(Code::WriteUnconfirmed.because(format!(
-                "{} did not confirm the write. It will not be sent again; read the tag to see \
-                 whether it took effect.",
-                self.device
-            ))),
-        }
-    }
 }
