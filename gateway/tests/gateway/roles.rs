@@ -100,6 +100,14 @@ const MESSAGES: &[(&str, &str, &str)] = &[
     ("none", r#"{"hello":{}}"#, "welcome"),
     (
         "operator",
+        r#"{"press":{"id":13,"path":"[t]A","value":3}}"#,
+        "done",
+    ),
+    // These two take no role, since they act only on the socket's own press.
+    ("none", r#"{"release":{"id":14,"path":"[t]A"}}"#, "done"),
+    ("none", r#"{"renew":{"id":15,"path":"[t]A"}}"#, "refused"),
+    (
+        "operator",
         r#"{"write":{"id":1,"path":"[t]A","value":2}}"#,
         "done",
     ),
