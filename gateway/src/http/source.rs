@@ -36,6 +36,7 @@ impl RequestSource {
         // With no settings, nginx adds no header and names loopback as the host. It gives itself
         // away by speaking HTTP/1.0, which no browser does.
         let is_proxied = request.version() < Version::HTTP_11
+            || names_an_absent_upgrade(headers)
             || headers.keys().any(|name| is_a_proxys(name.as_str()))
             || text(headers, header::HOST).is_some_and(|host| !is_loopback_host(&host));
         Self {
@@ -43,6 +44,14 @@ impl RequestSource {
             is_proxied,
         }
     }
+}
+
+/// nginx's usual settings for WebSockets send `Connection: upgrade` with every request. A client
+/// sends it only together with an `Upgrade` header.
+fn names_an_absent_upgrade(headers: &HeaderMap) -> bool {
+    let connection = text(headers, header::CONNECTION);
+    connection.is_some_and(|it| it.eq_ignore_ascii_case("upgrade"))
+        && !headers.contains_key(header::UPGRADE)
 }
 
 /// Each proxy appends the address that it heard from, so the list is believed from its end for as

@@ -78,6 +78,11 @@ fn nginx_caps_the_anonymous_role_but_not_a_user_or_the_flag() {
         "location / {{ {proxy_pass} proxy_http_version 1.0; }}"
     ));
     assert_capped_over_http(&client_of(&bare));
+    let for_sockets = Nginx::start(&format!(
+        "location / {{ {proxy_pass} proxy_http_version 1.1; \
+         proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection upgrade; }}"
+    ));
+    assert_capped_over_http(&client_of(&for_sockets));
     // This one adds no header, and is reached at an address of the plant's network.
     let by_address = Nginx::start(&format!(
         "location / {{ {proxy_pass} proxy_http_version 1.1; proxy_set_header Host 192.0.2.7; \
