@@ -6,7 +6,7 @@ use tagfrag_e2e::{Gateway, Tab};
 const ACKNOWLEDGE: &str = "tagfrag-alarm-table tr:first-child td button";
 
 fn shows(pattern: &str) -> String {
-    format!("/{pattern}/s.test(probe.text(document.querySelector('tagfrag-alarm-table')))")
+    crate::widgets::shows("tagfrag-alarm-table", pattern)
 }
 
 /// A table of `count` alarms that have cleared, so that each leaves it when it is acknowledged.

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use tagfrag_e2e::{FIRE, Gateway, LINE, PASSWORD, RATE, Tab, bench};
 
-fn shows(selector: &str, pattern: &str) -> String {
+pub fn shows(selector: &str, pattern: &str) -> String {
     format!(
         "/{pattern}/s.test(probe.text(document.querySelector({})))",
         json!(selector)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Role;
+use super::{Prefix, Role};
 use crate::accounts::{Credential, Guest, Identity};
 use crate::secret::Digest;
 use crate::tags::TagPath;
@@ -84,10 +84,15 @@ impl Caller {
 
     /// Whether the caller's prefixes, if there are any, take in `path`.
     pub(super) fn reaches(&self, path: &TagPath) -> bool {
-        let prefixes = self
-            .credential
-            .as_ref()
-            .map_or(&[][..], |each| &each.prefixes);
-        prefixes.is_empty() || prefixes.iter().any(|prefix| prefix.covers(path))
+        is_within(self.prefixes(), path)
     }
+
+    pub(super) fn prefixes(&self) -> &[Prefix] {
+        self.credential.as_ref().map_or(&[], |each| &each.prefixes)
+    }
+}
+
+/// Whether one of `prefixes` takes in `path`. With none, every path is within reach.
+pub(super) fn is_within(prefixes: &[Prefix], path: &TagPath) -> bool {
+    prefixes.is_empty() || prefixes.iter().any(|prefix| prefix.covers(path))
 }

@@ -1,5 +1,6 @@
 //! The right to read, in a form that callers can share a filtered list by.
 
+use super::caller::is_within;
 use super::{Access, Caller, Identity, Policy, Prefix, Role};
 use crate::tags::TagPath;
 
@@ -24,17 +25,14 @@ impl Caller {
 impl Access {
     /// What `caller` may read under the project in force.
     pub fn read_scope(&self, caller: &Caller) -> ReadScope {
-        let credential = caller.credential.as_ref();
         ReadScope {
             role: caller.role_under(&self.policy.read()),
-            prefixes: credential.map_or_else(Vec::new, |each| each.prefixes.clone()),
+            prefixes: caller.prefixes().to_vec(),
         }
     }
 
     /// Whether [`Action::Read`](super::Action::Read) of `path` is open to callers with this scope.
     pub fn may_read(&self, scope: &ReadScope, path: &TagPath) -> bool {
-        let ReadScope { role, prefixes } = scope;
-        (prefixes.is_empty() || prefixes.iter().any(|prefix| prefix.covers(path)))
-            && *role >= self.policy.read().rights.read(path)
+        is_within(&scope.prefixes, path) && scope.role >= self.policy.read().rights.read(path)
     }
 }

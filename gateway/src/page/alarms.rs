@@ -202,11 +202,9 @@ impl Sender {
             }
             let view = gateway.alarm_view(&snapshot, caller).await;
             if let Err(refusal) = gateway.access.check(caller, Action::Browse) {
-                let mailbox = self.mailbox.clone();
-                let id = self.id;
                 // The id is free again by the time the page hears of the refusal.
                 drop(self.sent);
-                mailbox.push(refused(id, &refusal));
+                self.mailbox.push(refused(self.id, &refusal));
                 return None;
             }
             let text = match self.rows {

@@ -65,7 +65,7 @@ impl Driver {
 ///
 /// An edit only ever appends points and retires others. So a point keeps its number while the
 /// connection stays up, and a report or a write that is under way cannot land on another tag.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Points {
     /// The device, with every point that it has had.
     pub device: Arc<Device>,

@@ -24,7 +24,6 @@ use std::path::PathBuf;
 
 pub use self::backoff::Backoff;
 pub use self::devices::{Device, Devices, Driver, Points, keep_linked};
-pub use self::edit::DeviceEdit;
 pub use self::password::Password;
 pub use self::port::{Port, Report};
 pub use self::status::{State, Status};

@@ -46,6 +46,13 @@ impl Store {
         alarms
     }
 
+    /// Whether a tag has any such activation.
+    pub(super) fn has_listed_alarms(&self, path: &TagPath) -> bool {
+        let tag = self.get(path).or(self.absent.get(path));
+        let mut alarms = tag.into_iter().flat_map(|tag| &tag.alarms);
+        alarms.any(|alarm| !alarm.memory().activations.is_empty())
+    }
+
     /// Hands over what has moved since the last call. The store keeps no list of all alarms, because
     /// sorting and copying one would hold up a pause.
     pub fn take_alarm_changes(&mut self) -> AlarmChanges {
@@ -127,13 +134,7 @@ impl Store {
         }
         if moved {
             tag.alarms_moved_at = now;
-            work.alarms_moved.push(source.clone());
-            let mut alarms = tag.alarms.iter();
-            if alarms.any(|alarm| !alarm.memory().activations.is_empty()) {
-                self.alarming.insert(source);
-            } else {
-                self.alarming.remove(path);
-            }
+            work.alarms_moved.push(source);
         }
         self.schedule(path);
         moved

@@ -12,7 +12,7 @@ impl Store {
     pub(super) fn define(&mut self, definition: TagDefinition, now: i64, work: &mut Work) {
         let path = definition.path.clone();
         work.roots.insert(path.clone());
-        if self.alarming.contains(&path) {
+        if self.has_listed_alarms(&path) {
             work.alarms_moved.push(path.clone());
         }
         let wanted = definition.alarms.iter().filter(|alarm| alarm.enabled);
@@ -68,7 +68,7 @@ impl Store {
         self.dependents.add(tag.definition().inputs(), &path);
         self.tags.insert(path.clone(), tag);
         if has_woken {
-            self.relist(&path, work);
+            work.alarms_moved.push(path);
         }
     }
 

@@ -34,7 +34,7 @@ impl Store {
         let listed: Vec<_> = listed.collect();
         if !listed.is_empty() {
             self.dormant.entry(path.clone()).or_default().extend(listed);
-            self.relist(path, work);
+            work.alarms_moved.push(path.clone());
         }
         self.schedule(path);
     }
@@ -76,17 +76,5 @@ impl Store {
                 work.entries.push(kept::alarm(path, alarm));
             }
         }
-    }
-
-    /// Brings the list up to date after a tag has gained or lost an alarm with activations.
-    pub(super) fn relist(&mut self, path: &TagPath, work: &mut Work) {
-        let tag = self.tags.get(path).or(self.absent.get(path));
-        let mut alarms = tag.into_iter().flat_map(|tag| &tag.alarms);
-        if alarms.any(|alarm| !alarm.memory().activations.is_empty()) {
-            self.alarming.insert(path.clone());
-        } else {
-            self.alarming.remove(path);
-        }
-        work.alarms_moved.push(path.clone());
     }
 }

@@ -77,7 +77,6 @@ impl Store {
         let tag = tag.or_insert_with(|| Tag::new(stand_in, now));
         let definition = AlarmDefinition::new(&kept.name, kept.priority, kept.mode, Value::Null);
         tag.alarms.push(AlarmState::new(definition, kept.memory));
-        self.alarming.insert(path.clone());
         self.schedule(&path);
         self.note_alarm_changes(vec![path]);
         Some(())
@@ -116,7 +115,7 @@ impl Store {
                     Absence::Expired => alarm.retire(step),
                 }
             });
-            if !self.alarming.contains(&path) {
+            if !self.has_listed_alarms(&path) {
                 self.absent.remove(&path);
             }
         }

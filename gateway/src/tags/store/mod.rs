@@ -48,8 +48,6 @@ pub struct Store {
     /// The expression tags that read each path, whether or not it exists.
     dependents: Dependents<TagPath>,
     watches: Watches,
-    /// The tags that have an alarm to list.
-    alarming: BTreeSet<TagPath>,
     alarm_changes: AlarmChanges,
     activation_ids: ActivationIds,
     /// Stand-ins that hold the alarms from before a restart, until their tags appear.
@@ -112,7 +110,6 @@ impl Store {
             tags: Table::default(),
             dependents: Dependents::default(),
             watches: Watches::default(),
-            alarming: BTreeSet::new(),
             alarm_changes: AlarmChanges::new(),
             activation_ids: ids,
             absent: BTreeMap::new(),

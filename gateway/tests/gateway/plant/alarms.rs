@@ -5,13 +5,13 @@ use tagfrag_peers::mosquitto::Mosquitto;
 use tagfrag_peers::opcua::Press;
 use tagfrag_peers::{Peer, Port, example};
 
+use super::opcua_client::LOGIN;
 use super::{GOOD, mqtt, open_project, until, until_state};
 use crate::support::{Gateway, Site, eventually};
 
 const GUARD: &str = "[default]Press/GuardOpen";
 const NO_SIGNAL: &str =
     "{ name = 'No signal', priority = 'Low', mode = 'bad_quality', ack = 'auto' }";
-const LOGIN: &str = "username = \"tagfrag\"\npassword_file = \"press.password\"";
 
 /// A device's example, with an alarm on the quality of its guard and of a tag computed from that.
 fn watching_quality(device: &str) -> String {

@@ -5,12 +5,12 @@ use tagfrag_peers::mosquitto::Mosquitto;
 use tagfrag_peers::opcua::Press;
 use tagfrag_peers::{Peer, Port, example};
 
+use super::opcua_client::LOGIN;
 use super::{GOOD, mqtt, open_project, until};
 use crate::support::{Gateway, Page, Site};
 
 const SPEED: &str = "[default]Press/Speed";
 const EXTRA: &str = "[t]Extra";
-const LOGIN: &str = "username = \"tagfrag\"\npassword_file = \"press.password\"";
 
 /// Adds a tag at the first of `places`, moves it to the second and removes it. Meanwhile `steady`
 /// and the link must not change, and no alarm may be raised.

@@ -8,7 +8,7 @@ use crate::support::{Gateway, Page, Site, assert_says, eventually};
 
 const TRIGGER: &str = "[default]Press/Trigger";
 const SPEED: &str = "[default]Press/Speed";
-const LOGIN: &str = "username = \"tagfrag\"\npassword_file = \"press.password\"";
+pub(super) const LOGIN: &str = "username = \"tagfrag\"\npassword_file = \"press.password\"";
 
 fn with_open(press: &Press, timeout: &str, more: &str) -> Gateway {
     let device = press.example(timeout).replace(LOGIN, "security = 'none'");
