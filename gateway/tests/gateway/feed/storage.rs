@@ -114,7 +114,10 @@ fn at_the_size_limit_games_go_before_alarms() {
         (stored_events(&gateway.site) < 150).then_some(())
     });
     let journal = gateway.get("/api/v1/alarms/journal?from=-1h").ok();
-    assert_eq!(journal["events"][0]["name"], "Low", "{journal}");
+    // Pruning may have raised an alarm of its own since.
+    let mut events = journal["events"].as_array().unwrap().clone();
+    events.retain(|event| event["name"] != "History retention cut short");
+    assert_eq!(events[0]["name"], "Low", "{journal}");
 }
 
 #[test]
