@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{GameDataRequest, MatchSettings};
+use crate::{GameDataRequest, MatchSettings, Sharing};
 
 /// The path of the seats' sockets, relative to the gateway's base URL. A seat's socket is at this path
 /// plus the arena's name, and is opened as the relay's is.
@@ -11,7 +11,8 @@ pub const MATCH_PATH: &str = "system/doom-match/";
 /// The refusals after which a page asks for a seat again.
 pub const REASONS_TO_REJOIN: [&str; 2] = ["match_restarted", "seat_given_up"];
 
-/// A request for a seat in an arena's hosted match. The component sends it again when `hold` changes.
+/// A request for a seat in an arena's hosted match. The component sends it again when `hold` or `sharing`
+/// changes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PlayClaim {
@@ -31,6 +32,9 @@ pub struct PlayClaim {
     pub opening: MatchOpening,
     /// Present while the seat is paused.
     pub hold: Option<SeatHold>,
+    /// What the player allows to be done with the game.
+    #[serde(default)]
+    pub sharing: Sharing,
 }
 
 /// What the first player of a match chooses.

@@ -25,6 +25,7 @@ mod outage;
 mod past_game;
 mod player_name;
 mod quality;
+mod recording;
 mod saves;
 mod value;
 
@@ -50,6 +51,10 @@ pub use outage::{OFFLINE, RECONNECTING, is_connection_error};
 pub use past_game::PastGame;
 pub use player_name::display_name;
 pub use quality::Quality;
+pub use recording::{
+    Audience, GhostClaim, GhostTrack, MAX_APPEND_BYTES, RecordClaim, RecordedGame, RosterEntry,
+    Sharing, Turn, WATCH_PATH, WatchClaim, WatchView,
+};
 pub use saves::{BUNDLE_TYPE, EARLIER_SLOTS, SAVES_PATH, SaveInfo, SaveOwner, SaveSlot};
 pub use value::Value;
 

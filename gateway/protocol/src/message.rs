@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Alarm, AlarmRow, EventReport, GameDataRequest, GameEvent, Id, LoadPlan, Lobby, MatchView,
-    PastGame, PlayClaim, Priority, Quality, SaveInfo, SaveOwner, SeatClaim, Value,
+    Alarm, AlarmRow, Audience, EventReport, GameDataRequest, GameEvent, GhostClaim, GhostTrack, Id,
+    LoadPlan, Lobby, MatchView, PastGame, PlayClaim, Priority, Quality, RecordClaim, SaveInfo,
+    SaveOwner, SeatClaim, Turn, Value, WatchClaim, WatchView,
 };
 
 /// What a subscription follows.
@@ -117,6 +118,26 @@ pub enum Request {
     /// already open, updates the claim's `hold`. The answers are `Joined` and `Seated`, and then a
     /// `Match` for each change. `Refused` ends the claim.
     Play { id: Id, claim: Box<PlayClaim> },
+    /// Opens the log of a single player's game until `Close`, which ends that game's recording. If `id`
+    /// is already open, updates the claim. The answer to a new `id` is `Recording`, and then an
+    /// `Audience` for each change.
+    Record { id: Id, claim: Box<RecordClaim> },
+    /// Adds to the log that is open as `id`. `offset` is the log's length before these bytes. If they are
+    /// the `last`, the answer is `Done`.
+    Append {
+        id: Id,
+        offset: u32,
+        bytes: Vec<u8>,
+        last: bool,
+    },
+    /// Passes the controls of the `Record` or `Play` with this `id` to the audience's `next`. The answer
+    /// is `Passed`.
+    PassControls { id: Id },
+    /// Watches until `Close`. If `id` is already open, updates the claim. The answer is a `Watching` for
+    /// each change, and perhaps `Turn`.
+    Watch { id: Id, claim: Box<WatchClaim> },
+    /// Follows a ghost until `Close`. The answer is a `Ghost` for each part of its way.
+    Ghost { id: Id, claim: Box<GhostClaim> },
     /// Ends a long-lived request: it unsubscribes, takes a player offline, revokes a ticket or
     /// gives up a seat.
     Close { id: Id },
@@ -150,6 +171,11 @@ impl Request {
             | Self::Ticket { id }
             | Self::Seat { id, .. }
             | Self::Play { id, .. }
+            | Self::Record { id, .. }
+            | Self::Append { id, .. }
+            | Self::Watch { id, .. }
+            | Self::Ghost { id, .. }
+            | Self::PassControls { id }
             | Self::Saves { id }
             | Self::DelayShutdown { id }
             | Self::SignIns { id }
@@ -282,6 +308,25 @@ pub enum Reply {
     Lobby { id: Id, lobby: Box<Lobby> },
     /// The current state of a hosted match.
     Match { id: Id, view: Box<MatchView> },
+    /// Answers `Record`. The gateway has `length` bytes of the log, and `Append` goes on from there.
+    Recording {
+        id: Id,
+        recording: String,
+        length: u32,
+    },
+    /// Who is watching the player of a `Record` or a `Play`.
+    Audience { id: Id, audience: Audience },
+    /// Answers `PassControls` with who has the controls now. `player` is empty if nobody wants them any more.
+    Passed { id: Id, player: String },
+    /// The game to show, or `None` while the player or the arena has none.
+    Watching {
+        id: Id,
+        view: Option<Box<WatchView>>,
+    },
+    /// The watcher has been given the controls.
+    Turn { id: Id, turn: Turn },
+    /// More of a ghost's way.
+    Ghost { id: Id, track: GhostTrack },
     /// The gateway is about to stop.
     Stopping { id: Id },
     /// Somebody has signed in, perhaps in this page's browser.
@@ -320,6 +365,12 @@ impl Reply {
             | Self::Seated { id, .. }
             | Self::Lobby { id, .. }
             | Self::Match { id, .. }
+            | Self::Recording { id, .. }
+            | Self::Audience { id, .. }
+            | Self::Passed { id, .. }
+            | Self::Watching { id, .. }
+            | Self::Turn { id, .. }
+            | Self::Ghost { id, .. }
             | Self::Stopping { id }
             | Self::SignedIn { id }
             | Self::SigningOut { id }

@@ -221,6 +221,13 @@ impl PageSession {
             Request::SignIns { id } => self.watch_sign_ins(id),
             Request::Seat { id, claim } => self.claim_seat(id, &claim).await,
             Request::Play { id, claim } => self.play(id, &claim),
+            Request::Record { .. }
+            | Request::Append { .. }
+            | Request::PassControls { .. }
+            | Request::Watch { .. }
+            | Request::Ghost { .. } => {
+                Err(ErrorCode::BadRequest.because("This gateway keeps no recordings."))
+            }
             Request::Close { id } => {
                 self.end_game(id);
                 self.close(id);

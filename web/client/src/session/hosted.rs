@@ -66,6 +66,7 @@ impl<B: SaveBytes> GameSession<B> {
                 time_limit_seconds: 60 * number(Config::TimeLimit),
             },
             hold: self.seat_hold(),
+            sharing: Default::default(),
         }
     }
 
