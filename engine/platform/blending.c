@@ -3,7 +3,6 @@
 // known to have been. If a correction moves a player, the picture gets there
 // over a few tics.
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "match.h"

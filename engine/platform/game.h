@@ -83,6 +83,19 @@ void TF_ShowSavedMessage(void);
 // Puts a constant text, in capitals, on the game's message line.
 void TF_ShowMessage(const char *text);
 
+// Whether a level is on the screen, with no menu or dialogue over it.
+boolean TF_ShowsOnlyTheLevel(void);
+
+// Whether the next tic loads a save; whether it starts a new game.
+boolean TF_IsAboutToLoad(void);
+boolean TF_IsAboutToStartAnew(void);
+
+// The ghost's pose, as games/ghost.h packs it. A sprite of 0 or less hides it.
+extern int32_t tf_ghost_pose[3];
+
+// The colour of a ghost's pixel over what is behind it.
+pixel_t TF_BlendGhost(pixel_t ghost, pixel_t behind);
+
 // A hash of all that the seats of a netgame must agree on.
 uint32_t TF_HashSimulation(void);
 

@@ -11,6 +11,7 @@
 
 #include "game.h"
 #include "host.h"
+#include "solo_log.h"
 #include "text_entry.h"
 
 extern boolean gamekeydown[];
@@ -40,7 +41,7 @@ void I_StartTic(void)
 {
     tf_key_event_t polled;
 
-    while (TF_HostPollKey(&polled))
+    while (TF_PollKey(&polled))
     {
         event_t event = {.type = ev_keyup, .data1 = polled.key};
 

@@ -1,4 +1,5 @@
-// The memory of a hosted match's level: its things, movers and geometry.
+// The memory of a level that is played from a log, or into one: its things,
+// movers and geometry.
 //
 // The games keep pointers to things that have been freed, and read through
 // them. In the zone, that memory may by then hold a texture on a seat that
@@ -12,6 +13,7 @@
 #include "i_system.h"
 
 #include "snapshot.h"
+#include "solo_log.h"
 
 // Several times what the largest map needs. Pages that are never used cost no
 // memory.
@@ -19,6 +21,11 @@
 
 // Every kind of object that a game frees during a level is smaller than this.
 #define MAX_REUSED_WORDS 128
+
+// The zone leaves a freed block alone for a long time. So does a single
+// player's game, until so many of that size have been freed after it, because
+// its demo has to play the same in the native game.
+#define SOLO_QUARANTINE_BLOCKS 1024
 
 typedef struct header_s
 {
@@ -28,7 +35,28 @@ typedef struct header_s
 
 static char *heap;
 static size_t used_bytes;
-static header_t *free_blocks[MAX_REUSED_WORDS];
+
+// For each size, a queue of the free blocks.
+static struct
+{
+    header_t *first, *last;
+    int count;
+} free_blocks[MAX_REUSED_WORDS];
+
+boolean I_HasLevelHeap(void)
+{
+    return I_IsHostedMatch() || TF_IsLoggedSoloGame();
+}
+
+// A hosted match has a new engine for each level instead.
+void I_ClearLevelHeap(void)
+{
+    if (TF_IsLoggedSoloGame())
+    {
+        used_bytes = 0;
+        memset(free_blocks, 0, sizeof(free_blocks));
+    }
+}
 
 char *TF_LevelHeap(size_t *used)
 {
@@ -39,11 +67,14 @@ char *TF_LevelHeap(size_t *used)
 void *I_AllocateLevelMemory(int size)
 {
     size_t words = ((size_t) (unsigned int) size >> 2) + ((size & 3) != 0);
-    header_t *block = words < MAX_REUSED_WORDS ? free_blocks[words] : NULL;
+    int quarantine = TF_IsLoggedSoloGame() ? SOLO_QUARANTINE_BLOCKS : 0;
+    header_t *block;
 
-    if (block != NULL)
+    if (words < MAX_REUSED_WORDS && free_blocks[words].count > quarantine)
     {
-        free_blocks[words] = block->next_free;
+        block = free_blocks[words].first;
+        free_blocks[words].first = block->next_free;
+        --free_blocks[words].count;
         return memset(block + 1, 0, words * 4);
     }
     if (heap == NULL)
@@ -72,8 +103,15 @@ boolean I_FreeLevelMemory(void *memory)
     }
     if (block->words < MAX_REUSED_WORDS)
     {
-        block->next_free = free_blocks[block->words];
-        free_blocks[block->words] = block;
+        if (free_blocks[block->words].count++ == 0)
+        {
+            free_blocks[block->words].first = block;
+        }
+        else
+        {
+            free_blocks[block->words].last->next_free = block;
+        }
+        free_blocks[block->words].last = block;
     }
     return true;
 }

@@ -58,6 +58,9 @@ typedef struct
     int32_t frags[TF_MAX_SEATS];
 } tf_match_state_t;
 
+// Returns a command's bytes as the log has them, until the next call.
+const uint8_t *TF_PackCommand(const ticcmd_t *command);
+
 void TF_SetTicKind(tf_tic_kind_t kind);
 
 // Notes that the predicted tics are about to be run again.
@@ -91,6 +94,9 @@ void TF_ReadMatchState(tf_match_state_t *state);
 
 // Makes the stats and the queries of the world those of this seat's player.
 void TF_ObserveSeat(int seat);
+
+// Makes the picture, the status bar and the sounds those of this seat's player.
+void TF_ViewSeat(int seat);
 
 // Returns false if the seat has no player in the world.
 boolean TF_ReadPose(int seat, int tics_ago, tf_pose_t pose);

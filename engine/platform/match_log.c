@@ -106,21 +106,27 @@ static void RollBack(void)
     }
 }
 
-TF_EXPORT("tf_match_command") const uint8_t *TF_MatchCommand(void)
+const uint8_t *TF_PackCommand(const ticcmd_t *command)
 {
     static uint8_t bytes[COMMAND_BYTES];
+
+    bytes[0] = command->forwardmove;
+    bytes[1] = command->sidemove;
+    bytes[2] = command->angleturn;
+    bytes[3] = command->angleturn >> 8;
+    bytes[4] = command->buttons;
+    bytes[5] = command->lookfly | command->buttons2;
+    bytes[6] = command->arti | command->inventory;
+    return bytes;
+}
+
+TF_EXPORT("tf_match_command") const uint8_t *TF_MatchCommand(void)
+{
     ticcmd_t command;
 
     RollBack();
     TF_BuildMatchCommand(&command);
-    bytes[0] = command.forwardmove;
-    bytes[1] = command.sidemove;
-    bytes[2] = command.angleturn;
-    bytes[3] = command.angleturn >> 8;
-    bytes[4] = command.buttons;
-    bytes[5] = command.lookfly | command.buttons2;
-    bytes[6] = command.arti | command.inventory;
-    return bytes;
+    return TF_PackCommand(&command);
 }
 
 TF_EXPORT("tf_match_checksum") uint32_t TF_MatchChecksum(void)
@@ -223,6 +229,13 @@ TF_EXPORT("tf_match_state") const tf_match_state_t *TF_MatchState(void)
 TF_EXPORT("tf_match_observe") void TF_MatchObserve(int seat)
 {
     TF_ObserveSeat(seat);
+}
+
+// Makes a watcher's engine show this seat.
+TF_EXPORT("tf_match_view") void TF_MatchView(int seat)
+{
+    own_seat = seat;
+    TF_ViewSeat(seat);
 }
 
 // Only the referee calls this, and it runs no frame afterwards.

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "d_loop.h"
 #include "doomkeys.h"
 #include "i_input.h"
 
@@ -25,7 +26,7 @@ static int letter_index = NO_LETTER;
 
 // When a letter was last sent. The menu has not yet processed the letters of
 // the current tic, so its name may only seem to be empty.
-static uint32_t typed_at_ms = UINT32_MAX;
+static int typed_at_tic = -1;
 
 void I_StartTextInput(int x1, int y1, int x2, int y2)
 {
@@ -61,7 +62,7 @@ static void Press(int key, int typed)
 static void Type(char letter)
 {
     Press(tolower(letter), letter);
-    typed_at_ms = TF_HostClock();
+    typed_at_tic = gametic;
 }
 
 static void CycleLetter(int step)
@@ -102,7 +103,7 @@ boolean TF_HandleNameEntryKey(const event_t *pressed)
             letter_index = NO_LETTER;
             return true;
         case KEY_ENTER:
-            name = typed_at_ms == TF_HostClock() ? "" : TF_DefaultSaveName();
+            name = typed_at_tic == gametic ? "" : TF_DefaultSaveName();
             while (*name != '\0')
             {
                 Type(*name++);
@@ -110,7 +111,7 @@ boolean TF_HandleNameEntryKey(const event_t *pressed)
             return false;
         default:
             letter_index = NO_LETTER;
-            typed_at_ms = TF_HostClock();
+            typed_at_tic = gametic;
             return false;
     }
 }

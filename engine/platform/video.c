@@ -76,6 +76,26 @@ int I_GetPaletteIndex(int r, int g, int b)
     return nearest;
 }
 
+// Each pair is looked up when it first occurs. 0 stands for not yet.
+pixel_t TF_BlendGhost(pixel_t ghost, pixel_t behind)
+{
+    static pixel_t blends[256][256];
+    pixel_t *blend = &blends[ghost][behind];
+
+    if (*blend == 0)
+    {
+        int mean[3];
+
+        for (int i = 0; i < 3; ++i)
+        {
+            // The ghost is paler than the player whom it stands for.
+            mean[i] = ((colours[ghost] >> 8 * i & 0xff) * 3 + (colours[behind] >> 8 * i & 0xff) * 4 + 255) / 8;
+        }
+        *blend = I_GetPaletteIndex(mean[0], mean[1], mean[2]);
+    }
+    return *blend;
+}
+
 void I_ReadScreen(pixel_t *copy)
 {
     memcpy(copy, screen, sizeof(screen));
@@ -89,6 +109,15 @@ boolean I_ViewIsEnabled(void)
 TF_EXPORT("tf_want_view") void TF_EnableView(int is_enabled)
 {
     is_view_enabled = is_enabled;
+}
+
+// This is not in a game's own file, where a rollback would take it back.
+int32_t tf_ghost_pose[3];
+
+TF_EXPORT("tf_show_ghost") int TF_ShowGhost(int place, int height_and_angle, int looks)
+{
+    memcpy(tf_ghost_pose, (int32_t[]){place, height_and_angle, looks}, sizeof(tf_ghost_pose));
+    return 0;
 }
 
 void I_StartFrame(void)

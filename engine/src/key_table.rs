@@ -97,6 +97,16 @@ impl KeyTable {
         }
     }
 
+    /// Drops the presses that no engine has taken. Keys that are still held are pressed again.
+    pub fn forget_presses(&mut self) {
+        (self.events, self.down, self.turn) = Default::default();
+    }
+
+    /// Notes a key that another player has left down, so that it is released.
+    pub fn note_down(&mut self, key: Key) {
+        self.down.push(key);
+    }
+
     /// The held keys of sustained controls, except those whose press is still queued.
     pub fn sustained(&self) -> Vec<Key> {
         let is_queued = |key| self.events.iter().any(|event| event.key == key);

@@ -205,6 +205,11 @@ impl Launch {
     /// Makes the game start from `save`, which is loaded from the hidden slot.
     pub fn continue_from(&mut self, save: &Save) {
         self.fill_slot(HIDDEN_INDEX + 1, save);
+        self.continue_from_log();
+    }
+
+    /// Makes a replay start from the save that its log puts in the hidden slot.
+    pub fn continue_from_log(&mut self) {
         self.arguments
             .extend(["-loadgame".into(), HIDDEN_INDEX.to_string()]);
     }

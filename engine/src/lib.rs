@@ -3,7 +3,8 @@
 //! [`Props`] holds the component's configuration and state. [`Launch`] turns settings and game data
 //! into a command line and files. A [`Machine`] steps an engine module one tic at a time, on any
 //! WebAssembly back end that implements [`Module`]. A [`RunningGame`] adds the controls, the pause
-//! and taking part in a [`Netgame`]. [`hosted`] has the log of a match that the gateway hosts.
+//! and taking part in a [`Netgame`]. [`hosted`] has the log of a match that the gateway hosts, and
+//! [`recording`] replays that log or a single player's.
 
 mod controls;
 // Browsers never play demos, so this module is left out of the component's download.
@@ -20,6 +21,7 @@ mod launch;
 mod machine;
 mod net;
 pub mod props;
+pub mod recording;
 mod rules;
 mod running_game;
 pub mod saves;
@@ -35,8 +37,8 @@ pub use keys::PhysicalKey;
 pub use launch::{GameData, GameFile, Launch, LaunchError, LaunchSettings, Warp};
 pub use machine::{
     EngineStop, FramesRun, HostState, Import, Machine, MapLine, MatchState, Memory, MemoryFault,
-    Module, PICTURE_BYTES, Presence, SAMPLE_RATE, SAMPLES_PER_TIC, SCREEN_HEIGHT, SCREEN_WIDTH,
-    TICS_PER_SECOND, ThingState, tics_to_seconds,
+    Module, PICTURE_BYTES, Presence, RunFlags, SAMPLE_RATE, SAMPLES_PER_TIC, SCREEN_HEIGHT,
+    SCREEN_WIDTH, TICS_PER_SECOND, ThingState, tics_to_seconds,
 };
 pub use net::{HOST_PEER, LinkHealth, NetReport, Netgame};
 pub use props::Props;

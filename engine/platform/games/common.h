@@ -38,6 +38,21 @@ boolean TF_IsPlayingAlone(void)
     return usergame && !netgame;
 }
 
+boolean TF_ShowsOnlyTheLevel(void)
+{
+    return gamestate == GS_LEVEL && !TF_MenuIsOpen();
+}
+
+boolean TF_IsAboutToLoad(void)
+{
+    return gameaction == ga_loadgame;
+}
+
+boolean TF_IsAboutToStartAnew(void)
+{
+    return gameaction == ga_newgame;
+}
+
 boolean TF_CanBeContinued(void)
 {
     const player_t *player = &players[consoleplayer];

@@ -20,6 +20,9 @@
 #include "id_menus.h"
 #include "plain_levels.h"
 #include "world_queries.h"
+// Doom draws at half the width in its low detail, where only a spectre will do.
+#define TF_GHOST_FLAG (detailshift ? MF_SHADOW : MF_GHOST)
+#include "ghost.h"
 #include "single_file_saves.h"
 
 void G_DoCompleted(void);
@@ -130,4 +133,15 @@ static boolean LeaveLevel(boolean have_exited)
         gamemap = wminfo.next + 1;
     }
     return !have_exited || !(is_last_map || gameaction == ga_victory);
+}
+
+void I_DrawGhostColumn(void)
+{
+    pixel_t *pixel = I_VideoBuffer + (viewwindowy + dc_yl) * SCREENWIDTH + viewwindowx + dc_x;
+    fixed_t row = dc_texturemid + (dc_yl - centery) * dc_iscale;
+
+    for (int y = dc_yl; y <= dc_yh; ++y, pixel += SCREENWIDTH, row += dc_iscale)
+    {
+        *pixel = TF_BlendGhost(dc_source[row >> FRACBITS & 127], *pixel);
+    }
 }

@@ -14,6 +14,7 @@
 #include "raven_matches.h"
 #include "raven_menus.h"
 #include "world_queries.h"
+#include "ghost.h"
 #include "single_file_saves.h"
 
 void G_DoCompleted(void);

@@ -12,12 +12,14 @@
 #include "game_events.h"
 #include "hosted_match.h"
 #include "hexen_hub.h"
+#define TF_HAS_CLASSES
 #define TF_HAS_MOVING_SKIES
 extern fixed_t Sky1ColumnOffset, Sky2ColumnOffset;
 extern int Sky1Texture;
 #include "raven_matches.h"
 #include "raven_menus.h"
 #include "world_queries.h"
+#include "ghost.h"
 
 // The mana that the status bar highlights, which depends on the weapon's
 // number. The game's weapon table cannot be used: it lists no mana for the axe

@@ -24,6 +24,8 @@ static int MaxMove(const player_t *player);
 static void PrepareSeat(int seat, int player_class);
 // Animates the status bar and the messages.
 static void RunDisplayTic(void);
+// Makes the status bar that of the console player.
+static void RestartStatusBar(void);
 // The last step of loading a level, after the players' part of `carry_over`.
 static void ReadCarriedWorld(FILE *carry_over);
 // Does to the players what an exit does, and sets gamemap to the next map.
@@ -335,4 +337,10 @@ void TF_ReadMatchState(tf_match_state_t *state)
 void TF_ObserveSeat(int seat)
 {
     consoleplayer = seat;
+}
+
+void TF_ViewSeat(int seat)
+{
+    consoleplayer = displayplayer = seat;
+    RestartStatusBar();
 }

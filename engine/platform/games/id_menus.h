@@ -36,3 +36,9 @@ void TF_DrawPauseBanner(void)
                 automapactive ? 4 : viewwindowy + 4,
                 W_CacheLumpName(DEH_String("M_PAUSE"), PU_CACHE));
 }
+
+static void RestartStatusBar(void)
+{
+    ST_Start();
+    HU_Start();
+}

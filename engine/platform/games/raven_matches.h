@@ -33,3 +33,14 @@ void TF_CopyOtherState(void)
     TF_COPY_STATE(Sky1Texture);
 #endif
 }
+
+static void RestartStatusBar(void)
+{
+    extern int curpos;
+
+    inv_ptr = curpos = 0;
+    SB_state = -1;
+#ifdef TF_HAS_CLASSES
+    SB_SetClassData();
+#endif
+}

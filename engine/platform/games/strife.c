@@ -25,6 +25,7 @@
 #define TF_HAS_ALLEGIANCE
 #include "plain_levels.h"
 #include "world_queries.h"
+#include "ghost.h"
 
 void G_DoSaveGame(char *path);
 

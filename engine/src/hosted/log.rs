@@ -13,7 +13,6 @@
 use super::{MAX_SEATS, TicCommand};
 use crate::{Rules, Warp};
 
-const VERSION: u8 = 1;
 const PREFIX_BYTES: usize = 5;
 
 const RUNS: u8 = 1;
@@ -34,12 +33,15 @@ pub struct LevelStart {
 }
 
 impl LevelStart {
+    /// The first byte of a log.
+    pub(crate) const VERSION: u8 = 1;
+
     /// The first bytes of the level's log.
     pub fn encode(&self) -> Vec<u8> {
         let settings = [self.map.episode, self.map.map, self.skill, self.rules as u8];
         let length = (settings.len() + self.carry_over.len()) as u32;
         [
-            &[VERSION][..],
+            &[Self::VERSION][..],
             &length.to_le_bytes(),
             &settings,
             &self.carry_over,
@@ -50,7 +52,7 @@ impl LevelStart {
     /// Splits a log into the start as the engine reads it, and the frames. Returns `None` if the start
     /// is incomplete or has an unknown version.
     pub fn split(log: &[u8]) -> Option<(&[u8], &[u8])> {
-        let (&[VERSION, a, b, c, d], rest) = log.split_first_chunk::<PREFIX_BYTES>()? else {
+        let (&[Self::VERSION, a, b, c, d], rest) = log.split_first_chunk::<PREFIX_BYTES>()? else {
             return None;
         };
         rest.split_at_checked(u32::from_le_bytes([a, b, c, d]) as usize)

@@ -39,6 +39,7 @@ impl From<MemoryFault> for Errno {
 
 pub(super) type Result<T> = std::result::Result<T, Errno>;
 
+#[derive(Clone)]
 pub(super) enum FileContents {
     Folder,
     /// Read-only game data, which many machines may share.
@@ -57,11 +58,13 @@ impl FileContents {
 }
 
 /// An open file. A handle refers to its file by path, so it stops working once the file is removed.
+#[derive(Clone)]
 pub(super) struct Handle {
     pub path: String,
     pub position: usize,
 }
 
+#[derive(Clone)]
 pub(super) struct FileSystem {
     entries: Vec<(String, FileContents)>,
     /// The open files, indexed by descriptor minus [`ROOT`].
@@ -101,10 +104,11 @@ impl FileSystem {
         self.entries.push((path, FileContents::Mounted(bytes)));
     }
 
-    /// Adds a file that the engine may overwrite, and creates its folder if necessary.
+    /// Adds a file that the engine may overwrite, and creates its folder if necessary. The engine finds
+    /// out for itself if there was no room for it.
     pub fn add_writable(&mut self, path: String, bytes: Vec<u8>) {
         let _ = self.create(split(&path).0.into(), FileContents::Folder);
-        self.entries.push((path, FileContents::Written(bytes)));
+        let _ = self.create(path, FileContents::Written(bytes));
     }
 
     /// All files at any depth under `folder`, with paths relative to that folder.

@@ -4,6 +4,7 @@ use super::console::Console;
 use super::files::FileSystem;
 use crate::key_table::KeyTable;
 use crate::net::PacketQueues;
+use crate::recording::solo_log::SoloLogWriter;
 use crate::saves::{self, SLOTS, Save, SaveError};
 use crate::{Launch, Netgame};
 
@@ -19,6 +20,8 @@ pub struct HostState {
     pub(crate) packets: PacketQueues,
     /// The menu slots that the engine has written since `take_save` last looked.
     pub(crate) saved: [bool; SLOTS as usize],
+    /// Present while a single player plays.
+    pub(crate) log: Option<SoloLogWriter>,
     /// What the engine was started with, less its saves.
     launch: Launch,
 }
@@ -44,6 +47,7 @@ impl HostState {
             net: launch.net,
             packets: PacketQueues::default(),
             saved: Default::default(),
+            log: None,
             launch,
         }
     }
@@ -63,6 +67,58 @@ impl HostState {
             index,
             self.files.files_under(saves::FOLDER),
         )
+    }
+
+    /// Puts a file in the saves folder, or removes it.
+    pub(super) fn set_save_file(&mut self, path: &str, contents: Option<&[u8]>) {
+        let path = [saves::FOLDER, path].join("/");
+        let _ = self.files.remove(&path);
+        if let Some(contents) = contents {
+            self.files.add_writable(path, contents.into());
+        }
+    }
+
+    /// Empties the saves folder, and returns its files.
+    pub(crate) fn take_save_files(&mut self) -> Vec<(String, Vec<u8>)> {
+        let files = self.files.files_under(saves::FOLDER);
+        let files: Vec<(String, _)> = files
+            .map(|(path, bytes)| (path.into(), bytes.into()))
+            .collect();
+        files
+            .iter()
+            .for_each(|(path, _)| self.set_save_file(path, None));
+        files
+    }
+
+    /// Puts these files in place of the menu's and the hidden slot's, and logs that. The slots in which
+    /// Hexen and Strife keep a game's other maps stay.
+    pub(crate) fn replace_slots(&mut self, files: Vec<(String, Vec<u8>)>) {
+        for (path, bytes) in self.take_save_files() {
+            if !saves::is_in_a_players_slot(self.launch.game, &path) {
+                self.set_save_file(&path, Some(&bytes));
+            } else if let Some(log) = &mut self.log {
+                log.add_removal(&path);
+            }
+        }
+        for (path, bytes) in files {
+            self.set_save_file(&path, Some(&bytes));
+            self.log.iter_mut().for_each(|log| log.add_file(&path));
+        }
+    }
+
+    /// Logs what a replay needs of a file that the engine has just read from.
+    pub(super) fn log_read(&mut self, descriptor: u32) -> Option<()> {
+        let (log, handle) = (
+            self.log.as_mut()?,
+            self.files.handle(descriptor).ok()?.clone(),
+        );
+        let path = handle.path.strip_prefix(saves::FOLDER)?.strip_prefix('/')?;
+        log.on_read(
+            path,
+            self.files.get(&handle.path).ok()?.bytes().ok()?,
+            handle.position,
+        );
+        Some(())
     }
 
     pub(super) fn begin_step(&mut self, clock_ms: u64) {

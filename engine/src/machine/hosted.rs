@@ -50,15 +50,11 @@ impl<M: Module> Machine<M> {
     /// Starts a new engine on the level that `start` describes, as `LevelStart::split` gives it. With no
     /// `seat`, the engine is a referee, which cannot draw.
     pub fn begin_level(&mut self, start: &[u8], seat: Option<u8>) -> Result<(), EngineStop> {
-        if self.steps > 0 {
-            self.module.reinstantiate().map_err(EngineStop::Failed)?;
-            (self.steps, self.frames, self.between_frames, self.stopped) = (0, 0, false, None);
-            self.call("_initialize", &[])?;
-        }
+        self.restart()?;
         let file = Arc::new(start.to_vec());
         self.module
             .with_host_state(|host| host.files.mount("level".into(), file));
-        self.match_input = self.call("tf_match_open", &[seat.map_or(REFEREE, i32::from)])?;
+        self.input_address = self.call("tf_match_open", &[seat.map_or(REFEREE, i32::from)])?;
         while !self.between_frames && self.steps < MAX_STEPS_TO_A_PICTURE.into() {
             self.step()?;
         }
@@ -72,7 +68,7 @@ impl<M: Module> Machine<M> {
         if frames.is_empty() {
             return Ok(FramesRun::default());
         }
-        self.write_match_input(frames)?;
+        self.write_input(frames)?;
         let outcome = self.call("tf_match_run", &[frames.len() as i32, shown.into()])?;
         Ok(FramesRun {
             bytes: frames.len(),
@@ -85,7 +81,7 @@ impl<M: Module> Machine<M> {
     /// where they were `view_delay` tics before. The next frame, command or checksum undoes all of it.
     pub fn predict(&mut self, commands: &[TicCommand], view_delay: u8) -> Result<(), EngineStop> {
         let bytes: Vec<_> = commands.iter().map(|command| command.0).collect();
-        self.write_match_input(bytes.as_flattened())?;
+        self.write_input(bytes.as_flattened())?;
         self.call(
             "tf_match_predict",
             &[commands.len() as i32, view_delay.into()],
@@ -93,17 +89,13 @@ impl<M: Module> Machine<M> {
         .map(drop)
     }
 
-    fn write_match_input(&mut self, bytes: &[u8]) -> Result<(), EngineStop> {
-        let address = self.match_input.cast_unsigned();
-        let written = self
-            .module
-            .with_memory(|memory| memory.write(address, bytes));
-        written.map_err(|fault| EngineStop::Failed(fault.to_string()))
-    }
-
     /// Takes this tic's keys, and makes the seat's command from them.
     pub(crate) fn build_command(&mut self) -> Result<TicCommand, EngineStop> {
-        let [low, high] = self.words("tf_match_command", &[])?.unwrap_or_default();
+        self.read_command("tf_match_command")
+    }
+
+    pub(super) fn read_command(&mut self, export: &'static str) -> Result<TicCommand, EngineStop> {
+        let [low, high] = self.words(export, &[])?.unwrap_or_default();
         let bytes = i64::from(high) << 32 | i64::from(low.cast_unsigned());
         Ok(TicCommand(bytes.to_le_bytes()))
     }
@@ -132,6 +124,17 @@ impl<M: Module> Machine<M> {
     pub fn observe_seat(&mut self, seat: u8) -> Result<Stats, EngineStop> {
         self.call("tf_match_observe", &[seat.into()])?;
         self.stats()
+    }
+
+    /// Makes a watcher's pictures, sounds and stats those of this seat.
+    pub(crate) fn view_seat(&mut self, seat: u8) -> Result<(), EngineStop> {
+        self.call("tf_match_view", &[(usize::from(seat) % MAX_SEATS) as i32])
+            .map(drop)
+    }
+
+    /// Draws what a watcher's seat sees. Returns false if that seat has no player.
+    pub(crate) fn draw_seat(&mut self) -> Result<bool, EngineStop> {
+        Ok(self.position()?.is_some() && self.step()?)
     }
 
     /// Ends a referee's co-op level. Returns the map that follows and what it takes over, or `None` at

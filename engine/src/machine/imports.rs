@@ -43,12 +43,14 @@ impl Import {
         match self.0 {
             HostFunction::Clock => host_state.clock_ms as i32,
             HostFunction::GameSaved => {
+                // A replay repeats the saves of the player whose game it is.
                 if let Some(saved) = host_state.saved.get_mut(arguments.word(0) as usize) {
-                    *saved = true;
+                    *saved = host_state.log.is_some();
                 }
                 0
             }
             HostFunction::PollKey => i32::from(host_state.keys.poll().is_some_and(|event| {
+                host_state.log.iter_mut().for_each(|log| log.add_key(event));
                 let words = [event.down.into(), event.key.into(), event.typed.into()];
                 memory.write_words(arguments.word(0), &words).is_ok()
             })),

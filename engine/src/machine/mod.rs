@@ -4,6 +4,7 @@
 //! per step however long the step takes. Equal inputs therefore give equal memory on any back end.
 
 mod abi;
+mod checkpoint;
 mod console;
 mod files;
 mod host_state;
@@ -14,15 +15,19 @@ mod netgame;
 mod observe;
 #[cfg(not(target_arch = "wasm32"))]
 mod playback;
+mod solo;
 mod wasi;
 
 pub use abi::*;
+pub(crate) use checkpoint::Checkpoint;
 pub use host_state::HostState;
 pub use hosted::{FramesRun, MatchState, Presence};
 pub use imports::Import;
 pub use memory::{Memory, MemoryFault};
 pub(crate) use netgame::NetStatus;
 pub use observe::{MapLine, ThingState, tics_to_seconds};
+pub use solo::RunFlags;
+pub(crate) use solo::{MAX_REPLAY_INPUTS, ReplayInput};
 
 use crate::keys::Key;
 use crate::{InputMode, Stats};
@@ -72,8 +77,10 @@ pub struct Machine<M> {
     frames: i32,
     between_frames: bool,
     stopped: Option<EngineStop>,
-    /// The address at which the engine takes a hosted match's frames.
-    match_input: i32,
+    /// The address at which the engine takes a hosted match's frames, or a replay's inputs.
+    input_address: i32,
+    /// Whether a single player's log is being written.
+    is_logging: bool,
 }
 
 impl<M: Module> Machine<M> {
@@ -88,7 +95,8 @@ impl<M: Module> Machine<M> {
             frames: 0,
             between_frames: false,
             stopped: None,
-            match_input: 0,
+            input_address: 0,
+            is_logging: false,
         };
         machine.call("_initialize", &[])?;
         Ok(machine)
@@ -119,6 +127,9 @@ impl<M: Module> Machine<M> {
             .with_host_state(|host| host.begin_step(clock_ms));
         self.steps += 1;
         self.between_frames = self.call("tf_step", &[])? == BETWEEN_FRAMES;
+        if self.is_logging {
+            self.log_step()?;
+        }
 
         let frames = self.call("tf_frames", &[])?;
         Ok(std::mem::replace(&mut self.frames, frames) != frames)
@@ -132,6 +143,36 @@ impl<M: Module> Machine<M> {
                 break;
             }
             self.step()?;
+        }
+        Ok(())
+    }
+
+    /// Whether the next step goes on with a screen wipe, and so runs no tic.
+    pub(crate) fn is_in_wipe(&self) -> bool {
+        self.steps > 0 && !self.between_frames
+    }
+
+    pub(crate) fn finish_wipe(&mut self) -> Result<(), EngineStop> {
+        for _ in 0..MAX_STEPS_TO_A_PICTURE {
+            if !self.is_in_wipe() {
+                break;
+            }
+            self.step()?;
+        }
+        Ok(())
+    }
+
+    /// Whether the engine has drawn a frame yet. Doom and Strife draw none in their first tic.
+    pub fn has_drawn(&self) -> bool {
+        self.frames > 0
+    }
+
+    /// Replaces the engine with a new one, unless it has not started yet.
+    pub(crate) fn restart(&mut self) -> Result<(), EngineStop> {
+        if self.steps > 0 {
+            self.module.reinstantiate().map_err(EngineStop::Failed)?;
+            (self.steps, self.frames, self.between_frames, self.stopped) = (0, 0, false, None);
+            self.call("_initialize", &[])?;
         }
         Ok(())
     }
@@ -181,8 +222,9 @@ impl<M: Module> Machine<M> {
         self.call("tf_mode", &[]).map(InputMode::from_engine)
     }
 
-    pub(crate) fn turn(&mut self, counts: i32) -> Result<(), EngineStop> {
-        self.call("tf_turn", &[counts]).map(drop)
+    pub(crate) fn turn(&mut self, counts: i16) -> Result<(), EngineStop> {
+        self.with_log(|log| log.add_turn(counts));
+        self.call("tf_turn", &[counts.into()]).map(drop)
     }
 
     pub(crate) fn key_is_down(&mut self, key: Key) -> Result<bool, EngineStop> {
@@ -195,6 +237,13 @@ impl<M: Module> Machine<M> {
 
     pub(crate) fn confirm_save(&mut self) -> Result<(), EngineStop> {
         self.call("tf_confirm_save", &[]).map(drop)
+    }
+
+    fn write_input(&mut self, bytes: &[u8]) -> Result<(), EngineStop> {
+        let address = self.input_address.cast_unsigned();
+        Ok(self
+            .module
+            .with_memory(|memory| memory.write(address, bytes))?)
     }
 
     fn call(&mut self, export: &'static str, arguments: &[i32]) -> Result<i32, EngineStop> {

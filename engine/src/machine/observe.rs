@@ -112,8 +112,7 @@ impl<M: Module> Machine<M> {
         if address == 0 {
             return Ok(None);
         }
-        let read = (self.module).with_memory(|memory| memory.read_words(address, &mut words));
-        read.map_err(|fault| EngineStop::Failed(fault.to_string()))?;
+        (self.module).with_memory(|memory| memory.read_words(address, &mut words))?;
         Ok(Some(words))
     }
 }

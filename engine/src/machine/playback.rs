@@ -37,11 +37,6 @@ impl<M: Module> Machine<M> {
         ))
     }
 
-    /// Whether the engine has drawn a frame yet. Doom and Strife draw none in their first tic.
-    pub fn has_drawn(&self) -> bool {
-        self.frames > 0
-    }
-
     /// Reads a file from the engine's file system. This also works after the engine has stopped.
     pub fn file(&mut self, path: &str) -> Option<Vec<u8>> {
         (self.module)

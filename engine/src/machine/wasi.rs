@@ -153,7 +153,9 @@ fn fd_read(h: &mut HostState, m: &mut dyn Memory, a: Arguments) -> Result<()> {
         let bytes = h.files.read(a.word(0), length)?;
         m.write(address, bytes)?;
         Ok(bytes.len())
-    })
+    })?;
+    h.log_read(a.word(0));
+    Ok(())
 }
 
 fn fd_write(h: &mut HostState, m: &mut dyn Memory, a: Arguments) -> Result<()> {

@@ -72,6 +72,7 @@ impl<M: Module> RunningGame<M> {
             follower.predict(&mut self.machine)?;
         }
         if self.has_output {
+            self.ghost.show(&mut self.machine)?;
             self.machine.step()?;
         }
         self.picture(true, is_paused)

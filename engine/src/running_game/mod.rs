@@ -2,16 +2,19 @@
 //!
 //! A pause stops the machine and its clock, so the engine cannot end the pause and uses no CPU. The
 //! engine's own pause banner is drawn over the last picture. A netgame's machine cannot stop, so
-//! the `netgame` and `hosted` modules have tics and pauses of their own.
+//! the `netgame` and `hosted` modules have tics and pauses of their own. So has `watching`.
 
 mod hosted;
 mod netgame;
+mod watching;
 
 use crate::hosted::MatchFollower;
 use crate::key_table::{KeySource, KeyTable};
 use crate::net::NetSession;
+use crate::recording::solo_log::SoloLogWriter;
+use crate::recording::{Ghost, Viewer};
 use crate::saves::{HIDDEN_INDEX, Save, SaveError};
-use crate::{EngineStop, Input, InputMode, Machine, Module, Netgame, Stat, Stats};
+use crate::{EngineEvent, EngineStop, Input, InputMode, Machine, Module, Netgame, Stat, Stats};
 
 /// Just under half a circle, which is the most that a tic command can hold.
 const MAX_TURN_PER_TIC: i32 = 2000;
@@ -31,6 +34,9 @@ pub struct RunningGame<M> {
     machine: Machine<M>,
     session: Option<NetSession>,
     follower: Option<MatchFollower>,
+    viewer: Option<Viewer<M>>,
+    take_over: Option<watching::TakeOver>,
+    ghost: Ghost,
     started: bool,
     pause_wanted: bool,
     paused: bool,
@@ -51,10 +57,29 @@ impl<M: Module> RunningGame<M> {
         let role = machine
             .module()
             .with_host_state(|host_state| host_state.net);
+        if role.is_none() {
+            // The machine remembers an error, and the first tic returns it.
+            let _ = machine.open_log(SoloLogWriter::default());
+            machine.module().with_host_state(|host_state| {
+                let saves = host_state.take_save_files();
+                host_state.replace_slots(saves);
+            });
+        }
         Self {
             follower: (role == Some(Netgame::Hosted)).then(MatchFollower::default),
             session: machine.module().with_host_state(NetSession::new),
+            ..Self::without_role(machine)
+        }
+    }
+
+    fn without_role(machine: Machine<M>) -> Self {
+        Self {
             machine,
+            session: None,
+            follower: None,
+            viewer: None,
+            take_over: None,
+            ghost: Ghost::default(),
             started: false,
             pause_wanted: false,
             paused: false,
@@ -80,6 +105,30 @@ impl<M: Module> RunningGame<M> {
     /// The underlying machine.
     pub fn machine(&mut self) -> &mut Machine<M> {
         &mut self.machine
+    }
+
+    /// The ghost that the player races, which has no way until it is given one.
+    pub fn ghost(&mut self) -> &mut Ghost {
+        &mut self.ghost
+    }
+
+    /// The part of a single player's log that has not been taken yet.
+    pub fn take_log(&mut self) -> Vec<u8> {
+        self.machine
+            .with_log(SoloLogWriter::take)
+            .unwrap_or_default()
+    }
+
+    /// Takes the engine's oldest event, and marks it in a single player's log.
+    ///
+    /// # Errors
+    /// When the engine has ended.
+    pub fn next_event(&mut self) -> Result<Option<EngineEvent>, EngineStop> {
+        let event = self.machine.next_event()?;
+        if let Some(event) = &event {
+            self.machine.with_log(|log| log.add_mark(event));
+        }
+        Ok(event)
     }
 
     /// Applies an input, which takes effect at the next tic.
@@ -125,10 +174,12 @@ impl<M: Module> RunningGame<M> {
     /// What the engine currently uses its keys for.
     pub fn mode(&mut self) -> InputMode {
         // The machine remembers an error, and the next tic returns it.
-        self.machine.mode().unwrap_or_default()
+        let mode = self.viewer.is_none().then(|| self.machine.mode().ok());
+        mode.flatten().unwrap_or_default()
     }
 
-    /// Whether tics do nothing until the pause is lifted. This is always false in a netgame.
+    /// Whether tics do nothing until the pause is lifted. This is always false in a netgame, and for
+    /// a watcher.
     pub fn is_paused(&self) -> bool {
         self.paused && self.pause_wanted
     }
@@ -142,6 +193,8 @@ impl<M: Module> RunningGame<M> {
             return self.net_tic();
         } else if self.is_hosted() {
             return self.hosted_tic();
+        } else if self.viewer.is_some() {
+            return self.viewer_tic();
         }
         if self.is_paused() {
             return Ok(TicOutput::default());
@@ -156,7 +209,10 @@ impl<M: Module> RunningGame<M> {
             });
         }
 
-        self.sync_input()?;
+        if !self.machine.is_in_wipe() {
+            self.sync_input()?;
+        }
+        self.ghost.show(&mut self.machine)?;
         let drew = self.machine.step()?;
         Ok(TicOutput {
             picture: self.picture(drew, false)?,
@@ -171,6 +227,8 @@ impl<M: Module> RunningGame<M> {
     pub fn stats(&mut self) -> Result<Stats, EngineStop> {
         if let Some(follower) = &mut self.follower {
             return follower.stats(&mut self.machine);
+        } else if let Some(viewer) = &self.viewer {
+            return self.viewer_stats(viewer.has_picture);
         }
         let mut stats = self.machine.stats()?;
         stats.0[Stat::Paused as usize] |= i32::from(self.paused);
@@ -233,7 +291,7 @@ impl<M: Module> RunningGame<M> {
             return Ok(());
         }
         if turn != 0 {
-            (self.machine).turn(turn.clamp(-MAX_TURN_PER_TIC, MAX_TURN_PER_TIC))?;
+            (self.machine).turn(turn.clamp(-MAX_TURN_PER_TIC, MAX_TURN_PER_TIC) as i16)?;
         }
         for key in sustained {
             if !self.machine.key_is_down(key)? {

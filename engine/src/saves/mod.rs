@@ -24,6 +24,11 @@ pub(crate) const HIDDEN_INDEX: u8 = 8;
 /// The saves folder in the engine's file system.
 pub(crate) const FOLDER: &str = "saves";
 
+/// Whether a file of the saves folder belongs to a slot of the menu, or to the hidden one.
+pub(crate) fn is_in_a_players_slot(game: Game, path: &str) -> bool {
+    layout::parse(game, path).is_some_and(|(index, _)| index < SLOTS || index == HIDDEN_INDEX)
+}
+
 /// Why a set of files is not a valid save.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]

@@ -10,6 +10,7 @@ mod other_games;
 mod pause;
 mod pictures;
 mod real_data;
+mod recording;
 mod saves;
 mod sound;
 mod test_game;

@@ -9,6 +9,7 @@ mod referee;
 mod rollback;
 mod sync;
 mod test_match;
+mod watching;
 mod wire;
 
 use tagfrag_engine::{Control, Game, Rules, Stat};

@@ -202,6 +202,11 @@ impl TestMatch {
         (0..self.players.len()).for_each(|index| self.reconnect(index));
     }
 
+    /// The level's log, as far as it has been stored.
+    pub fn stored_log(&self) -> &[u8] {
+        &self.stored.1
+    }
+
     fn run_seats(&mut self) {
         for player in self.players.iter_mut().filter(|it| !it.is_frozen) {
             let game = &mut player.game.0;

@@ -120,7 +120,7 @@ impl TestGame {
         self.press(Control::Confirm);
     }
 
-    fn load(&mut self, down: u8) {
+    pub(super) fn load(&mut self, down: u8) {
         self.choose_slot("F3", down);
         self.run(2 * SECOND);
     }
