@@ -11,3 +11,4 @@ pub mod http;
 mod matches;
 mod metrics;
 pub mod page;
+mod watching;

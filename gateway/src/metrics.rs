@@ -24,6 +24,7 @@ pub(crate) fn measure(
 
     let health = gateway.tags.health(gateway.activity());
     let history = &health.historian;
+    let recordings = gateway.recordings.health();
     let alarms = || alarms.alarms.iter().map(|each| &each.alarm);
     let active = alarms().filter(|alarm| alarm.active).count();
     let unacknowledged = alarms().filter(|alarm| !alarm.acked).count();
@@ -36,6 +37,26 @@ pub(crate) fn measure(
         ("pages", "Open page sockets", health.pages as f64),
         ("players", "Players online", health.players as f64),
         ("arenas", "Arenas with a seat", health.arenas as f64),
+        (
+            "watchers",
+            "Components that watch",
+            gateway.watching.count() as f64,
+        ),
+        (
+            "recordings_open",
+            "Games whose log is in memory",
+            recordings.open_logs as f64,
+        ),
+        (
+            "recordings_bytes",
+            "The size of the stored recordings",
+            recordings.stored_bytes as f64,
+        ),
+        (
+            "recordings_storing",
+            "0 while recordings cannot be stored",
+            f64::from(recordings.fault.is_none()),
+        ),
         ("alarms_active", "Active alarms", active as f64),
         (
             "alarms_unacknowledged",

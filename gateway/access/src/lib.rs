@@ -61,6 +61,8 @@ pub enum Action<'a> {
     Read(&'a TagPath),
     /// Claim a player's folder of tags and publish the game's stats to it.
     Play,
+    /// Watch games, and read recordings. Each player involved is then checked with [`Action::Read`].
+    Watch,
     /// Get a ticket.
     Ticket,
     /// Mint a guest token for one of an HMI's own users.
@@ -95,6 +97,7 @@ impl Action<'_> {
             Self::Load => Role::None,
             Self::Browse | Self::ListWads | Self::Mint => Role::Viewer,
             Self::Play
+            | Self::Watch
             | Self::Ticket
             | Self::Seat
             | Self::AddBot
@@ -120,6 +123,7 @@ impl fmt::Display for Action<'_> {
             Self::ListWads => write!(f, "Listing the WADs"),
             Self::UseWads => write!(f, "Playing the operator's WADs"),
             Self::Play => write!(f, "Publishing a player"),
+            Self::Watch => write!(f, "Watching games and recordings"),
             Self::KeepSaves => write!(f, "Keeping saves on the gateway"),
             Self::DelayShutdown => write!(f, "Delaying the gateway's stop"),
             Self::Seat => write!(f, "Taking a seat in an arena"),

@@ -121,6 +121,12 @@ codes! {
     DiskFull "disk_full",
     /// The saves database cannot be used.
     SavesUnavailable "saves_unavailable",
+    /// The recordings database cannot be used.
+    RecordingsUnavailable "recordings_unavailable",
+    /// A game's log is damaged, or is past a limit.
+    BadLog "bad_log",
+    /// A file that a recording was played with is not on the gateway.
+    WadMissing "wad_missing",
     /// That is not an arena's name.
     BadArena "bad_arena",
     /// The relay was offered no ticket.

@@ -1,5 +1,5 @@
-//! The gateway's side of the games: game data, saves, players' tags, hosted matches, the relay and
-//! the event feed.
+//! The gateway's side of the games: game data, saves, players' tags, hosted matches, recordings,
+//! the relay and the event feed.
 //!
 //! This crate knows nothing of plant protocols or HTTP.
 
@@ -7,6 +7,7 @@ pub mod feed;
 mod game_id;
 pub mod matches;
 pub mod players;
+pub mod recordings;
 pub mod relay;
 pub mod saves;
 pub mod wads;

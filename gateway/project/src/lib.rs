@@ -36,6 +36,7 @@ use tagfrag_core::project::{Faults, KnownTags, ProjectError, TagModel, VIEWS_FOL
 use tagfrag_core::system;
 use tagfrag_drivers::{modbus, mqtt};
 use tagfrag_games::players;
+use tagfrag_games::recordings::RecordingSettings;
 use tagfrag_historian::Retention;
 
 pub use self::arenas::StandingArena;
@@ -66,6 +67,8 @@ pub struct Project {
     pub embed: EmbedPolicy,
     /// The standing arenas.
     pub arenas: Vec<StandingArena>,
+    /// How long recordings are kept, and how much room they may take.
+    pub recordings: RecordingSettings,
     /// The files in the views folder.
     pub views: Views,
     /// The mistakes in those files, each as `file:line: cause`. The project runs despite them.
@@ -134,6 +137,7 @@ impl Project {
         let routes = routes::build(&raw.routes, &views, &mut faults);
         let pause_rules = play::build(&raw.play, &known, &mut faults);
         let arenas = arenas::build(&raw.arenas, &known, &mut faults);
+        let recordings = recording_settings(raw.recordings, &mut faults);
         let view_faults = view_check::check(folder, &views, &known);
         let model = TagModel {
             schedules,
@@ -162,6 +166,7 @@ impl Project {
         Ok(Self {
             embed: raw.play.embed,
             arenas,
+            recordings,
             view_faults,
             model,
             routes,
@@ -182,6 +187,14 @@ fn read_file(folder: &Path) -> Result<(PathBuf, Vec<u8>), ProjectError> {
             let advice = format!("give --project the folder that holds a readable {FILE}");
             Err(ProjectError::File(file, format!("{error}; {advice}")))
         }
+    }
+}
+
+fn recording_settings(raw: schema::Recordings, faults: &mut Faults) -> RecordingSettings {
+    let megabytes = faults.within("max_size_mb", raw.max_size_mb, 1 << 20);
+    RecordingSettings {
+        retention: faults.duration("retention", raw.retention),
+        max_bytes: megabytes.map(|megabytes| megabytes << 20),
     }
 }
 

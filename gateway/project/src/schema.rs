@@ -20,6 +20,7 @@ use super::{arenas, play, presets, schedules};
 pub(super) struct File {
     pub access: Access,
     pub history: History,
+    pub recordings: Recordings,
     pub routes: Vec<Route>,
     pub presets: Vec<presets::PresetConfig>,
     pub tags: Vec<Tag>,
@@ -70,6 +71,13 @@ pub(super) struct Folder {
 pub(super) struct History {
     pub retention: Option<Spanned<String>>,
     pub journal_retention: Option<Spanned<String>>,
+    pub max_size_mb: Option<Spanned<i64>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table under [recordings]")]
+pub(super) struct Recordings {
+    pub retention: Option<Spanned<String>>,
     pub max_size_mb: Option<Spanned<i64>>,
 }
 

@@ -12,6 +12,7 @@ use tagfrag_base::clock;
 use tagfrag_base::database::OpenError;
 use tagfrag_core::devices::Installation;
 use tagfrag_games::matches::{self, MatchStore};
+use tagfrag_games::recordings::{self, RecordingStore};
 use tagfrag_games::saves::{self, Saves};
 use tagfrag_historian::Historian;
 use tagfrag_project::{Project, ProjectWatcher};
@@ -27,6 +28,8 @@ use crate::http;
 /// The time limit for a shutdown. It is shorter than the time that the systemd unit and the
 /// container allow.
 const STOP_LIMIT: Duration = Duration::from_secs(18);
+/// How long a shutdown waits for the recordings to be stored.
+const FLUSH_LIMIT: Duration = Duration::from_secs(2);
 
 pub(super) fn run(settings: &ServeArgs) -> ExitCode {
     settings.logging.start();
@@ -76,6 +79,7 @@ async fn serve(settings: &ServeArgs) -> Result<(), CliError> {
     let saves = Saves::open(&data.file(&saves::SCHEMA), settings.save_quota_mib)?;
     let saves = saves.with_total(settings.save_total_mib);
     let match_store = open_match_store(&data.file(&matches::SCHEMA))?;
+    let recording_store = RecordingStore::open(&data.file(&recordings::SCHEMA))?;
     let historian = Historian::open(
         &data.file(&tagfrag_historian::SCHEMA),
         &name,
@@ -101,6 +105,9 @@ async fn serve(settings: &ServeArgs) -> Result<(), CliError> {
     create_and_print_first_user(&accounts, &settings.logging)?;
     let gateway = Gateway::new(project, access, historian, wads, saves);
     let gateway = Arc::new(gateway.map_err(CliError::StateNotRestored)?);
+    (gateway.recordings)
+        .start(recording_store, gateway.historian.clone())
+        .map_err(CliError::System)?;
     gateway
         .matches
         .start(match_store)
@@ -145,7 +152,13 @@ async fn serve(settings: &ServeArgs) -> Result<(), CliError> {
     )
     .await;
     tokio::join!(gateway.tags.release_all(), gateway.matches.stop());
-    protocols.stop().await;
+    let (_, flushed) = tokio::join!(
+        protocols.stop(),
+        tokio::time::timeout(FLUSH_LIMIT, gateway.recordings.flush())
+    );
+    if !matches!(flushed, Ok(Ok(()))) {
+        tracing::warn!("The ends of the latest recordings could not be stored.");
+    }
     if let Err(error) = gateway.access.save_tickets() {
         tracing::warn!("{error}");
     }

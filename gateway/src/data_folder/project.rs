@@ -9,18 +9,14 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tagfrag_games::matches;
-
 use super::archive::{is_backup, list_files};
 use super::error::{DataFolderError, Result};
-use super::layout::{DATABASES, LOCK_FILE, SUBFOLDERS};
+use super::layout::{PATH_FILE, is_data_folder_entry};
 use super::{DataFolder, swap};
 
 /// The project's folder inside a backup. A restore uses the same name in the data folder by
 /// default.
 pub(super) const FOLDER: &str = "project";
-/// The file that holds the path of the project's folder.
-const PATH_FILE: &str = "project-path";
 
 impl DataFolder {
     /// Records where the project is, so that a backup finds it.
@@ -78,17 +74,6 @@ pub(super) fn members(folder: &Path, data: &Path) -> Result<Vec<(String, PathBuf
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
     matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
-}
-
-/// Whether the gateway itself creates a file or folder with this name in a data folder.
-fn is_data_folder_entry(name: &str) -> bool {
-    // A database's companion files have the same stem and another extension.
-    let stem = Path::new(name).file_stem();
-    // The running matches are in no backup, because they would be long over at a restore.
-    (DATABASES.iter().chain([&&matches::SCHEMA])).any(|it| Path::new(it.file).file_stem() == stem)
-        || SUBFOLDERS.contains(&name)
-        || ["cache", LOCK_FILE, PATH_FILE].contains(&name)
-        || ["history.id", "history.spare"].contains(&name)
 }
 
 /// Copies the project from `unpacked` to `folder`. An existing file that differs is first moved to

@@ -14,6 +14,7 @@ use tagfrag_base::shutdown::Shutdown;
 use tagfrag_core::TagService;
 use tagfrag_drivers::{modbus, mqtt};
 use tagfrag_games::feed::{Feed, FeedSources};
+use tagfrag_games::recordings::Recordings;
 use tagfrag_games::relay::Relay;
 use tagfrag_games::saves::Saves;
 use tagfrag_games::wads::Wads;
@@ -23,6 +24,7 @@ use tokio::sync::watch;
 
 pub(crate) use self::reload::Website;
 use crate::matches::Matches;
+use crate::watching::Watching;
 
 /// A gateway, apart from the ways of reaching it.
 pub struct Gateway {
@@ -40,6 +42,10 @@ pub struct Gateway {
     pub relay: Arc<Relay>,
     /// The hosted matches.
     pub matches: Arc<Matches>,
+    /// The logs of the games, live and stored.
+    pub recordings: Arc<Recordings>,
+    /// The watchers of those games.
+    pub(crate) watching: Watching,
     /// The events of the games.
     pub feed: Arc<Feed>,
     /// Lets games save before the gateway stops.
@@ -72,13 +78,17 @@ impl Gateway {
         });
         let tags = Arc::new(TagService::restore(access.clone(), historian.clone())?);
         let wads = Arc::new(wads);
+        let recordings = Arc::new(Recordings::default());
         let gateway = Self {
             matches: Arc::new(Matches::new(
                 tags.clone(),
                 access.clone(),
                 wads.clone(),
                 feed.clone(),
+                recordings.clone(),
             )),
+            watching: Watching::new(recordings.clone(), access.clone()),
+            recordings,
             tags,
             relay: Arc::new(relay),
             feed,

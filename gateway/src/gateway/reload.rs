@@ -34,6 +34,7 @@ impl Gateway {
             presets,
             embed,
             arenas,
+            recordings,
             views,
             view_faults,
             sparkplug,
@@ -57,6 +58,7 @@ impl Gateway {
                 self.modbus_map.send_replace(Arc::new(modbus_server)),
             ));
         });
+        self.recordings.set_settings(recordings);
         self.matches.set_standing_arenas(arenas);
     }
 

@@ -43,8 +43,8 @@ struct HostedMatch {
     players: Vec<MatchPlayer>,
     /// How many players wait for a seat.
     queued: usize,
-    /// How many pages follow the scores without a seat, which are those in the queue.
-    watchers: usize,
+    /// How many are watching the match or one of its players.
+    watchers: u32,
     /// Why the last match of a standing arena stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
@@ -79,6 +79,7 @@ pub(super) async fn list(
     let describe = |ArenaListing {
                         status,
                         tics,
+                        watchers,
                         is_standing,
                         error,
                     }| HostedMatch {
@@ -102,7 +103,7 @@ pub(super) async fn list(
         seats_taken: status.players.len(),
         players: status.players.iter().filter_map(player).collect(),
         queued: status.queue.len(),
-        watchers: status.queue.iter().filter(|it| it.link.is_some()).count(),
+        watchers,
         error: error.filter(|_| may_see_errors),
     };
     let matches = gateway.matches.list().into_iter().map(describe).collect();

@@ -31,6 +31,7 @@ mod pages;
 mod parameters;
 mod problem;
 mod range;
+mod recordings;
 mod relay;
 mod request_metrics;
 mod routes;

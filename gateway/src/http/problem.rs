@@ -76,6 +76,8 @@ fn status(code: ErrorCode) -> StatusCode {
         | ErrorCode::SeatGivenUp
         | ErrorCode::Superseded
         | ErrorCode::DataMismatch
+        | ErrorCode::BadLog
+        | ErrorCode::WadMissing
         | ErrorCode::SaveChanged => StatusCode::CONFLICT,
         ErrorCode::BadRange => StatusCode::RANGE_NOT_SATISFIABLE,
         ErrorCode::SaveDamaged => StatusCode::INTERNAL_SERVER_ERROR,
@@ -92,6 +94,7 @@ fn status(code: ErrorCode) -> StatusCode {
         | ErrorCode::Stopping
         | ErrorCode::Stalled
         | ErrorCode::HistorianUnavailable
+        | ErrorCode::RecordingsUnavailable
         | ErrorCode::AccountsUnavailable => StatusCode::SERVICE_UNAVAILABLE,
     }
 }

@@ -17,7 +17,7 @@ use super::parameters::{Parameter, ParameterKind};
 use super::problem::HttpError;
 use super::{
     AppState, alarms, bots, embed, feed, games, health, login, maps, matches, metrics, openapi,
-    origin, pages, relay, saves, socket, status, tags, tickets, tokens, users, wads,
+    origin, pages, recordings, relay, saves, socket, status, tags, tickets, tokens, users, wads,
 };
 
 const BYTES: &str = "application/octet-stream";
@@ -42,6 +42,7 @@ pub(super) fn all() -> impl Iterator<Item = Operation> {
         game_data(),
         saves(),
         feed_and_arenas(),
+        recordings(),
         administration(),
         pages(),
     ];
@@ -250,6 +251,38 @@ fn feed_and_arenas() -> Vec<Operation> {
         route("GET /system/doom-relay/{*arena}", relay::upgrade)
             .about("openRelay", "Open an arena's relay WebSocket")
             .path_parameter(ARENA)
+            .query(&[SEAT_TICKET])
+            .response_empty(101),
+    ]
+}
+
+fn recordings() -> Vec<Operation> {
+    vec![
+        route("GET /api/v1/recordings", recordings::list::list)
+            .about("listRecordings", "List the recordings, newest first")
+            .query(recordings::list::PARAMETERS)
+            .response_json::<recordings::list::RecordingList>(200)
+            .in_background(),
+        route("GET /api/v1/recordings/{id}", recordings::download)
+            .about("downloadRecording", "Download a recording")
+            .path_parameter(recordings::ID)
+            .response_file(200, BYTES)
+            .in_background(),
+        route("DELETE /api/v1/recordings/{id}", recordings::delete)
+            .about("deleteRecording", "Delete a recording")
+            .path_parameter(recordings::ID)
+            .response_empty(204),
+        route("GET /api/v1/recordings/{id}/timeline", recordings::timeline)
+            .about("readTimeline", "Get a recording's players, clock and marks")
+            .path_parameter(recordings::ID)
+            .response_json::<recordings::RecordingTimeline>(200)
+            .in_background(),
+        route("GET /system/doom-watch/{id}", relay::upgrade_watch)
+            .about(
+                "openWatch",
+                "Open the WebSocket that brings a watcher the log",
+            )
+            .path_parameter(recordings::ID)
             .query(&[SEAT_TICKET])
             .response_empty(101),
     ]

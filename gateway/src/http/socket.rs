@@ -1,6 +1,7 @@
 //! Carries a page's session over a WebSocket.
 
 use std::error::Error;
+use std::net::IpAddr;
 use std::time::Duration;
 
 use axum::Extension;
@@ -53,7 +54,7 @@ pub(super) async fn upgrade(
         .max_frame_size(MAX_FRAME_BYTES)
         .max_message_size(MAX_FRAME_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {
-        run_session(socket, &app, caller, slot.clone()).await;
+        run_session(socket, &app, caller, source.address, slot.clone()).await;
         drop((slot, task));
     }))
 }
@@ -65,8 +66,15 @@ pub(super) fn not_an_upgrade(error: WebSocketUpgradeRejection) -> ApiError {
     ))
 }
 
-async fn run_session(socket: WebSocket, app: &AppState, caller: Caller, slot: PageSlot) {
+async fn run_session(
+    socket: WebSocket,
+    app: &AppState,
+    caller: Caller,
+    address: IpAddr,
+    slot: PageSlot,
+) {
     let mut session = PageSession::new(app.gateway.clone(), caller);
+    session.address = address;
     session.set_hello_check(move |caller| slot.assign(caller));
     let (mailbox, alarms) = (session.mailbox(), session.alarm_frames());
     let (mut sender, mut receiver) = socket.split();

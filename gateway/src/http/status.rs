@@ -26,6 +26,19 @@ pub(super) struct Status {
     /// The UDP address for the hosted matches' datagrams, unless they are off.
     datagram_address: Option<String>,
     wads_folder: String,
+    /// How many components watch, or wait for a game to watch.
+    watchers: usize,
+    recordings: RecordingStatus,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RecordingStatus {
+    /// How many games have their log in memory.
+    open: usize,
+    /// The size of the stored recordings.
+    bytes: u64,
+    /// Why recordings are not being stored, if they are not.
+    error: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -82,7 +95,14 @@ pub(super) async fn read(
             in_lobby,
         }
     });
+    let recordings = gateway.recordings.health();
     Ok(Json(Status {
+        watchers: gateway.watching.count(),
+        recordings: RecordingStatus {
+            open: recordings.open_logs,
+            bytes: recordings.stored_bytes,
+            error: recordings.fault,
+        },
         players: players.collect(),
         arenas: gateway.relay.status(),
         seats: gateway

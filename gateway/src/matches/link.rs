@@ -9,6 +9,8 @@ use tagfrag_base::secret;
 use tagfrag_datagrams::DatagramListener;
 use tagfrag_engine::hosted::{SeatMessage, SeatTransport};
 use tagfrag_games::matches::{Hold, LinkId, MatchStatus, MemberUpdate, SeatRequest};
+use tagfrag_games::recordings::Audience;
+use tagfrag_protocol::Sharing;
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 
@@ -167,6 +169,20 @@ impl SeatLink {
 
     pub fn set_hold(&self, hold: Option<Hold>) {
         self.handle.send(MatchInput::Hold(self.id, hold));
+    }
+
+    pub fn set_sharing(&self, sharing: Sharing) {
+        self.handle.send(MatchInput::Sharing(self.id, sharing));
+    }
+
+    /// Who watches the match.
+    pub fn audience(&self) -> Arc<Audience> {
+        self.handle.audience.clone()
+    }
+
+    /// Passes the seat to the watcher who has waited longest for it. `on_done` gets that watcher's name.
+    pub fn pass_controls(&self, on_done: impl FnOnce(Option<String>) + Send + 'static) {
+        (self.handle).send(MatchInput::PassControls(self.id, Box::new(on_done)));
     }
 
     /// A function that sets how often the player's position is reported.

@@ -12,7 +12,9 @@ use tagfrag_games::matches::{
     ArenaSettings, Hold, LinkId, Match, MatchError, MatchSetup, MatchStatus, MemberUpdate,
     SeatRequest, StoredMatch,
 };
+use tagfrag_games::recordings::MatchRecorder;
 use tagfrag_headless::HeadlessModule;
+use tagfrag_protocol::Sharing;
 use tokio::sync::{mpsc as channel, watch};
 
 use super::clock::MatchClock;
@@ -37,6 +39,9 @@ pub(super) enum MatchInput {
     Detach(LinkId),
     Leave(LinkId),
     Hold(LinkId, Option<Hold>),
+    Sharing(LinkId, Sharing),
+    /// Passes a seat to a watcher, and calls back with that watcher's name.
+    PassControls(LinkId, Box<dyn FnOnce(Option<String>) + Send>),
     StatsInterval(LinkId, u32),
     PositionInterval(LinkId, u32),
     /// A seat has a new socket.
@@ -85,6 +90,7 @@ pub(super) struct MatchThread {
     tics: Arc<AtomicU64>,
     records: mpsc::Sender<Record>,
     clock: Arc<MatchClock>,
+    recorder: MatchRecorder,
     is_standing: bool,
     links: HashMap<LinkId, Link>,
     is_held_by_rules: bool,
@@ -108,6 +114,7 @@ impl MatchThread {
         tics: Arc<AtomicU64>,
         records: mpsc::Sender<Record>,
         clock: Arc<MatchClock>,
+        recorder: MatchRecorder,
         is_standing: bool,
     ) -> Self {
         Self {
@@ -116,6 +123,7 @@ impl MatchThread {
             tics,
             records,
             clock,
+            recorder,
             is_standing,
             links: HashMap::new(),
             is_held_by_rules: false,
@@ -141,7 +149,11 @@ impl MatchThread {
             };
             tracing::info!(arena = setup.arena.as_str(), "A hosted match {verb}.");
             let mut running = match stored {
-                Some(stored) => Match::restore(setup, stored)?,
+                Some(stored) => {
+                    let restored = Match::restore(setup, stored)?;
+                    self.recorder.resume(&restored.level_view());
+                    restored
+                }
                 None => Match::new(setup)?,
             };
             let ending = self.play(&mut running);
@@ -164,6 +176,7 @@ impl MatchThread {
         if let Some(error) = failure {
             tracing::warn!(arena = status.arena.as_str(), "{error}");
         }
+        self.recorder.end();
         let _ = self.records.send(Record::Ended(status.id.clone()));
         on_end(failure);
         let waiting = self.inbox.try_iter().filter_map(|input| match input {
@@ -194,6 +207,7 @@ impl MatchThread {
             }
             running.tic()?;
             self.publish(running);
+            self.recorder.record(&running.level_view());
             if tic.is_multiple_of(STORE_INTERVAL_TICS) || running.has_urgent_change() {
                 self.store(running);
             }
@@ -239,6 +253,10 @@ impl MatchThread {
             }
             MatchInput::Leave(link) => running.leave(link),
             MatchInput::Hold(link, hold) => running.set_hold(link, hold),
+            MatchInput::Sharing(link, sharing) => running.set_sharing(link, sharing),
+            MatchInput::PassControls(link, on_done) => {
+                on_done(running.pass_controls(link, self.recorder.audience()));
+            }
             MatchInput::StatsInterval(link, ms) => running.set_stats_interval(link, ms),
             MatchInput::PositionInterval(link, ms) => running.set_position_interval(link, ms),
             MatchInput::Connect(link, outlets) => {

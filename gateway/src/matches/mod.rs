@@ -30,6 +30,7 @@ use tagfrag_games::feed::Feed;
 use tagfrag_games::matches::{
     ArenaSettings, LinkId, MAX_MATCHES, MatchPhase, MatchStatus, MatchStore, StoredMatch,
 };
+use tagfrag_games::recordings::{Audience, MatchRecorder, Recordings};
 use tagfrag_games::wads::Wads;
 use tagfrag_project::StandingArena;
 use tokio::runtime::Handle;
@@ -52,6 +53,7 @@ pub struct Matches {
     access: Arc<Access>,
     wads: Arc<Wads>,
     feed: Arc<Feed>,
+    recordings: Arc<Recordings>,
     /// The compiled engines and the game data, which the relay's bots share.
     pub(crate) assets: Arc<AssetCache>,
     /// Empty if the gateway has no port for datagrams.
@@ -90,6 +92,7 @@ pub(crate) struct MatchHandle {
     inputs: mpsc::Sender<MatchInput>,
     status: watch::Receiver<Arc<MatchStatus>>,
     tics: Arc<AtomicU64>,
+    audience: Arc<Audience>,
 }
 
 impl MatchHandle {
@@ -107,13 +110,14 @@ impl MatchHandle {
 pub(crate) struct ArenaListing {
     pub status: Arc<MatchStatus>,
     pub tics: u64,
+    pub watchers: u32,
     pub is_standing: bool,
     /// Why the last match of a standing arena failed.
     pub error: Option<String>,
 }
 
 /// Makes this thread give way to those that serve tags and alarms.
-fn lower_priority() {
+pub(crate) fn lower_priority() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(5);
 }
@@ -125,12 +129,14 @@ impl Matches {
         access: Arc<Access>,
         wads: Arc<Wads>,
         feed: Arc<Feed>,
+        recordings: Arc<Recordings>,
     ) -> Self {
         Self {
             tags,
             access,
             wads,
             feed,
+            recordings,
             assets: Arc::default(),
             datagrams: OnceLock::new(),
             registry: Mutex::default(),
@@ -259,6 +265,7 @@ impl Matches {
             inputs,
             status,
             tics: Arc::default(),
+            audience: Arc::default(),
         };
         let thread = MatchThread::new(
             inbox,
@@ -266,6 +273,7 @@ impl Matches {
             handle.tics.clone(),
             records.clone(),
             clock.clone(),
+            MatchRecorder::new(self.recordings.clone(), handle.audience.clone()),
             is_standing,
         );
 
@@ -329,6 +337,7 @@ impl Matches {
         let running = registry.running.values().map(|it| ArenaListing {
             status: it.handle.status(),
             tics: it.handle.tics.load(Ordering::Relaxed),
+            watchers: it.handle.audience.watchers(),
             is_standing: it.is_standing,
             error: None,
         });
@@ -344,6 +353,7 @@ impl Matches {
                 MatchPhase::Closed,
             )),
             tics: 0,
+            watchers: 0,
             is_standing: true,
             error: registry
                 .failures

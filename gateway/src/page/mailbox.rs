@@ -32,11 +32,15 @@ struct MailboxState {
 }
 
 impl Mailbox {
-    /// Queues a reply. A `Saves`, `Lobby` or `Track` reply replaces an unsent reply of the same
-    /// kind and id.
+    /// Queues a reply. A reply that gives a whole state, such as `Saves` or `Lobby`, replaces an unsent
+    /// reply of the same kind and id.
     pub(super) fn push(&self, reply: Reply) {
         let mut state = self.state.lock();
-        if let Reply::Saves { .. } | Reply::Lobby { .. } | Reply::TrackPosition { .. } = &reply {
+        if let Reply::Saves { .. }
+        | Reply::Lobby { .. }
+        | Reply::TrackPosition { .. }
+        | Reply::Audience { .. } = &reply
+        {
             let same =
                 |old: &Reply| old.id() == reply.id() && discriminant(old) == discriminant(&reply);
             if let Some(position) = state.replies.iter().rposition(same) {
@@ -95,6 +99,9 @@ fn estimated_bytes(reply: &Reply) -> usize {
         Reply::PlayRules {
             reasons, warnings, ..
         } => reasons.iter().chain(warnings).map(String::len).sum(),
+        Reply::Watching { view, .. } => view.as_ref().map_or(0, |view| {
+            ITEM_BYTES * (view.roster.len() + 4 * view.game.files.len())
+        }),
         Reply::Refused { message, .. } => message.len(),
         _ => 0,
     };

@@ -23,6 +23,8 @@ pub(super) struct MatchUpdates {
     link: LinkId,
     /// `None` for a player without telemetry.
     player: Option<(FolderLease, Arc<Reporter>)>,
+    /// Is told which seat the player has.
+    seat: watch::Sender<Option<u8>>,
     has_sent_settings: bool,
     has_started: bool,
     view: Option<MatchView>,
@@ -50,6 +52,7 @@ impl MatchUpdates {
         mailbox: Arc<Mailbox>,
         (id, link): (Id, LinkId),
         player: Option<(FolderLease, Arc<Reporter>)>,
+        seat: watch::Sender<Option<u8>>,
     ) -> Self {
         Self {
             gateway,
@@ -58,6 +61,7 @@ impl MatchUpdates {
             id,
             link,
             player,
+            seat,
             has_sent_settings: false,
             has_started: false,
             view: None,
@@ -181,6 +185,12 @@ impl MatchUpdates {
 
     fn send_view(&mut self, status: &MatchStatus) {
         let is_own = |player: &PlayerStatus| player.link == Some(self.link);
+        let seat = status
+            .players
+            .iter()
+            .find(|it| is_own(it))
+            .and_then(|it| it.seat);
+        (self.seat).send_if_modified(|old| std::mem::replace(old, seat) != seat);
         let place_in_queue = status
             .queue
             .iter()

@@ -2,6 +2,7 @@
 //! The WebSocket that carries them is in `http::socket`.
 
 mod alarms;
+mod audience;
 mod backlog;
 mod events;
 mod load_plan;
@@ -10,14 +11,19 @@ mod match_updates;
 mod ordered_replies;
 mod play;
 mod player;
+mod record;
 mod saves;
 mod seat;
 mod shutdown;
 mod sign_ins;
 mod subscribe;
+mod upload;
+mod watch;
+mod watcher;
 mod write;
 
 use std::collections::HashMap;
+use std::net::{IpAddr, Ipv4Addr};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -48,6 +54,8 @@ type HelloCheck = Box<dyn Fn(&Caller) -> Result<(), ApiError> + Send + Sync>;
 pub struct PageSession {
     gateway: Arc<Gateway>,
     caller: Caller,
+    /// Tells anonymous callers apart, for their shares of what is limited.
+    pub(crate) address: IpAddr,
     hello_check: Option<HelloCheck>,
     writer: Writer,
     has_said_hello: bool,
@@ -58,6 +66,10 @@ pub struct PageSession {
     alarms: alarms::AlarmSubscriptions,
     ordered_replies: ordered_replies::OrderedReplies,
     players: HashMap<Id, FolderLease>,
+    /// The secret and the folder's name of each of those players.
+    folder_names: HashMap<Id, (String, String)>,
+    logs: HashMap<Id, record::OpenLog>,
+    watches: HashMap<Id, watch::OpenWatch>,
     /// The feed reporter of each player that the page has joined.
     reporters: HashMap<Id, Arc<Reporter>>,
     event_limiter: RateLimiter,
@@ -84,6 +96,7 @@ impl PageSession {
             writer: gateway.tags.writer(),
             gateway,
             caller,
+            address: Ipv4Addr::LOCALHOST.into(),
             hello_check: None,
             has_said_hello: false,
             evicted: false,
@@ -93,6 +106,9 @@ impl PageSession {
             alarms: alarms::AlarmSubscriptions::default(),
             ordered_replies: ordered_replies::OrderedReplies::default(),
             players: HashMap::new(),
+            folder_names: HashMap::new(),
+            logs: HashMap::new(),
+            watches: HashMap::new(),
             reporters: HashMap::new(),
             event_limiter: RateLimiter::new(events::RATE, Instant::now()),
             arena_seats: HashMap::new(),
@@ -221,11 +237,16 @@ impl PageSession {
             Request::SignIns { id } => self.watch_sign_ins(id),
             Request::Seat { id, claim } => self.claim_seat(id, &claim).await,
             Request::Play { id, claim } => self.play(id, &claim),
-            Request::Record { .. }
-            | Request::Append { .. }
-            | Request::PassControls { .. }
-            | Request::Watch { .. }
-            | Request::Ghost { .. } => {
+            Request::Record { id, claim } => self.record(id, *claim),
+            Request::Append {
+                id,
+                offset,
+                bytes,
+                last,
+            } => self.append(id, offset, bytes, last),
+            Request::PassControls { id } => self.pass_controls(id),
+            Request::Watch { id, claim } => self.watch(id, &claim),
+            Request::Ghost { .. } => {
                 Err(ErrorCode::BadRequest.because("This gateway keeps no recordings."))
             }
             Request::Close { id } => {
@@ -270,6 +291,8 @@ impl PageSession {
             || self.players.contains_key(&id)
             || self.arena_seats.contains_key(&id)
             || self.hosted_seats.contains_key(&id)
+            || self.logs.contains_key(&id)
+            || self.watches.contains_key(&id)
             || self.tickets.contains_key(&id)
             || self.save_lists.contains_key(&id)
             || self.shutdown_delays.contains_key(&id)
@@ -303,6 +326,8 @@ impl PageSession {
         self.shutdown_delays.remove(&id);
         self.sign_in_watches.remove(&id);
         self.subscriptions.remove(&id);
+        self.watches.remove(&id);
+        self.folder_names.remove(&id);
         if let Some(seat) = self.players.remove(&id) {
             self.gateway.tags.leave_player(seat);
         }

@@ -3,25 +3,23 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use tagfrag_access::Action;
 use tagfrag_access::tickets::ArenaName;
+use tagfrag_access::{Action, Identity};
 use tagfrag_base::api_error::{ApiError, ErrorCode};
 use tagfrag_base::secret;
 use tagfrag_engine::{Rules, Warp};
 use tagfrag_games::matches::{ArenaSettings, Hold, SeatRequest};
 use tagfrag_games::parse_game;
-use tagfrag_games::players::Roster;
-use tagfrag_protocol::{Id, MatchOpening, PlayClaim, Reply, SeatHold};
+use tagfrag_protocol::{Id, MatchOpening, PlayClaim, Reply, SeatHold, Sharing};
 use tagfrag_tags::{Expression, Reference};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::PageSession;
+use super::audience::report_audience;
 use super::match_updates::MatchUpdates;
+use super::{Mailbox, PageSession};
 use crate::matches::SeatLink;
 
 const MAX_SEATS: usize = 16;
-/// The ticket for a seat's socket is made from the secret, so the secret must be too long to guess.
-const MIN_SECRET_BYTES: usize = 16;
 const MAX_REASON_CHARACTERS: usize = 200;
 /// Of a page's bindings that hold its pause, this many are looked at.
 const MAX_HOLDING_BINDINGS: usize = 16;
@@ -30,6 +28,30 @@ const MAX_HOLDING_BINDINGS: usize = 16;
 pub(super) struct HostedSeat {
     pub link: SeatLink,
     updates: AbortOnDropHandle<()>,
+    _audience: AbortOnDropHandle<()>,
+}
+
+impl HostedSeat {
+    pub fn pass_controls(&self, id: Id, mailbox: Arc<Mailbox>) {
+        self.link.pass_controls(move |player| {
+            let player = player.unwrap_or_default();
+            mailbox.push(Reply::Passed { id, player });
+        });
+    }
+}
+
+/// The ticket for the socket of one component's seat in an arena.
+pub(super) fn seat_ticket(identity: Identity, session: &str, arena: &ArenaName) -> String {
+    secret::hex_digest(&json!([identity, session, arena.key()]).to_string())
+}
+
+/// A player who publishes no tags is neither recorded nor watched.
+fn sharing(claim: &PlayClaim) -> Sharing {
+    let has_telemetry = claim.stats_interval_ms > 0;
+    Sharing {
+        record: has_telemetry && claim.sharing.record,
+        watchable: has_telemetry && claim.sharing.watchable,
+    }
 }
 
 fn arena_settings(opening: &MatchOpening) -> Result<ArenaSettings, ApiError> {
@@ -75,22 +97,19 @@ impl PageSession {
             self.open_hosted_seat(id, claim)?;
         }
         let hold = claim.hold.as_ref().map(|hold| self.confirm_hold(hold));
-        self.hosted_seats
-            .get(&id)
-            .inspect(|seat| seat.link.set_hold(hold));
+        if let Some(seat) = self.hosted_seats.get(&id) {
+            seat.link.set_hold(hold);
+            seat.link.set_sharing(sharing(claim));
+        }
         Ok(())
     }
 
     fn open_hosted_seat(&mut self, id: Id, claim: &PlayClaim) -> Result<(), ApiError> {
         self.check_can_open(id, self.hosted_seats.len(), MAX_SEATS, "seats")?;
-        if claim.session.len() < MIN_SECRET_BYTES {
-            return Err(ErrorCode::BadValue.because(format!(
-                "Give `session` at least {MIN_SECRET_BYTES} random characters."
-            )));
-        }
+        let participant = self.participant(&claim.session)?;
         let (gateway, identity) = (self.gateway.clone(), self.caller.identity());
         let arena: ArenaName = claim.arena.parse()?;
-        let ticket = secret::hex_digest(&json!([identity, claim.session, arena.key()]).to_string());
+        let ticket = seat_ticket(identity, &claim.session, &arena);
         let wads_denial = self.check(Action::UseWads).err();
         let handle = gateway
             .matches
@@ -108,13 +127,14 @@ impl PageSession {
                 link.position_interval_setter(),
             )?
         } else {
-            Roster::new(gateway.access.users()?).permitted_name(identity, &claim.player)
+            self.permitted_name(&claim.player)?
         };
         let who = SeatRequest {
             owner: secret::hex_digest(&json!([identity, claim.player]).to_string()),
             name,
             class: claim.class,
             is_bot: claim.bot,
+            participant: Some(participant.with_sharing(sharing(claim))),
             ..SeatRequest::default()
         };
         let updates = link.attach(who, claim.stats_interval_ms);
@@ -128,15 +148,26 @@ impl PageSession {
             peer: 0,
         });
         let player = self.players.get(&id).cloned().zip(reporter);
+        let (seat, seat_changes) = tokio::sync::watch::channel(None);
+        let reports = report_audience(link.audience(), seat_changes, id, self.mailbox());
+        let _audience = AbortOnDropHandle::new(gateway.watching.spawn(reports));
         let forwarder = MatchUpdates::new(
             gateway,
             self.caller.clone(),
             self.mailbox(),
             (id, link.id()),
             player,
+            seat,
         );
         let updates = AbortOnDropHandle::new(tokio::spawn(forwarder.run(link.status(), updates)));
-        self.hosted_seats.insert(id, HostedSeat { link, updates });
+        self.hosted_seats.insert(
+            id,
+            HostedSeat {
+                link,
+                updates,
+                _audience,
+            },
+        );
         Ok(())
     }
 

@@ -70,12 +70,15 @@ impl PageSession {
             )
         })?;
         self.players.insert(id, seat);
+        self.folder_names.insert(id, (secret.into(), name.clone()));
+        self.rename_logs(secret, &name);
         self.reporters.insert(id, reporter.into());
         Ok(name)
     }
 
     /// Tells the feed that a player is not coming back.
     pub(super) fn end_game(&mut self, id: Id) {
+        self.end_log(id);
         self.hosted_seats
             .remove(&id)
             .into_iter()
@@ -93,6 +96,7 @@ impl PageSession {
             return;
         };
         let ids = self.players.keys().chain(self.hosted_seats.keys());
+        let ids = ids.chain(self.logs.keys());
         for id in ids.copied().collect::<BTreeSet<_>>() {
             self.end_game(id);
             self.close(id);

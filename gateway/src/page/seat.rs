@@ -91,6 +91,9 @@ impl PageSession {
         for (_, seat) in self.hosted_seats.drain().filter(|_| self.evicted) {
             seat.link.leave();
         }
+        for id in Vec::from_iter(self.logs.keys().copied()) {
+            self.end_log(id);
+        }
         self.reporters.drain().for_each(|(_, each)| each.close());
         for (_, seat) in self.arena_seats.drain() {
             seat.claim.give_up();

@@ -4,7 +4,8 @@ use fastrand::Rng;
 use tagfrag_access::tickets::ArenaName;
 use tagfrag_engine::hosted::{LevelStart, MAX_SEATS, TicCommand};
 use tagfrag_engine::{EngineStop, Machine, Module, Warp};
-use tagfrag_protocol::MatchSettings;
+use tagfrag_protocol::{MatchSettings, Sharing};
+use tagfrag_recording::MarkKind;
 
 use super::level::Level;
 use super::member::{Hold, LinkId, SeatRequest};
@@ -66,13 +67,17 @@ pub struct Match<M> {
     pub(super) has_unstored_state: bool,
 }
 
+pub(super) fn map_name(is_episodic: bool, Warp { episode, map }: Warp) -> String {
+    if is_episodic {
+        format!("E{episode}M{map}")
+    } else {
+        format!("MAP{map:02}")
+    }
+}
+
 impl<M> MatchSetup<M> {
-    pub(super) fn map_name(&self, Warp { episode, map }: Warp) -> String {
-        if self.is_episodic {
-            format!("E{episode}M{map}")
-        } else {
-            format!("MAP{map:02}")
-        }
+    pub(super) fn map_name(&self, map: Warp) -> String {
+        map_name(self.is_episodic, map)
     }
 
     pub(super) fn error(&self, map: Warp, cause: EngineStop) -> MatchError {
@@ -114,7 +119,16 @@ impl<M: Module> Match<M> {
     /// If the engine cannot load that map.
     pub fn new(mut setup: MatchSetup<M>) -> Result<Self, MatchError> {
         let level = setup.begin_level(setup.level_start(0, Vec::new()))?;
-        Ok(Self::with_level(setup, level))
+        let mut new = Self::with_level(setup, level);
+        new.begin_recording();
+        Ok(new)
+    }
+
+    /// Gives a level that starts from its beginning a recording of its own.
+    pub(super) fn begin_recording(&mut self) {
+        self.progress.recording = format!("{:016x}", fastrand::u64(..));
+        let map = Some(self.setup.map_name(self.level.start.map));
+        self.level.mark(MarkKind::Level, 1, None, map);
     }
 
     pub(super) fn with_level(setup: MatchSetup<M>, level: Level) -> Self {
@@ -163,6 +177,15 @@ impl<M: Module> Match<M> {
                 member.step_away();
             }
             (member.hold, self.has_new_status) = (hold, true);
+        }
+    }
+
+    /// Notes what a page's player allows to be done with the game.
+    pub fn set_sharing(&mut self, link: LinkId, sharing: Sharing) {
+        let member = self.seating.linked(link);
+        if let Some(participant) = member.and_then(|it| it.who.participant.as_mut()) {
+            self.has_unstored_state |=
+                std::mem::replace(&mut participant.sharing, sharing) != sharing;
         }
     }
 

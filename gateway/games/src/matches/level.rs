@@ -2,6 +2,7 @@
 
 use tagfrag_engine::hosted::{Frame, FrameEncoder, LevelStart, count_frames};
 use tagfrag_engine::{EngineStop, Machine, MatchState, Module};
+use tagfrag_recording::{MarkKind, TimelineMark};
 
 /// Every so many frames carry a checksum. Hashing reads the whole level, and so costs several tics.
 const CHECKSUM_INTERVAL: u32 = 35;
@@ -20,6 +21,8 @@ pub(super) struct Level {
     pub tics: u32,
     pub state: MatchState,
     pub has_exited: bool,
+    /// What has happened since the level began, or was restored.
+    pub marks: Vec<TimelineMark>,
 }
 
 impl Level {
@@ -42,6 +45,7 @@ impl Level {
             tics: 0,
             state: referee.match_state()?,
             has_exited: false,
+            marks: Vec::new(),
         })
     }
 
@@ -71,6 +75,19 @@ impl Level {
         (self.frames, self.tics) = count_frames(&frames[..done]);
         self.state = referee.match_state()?;
         Ok(true)
+    }
+
+    /// Notes for the level's recording that something has just happened. A seat is numbered from 1, as the
+    /// engine does it.
+    pub fn mark(&mut self, kind: MarkKind, seat: u32, victim: Option<u32>, map: Option<String>) {
+        let index = |number: u32| number.saturating_sub(1) as u8;
+        self.marks.push(TimelineMark {
+            tic: self.frames,
+            kind,
+            seat: index(seat),
+            other_seat: victim.map(index),
+            map,
+        });
     }
 
     /// Appends a frame to the log, and runs it.

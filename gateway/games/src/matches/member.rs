@@ -8,6 +8,7 @@ use tagfrag_tags::TagPath;
 use super::command_queue::CommandQueue;
 use super::reports::Reporting;
 use super::streaming::Stream;
+use crate::recordings::Participant;
 
 /// A player who stops sending commands stands in the world for this long before being taken out of
 /// it. So neither a pause key nor a pulled cable dodges a rocket.
@@ -40,6 +41,9 @@ pub struct SeatRequest {
     pub class: u8,
     /// Whether the player is a program, which gives its seat up to a person.
     pub is_bot: bool,
+    /// The page's component, for the level's recording. `None` for a bot of the match's own.
+    #[serde(default)]
+    pub participant: Option<Participant>,
 }
 
 /// The fields that are not skipped are stored, so their names are fixed.

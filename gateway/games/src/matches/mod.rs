@@ -13,6 +13,7 @@ pub mod arena_tags;
 mod command_queue;
 mod hosted_match;
 mod level;
+mod level_view;
 mod member;
 mod reports;
 mod rotation;
@@ -23,8 +24,10 @@ mod status;
 mod store;
 mod stored;
 mod streaming;
+mod turns;
 
 pub use self::hosted_match::{BotFactory, Match, MatchError, MatchSetup, SeatBot};
+pub use self::level_view::LevelView;
 pub use self::member::{Hold, LinkId, SeatRequest};
 pub use self::reports::MemberUpdate;
 pub use self::seating::MAX_QUEUE;

@@ -5,6 +5,7 @@ use tagfrag_engine::{
     DeathCause, EngineEvent, EngineStop, LEVEL_STATS, Module, Stat, Stats, TICS_PER_SECOND,
 };
 use tagfrag_protocol::{GameEvent, Level, LevelStats};
+use tagfrag_recording::MarkKind;
 
 use super::stored::NumberedFrag;
 use super::{LinkId, Match};
@@ -125,6 +126,8 @@ impl<M: Module> Match<M> {
     }
 
     pub(super) fn report_level_completed(&mut self) -> Result<(), EngineStop> {
+        let map = Some(self.feed_level().map);
+        self.level.mark(MarkKind::Completed, 1, None, map);
         let entered = self.seating.members.iter().filter(|it| it.has_entered);
         for (link, seat) in entered
             .filter_map(|it| it.link.zip(it.seat))
@@ -154,6 +157,7 @@ impl<M: Module> Match<M> {
                     victim,
                     weapon,
                 } => {
+                    self.level.mark(MarkKind::Frag, killer, Some(victim), None);
                     let [killer, victim] =
                         [killer, victim].map(|number| Some(member(number)?.who.name.clone()));
                     if let Some((killer, victim)) = killer.zip(victim) {
@@ -174,6 +178,7 @@ impl<M: Module> Match<M> {
                     cause,
                     weapon,
                 } => {
+                    self.level.mark(MarkKind::Death, victim, None, None);
                     let cause = match cause {
                         DeathCause::World => tagfrag_protocol::DeathCause::World,
                         DeathCause::Monster => tagfrag_protocol::DeathCause::Monster,

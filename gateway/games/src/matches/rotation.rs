@@ -63,6 +63,7 @@ impl<M: Module> Match<M> {
         };
         (self.progress.earlier_tics, self.progress.rotation) = (self.tics(), rotation);
         self.level = self.setup.begin_level(next)?;
+        self.begin_recording();
         self.bots = Default::default();
         self.seating.start_level();
         Ok(())

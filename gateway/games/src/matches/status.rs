@@ -27,6 +27,8 @@ pub struct PlayerStatus {
     pub link: Option<LinkId>,
     /// The player's name.
     pub name: String,
+    /// The player's seat, from 0. `None` in the queue.
+    pub seat: Option<u8>,
     /// The score in this level.
     pub frags: i32,
     /// Whether the player is a program.
@@ -58,6 +60,8 @@ pub struct MatchStatus {
     pub phase: MatchPhase,
     /// The map's name, once it is loaded.
     pub map: String,
+    /// The id of the level's recording, which it has even if it is not kept. Empty until it is loaded.
+    pub recording: String,
     /// How many seats the game has.
     pub seats: usize,
     /// The time until the level ends, unless it ends in another way.
@@ -84,6 +88,7 @@ impl MatchStatus {
             data: None,
             phase,
             map: String::new(),
+            recording: String::new(),
             seats: settings.game.info().max_players.into(),
             seconds_left: settings.level_seconds(),
             settings,
@@ -120,6 +125,7 @@ impl<M: Module> Match<M> {
             list.push(PlayerStatus {
                 link: member.link,
                 name: member.who.name.clone(),
+                seat: member.seat,
                 frags: seat.map_or(member.earlier_frags, |seat| state.frags[seat]),
                 is_bot: member.who.is_bot,
                 is_away: seat.is_none_or(|seat| state.presence[seat] != Presence::Playing),
@@ -144,6 +150,7 @@ impl<M: Module> Match<M> {
                 None => MatchPhase::Playing,
             },
             map: setup.map_name(self.level.start.map),
+            recording: self.progress.recording.clone(),
             seats: state.seats,
             seconds_left: self
                 .intermission

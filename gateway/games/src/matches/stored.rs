@@ -38,6 +38,9 @@ pub(super) struct Progress {
     /// The number of the last frag.
     pub frags: u64,
     recent_frags: Vec<NumberedFrag>,
+    /// The id of the present level's recording.
+    #[serde(default)]
+    pub recording: String,
 }
 
 /// A match as it was stored, with its level's log. The field names are fixed.
@@ -106,7 +109,8 @@ impl<M: Module> Match<M> {
             start.unwrap_or_else(|| setup.level_start(stored.progress.rotation, Vec::new()));
         let mut level = setup.begin_level(start.clone())?;
         let frames = LevelStart::split(&stored.log).unwrap_or_default().1;
-        if level.replay(frames, &mut setup.referee) == Ok(true) {
+        let goes_on = level.replay(frames, &mut setup.referee) == Ok(true);
+        if goes_on {
             level.stored_bytes = if level.log == stored.log {
                 level.log.len()
             } else {
@@ -121,6 +125,9 @@ impl<M: Module> Match<M> {
         }
         let mut restored = Self::with_level(setup, level);
         (restored.seating, restored.progress) = (stored.seating, stored.progress);
+        if !goes_on || restored.progress.recording.is_empty() {
+            restored.begin_recording();
+        }
         restored.seating.reserve_after_restart();
         let presence = restored.level.state.presence;
         for member in &mut restored.seating.members {

@@ -1,10 +1,12 @@
 //! `/system/doom-relay/`: the list of arenas, and the WebSocket upgrade for a seat. A seat in a hosted
-//! match opens its socket in the same way, under `/system/doom-match/`.
+//! match opens its socket in the same way, under `/system/doom-match/`, and so does a watcher, under
+//! `/system/doom-watch/`.
 
 mod framed_socket;
 mod hosted;
 mod socket;
 mod wake_flag;
+mod watch;
 
 use axum::extract::ws::WebSocketUpgrade;
 use axum::extract::{FromRequestParts, Path, State};
@@ -52,6 +54,7 @@ pub(super) async fn status(
 
 /// A request to open a seat's socket.
 pub(super) struct SeatUpgrade {
+    /// The arena's name, or the id of a watcher's recording.
     arena: String,
     ticket: String,
     /// Whether the client is a browser, which cannot read why an upgrade has failed.
@@ -155,6 +158,20 @@ pub(super) async fn upgrade_hosted(
         matches
             .carry(async move { hosted::serve(socket, seat, source.address, &app).await })
             .await;
+    }))
+}
+
+/// As with a hosted seat, a ticket that does not work fails the upgrade, and the watcher tries again.
+pub(super) async fn upgrade_watch(
+    State(app): State<AppState>,
+    request: SeatUpgrade,
+) -> Result<Response, HttpError> {
+    let tickets = &app.gateway.watching.tickets;
+    let grant = tickets.connect(&request.arena, &request.ticket)?;
+    Ok(request.accept(app, async move |socket, app| {
+        let gateway = app.gateway.clone();
+        let task = async move { watch::serve(socket, grant, &app).await };
+        let _ = gateway.watching.spawn(task).await;
     }))
 }
 

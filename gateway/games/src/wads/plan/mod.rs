@@ -2,6 +2,7 @@
 
 mod availability;
 mod iwad;
+mod recorded;
 
 use std::sync::Arc;
 
@@ -46,28 +47,9 @@ impl Wads {
         if data_request.pwads.len() > MAX_ADD_ONS {
             return Err(ErrorCode::TooLarge.because(format!("Give at most {MAX_ADD_ONS} PWADs.")));
         }
-        let mut planner = Planner {
-            game: parse_game(&data_request.game)?,
-            bundled: &self.bundled,
-            listing: if denial.is_some() {
-                FolderListing(Vec::new())
-            } else {
-                self.list()
-            },
-            denial,
-            problems: Vec::new(),
-        };
+        let mut planner = self.planner(&data_request.game, denial)?;
         let mut plan = planner.plan(data_request).unwrap_or_default();
-        if let Some(iwad) = &plan.iwad {
-            let hashes = [iwad]
-                .into_iter()
-                .chain(&plan.add_ons)
-                .map(|file| &*file.sha256);
-            plan.save_set = SaveSet::of(planner.game, hashes).id().into();
-        }
-        let engine = format!("{}.wasm", planner.game.info().id);
-        let engine = self.assets.iter().find(|asset| asset.name == engine);
-        plan.engine = engine.map_or("", |module| module.sha256).into();
+        self.complete(&mut plan, planner.game);
         plan.problems = planner.problems;
         plan.available = planner
             .listing
@@ -76,6 +58,34 @@ impl Wads {
             .map(|entry| entry.name.clone())
             .collect();
         Ok(plan)
+    }
+
+    fn planner(&self, game: &str, denial: Option<ApiError>) -> Result<Planner<'_>, ApiError> {
+        Ok(Planner {
+            game: parse_game(game)?,
+            bundled: &self.bundled,
+            listing: if denial.is_some() {
+                FolderListing(Vec::new())
+            } else {
+                self.list()
+            },
+            denial,
+            problems: Vec::new(),
+        })
+    }
+
+    /// Adds what follows from a plan's files: the set of saves, and the engine.
+    fn complete(&self, plan: &mut LoadPlan, game: Game) {
+        if let Some(iwad) = &plan.iwad {
+            let hashes = [iwad]
+                .into_iter()
+                .chain(&plan.add_ons)
+                .map(|file| &*file.sha256);
+            plan.save_set = SaveSet::of(game, hashes).id().into();
+        }
+        let engine = format!("{}.wasm", game.info().id);
+        let engine = self.assets.iter().find(|asset| asset.name == engine);
+        plan.engine = engine.map_or("", |module| module.sha256).into();
     }
 }
 
