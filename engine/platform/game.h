@@ -90,7 +90,7 @@ boolean TF_ShowsOnlyTheLevel(void);
 boolean TF_IsAboutToLoad(void);
 boolean TF_IsAboutToStartAnew(void);
 
-// The ghost's pose, as games/ghost.h packs it. A sprite of 0 or less hides it.
+// The ghost's pose, as games/ghost.h packs it. Zeros hide it.
 extern int32_t tf_ghost_pose[3];
 
 // The colour of a ghost's pixel over what is behind it.

@@ -30,9 +30,12 @@ static tf_key_event_t inputs[MAX_INPUTS];
 static int input_count, next_input;
 static int last_change_tic;
 
+extern boolean timingdemo;
+
+// A timed demo is played to be compared with the native game, zone and all.
 boolean TF_IsLoggedSoloGame(void)
 {
-    return is_solo;
+    return is_solo && !timingdemo;
 }
 
 // Called before the first step, and again when a player takes a replay over.

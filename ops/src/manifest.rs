@@ -21,7 +21,11 @@ const GROUPS: [Member; 4] = [
         "{ controls: Controls }",
         "The controls. Assigning a part merges it.",
     ),
-    ("state", "State", "Whether the game runs, and is paused."),
+    (
+        "state",
+        "State",
+        "Whether the game runs or is paused, and what a watcher sees.",
+    ),
     ("output", "Output", "What the game reports."),
 ];
 const CONNECTION: [Member; 2] = [
@@ -122,6 +126,7 @@ fn game() -> Value {
         method("get", &[PATH], "unknown"),
         method("set", &[PATH, VALUE], "boolean"),
         method("handOver", &[USER], "Promise<boolean>"),
+        method("passControls", &[], "boolean"),
     ]);
     json!({
         "kind": "class",

@@ -61,6 +61,8 @@ export interface TagfragGame extends HTMLElement {
   set<Path extends keyof Writable>(path: Path, value: Writable[Path] | null): boolean;
   /** Passes the game in progress to a colleague. False if that failed; a `gameevent` says why. */
   handOver(user: string): Promise<boolean>;
+  /** Passes the controls to the watcher in `output.nextPlayer`. False if nobody has asked for them. */
+  passControls(): boolean;
 }
 
 /** A binding is configured only through attributes, and has no properties of its own. */

@@ -7,6 +7,7 @@
  *   get(path: string): unknown,
  *   set(path: string, value: unknown): boolean,
  *   handOver(user: string): Promise<boolean>,
+ *   passControls(): boolean,
  * }} Game
  * @typedef {Record<string, unknown>} Message
  */
@@ -83,8 +84,10 @@ export function serveParent(element, origins, presetOnly) {
       case "handOver":
         if (typeof user !== "string") return missingText("user");
         return (await game.handOver(user)) ? { value: true } : failure("refused", lastError);
+      case "passControls":
+        return game.passControls() ? { value: true } : failure("refused", "No watcher has asked for the controls.");
       default:
-        return failure("bad_request", "`tagfrag` must be ready, get, set, token or handOver.");
+        return failure("bad_request", "`tagfrag` must be ready, get, set, token, handOver or passControls.");
     }
   }
 

@@ -120,6 +120,15 @@ class TagfragGame extends HTMLElement {
   handOver(user) {
     return this.#game.handOver(String(user));
   }
+
+  /**
+   * Passes the controls to the watcher in `output.nextPlayer`, and watches.
+   *
+   * @returns {boolean} false if nobody has asked for them
+   */
+  passControls() {
+    return this.#game.passControls();
+  }
 }
 
 if (!customElements.get("tagfrag-game")) {

@@ -26,7 +26,7 @@ TF_EXPORT("tf_pose") const int32_t *TF_Pose(void)
     words[0] = leveltime - entry_time;
     words[1] = (body->x & 0xffff0000) | (uint32_t) body->y >> 16;
     words[2] = (body->z & 0xffff0000) | body->angle >> 16;
-    words[3] = body->sprite << 16 | (body->frame & FF_FRAMEMASK);
+    words[3] = body->sprite << 16 | body->frame | FF_FULLBRIGHT;
     return words;
 }
 
@@ -39,7 +39,7 @@ void I_AddGhostSprite(void)
                     .flags = TF_GHOST_FLAG};
     int sprite = tf_ghost_pose[2] >> 16, frame = tf_ghost_pose[2] & FF_FRAMEMASK;
 
-    if (sprite <= 0 || sprite >= numsprites || frame >= sprites[sprite].numframes
+    if (tf_ghost_pose[2] <= 0 || sprite >= numsprites || frame >= sprites[sprite].numframes
      || P_AproxDistance(ghost.x - viewx, ghost.y - viewy) < MIN_GHOST_DISTANCE)
     {
         return;

@@ -121,9 +121,9 @@ impl Props {
         Game::from_id(self.get(Config::Game).text()).unwrap_or(Game::Doom)
     }
 
-    /// Whether `config.multiplayer` is off.
+    /// Whether `config.multiplayer` is off, and nothing is being watched.
     pub fn is_single_player(&self) -> bool {
-        self.get(Config::Multiplayer).text() == "off"
+        self.get(Config::Multiplayer).text() == "off" && self.get(Config::Watch).text().is_empty()
     }
 
     /// Whether the game is saved automatically and resumed later. A netgame never is.

@@ -69,6 +69,10 @@ table! {
         FragLimit "fragLimit" PropKind::Int(0, 999), "0";
         TimeLimit "timeLimit" PropKind::Int(0, 120), "0";
         RelayUrl "relayUrl" PropKind::Text, "";
+        Watch "watch" PropKind::Text, "";
+        Watchable "watchable" PropKind::Bool, "true";
+        Record "record" PropKind::Bool, "true";
+        Ghost "ghost" PropKind::Text, "";
     }
 }
 
@@ -77,6 +81,10 @@ table! {
     State {
         Paused "paused" PropKind::Bool, "false";
         Running "running" PropKind::Bool, "false";
+        View "view" PropKind::Text, "";
+        Speed "speed" PropKind::Int(25, 1600), "100";
+        Seek "seek" PropKind::Int(-1, i32::MAX), "-1";
+        WantsControls "wantsControls" PropKind::Bool, "false";
     }
 }
 
@@ -101,6 +109,16 @@ table! {
         Iwad "iwad" PropKind::Text, "";
         WadError "wadError" PropKind::Text, "";
         AvailableWads "availableWads" TEXTS, "";
+        Recording "recording" PropKind::Text, "";
+        Watchers "watchers" PropKind::Int(0, i32::MAX), "0";
+        NextPlayer "nextPlayer" PropKind::Text, "";
+        Players "players" TEXTS, "";
+        Tic "tic" PropKind::Int(0, i32::MAX), "0";
+        Tics "tics" PropKind::Int(0, i32::MAX), "0";
+        Live "live" PropKind::Bool, "false";
+        Seeking "seeking" PropKind::Bool, "false";
+        Ghost "ghost" PropKind::Text, "";
+        GhostGapMs "ghostGapMs" PropKind::Int(i32::MIN, i32::MAX), "0";
     }
 }
 
@@ -202,7 +220,7 @@ impl Prop {
         matches!(
             self,
             Self::Config(
-                Game | Iwad | Pwads | Multiplayer | Arena | Players | Deathmatch | RelayUrl
+                Game | Iwad | Pwads | Multiplayer | Arena | Players | Deathmatch | RelayUrl | Watch
             )
         )
     }

@@ -44,6 +44,13 @@ pub struct Playback {
     pub frags: Vec<(u8, i32)>,
 }
 
+impl Playback {
+    /// Whether the picture is the last that the log will ever have.
+    pub fn is_at_end(&self) -> bool {
+        self.has_ended && self.tic == self.tics && !self.is_seeking
+    }
+}
+
 /// One watcher's copy of a log, and the engine's place in it.
 pub struct Viewer<M> {
     kind: LogKind,

@@ -228,7 +228,7 @@ impl<M: Module> RunningGame<M> {
         if let Some(follower) = &mut self.follower {
             return follower.stats(&mut self.machine);
         } else if let Some(viewer) = &self.viewer {
-            return self.viewer_stats(viewer.has_picture);
+            return self.viewer_stats(viewer.has_picture && !viewer.is_busy());
         }
         let mut stats = self.machine.stats()?;
         stats.0[Stat::Paused as usize] |= i32::from(self.paused);

@@ -29,8 +29,9 @@ mod values;
 
 pub use connection::{Connection, SocketCommand, WireRequest};
 pub use problem::Problem;
-pub use runner::{GameRunner, LoadGame, RelaySeat, RelayState, RunnerCommand, RunnerEvent};
+pub use runner::{GameRunner, LoadGame, RelaySeat, RelayState, Replay, RunnerCommand, RunnerEvent};
 pub use session::{
     BindingSpec, GameEventCode, GamePhase, GameSession, MatchScreen, RequestKey, SavesScreen,
-    Screen, SessionInput, SessionOutput, SessionTimer, TRANSIENT_SEAT_REFUSALS, UserAction,
+    Screen, SessionInput, SessionOutput, SessionTimer, SharingScreen, TRANSIENT_SEAT_REFUSALS,
+    UserAction,
 };

@@ -2,6 +2,7 @@
 //! to a worker and back.
 
 use serde::{Deserialize, Serialize};
+use tagfrag_engine::recording::{Playback, ViewerCommand};
 use tagfrag_engine::{EngineEvent, EngineStop, Input, InputMode, LaunchSettings, NetReport};
 use tagfrag_protocol::PlannedFile;
 
@@ -11,12 +12,13 @@ use crate::saves::{PackedSave, SaveReason};
 // The engine and the protocol do not depend on each other, so each has this constant.
 const _: () = assert!(tagfrag_engine::HOST_PEER == tagfrag_protocol::HOST_PEER);
 
-/// What a shell needs to open a seat's socket, on the relay or in a hosted match.
+/// What a shell needs to open a game's own socket: a seat's on the relay or in a hosted match, or a
+/// watcher's.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct RelaySeat {
     /// The address that the arena's name follows. It may be relative to the gateway's.
     pub relay_url: String,
-    /// The arena's name.
+    /// The arena's name, or for a watcher the recording's id.
     pub arena: String,
     /// Proves to the relay that the seat is this player's.
     pub ticket: String,
@@ -41,6 +43,17 @@ pub enum RelayState {
     Lost,
 }
 
+/// What is done with a log.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Replay {
+    /// It is shown at its end, as it grows.
+    Live,
+    /// It is shown from any tic.
+    Recording,
+    /// It is run to this length, and the player goes on from there.
+    TakeOver(u32),
+}
+
 /// Everything that a shell needs to load a game.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoadGame<B> {
@@ -60,6 +73,8 @@ pub struct LoadGame<B> {
     pub saves: Vec<(Option<u8>, B)>,
     /// `None` for a single player.
     pub seat: Option<RelaySeat>,
+    /// Present if the seat's socket brings a log, with whether that log's game starts from a save.
+    pub replay: Option<(Replay, bool)>,
 }
 
 impl<B> LoadGame<B> {
@@ -80,6 +95,12 @@ pub enum RunnerCommand {
     StatsIntervalMs(u32),
     /// How often to report the player's position. 0 is never.
     PositionIntervalMs(u32),
+    /// How often to report a single player's log. With 0, the runner keeps it.
+    LogIntervalMs(u32),
+    /// What a watcher asks for.
+    Viewer(ViewerCommand),
+    /// The ghost's poses from this tic of the level on.
+    Ghost(u32, Vec<i32>),
     /// Whether to make the hidden saves from which a game can be resumed.
     Autosave(bool),
     /// Makes a hidden save now. The answer is always [`RunnerEvent::Saved`].
@@ -104,6 +125,12 @@ pub enum RunnerEvent<B> {
     Engine(EngineEvent),
     /// The player's position, in the form of the page socket.
     Position(Vec<i32>),
+    /// The next part of a single player's log.
+    Log(Vec<u8>),
+    /// Where a watcher is.
+    Playback(Playback),
+    /// How many tics the player is behind the ghost, if there is one.
+    GhostGap(Option<i32>),
     /// The keys go to something else now, such as a menu.
     InputMode(InputMode),
     /// A line that the engine printed.

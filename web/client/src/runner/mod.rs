@@ -3,6 +3,7 @@
 mod autosave;
 mod messages;
 mod pacing;
+mod sharing;
 
 use std::collections::VecDeque;
 
@@ -12,7 +13,7 @@ use tagfrag_engine::{
 };
 
 use self::autosave::Autosave;
-pub use self::messages::{LoadGame, RelaySeat, RelayState, RunnerCommand, RunnerEvent};
+pub use self::messages::{LoadGame, RelaySeat, RelayState, Replay, RunnerCommand, RunnerEvent};
 use self::pacing::{ReportInterval, TicClock};
 use crate::saves::{PackedSave, SaveReason};
 
@@ -40,6 +41,7 @@ pub struct GameRunner<M, B> {
     reported_mode: InputMode,
     reported_net: NetReport,
     autosave: Autosave,
+    sharing: sharing::SharingState,
     /// Whether a tic has run since the last look for saves.
     may_have_saves: bool,
     events: VecDeque<RunnerEvent<B>>,
@@ -67,6 +69,7 @@ impl<M: Module, B> GameRunner<M, B> {
             reported_mode: InputMode::default(),
             reported_net: NetReport::default(),
             autosave: Autosave::default(),
+            sharing: Default::default(),
             may_have_saves: false,
             events: VecDeque::new(),
             frames: Vec::new(),
@@ -80,6 +83,9 @@ impl<M: Module, B> GameRunner<M, B> {
             game.apply(input);
         }
         (self.game, self.peer) = (Some(game), peer);
+        for command in std::mem::take(&mut self.sharing.early_commands) {
+            self.handle_command(0.0, command);
+        }
     }
 
     /// The game, while it runs.
@@ -87,9 +93,10 @@ impl<M: Module, B> GameRunner<M, B> {
         self.game.as_mut()
     }
 
-    /// Whether some peer of the netgame has been silent for a while.
+    /// Whether the game's socket should have brought something: a netgame's has a silent peer, and a
+    /// watcher's is never silent for long.
     pub fn is_waiting_for_a_peer(&self) -> bool {
-        !self.reported_net.silent.is_empty()
+        self.peer.is_none() || !self.reported_net.silent.is_empty()
     }
 
     /// When the next tic is due, or `None` while there is no game or the game is paused. A change
@@ -120,6 +127,20 @@ impl<M: Module, B> GameRunner<M, B> {
                 // A paused game has no tic in which to answer.
                 self.report_position(now_ms);
             }
+            (RunnerCommand::LogIntervalMs(ms), _) => {
+                self.sharing.log_reports.interval_ms = ms.into();
+                self.report_log(now_ms, true);
+            }
+            (RunnerCommand::Viewer(command), Some(game)) => {
+                self.is_tic_urgent = true;
+                if let Some(viewer) = game.viewer() {
+                    viewer.apply(command);
+                }
+            }
+            (RunnerCommand::Ghost(from, poses), Some(game)) => game.ghost().set_poses(from, &poses),
+            (command @ (RunnerCommand::Viewer(_) | RunnerCommand::Ghost(..)), None) => {
+                self.sharing.early_commands.push(command);
+            }
             (RunnerCommand::Ping, _) => self.events.push_back(RunnerEvent::Pong),
             (RunnerCommand::Autosave(is_enabled), _) => self.autosave.is_enabled = is_enabled,
             (RunnerCommand::Save(reason), _) => {
@@ -140,7 +161,10 @@ impl<M: Module, B> GameRunner<M, B> {
     pub fn handle_frame(&mut self, now_ms: f64, frame: &[u8]) {
         let Some(game) = &mut self.game else { return };
         game.set_time(now_ms);
-        if game.is_hosted() {
+        if let Some(viewer) = game.viewer() {
+            viewer.receive(frame);
+            self.is_tic_urgent |= viewer.is_busy();
+        } else if game.is_hosted() {
             game.receive_from_gateway(frame, false);
         } else if let Some((sender, packet)) = frame.split_first_chunk() {
             game.receive(u32::from_le_bytes(*sender), packet);
@@ -182,6 +206,7 @@ impl<M: Module, B> GameRunner<M, B> {
             .tic()
             .map(|output| present(game.machine().module(), output));
         self.clock.next_tic_ms += game.take_clock_delay_ms();
+        self.is_tic_urgent = game.viewer().is_some_and(|viewer| viewer.is_busy());
         self.frames.extend(game.message_for_gateway(false));
         self.datagram = game.message_for_gateway(true);
         // Also after a failure, because an engine that quits still has its last packets to send.
@@ -211,6 +236,7 @@ impl<M: Module, B> GameRunner<M, B> {
     }
 
     fn stop(&mut self, stop: EngineStop) {
+        self.report_log(0.0, true);
         self.game = None;
         self.events.push_back(stop.into());
     }
@@ -225,6 +251,8 @@ impl<M: Module, B> GameRunner<M, B> {
     }
 
     fn report_tic(&mut self, now_ms: f64, mut is_urgent: bool) -> Result<(), EngineStop> {
+        self.report_log(now_ms, is_urgent);
+        is_urgent |= self.report_sharing(is_urgent || self.stats_reports.is_due(now_ms));
         let Some(game) = &mut self.game else {
             return Ok(());
         };
@@ -254,9 +282,12 @@ impl<M: Module, B> GameRunner<M, B> {
             }
         }
         // Events wait for the first stats, because those tell the session that the game has started.
+        let mut has_marks = false;
         while self.reported_stats.is_some()
-            && let Some(event) = game.machine().next_event()?
+            && game.viewer().is_none()
+            && let Some(event) = game.next_event()?
         {
+            has_marks = true;
             self.events.push_back(RunnerEvent::Engine(event));
         }
         let mode = game.mode();
@@ -267,6 +298,9 @@ impl<M: Module, B> GameRunner<M, B> {
             self.autosave.count_tic();
         }
         self.may_have_saves = true;
+        if has_marks {
+            self.report_log(now_ms, true);
+        }
         if self.position_reports.is_due(now_ms) {
             self.report_position(now_ms);
         }

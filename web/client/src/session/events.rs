@@ -117,6 +117,10 @@ impl<B: SaveBytes> GameSession<B> {
     pub(super) fn on_engine_event(&mut self, event: EngineEvent) {
         if let Some(run) = &mut self.run {
             run.context.map = Some(event.map().into());
+            if let EngineEvent::LevelStarted { skill, .. } = event {
+                run.skill = skill as u8;
+                self.renew_ghost();
+            }
         }
         self.report_event(&to_game_event(event));
     }

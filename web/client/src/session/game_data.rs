@@ -2,7 +2,10 @@
 
 use tagfrag_engine::props::{Config, Output, Value};
 use tagfrag_engine::{Props, Warp};
-use tagfrag_protocol::{GameDataRequest, LoadPlan, Reply, Request, is_connection_error};
+use tagfrag_protocol::{
+    FileHash, GameDataRequest, LoadPlan, PlannedFile, RecordedGame, Reply, Request,
+    is_connection_error,
+};
 
 use super::GameSession;
 use super::io::{RequestKey, SessionOutput};
@@ -30,10 +33,31 @@ pub fn data_request(props: &Props) -> GameDataRequest {
     }
 }
 
+fn recorded_game<B>(load: &LoadGame<B>) -> RecordedGame {
+    let (settings, files) = (
+        &load.settings,
+        std::iter::once(&load.iwad).chain(&load.add_ons),
+    );
+    let hash = |file: &PlannedFile| FileHash {
+        name: file.name.clone(),
+        sha256: file.sha256.clone(),
+    };
+    RecordedGame {
+        game: settings.game.info().id.into(),
+        files: files.map(hash).collect(),
+        hosted: false,
+        skill: settings.skill,
+        warp: settings.warp.map(|warp| (warp.episode, warp.map)),
+        class: settings.player_class,
+        extra_args: settings.extra_arguments.clone(),
+        from_save: load.saves.iter().any(|(slot, _)| slot.is_none()),
+    }
+}
+
 impl<B: SaveBytes> GameSession<B> {
     /// Keeps the splash screen's outputs current: what would be played, and what is missing.
     pub(super) fn sync_preview(&mut self) {
-        if !self.is_ready || self.phase != GamePhase::Idle {
+        if !self.is_ready || self.phase != GamePhase::Idle || self.is_watching() {
             return self.close_preview();
         }
         let data_request = data_request(&self.props);
@@ -73,14 +97,27 @@ impl<B: SaveBytes> GameSession<B> {
             return self.fail_with_refusal(reply);
         };
         self.close(RequestKey::LoadPlan);
-        self.show_plan(&plan);
-        let Some(iwad) = plan.iwad.clone() else {
-            return self.fail(Problem::from_message(&plan.problems.join(" ")), false);
-        };
         let Some(run) = &mut self.run else { return };
         run.settings.warp = plan.warp.map(|(episode, map)| Warp { episode, map });
-        run.context.files = (&*plan).into();
-        run.load = Some(Box::new(LoadGame {
+        if self.prepare_load(&plan).is_some()
+            && let Some(run) = &mut self.run
+            && let Some(netgame) = run.settings.net
+        {
+            run.step = LoadStep::Seat;
+            self.state_match_settings(&plan, netgame);
+        }
+    }
+
+    /// Gives the run its files. If the plan has no IWAD, the game fails instead.
+    pub(super) fn prepare_load(&mut self, plan: &LoadPlan) -> Option<&mut LoadGame<B>> {
+        self.show_plan(plan);
+        let Some(iwad) = plan.iwad.clone() else {
+            self.fail(Problem::from_message(&plan.problems.join(" ")), false);
+            return None;
+        };
+        let run = self.run.as_mut()?;
+        (run.context.files, run.step) = (plan.into(), LoadStep::SaveChoice);
+        Some(run.load.insert(Box::new(LoadGame {
             settings: run.settings.clone(),
             base_url: self.base_url.clone(),
             engine_sha256: plan.engine.clone(),
@@ -89,12 +126,8 @@ impl<B: SaveBytes> GameSession<B> {
             add_ons: plan.add_ons.clone(),
             saves: Vec::new(),
             seat: None,
-        }));
-        run.step = LoadStep::SaveChoice;
-        if let Some(netgame) = run.settings.net {
-            run.step = LoadStep::Seat;
-            self.state_match_settings(&plan, netgame);
-        }
+            replay: None,
+        })))
     }
 
     /// Has the shell load the game, once there is a ticket if any file needs one.
@@ -118,6 +151,9 @@ impl<B: SaveBytes> GameSession<B> {
         let Some(run) = &mut self.run else { return };
         run.step = LoadStep::Done;
         if let Some(load) = run.load.take() {
+            if load.replay.is_none() {
+                run.game = recorded_game(&load);
+            }
             self.emit(SessionOutput::Load(load));
         }
     }

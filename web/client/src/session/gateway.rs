@@ -38,6 +38,7 @@ impl<B: SaveBytes> GameSession<B> {
         self.set_output(Output::Connection, OFFLINE);
         self.reconcile();
         self.release_ticket();
+        self.drop_uploads();
         for key in [
             RequestKey::Saves,
             RequestKey::SignIns,
@@ -61,6 +62,9 @@ impl<B: SaveBytes> GameSession<B> {
         self.open_play_rules();
         self.release_player();
         self.release_ticket();
+        self.drop_uploads();
+        self.reopen_watch();
+        self.renew_ghost();
         self.base_url = base_url;
         // What a run has been told about its files holds only on the connection that told it.
         if let GamePhase::Loading(_) | GamePhase::OfferingResume | GamePhase::Failed = self.phase {
@@ -80,8 +84,10 @@ impl<B: SaveBytes> GameSession<B> {
         }
         // It is opened again when the seat has been taken back.
         self.close(RequestKey::SeatShutdown);
-        use RequestKey::{Connection, PlayRules, Player, Seat, Ticket};
-        for key in [Connection, PlayRules, Player, Ticket, Seat] {
+        use RequestKey::{Connection, Ghost, PlayRules, Player, Seat, Ticket, Watch};
+        let mut keys = vec![Connection, PlayRules, Player, Ticket, Seat, Watch, Ghost];
+        keys.extend(self.uploads.iter().map(|upload| upload.key()));
+        for key in keys {
             self.emit(SessionOutput::Move(key));
         }
         self.subscribe_to_saves();

@@ -66,7 +66,7 @@ impl<B: SaveBytes> GameSession<B> {
                 time_limit_seconds: 60 * number(Config::TimeLimit),
             },
             hold: self.seat_hold(),
-            sharing: Default::default(),
+            sharing: self.sharing(),
         }
     }
 
@@ -108,7 +108,7 @@ impl<B: SaveBytes> GameSession<B> {
                 self.needs_reconcile = true;
                 return self.restart();
             }
-            Some(sent) if sent.hold != wanted.hold => {
+            Some(sent) if (&sent.hold, sent.sharing) != (&wanted.hold, wanted.sharing) => {
                 SessionOutput::Amend(RequestKey::Player, request())
             }
             Some(_) => return,
@@ -134,13 +134,17 @@ impl<B: SaveBytes> GameSession<B> {
                 earlier if earlier != seat.claim.ticket => self.restart(),
                 Some(_) => {}
             },
+            Reply::Audience { audience, .. } => self.set_audience(audience),
+            Reply::Passed { player, .. } => self.on_passed(&player),
             Reply::Match { view, .. } => self.on_match_view(*view),
             Reply::Refused { code, message, .. } if code != "evicted" => {
                 let is_outage = is_connection_error(&code) || code == "stopping";
                 self.player.is_joined = false;
+                let is_seated = seat.peer.is_some();
+                self.set_audience(Default::default());
                 if REASONS_TO_REJOIN.contains(&&*code) {
                     self.return_to_lobby(GameEventCode::Disconnected, &message);
-                } else if !is_outage || seat.peer.is_none() {
+                } else if !is_outage || !is_seated {
                     self.lose_seat(Problem::from_message(&message), is_outage);
                 }
                 // Nobody should have to go round the panels once an engineer has mended the arena.

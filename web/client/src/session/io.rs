@@ -39,6 +39,12 @@ pub enum RequestKey {
     SaveShutdown,
     /// Learns of sign-ins, and makes a sign-out wait for the last save.
     SignIns,
+    /// The log of the single player's game with this number.
+    Record(u32),
+    /// What is being watched.
+    Watch,
+    /// The ghost of the present level.
+    Ghost,
 }
 
 /// One of a session's timers. Setting a timer again replaces its earlier time.
@@ -48,6 +54,8 @@ pub enum SessionTimer {
     SeatRetry,
     /// Asks again for a seat in a standing arena whose match has failed.
     ArenaRetry,
+    /// Loads a watched game again, because its socket has given up.
+    WatchRetry,
     /// Tries again to upload saves.
     UploadRetry,
     /// Enables the button that deletes a saved game.
@@ -88,6 +96,8 @@ pub enum GameEventCode {
     GatewayStopping = 28,
     Evicted = 29,
     UserChanged = 30,
+    ControlsPassed = 31,
+    ControlsReceived = 32,
 }
 
 /// Something that the player did.
@@ -115,6 +125,8 @@ pub enum UserAction {
     ShowHandOverForm(bool),
     /// Asked to pass the game to a user. The number comes back in the session's answer.
     HandOver(u32, String),
+    /// Passed the controls to the watcher who has asked for them.
+    PassControls,
 }
 
 /// What a shell tells its session.

@@ -61,6 +61,9 @@ impl<B: SaveBytes> GameSession<B> {
         if !phase.has_runner() {
             self.end_run();
         }
+        if !phase.is_active() {
+            self.end_turns();
+        }
         if let Some(run) = &mut self.run {
             run.has_played |= phase.is_playing();
         }
@@ -81,6 +84,7 @@ impl<B: SaveBytes> GameSession<B> {
         self.start_runner();
         self.enter(GamePhase::Loading(0));
         match self.props.settings().net {
+            _ if self.is_watching() => self.start_watching(),
             Some(Netgame::Join) => self.claim_seat(None),
             Some(Netgame::Hosted) => {
                 self.release_player();
@@ -107,6 +111,10 @@ impl<B: SaveBytes> GameSession<B> {
         ));
         self.close(RequestKey::LoadPlan);
         self.release_seat();
+        self.stop_watching();
+        self.turns.passing = Default::default();
+        self.set_audience(Default::default());
+        self.set_output(Output::Recording, "");
         self.reset_saves_after_run();
     }
 
@@ -120,6 +128,11 @@ impl<B: SaveBytes> GameSession<B> {
         self.enter(phase);
         self.set_prop(RUNNING, Value::Bool(false));
         self.notify(code, &why.detail);
+    }
+
+    pub(super) fn end_with_the_game(&mut self) {
+        let why = Problem::from_message("The game has ended.");
+        self.end(GamePhase::Exited, GameEventCode::Exited, why);
     }
 
     /// Ends the game with an error. If the gateway `is_unreachable`, the game restarts when it is back.
@@ -136,6 +149,12 @@ impl<B: SaveBytes> GameSession<B> {
     /// patch, and does not say from which.
     pub(super) fn fail_in_engine(&mut self, error: &str) {
         let Some(run) = &self.run else { return };
+        if self.watch.is_some() {
+            return self.fail(
+                Problem::new("The game cannot be shown any further.", error.into()),
+                false,
+            );
+        }
         let files = &run.context.files;
         let names: Vec<&str> = files
             .iwad
@@ -160,6 +179,10 @@ impl<B: SaveBytes> GameSession<B> {
                 Some(seat) => seat.progress = percent,
                 None => self.enter(GamePhase::Loading(percent)),
             },
+            RunnerEvent::Relay(state) if self.watch.is_some() => self.on_watch_socket_state(state),
+            RunnerEvent::Log(part) => self.on_log(&part),
+            RunnerEvent::Playback(playback) => self.on_playback(playback),
+            RunnerEvent::GhostGap(tics) => self.on_ghost_gap(tics),
             RunnerEvent::Relay(state) => self.on_relay_state(state),
             RunnerEvent::Net(report) => self.on_net_report(report),
             RunnerEvent::Stats(changes) => self.on_stats(&changes),
@@ -174,10 +197,7 @@ impl<B: SaveBytes> GameSession<B> {
             RunnerEvent::SlotUnusable(slot, why) => {
                 self.report_unusable_slot(slot, &Problem::from_message(&why));
             }
-            RunnerEvent::Exited => {
-                let why = Problem::from_message("The game has ended.");
-                self.end(GamePhase::Exited, GameEventCode::Exited, why);
-            }
+            RunnerEvent::Exited => self.end_with_the_game(),
             RunnerEvent::Failed(why) => self.fail(why, false),
             RunnerEvent::Unreachable(why) => self.fail(why, true),
         }
@@ -206,6 +226,9 @@ impl<B: SaveBytes> GameSession<B> {
         if is_first {
             self.set_output(Output::NetError, "");
             self.complete_take_over();
+            if !self.is_watching() {
+                self.stop_watching();
+            }
             self.notify(GameEventCode::Started, "The game has started.");
             self.sync_player();
             self.report_event(&GameEvent::GameStarted(self.game_context()));

@@ -130,7 +130,8 @@ fn lobby_screen(seat: &ArenaSeat) -> MatchScreen {
 impl<B: SaveBytes> GameSession<B> {
     pub(super) fn match_screen(&self) -> MatchScreen {
         let Some(seat) = self.seat.as_ref().filter(|seat| seat.peer.is_some()) else {
-            return MatchScreen::default();
+            let watch = self.watch.as_ref().filter(|_| self.phase.is_playing());
+            return watch.map(|watch| watch.scores()).unwrap_or_default();
         };
         let is_in_lobby = self.phase == GamePhase::Lobby;
         let mut screen = match &seat.hosted {

@@ -9,6 +9,7 @@ mod bindings;
 mod events;
 mod game_data;
 mod gateway;
+mod ghost;
 mod hosted;
 mod io;
 mod lifecycle;
@@ -18,13 +19,17 @@ mod pause;
 mod phase;
 mod player;
 mod props;
+mod recording;
 mod run;
 mod saves;
 mod screen;
 mod seat;
+mod sharing_screen;
 #[cfg(test)]
 mod tests;
+mod turns;
 mod watchdog;
+mod watching;
 
 use std::collections::VecDeque;
 
@@ -41,6 +46,7 @@ pub use self::phase::GamePhase;
 pub use self::saves::SavesScreen;
 pub use self::screen::Screen;
 pub use self::seat::TRANSIENT_SEAT_REFUSALS;
+pub use self::sharing_screen::SharingScreen;
 use crate::runner::RunnerCommand;
 use crate::saves::{SaveBytes, SaveReason};
 
@@ -85,6 +91,10 @@ pub struct GameSession<B> {
     /// How many more times a refused seat is asked for.
     seat_retries: u32,
     saves: saves::SaveState<B>,
+    uploads: Vec<recording::Upload>,
+    watch: Option<watching::Watch>,
+    turns: turns::Turns,
+    ghost: ghost::GhostRace,
 }
 
 impl<B> Default for GameSession<B> {
@@ -116,6 +126,10 @@ impl<B> Default for GameSession<B> {
             seat: None,
             seat_retries: 0,
             saves: Default::default(),
+            uploads: Vec::new(),
+            watch: None,
+            turns: Default::default(),
+            ghost: Default::default(),
         }
     }
 }
@@ -136,7 +150,12 @@ impl<B: SaveBytes> GameSession<B> {
         self.now_ms = now_ms;
         self.needs_reconcile = true;
         match input {
-            SessionInput::SetProp(prop, value) => self.set_prop(prop, value),
+            SessionInput::SetProp(prop, value) => {
+                self.turns
+                    .page_values
+                    .retain(|(changed, _)| *changed != prop);
+                self.set_prop(prop, value);
+            }
             SessionInput::RefuseProp(prop, error) => self.refuse_prop(prop, &error),
             SessionInput::ForgetUnknownProp => self.prop_errors.retain(|(prop, _)| prop.is_some()),
             SessionInput::GameChosen(is_chosen) => self.has_chosen_game = is_chosen,
@@ -197,6 +216,10 @@ impl<B: SaveBytes> GameSession<B> {
         self.restate_events();
         self.report_pause();
         self.sync_seat();
+        self.sync_watch();
+        self.sync_uploads();
+        self.sync_passing();
+        self.sync_ghost();
     }
 
     fn on_reply(&mut self, key: RequestKey, reply: Reply) {
@@ -211,6 +234,9 @@ impl<B: SaveBytes> GameSession<B> {
             RequestKey::Seat => self.on_seat_reply(reply),
             RequestKey::Saves => self.on_saves_reply(reply),
             RequestKey::SignIns => self.on_sign_in_reply(&reply),
+            RequestKey::Record(serial) => self.on_record_reply(serial, reply),
+            RequestKey::Watch => self.on_watch_reply(reply),
+            RequestKey::Ghost => self.on_ghost_reply(reply),
             _ if !matches!(reply, Reply::Stopping { .. }) => {}
             RequestKey::SeatShutdown => self.on_shutdown_during_match(),
             RequestKey::SaveShutdown => self.request_save(SaveReason::Shutdown),
@@ -222,6 +248,7 @@ impl<B: SaveBytes> GameSession<B> {
             SessionTimer::SeatRetry => self.send_seat_claim(),
             SessionTimer::ArenaRetry if self.phase == GamePhase::Failed => self.restart(),
             SessionTimer::ArenaRetry => {}
+            SessionTimer::WatchRetry => self.retry_watch(),
             SessionTimer::UploadRetry => self.upload_saves(),
             SessionTimer::ArmDeleteButton => self.arm_delete_button(),
             SessionTimer::CookieCheck => self.check_cookie(),
@@ -243,6 +270,7 @@ impl<B: SaveBytes> GameSession<B> {
             UserAction::DismissOffer => self.dismiss_offer(),
             UserAction::ShowHandOverForm(is_open) => self.show_hand_over_form(is_open),
             UserAction::HandOver(request, user) => self.hand_over(request, &user),
+            UserAction::PassControls => self.pass_controls(),
         }
     }
 

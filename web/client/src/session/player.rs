@@ -40,8 +40,9 @@ impl<B: SaveBytes> GameSession<B> {
         if self.hosted().is_some() {
             return self.sync_hosted_claim();
         }
-        let is_wanted =
-            self.phase.has_player() && self.props.get(Config::PublishTelemetry).is_true();
+        let is_wanted = self.phase.has_player()
+            && !self.is_watching()
+            && self.props.get(Config::PublishTelemetry).is_true();
         let name = self.props.get(Config::Player).text();
         let wanted = is_wanted.then(|| (name.to_owned(), self.props.game().info().id));
         if wanted == self.player.requested {

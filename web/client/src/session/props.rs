@@ -2,9 +2,11 @@
 
 use tagfrag_engine::Input;
 use tagfrag_engine::props::{Config, Output, Prop, PropError, State, Value};
+use tagfrag_engine::recording::ViewerCommand;
 
 use super::GameSession;
 use super::io::{GameEventCode, SessionOutput};
+use super::turns::Passing;
 use crate::runner::RunnerCommand;
 use crate::saves::SaveBytes;
 
@@ -19,6 +21,13 @@ impl<B: SaveBytes> GameSession<B> {
         self.write_to_bound_tags(prop, &value, *self.props.get(prop) != value);
         if self.props.set(prop, value) {
             self.propagate(prop);
+        }
+    }
+
+    /// Sets a prop for the session's own reasons, without the restart that a page's change would cause.
+    pub(super) fn force_prop(&mut self, prop: Prop, value: Value) {
+        if self.props.set(prop, value.clone()) {
+            self.emit(SessionOutput::PropChanged(prop, value));
         }
     }
 
@@ -65,7 +74,18 @@ impl<B: SaveBytes> GameSession<B> {
         let input = match prop {
             Prop::Control(control) => Input::Control(control, value.is_true()),
             Prop::Weapon => Input::Weapon(value.int() as u8),
-            PAUSED => Input::Paused(value.is_true() || run.is_paused_by_dialog),
+            PAUSED => {
+                let is_passing = self.turns.passing != Passing::No;
+                Input::Paused(value.is_true() || run.is_paused_by_dialog || is_passing)
+            }
+            Prop::State(state @ (State::Seek | State::Speed)) if self.is_watching() => {
+                let command = match (state, u32::try_from(value.int())) {
+                    (State::Seek, Ok(tic)) => ViewerCommand::Seek(tic),
+                    (_, Ok(percent)) => ViewerCommand::Speed(percent),
+                    (_, Err(_)) => return,
+                };
+                return self.command_runner(RunnerCommand::Viewer(command));
+            }
             Prop::Config(Config::Sound) => Input::Effects(value.is_true()),
             Prop::Config(Config::Music) => Input::Music(value.is_true()),
             Prop::Config(Config::Volume | Config::Muted) => {

@@ -1,7 +1,7 @@
 //! The state of one run: one game from its start to its end.
 
 use tagfrag_engine::LaunchSettings;
-use tagfrag_protocol::GameContext;
+use tagfrag_protocol::{GameContext, RecordedGame};
 
 use crate::runner::LoadGame;
 use crate::saves::{PendingSave, SaveEntry, SaveTarget};
@@ -17,6 +17,12 @@ pub enum LoadStep {
     Ticket,
     /// The shell has been told to load the game.
     Done,
+}
+
+impl LoadStep {
+    pub fn is_first(&self) -> bool {
+        matches!(self, Self::Plan)
+    }
 }
 
 pub struct Run<B> {
@@ -44,12 +50,23 @@ pub struct Run<B> {
     pub silent_checks: Option<u8>,
     /// The files and the map, for the event feed.
     pub context: GameContext,
+    /// How the engine has been started, once it has been given its files.
+    pub game: RecordedGame,
+    /// The skill of the present level.
+    pub skill: u8,
+    /// Whether the log's upload has been opened. It is not opened twice, since its start would be missing.
+    pub has_upload: bool,
+    /// The recording that this player goes on with, and the length of its log at that moment.
+    pub taken_over: Option<(String, u32)>,
+    /// False if a hidden save would overwrite a game that could not be set aside.
+    pub may_autosave: bool,
 }
 
 impl<B> Run<B> {
     pub fn new(serial: u32, settings: LaunchSettings) -> Self {
         Self {
             serial,
+            skill: settings.skill,
             settings,
             step: LoadStep::Plan,
             load: None,
@@ -62,6 +79,10 @@ impl<B> Run<B> {
             has_reported_pause: false,
             silent_checks: None,
             context: GameContext::default(),
+            game: RecordedGame::default(),
+            has_upload: false,
+            taken_over: None,
+            may_autosave: true,
         }
     }
 }

@@ -3,7 +3,7 @@
 //! All of it is for an operator, so it has no backticks, flags, prop names or exception texts. Those
 //! go to the log, to `gameevent` and to the outputs.
 
-use tagfrag_engine::props::{Config, Output};
+use tagfrag_engine::props::{Config, Output, Prop};
 
 use super::GameSession;
 use super::bindings::{Binding, SETUP_ERROR};
@@ -11,6 +11,7 @@ use super::match_screen::MatchScreen;
 use super::pause::{NO_REASON, paused_text};
 use super::phase::GamePhase;
 use super::saves::SavesScreen;
+use super::sharing_screen::SharingScreen;
 use crate::connection::NO_CONNECTION;
 use crate::problem::operator_text;
 use crate::saves::SaveBytes;
@@ -38,13 +39,22 @@ pub struct Screen {
     pub saves: SavesScreen,
     /// The part about a netgame.
     pub netgame: MatchScreen,
+    /// The part about watchers, turns and ghosts.
+    pub sharing: SharingScreen,
 }
 
 impl<B: SaveBytes> GameSession<B> {
     /// What to show at `now_ms`, in epoch milliseconds.
     pub fn screen(&self, now_ms: f64) -> Screen {
         let is_stopped = self.is_stopped_by_a_binding();
-        let play_label = self.props.get(Config::PlayLabel).text();
+        let (is_watching, watch_notice) = (self.is_watching(), self.watch_notice());
+        let label = self.props.get(Config::PlayLabel);
+        let is_plain_watcher = is_watching && *label == Prop::from(Config::PlayLabel).default();
+        let play_label = if is_plain_watcher {
+            "Click to watch"
+        } else {
+            label.text()
+        };
         let (netgame, saves) = (self.match_screen(), self.saves_screen(now_ms));
         let held = paused_text(self.props.get(Output::PauseReason).text());
         let held_at_start = paused_text(&self.pause_reason(false));
@@ -59,11 +69,14 @@ impl<B: SaveBytes> GameSession<B> {
                 "You will join the next match in this arena.",
                 None,
             ),
+            GamePhase::Loading(_) if !watch_notice.is_empty() => ("Waiting", &*watch_notice, None),
             GamePhase::Loading(_) => ("Loading", "Loading the game…", None),
             GamePhase::Lobby => ("Lobby", &*netgame.message, None),
+            GamePhase::Running if is_watching => ("Watching", "", None),
             GamePhase::Running => ("Running", "", None),
             GamePhase::Paused if !held.is_empty() => (&*held, "", None),
             GamePhase::Paused => ("Paused", "", None),
+            GamePhase::Exited if is_watching => ("Ended", &*self.end_reason, Some("Watch")),
             GamePhase::Exited => ("Ended", &*self.end_reason, Some("Play again")),
             GamePhase::Failed | GamePhase::Unreachable => {
                 ("Error", &*self.end_reason, Some("Restart"))
@@ -77,17 +90,21 @@ impl<B: SaveBytes> GameSession<B> {
                 self.phase.name()
             },
             status: status.into(),
-            banner: self.banner(&netgame.paused_by),
+            banner: match self.banner(&netgame.paused_by) {
+                banner if banner.is_empty() && self.phase.is_playing() => watch_notice.clone(),
+                banner => banner,
+            },
             title: self.props.game().info().title,
             message: message.into(),
             button: button.filter(|_| !is_stopped).map(String::from),
             progress: match self.phase {
-                GamePhase::Loading(percent) => Some(percent),
+                GamePhase::Loading(percent) => Some(percent).filter(|_| watch_notice.is_empty()),
                 _ => netgame.progress,
             },
             notices: self.notices(message, &netgame.notice),
             saves,
             netgame,
+            sharing: self.sharing_screen(),
         }
     }
 

@@ -244,8 +244,7 @@ impl<B: SaveBytes> GameSession<B> {
             return false;
         };
         // Only the runner is replaced. A restart would give up the seat.
-        self.props.set(prop, game.clone());
-        self.emit(SessionOutput::PropChanged(prop, game));
+        self.force_prop(prop, game);
         self.start_runner();
         true
     }

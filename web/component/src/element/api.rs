@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use js_sys::{Array, Object, Promise, Reflect};
-use tagfrag_client::{GameSession, SessionInput};
+use tagfrag_client::{GameSession, SessionInput, UserAction};
 use tagfrag_dom::{js_to_string, property};
-use tagfrag_engine::props::{Config, Prop, PropError};
+use tagfrag_engine::props::{Config, Output, Prop, PropError};
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
@@ -132,6 +132,16 @@ impl GameElement {
                 let _ = resolve.call1(&JsValue::NULL, &false.into());
             }
         })
+    }
+
+    /// Passes the controls to the watcher who has asked for them. Returns false if nobody has.
+    #[wasm_bindgen(js_name = passControls)]
+    pub fn pass_controls(&self) -> bool {
+        let pass = |state: &mut ElementState| {
+            state.act(UserAction::PassControls);
+            !state.props().get(Output::NextPlayer).text().is_empty()
+        };
+        self.handle().try_update(pass) == Some(true)
     }
 
     fn handle(&self) -> Handle<ElementState> {

@@ -64,6 +64,9 @@ impl ElementState {
         let Some(key) = PhysicalKey::from_code(&code).filter(|_| listening) else {
             return false;
         };
+        if self.session.is_watching() && !key.is_pause() {
+            return false;
+        }
         let shortcut = event.ctrl_key() || event.alt_key() || event.meta_key();
         if !down {
             self.input(Input::KeyUp(key));

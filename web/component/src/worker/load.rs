@@ -4,8 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use js_sys::{Function, Promise};
-use tagfrag_client::{LoadGame, Problem};
+use tagfrag_client::{LoadGame, Problem, Replay};
 use tagfrag_dom::js_to_string;
+use tagfrag_engine::recording::LogKind;
 use tagfrag_engine::saves::Save;
 use tagfrag_engine::{EngineStop, GameData, GameFile, HostState, Launch, Machine, RunningGame};
 use tagfrag_protocol::PlannedFile;
@@ -60,13 +61,26 @@ pub async fn load(
     if let Some(cause) = engine.as_string() {
         return Err(download_failed(&format!("{}.wasm", game.info().id), &cause));
     }
-    let module =
-        BrowserModule::instantiate(engine.unchecked_ref(), HostState::new(launch), variadic).await;
-    let did_not_load =
-        |error| EngineStop::Failed(format!("The engine did not load: {}", js_to_string(&error)));
-    Ok(RunningGame::new(Machine::new(
-        module.map_err(did_not_load)?,
-    )?))
+    let start = async |launch| -> Result<_, EngineStop> {
+        let host_state = HostState::new(launch);
+        let module = BrowserModule::instantiate(engine.unchecked_ref(), host_state, variadic).await;
+        Machine::new(module.map_err(|error| {
+            EngineStop::Failed(format!("The engine did not load: {}", js_to_string(&error)))
+        })?)
+    };
+    let Some((replay, from_save)) = load.replay else {
+        return Ok(RunningGame::new(start(launch).await?));
+    };
+    if from_save {
+        launch.continue_from_log();
+    }
+    let kind = load.settings.net.map_or(LogKind::Solo, |_| LogKind::Hosted);
+    let machine = start(launch.clone()).await?;
+    Ok(match replay {
+        Replay::Live => RunningGame::watch(machine, kind, None),
+        Replay::Recording => RunningGame::watch(machine, kind, Some(start(launch).await?)),
+        Replay::TakeOver(log_bytes) => RunningGame::take_over(machine, log_bytes as usize),
+    })
 }
 
 struct FileLoader<'a> {

@@ -138,8 +138,8 @@ impl WorkerState {
         };
         let mut game = self.game.borrow_mut();
         game.picture = Some(picture);
-        game.runner
-            .start(loaded, load.seat.as_ref().map(|seat| seat.peer));
+        let seat = load.seat.as_ref().filter(|_| load.replay.is_none());
+        game.runner.start(loaded, seat.map(|seat| seat.peer));
         if let Some(seat) = load.seat {
             let weak = Rc::downgrade(&self);
             let on_event = move |event| {
@@ -172,7 +172,8 @@ impl WorkerState {
                 let send = self.open_channel.call1(&JsValue::NULL, socket);
                 game.send_datagram = send.ok().map(JsCast::unchecked_into);
             }
-            _ => {}
+            RelayEvent::Opened(_) => game.runner.on_socket_opened(),
+            RelayEvent::Closed(_) => {}
         }
         drop(game);
         self.advance(false);
@@ -218,7 +219,7 @@ impl WorkerState {
         while let Some(event) = runner.poll_event() {
             post(&event);
         }
-        relay.take_if(|_| runner.game().is_none());
+        relay.take_if(|_| !runner.needs_socket());
         match runner.next_tic_ms() {
             Some(due_ms) if is_due => self.tic_timer.after((due_ms - now_ms()).ceil()),
             Some(_) => {}

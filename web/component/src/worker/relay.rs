@@ -1,4 +1,5 @@
-//! A seat's socket, to the relay or to a hosted match. It reconnects by itself, without the page's help.
+//! A game's own socket: to the relay, to a hosted match or to a watched log. It reconnects by itself,
+//! without the page's help.
 
 use std::rc::Rc;
 

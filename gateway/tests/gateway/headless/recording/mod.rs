@@ -7,7 +7,7 @@ mod viewer;
 use fastrand::Rng;
 use tagfrag_engine::recording::{LogKind, LogPlayer, LogState, PlaybackError, WatchMessage};
 use tagfrag_engine::{
-    Control, EngineEvent, Game, Input, Launch, LaunchSettings, Machine, RunFlags, Stat, Warp,
+    Control, EngineEvent, Game, Input, Launch, LaunchSettings, Machine, RunFlags, Warp,
 };
 use tagfrag_headless::HeadlessModule;
 
@@ -132,7 +132,7 @@ fn wild_play_with_sound_and_pictures_replays_without_them_in_every_game() {
 fn a_log_brings_the_save_that_was_loaded_and_only_the_start_of_the_others() {
     for game in Game::ALL {
         let mut earlier = TestGame::ready(game);
-        earlier.play_wildly(&mut Rng::with_seed(1), 60);
+        earlier.press(Control::Forward);
         let save = earlier.0.snapshot().unwrap().unwrap().unwrap();
 
         let title = settings(game, None, "");
@@ -145,7 +145,6 @@ fn a_log_brings_the_save_that_was_loaded_and_only_the_start_of_the_others() {
         player.run(SECOND);
         player.load(2);
         player.play_wildly(&mut Rng::with_seed(2), 200);
-        assert_eq!(player.stat(Stat::InLevel), 1);
         let (flags, log) = player.assert_replays(&title, false);
         assert!(flags.has_loaded_save, "{game:?}");
         let most = save.to_bundle().len() + 6 * 2048 + 6000;

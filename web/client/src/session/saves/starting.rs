@@ -69,6 +69,15 @@ impl<B: SaveBytes> GameSession<B> {
         }
     }
 
+    /// A watcher who gets the controls cannot be asked first, so no saved game is given up for that one.
+    pub(in crate::session) fn choose_saves_for_a_turn(&mut self) {
+        self.saves.choice = StartChoice::NewGame;
+        let has_room = self.game_to_set_aside().is_none() || self.next_earlier_slot().1.is_none();
+        self.run
+            .iter_mut()
+            .for_each(|run| run.may_autosave = has_room);
+    }
+
     /// Once a run has its plan and both stores are listed, fetches the saves that it starts with.
     pub(in crate::session) fn choose_saves_to_load(&mut self) {
         let is_listed = self.saves.is_current && self.saves.pending_listings == 0;
@@ -106,7 +115,9 @@ impl<B: SaveBytes> GameSession<B> {
         }
         if let Some(entry) = continued {
             wanted.push((entry, false));
-        } else if let Some(entry) = self.game_to_set_aside() {
+        } else if let Some(entry) = self.game_to_set_aside()
+            && self.run.as_ref().is_some_and(|run| run.may_autosave)
+        {
             wanted.push((entry.clone(), true));
         }
         let Some(run) = &mut self.run else { return };

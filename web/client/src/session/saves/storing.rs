@@ -47,7 +47,7 @@ impl<B: SaveBytes> GameSession<B> {
         };
         let is_resumable = self.props.is_resume_enabled() || target.slot != SaveSlot::Resume;
         // A save made during a hand-over would let the sender continue the game.
-        let autosaves = is_resumable && saves.hand_over.is_none();
+        let autosaves = is_resumable && run.may_autosave && saves.hand_over.is_none();
         let is_paused =
             saves.is_hand_over_form_open || saves.delete_prompt.is_some() || saves.is_locked;
         let has_pause_changed =

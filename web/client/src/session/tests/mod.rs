@@ -7,4 +7,5 @@ mod hosted;
 mod pause;
 mod saves;
 mod seats;
+mod sharing;
 mod watchdog;

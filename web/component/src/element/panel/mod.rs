@@ -63,7 +63,7 @@ impl ElementState {
             InputDevice::Mouse => Config::Mouse,
         });
         let is_touched = self.mount.as_ref().is_some_and(|m| m.panel.is_touched);
-        setting.is_true() || setting.text() == "auto" && is_touched
+        (setting.is_true() || setting.text() == "auto" && is_touched) && !self.session.is_watching()
     }
 
     /// Makes `device` hold exactly these buttons.

@@ -2,6 +2,7 @@
 
 mod netgame;
 mod saves;
+mod sharing;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -67,6 +68,8 @@ impl View {
             locked_speaker.unlock();
         };
         let mut listeners = saves::listen(&self.shadow, handle, focus_game.clone());
+
+        listeners.push(sharing::listen(&self.shadow, handle, focus_game.clone()));
 
         // A click beside the buttons takes the choice that loses nothing.
         let (handle, speaker) = (handle.clone(), speaker.clone());
@@ -158,6 +161,7 @@ impl View {
         );
         saves::show(&self.shadow, &screen.saves);
         netgame::show(&self.shadow, &screen.netgame, &self.shown.screen.netgame);
+        sharing::show(&self.shadow, &screen.sharing);
         state.toolbar.show(&self.shadow);
         self.shown = state;
     }
@@ -174,7 +178,7 @@ impl ElementState {
             player: display_name(props.get(Output::Player).text()),
             connection: props.get(Output::Connection).text().into(),
             is_pixelated: props.get(Config::Pixelated).is_true(),
-            takes_keyboard: props.get(Config::Keyboard).is_true(),
+            takes_keyboard: props.get(Config::Keyboard).is_true() && !self.session.is_watching(),
             has_strip: props.get(Config::ShowHud).is_true(),
         });
     }
