@@ -173,6 +173,7 @@ impl TestMatch {
             name: player.name.clone(),
             class: player.class,
             is_bot: false,
+            participant: None,
         };
         self.running.attach(link, who);
         self.running.set_stats_interval(link, 1);
