@@ -29,6 +29,7 @@ mod play_rules;
 mod players;
 mod project_files;
 mod proxies;
+mod recordings;
 mod relay;
 mod released;
 mod reload;

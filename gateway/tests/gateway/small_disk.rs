@@ -179,3 +179,24 @@ fn a_lower_limit_or_a_shorter_retention_frees_a_full_disk() {
         gateway.write(FIRST, "after");
     }
 }
+
+#[test]
+fn a_game_that_ends_on_a_full_disk_is_stored_once_there_is_room() {
+    use crate::recordings::page::Page;
+    use crate::recordings::{SECONDS, claim};
+
+    let (log, (disk, gateway)) = (SECONDS.concat(), start());
+    let admin = gateway.user("root", "admin");
+    let error = || admin.get("/api/v1/status").ok()["recordings"]["error"].take();
+    disk.fill(0);
+    eventually("the alarm", || {
+        (gateway.active_alarms().iter().any(|it| it == FULL)).then_some(())
+    });
+    let mut page = Page::open(&gateway);
+    let (id, _) = page.record(claim("Ann", 1));
+    assert_contains(&page.finish(0, &log).unwrap_err(), "disk_full");
+    eventually("the fault", || error().as_str().map(drop));
+    disk.remove_filler();
+    eventually("the recovery", || error().is_null().then_some(()));
+    assert_eq!(gateway.restart(Signal::KILL).recording(&id).log, log);
+}

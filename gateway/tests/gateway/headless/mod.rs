@@ -13,7 +13,7 @@ mod real_data;
 mod recording;
 mod saves;
 mod sound;
-mod test_game;
+pub mod test_game;
 mod wide_graphics;
 
 use tagfrag_engine::{Control, EngineStop, Game, GameData, GameFile, Launch, RunningGame, Stat};
