@@ -39,7 +39,9 @@ impl WatchTickets {
     ) -> Result<WatchTicket, ApiError> {
         let fresh = Secret::generate()?;
         let salt = self.salt.get_or_init(|| fresh).reveal();
-        let text = secret::hex_digest(&format!("{salt} {} {}", watcher.key(), log.id()));
+        // A watcher who has been told of a log's end needs another ticket to fetch the rest of it.
+        let (key, id, opening) = (watcher.key(), log.id(), log.opening());
+        let text = secret::hex_digest(&format!("{salt} {key} {id} {opening}"));
         let grant = Arc::new(Grant {
             log,
             socket: Mutex::default(),

@@ -24,6 +24,7 @@ const COPY_BYTES: usize = 256 << 10;
 /// The log of a live game, or of a stored one that somebody is reading.
 pub struct GameLog {
     id: String,
+    opening: u64,
     audience: Arc<Audience>,
     progress: watch::Sender<LogProgress>,
     pub(super) state: Mutex<LogState>,
@@ -195,6 +196,7 @@ impl GameLog {
         let bytes = state.summary.bytes;
         Arc::new(Self {
             id: state.summary.id.clone(),
+            opening: if has_ended { 0 } else { fastrand::u64(1..) },
             audience,
             progress: watch::Sender::new(LogProgress { bytes, has_ended }),
             state: Mutex::new(state),
@@ -204,6 +206,12 @@ impl GameLog {
     /// The recording's id.
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// A number that is new each time that the game becomes live, and 0 for a copy from the disk. A log
+    /// that has ended can go on, when its page comes back after a long outage.
+    pub fn opening(&self) -> u64 {
+        self.opening
     }
 
     /// How the game was started.

@@ -34,7 +34,7 @@ use tagfrag_access::tickets::ArenaName;
 use tagfrag_base::api_error::{ApiError, ErrorCode};
 use tagfrag_historian::Historian;
 use tagfrag_tags::fold_case;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 
 pub use self::audience::{Audience, Candidate, WatcherEntry};
 use self::budget::Budgets;
@@ -43,7 +43,7 @@ pub use self::error::not_found;
 pub use self::game_log::{GameLog, LogProgress};
 pub use self::hosted::MatchRecorder;
 pub use self::log_writer::LogWriter;
-pub use self::reading::{ListCursor, ListPage, ListQuery};
+pub use self::reading::{Download, ListCursor, ListPage, ListQuery};
 pub use self::roster::Participant;
 pub use self::settings::RecordingSettings;
 pub use self::solo::SoloClaim;
@@ -51,6 +51,9 @@ pub use self::store::{Completion, RecordingStore, SCHEMA};
 pub use self::summary::Summary;
 pub use self::viewer::Viewer;
 use self::writer::{Writer, WriterInput};
+
+/// How many requests may read recordings at once.
+const MAX_CONCURRENT_JOBS: usize = 8;
 
 type DeletionListener = Box<dyn Fn(&str) + Send + Sync>;
 
@@ -61,6 +64,7 @@ pub struct Recordings {
     /// The live logs by who plays in them. It is rebuilt when it is needed after a change.
     index: Mutex<LiveIndex>,
     budgets: Arc<Budgets>,
+    jobs: JobPermits,
     /// Counts the starts, the ends and the changes of players of all games.
     changes: watch::Sender<u64>,
     /// Is told whenever a completed level has been stored.
@@ -70,6 +74,14 @@ pub struct Recordings {
     deletion_listeners: Mutex<Vec<DeletionListener>>,
     /// Set by [`start`](Self::start).
     started: OnceLock<Started>,
+}
+
+struct JobPermits(Arc<Semaphore>);
+
+impl Default for JobPermits {
+    fn default() -> Self {
+        Self(Arc::new(Semaphore::new(MAX_CONCURRENT_JOBS)))
+    }
 }
 
 struct Started {
@@ -206,13 +218,14 @@ impl Recordings {
             .ok_or_else(|| ErrorCode::Stopping.because("The gateway is starting; try again."))
     }
 
-    /// Runs `work` on a blocking thread.
+    /// Runs `work` on a blocking thread, once fewer than [`MAX_CONCURRENT_JOBS`] others are running.
     pub async fn run<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Arc<Self>) -> Result<T, ApiError> + Send + 'static,
     ) -> Result<T, ApiError> {
         let recordings = self.clone();
-        let done = tokio::task::spawn_blocking(move || work(&recordings)).await;
+        let permit = self.jobs.0.clone().acquire_owned().await;
+        let done = tokio::task::spawn_blocking(move || (work(&recordings), permit).0).await;
         done.unwrap_or_else(|_| Err(error::interrupted()))
     }
 

@@ -6,6 +6,7 @@ use tagfrag_base::api_error::{ApiError, ErrorCode};
 use tagfrag_protocol::RosterEntry;
 use tagfrag_recording::{Header, Recording};
 
+use super::budget::Allowance;
 use super::game_log::{GameLog, LogState};
 use super::store::StoredRecording;
 use super::{Completion, Payer, Recordings, Summary, Viewer, error};
@@ -41,6 +42,18 @@ pub struct ListPage {
     pub recordings: Vec<(Summary, Vec<RosterEntry>)>,
     /// Where the list goes on, if it may.
     pub next: Option<ListCursor>,
+}
+
+/// A recording's file, which counts in its caller's share of the memory until it has been sent.
+pub struct Download {
+    file: Vec<u8>,
+    _allowance: Allowance,
+}
+
+impl AsRef<[u8]> for Download {
+    fn as_ref(&self) -> &[u8] {
+        &self.file
+    }
 }
 
 impl Recordings {
@@ -133,6 +146,13 @@ impl Recordings {
         })
     }
 
+    /// The file of a live or stored recording, as `viewer` may see it.
+    pub fn download(&self, id: &str, viewer: &Viewer, payer: &Payer) -> Result<Download, ApiError> {
+        let file = self.load(id, Some(viewer))?.encode();
+        let _allowance = self.budgets.allow(payer, file.len())?;
+        Ok(Download { file, _allowance })
+    }
+
     /// A recording that is not live, in memory for as long as somebody watches it. Its first watcher
     /// pays for that memory.
     pub fn open_stored(
@@ -148,7 +168,7 @@ impl Recordings {
             .loaded
             .get(id)
             .and_then(|it| it.upgrade());
-        if let Some(log) = shared {
+        if let Some(log) = shared.filter(|log| log.progress().bytes == summary.bytes) {
             return Ok(log);
         }
         let allowance = Some(self.budgets.allow(payer, summary.bytes)?);

@@ -3,21 +3,23 @@
 mod entry;
 pub(super) mod list;
 
-use axum::Json;
+use axum::body::Bytes;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tagfrag_access::Caller;
-use tagfrag_games::recordings::Viewer;
+use tagfrag_games::recordings::{Payer, Viewer};
 use tagfrag_recording::{EXTENSION, MarkKind};
 
 use self::entry::{Describer, RecordingEntry};
 use super::AppState;
 use super::parameters::{Parameter, ParameterKind};
 use super::problem::HttpError;
+use super::source::RequestSource;
 
 pub(super) const ID: Parameter =
     ParameterKind::Text("3f9c2a71d04be865").named("id", "The recording's id.");
@@ -70,9 +72,11 @@ fn recording_id(path: Result<Path<String>, PathRejection>) -> String {
 
 pub(super) async fn download(
     State(AppState { gateway, .. }): State<AppState>,
+    Extension(source): Extension<RequestSource>,
     caller: Caller,
     id: Result<Path<String>, PathRejection>,
 ) -> Result<Response, HttpError> {
+    let payer = Payer::of(&caller, source.address);
     let (viewer, id) = (
         Viewer::new(gateway.access.clone(), caller)?,
         recording_id(id),
@@ -80,14 +84,14 @@ pub(super) async fn download(
     // The name has only the id, which the gateway has made, and none of a user's text.
     let name = format!("attachment; filename=\"recording-{id}.{EXTENSION}\"");
     let file = (gateway.recordings)
-        .run(move |recordings| Ok(recordings.load(&id, Some(&viewer))?.encode()))
+        .run(move |recordings| recordings.download(&id, &viewer, &payer))
         .await?;
     let headers = [
         (header::CONTENT_TYPE, "application/octet-stream"),
         (header::CONTENT_DISPOSITION, &name),
         (header::CACHE_CONTROL, "no-store"),
     ];
-    Ok((headers, file).into_response())
+    Ok((headers, Bytes::from_owner(file)).into_response())
 }
 
 pub(super) async fn timeline(
