@@ -37,6 +37,8 @@ pub struct HistorianStatus {
     pub disk: DiskLevel,
     /// The free space on that disk, in bytes.
     pub disk_free: u64,
+    /// The space that history leaves free on that disk, in bytes.
+    pub disk_reserve: u64,
     /// Whether the size limit has removed history that no other store has, and the cause is still
     /// there. The alarm "History retention cut short" follows this.
     pub retention_shortened: bool,

@@ -132,6 +132,7 @@ impl HistoryWriter {
         }
         status.retention_shortened = totals.shortened_at_limit.is_some();
         (status.disk, status.disk_free) = (disk.level, disk.free as u64);
+        status.disk_reserve = disk.reserve() as u64;
         status.limited_by_disk = limited_by_disk;
         let problems = [status.disk_problem(), status.size_problem()];
         drop(state);

@@ -86,6 +86,11 @@ const ROUTES: &[(&str, &str, u16)] = &[
     ("none", "GET /system/doom-relay/a", 400),
     ("none", "GET /system/doom-relay/", 200),
     ("none", "GET /system/doom-relay", 200),
+    ("none", "GET /system/doom-watch/a", 400),
+    ("player", "GET /api/v1/recordings", 200),
+    ("player", "GET /api/v1/recordings/none", 404),
+    ("player", "GET /api/v1/recordings/none/timeline", 404),
+    ("player", "DELETE /api/v1/recordings/none", 404),
     ("player", "GET /api/v1/saves", 200),
     (
         "player",
@@ -187,6 +192,26 @@ const MESSAGES: &[(&str, &str, &str)] = &[
         "sample",
     ),
     ("none", r#"{"playRules":{"id":17}}"#, "playRules"),
+    // With the role, these three get as far as the mistake in their request.
+    (
+        "player",
+        r#"{"record":{"id":50,"claim":{"session":"short","serial":1,"player":"","continues":null,
+            "sharing":{"record":true,"watchable":true},"game":{"game":"doom","files":[],"hosted":false,
+            "skill":3,"warp":null,"class":0,"extraArgs":[],"fromSave":false}}}}"#,
+        "refused",
+    ),
+    (
+        "player",
+        r#"{"append":{"id":50,"offset":0,"bytes":[],"last":true}}"#,
+        "refused",
+    ),
+    ("player", r#"{"passControls":{"id":50}}"#, "refused"),
+    (
+        "player",
+        r#"{"watch":{"id":51,"claim":{"source":"arena:empty","session":"0123456789abcdef","player":"",
+            "view":0,"wantsControls":false}}}"#,
+        "watching",
+    ),
     ("player", r#"{"ticket":{"id":7}}"#, "ticket"),
     ("none", r#"{"close":{"id":7}}"#, ""),
     ("player", r#"{"linger":{"id":9}}"#, ""),

@@ -7,6 +7,8 @@ use std::process::{Child, Command, Stdio};
 use rustix::process::Signal;
 use serde_json::json;
 
+use crate::recordings::page::Page;
+use crate::recordings::{SECONDS, claim, heavy_log};
 use crate::support::{Gateway, Site, assert_contains, eventually};
 
 const MIB: u64 = 1 << 20;
@@ -182,9 +184,6 @@ fn a_lower_limit_or_a_shorter_retention_frees_a_full_disk() {
 
 #[test]
 fn a_game_that_ends_on_a_full_disk_is_stored_once_there_is_room() {
-    use crate::recordings::page::Page;
-    use crate::recordings::{SECONDS, claim};
-
     let (log, (disk, gateway)) = (SECONDS.concat(), start());
     let admin = gateway.user("root", "admin");
     let error = || admin.get("/api/v1/status").ok()["recordings"]["error"].take();
@@ -199,4 +198,21 @@ fn a_game_that_ends_on_a_full_disk_is_stored_once_there_is_room() {
     disk.remove_filler();
     eventually("the recovery", || error().is_null().then_some(()));
     assert_eq!(gateway.restart(Signal::KILL).recording(&id).log, log);
+}
+
+#[test]
+fn new_recordings_replace_old_ones_instead_of_using_up_the_reserve() {
+    let ((disk, gateway), mut serials) = (start(), 1..);
+    let mut record = || gateway.record(claim("Ann", serials.next().unwrap()), &heavy_log(1));
+    let oldest = record();
+    disk.fill(15 * MIB / 8);
+    eventually("the alarm", || {
+        (gateway.active_alarms().iter().any(|it| it == NEARLY_FULL)).then_some(())
+    });
+    eventually("the oldest to go", || {
+        record();
+        // The size is checked every two seconds, and the disk must not fill up meanwhile.
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        (!gateway.recording_ids("").contains(&oldest)).then_some(())
+    });
 }

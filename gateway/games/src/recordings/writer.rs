@@ -38,6 +38,8 @@ pub(super) struct Writer {
     unstored_ranks: Option<HashSet<String>>,
     size_checked_at: Instant,
     may_be_too_large: bool,
+    /// The size that the recordings had when the disk last had room for more.
+    disk_limit: Option<i64>,
 }
 
 impl Writer {
@@ -56,6 +58,7 @@ impl Writer {
             unstored_ranks: None,
             size_checked_at: Instant::now(),
             may_be_too_large: true,
+            disk_limit: None,
         };
         let thread = std::thread::Builder::new().name("recordings".into());
         thread.spawn(move || writer.run(&inputs))?;
@@ -184,7 +187,15 @@ impl Writer {
         }
         self.store.remove_expired(&self.historian.timeline())?;
         if self.may_be_too_large && self.size_checked_at.elapsed() >= SIZE_CHECK_INTERVAL {
-            self.may_be_too_large = self.store.remove_excess()?;
+            let (disk, limit) = (self.historian.status(), &mut self.disk_limit);
+            // Half of history's reserve is left to saves and accounts.
+            let has_room = disk.disk_free >= disk.disk_reserve / 2;
+            self.may_be_too_large = self.store.remove_excess(|size| {
+                // Without room, new recordings replace old ones. But another program that fills the
+                // disk deletes none.
+                limit.take_if(|_| has_room);
+                *limit.get_or_insert(size)
+            })?;
             self.size_checked_at = Instant::now();
         }
         self.store.shrink()

@@ -35,11 +35,15 @@ pub(super) struct RecordingEntry {
     pub tic: Option<u32>,
 }
 
+/// A game's id, and the files that it was played with.
+type GameFiles = (String, Vec<FileHash>);
+
 /// Describes recordings to one caller. It blocks on the wads folder, once for each set of files.
 pub(super) struct Describer<'a> {
     wads: &'a Wads,
     viewer: &'a Viewer,
-    checked: Vec<((String, Vec<FileHash>), Option<String>)>,
+    /// What is missing for each set of files so far.
+    checked: Vec<(GameFiles, Option<String>)>,
 }
 
 impl<'a> Describer<'a> {

@@ -35,7 +35,7 @@ pub static SECONDS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
 });
 
 /// That game with a save of noise in it, which no compression makes smaller.
-fn heavy_log(kib: usize) -> Vec<u8> {
+pub fn heavy_log(kib: usize) -> Vec<u8> {
     let noise = std::iter::repeat_with(|| fastrand::u8(..)).take(kib << 10);
     let file = Vec::from_iter(b"doomsav0.dsg\0".iter().copied().chain(noise));
     let length = (file.len() as u32).to_le_bytes();

@@ -43,7 +43,7 @@ fn carry(
                 Ok(Message::Text(text)) => {
                     let batch: Vec<Reply> = serde_json::from_str(&text).unwrap();
                     let mut news = batch.into_iter().filter(|it| *it != Reply::Heartbeat);
-                    news.try_for_each(|reply| replies.send(reply)).ok()?;
+                    news.try_for_each(|reply| replies.send(reply).ok())?;
                 }
                 Err(Error::Io(error)) if error.kind() == std::io::ErrorKind::WouldBlock => {}
                 other => drop(other.ok()?),

@@ -134,7 +134,8 @@ fn bad_uploads_are_refused_and_what_came_before_is_kept() {
     page.append(0, &[0]);
     assert_contains(&page.refusal(), "send `record` first");
 
-    let mistakes: [(fn(&mut RecordClaim), &str); 6] = [
+    type Mistake = fn(&mut RecordClaim);
+    let mistakes: [(Mistake, &str); 6] = [
         (|it| it.session.truncate(3), "at least 16"),
         (|it| it.game.game = "quake".into(), "quake"),
         (|it| it.game.hosted = true, "set `hosted` to false"),

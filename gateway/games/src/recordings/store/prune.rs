@@ -100,7 +100,11 @@ impl RecordingStore {
 
     /// Deletes recordings while they are over the size limit. Each is the oldest of whoever has the
     /// most, so that a flood of games pushes out only its own sender's. Returns whether more must go.
-    pub(in crate::recordings) fn remove_excess(&mut self) -> rusqlite::Result<bool> {
+    /// `disk_limit` gets the present size, and gives the size that the disk allows.
+    pub(in crate::recordings) fn remove_excess(
+        &mut self,
+        disk_limit: impl FnOnce(i64) -> i64,
+    ) -> rusqlite::Result<bool> {
         let (mut shares, mut total) = (Shares::new(), 0);
         let sql = format!(
             "SELECT payer_group, payer, sum(size) FROM recordings
@@ -112,6 +116,7 @@ impl RecordingStore {
             total += size;
         }
         let max_bytes = self.setting("max_bytes")?.unwrap_or(DEFAULT_MAX_BYTES);
+        let max_bytes = max_bytes.min(disk_limit(total));
         if total <= max_bytes {
             return Ok(false);
         }
