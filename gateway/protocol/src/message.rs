@@ -214,6 +214,9 @@ pub struct SampleDetails {
     pub alarm: Option<AlarmCause>,
     /// The value that a schedule will cause within a minute, if nothing else changes.
     pub upcoming: Option<Value>,
+    /// The player in whose folder the tag is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub player: Option<String>,
 }
 
 /// An alarm that a value counts, or that is active on a tag from which the value comes.

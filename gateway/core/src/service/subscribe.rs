@@ -48,6 +48,7 @@ impl TagReader {
     ) -> Result<TagSubscription, ApiError> {
         let (access, caller) = (self.service.access.clone(), self.caller.clone());
         let tag = expression.only_tag().cloned();
+        let player = tag.as_ref().and_then(|tag| self.player_of(tag));
         let add_details = move |reading: &Reading| {
             let details = reading.details.as_deref().cloned().unwrap_or_default();
             let metadata = details.metadata.as_deref().cloned().unwrap_or_default();
@@ -60,10 +61,17 @@ impl TagReader {
                 writable: details.is_writable && tag.as_ref().is_some_and(may_write),
                 alarm: details.alarm.map(|(_, alarm)| alarm),
                 upcoming: reading.upcoming.as_ref().map(|next| next.1.clone()),
+                player: player.clone(),
             };
             on_reading(reading, details);
         };
         self.start_subscription(expression, true, add_details, on_revoked)
+    }
+
+    /// The player in whose folder the tag at `path` is, if it is in a player's folder.
+    pub fn player_of(&self, path: &TagPath) -> Option<String> {
+        let (state, _) = self.service.lock();
+        state.players.settings().player_of(path).map(String::from)
     }
 
     fn start_subscription(

@@ -1,6 +1,6 @@
 //! The project's settings for players' folders.
 
-use tagfrag_tags::players::Template;
+use tagfrag_tags::players::{Template, name};
 use tagfrag_tags::{PathError, TagDefinition, TagOverlay, TagPath};
 
 use super::provider;
@@ -43,6 +43,17 @@ impl PlayerSettings {
             (ours, theirs) => ours.is_none() && theirs.is_none(),
         };
         is_same_template && self.overlays == other.overlays
+    }
+
+    /// The player in whose folder `path` is, under `[Doom]Players` or under the template's folder.
+    /// That player need not have joined.
+    pub fn player_of<'a>(&self, path: &'a TagPath) -> Option<&'a str> {
+        let in_folder = |root: &TagPath| {
+            path.below(root).filter(|rest| rest.contains('/'))?;
+            let depth = root.names().split('/').count();
+            path.names().split('/').nth(depth)
+        };
+        in_folder(&name::root().ok()?).or_else(|| in_folder(&self.template.as_ref()?.folder))
     }
 
     /// The tag that would be created at `path` when a player joins, if any.

@@ -47,9 +47,19 @@ pub(in crate::http) struct Journal {
     /// loss ends.
     #[serde(rename = "lostTo", skip_serializing_if = "Option::is_none")]
     lost_to: Option<i64>,
-    events: Vec<JournalEvent>,
+    events: Vec<JournalRow>,
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Event")]
+struct JournalRow {
+    #[serde(flatten)]
+    event: JournalEvent,
+    /// Present if the tag is in a player's folder: that player.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    player: Option<String>,
 }
 
 pub(in crate::http) async fn alarms(
@@ -101,12 +111,16 @@ async fn respond(
         return download::respond(name, columns, lost_to, Export { reader, query }).await;
     }
     let (found, next) = reader.journal(query).await?;
+    let row = |event: JournalEvent| JournalRow {
+        player: (event.source.parse().ok()).and_then(|path| reader.player_of(&path)),
+        event,
+    };
     let answer = Journal {
         from,
         to,
         complete: found.is_whole(),
         lost_to: found.lost_to,
-        events: found.items,
+        events: found.items.into_iter().map(row).collect(),
         next: next.map(|next| next.to_string()),
     };
     Ok(Json(answer).into_response())
