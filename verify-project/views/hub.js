@@ -24,6 +24,8 @@ function addPages(panel, game) {
   const pages = [
     [`game/${id}`, `Play ${game.title}`, "The game with its default data, and its stats as tiles"],
     [`arena?game=${id}`, "Play a match", `Up to ${game.maxPlayers} players or bots, who drop in and out`],
+    [`race/${id}`, "Race a ghost", "The first level, against the best time on the leaderboard"],
+    [`recordings?game=${id}`, "Watch", "Games that are being played, and recordings"],
   ];
   if (id === "doom") pages.unshift(["doom/control-room", "Control room", "The game beside a production line, alarms and a trend"]);
   const list = add(panel, "ul", { class: "rows" });

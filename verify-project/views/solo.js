@@ -24,7 +24,7 @@ async function showSolo(main, [kind, name, addOn]) {
   }
   setTitle(kind === "wad" ? [name, addOn].filter(Boolean).join(" + ") : GAMES[id].title);
 
-  const game = makeGame({ game: id }, ["player", "warp", "resume", "persist-saves"]);
+  const game = makeGame({ game: id }, ["player", "warp", "resume", "persist-saves", "ghost", "record", "watchable"]);
   if (kind === "wad") game.setAttribute("iwad", name);
   if (addOn) Object.assign(game, { config: { pwads: [addOn] } });
   for (const control of CONTROLS) {

@@ -2,6 +2,7 @@
 
 import { RULES } from "./games.js";
 import { request } from "./gateway.js";
+import { watchAddress } from "./links.js";
 import { count } from "./page.js";
 import { GAMES } from "./station.js";
 
@@ -15,6 +16,8 @@ import { GAMES } from "./station.js";
  * @property {{ text: string, style: string }} state
  * @property {string} action what entering does
  * @property {boolean} hasHost
+ * @property {boolean} canWatch whether a hosted match is being played
+ * @property {number} watchers
  * @property {string} [problem] why the arena's last match stopped
  */
 
@@ -22,7 +25,7 @@ import { GAMES } from "./station.js";
  * @param {Record<string, any>} match
  * @returns {Arena}
  */
-function describeHosted({ arena, game, rules, state, map, paused, seats, seatsTaken, players, queued, error }) {
+function describeHosted({ arena, game, rules, state, map, paused, seats, seatsTaken, players, queued, watchers, error }) {
   const bots = players.filter((/** @type {{ bot: boolean }} */ player) => player.bot).length;
   /** @type {Record<string, string>} */
   const states = { closed: "Open", loading: "Loading", playing: seatsTaken > 0 ? `Playing ${map}` : "Open", intermission: "Between levels" };
@@ -36,6 +39,8 @@ function describeHosted({ arena, game, rules, state, map, paused, seats, seatsTa
     state: error || paused ? { text: error ? "Failed" : "Paused", style: "warning" } : { text: states[state], style: "state on" },
     action: seatsTaken - bots < seats ? "Play" : "Queue",
     hasHost: false,
+    canWatch: state !== "closed" && seatsTaken > 0,
+    watchers,
     problem: error && `${arena}: ${error}`,
   };
 }
@@ -55,8 +60,16 @@ function describeRelayed({ arena, server, peers, started, game, rules, seats }) 
     state: { text, style: server && !started ? "state on" : "state" },
     action: started ? "Wait" : "Join",
     hasHost: server,
+    canWatch: false,
+    watchers: 0,
   };
 }
+
+/** @param {Arena} arena the arena whose match the link watches, for a table's cell */
+export const watchLink = ({ name, canWatch }) => canWatch && { text: "Watch", style: "button", label: `Watch ${name}`, href: watchAddress("arena", name) };
+
+/** @param {Arena} arena the arena whose watchers are counted, for a table's cell */
+export const watchers = ({ watchers }) => watchers > 0 && { text: `${watchers} watching`, style: "faint below" };
 
 /** @returns {Promise<Arena[]>} with those that have failed last */
 export async function listArenas() {

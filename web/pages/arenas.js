@@ -1,6 +1,6 @@
 // /arena: every arena with a button to enter it, and a form to open a match. `?arena=` picks the arena that Enter joins.
 
-import { listArenas } from "./arena-list.js";
+import { listArenas, watchLink, watchers } from "./arena-list.js";
 import { RULES, listGames } from "./games.js";
 import { poll, request } from "./gateway.js";
 import { add, address, byId } from "./page.js";
@@ -79,15 +79,11 @@ function show() {
   const invited = named(query.get("arena"));
   const listed = [...invited, ...arenas.filter((each) => !invited.includes(each))];
   table(
-    listed.map(({ name, role, game, rules, seats, state, action }, at) => [
-      `${role}/${name}`,
-      name,
-      game,
-      rules,
-      seats,
-      state,
-      { text: action, style: at === 0 ? "primary" : "", label: `${action}: ${name}`, press: () => enter(role, [name]) },
-    ]),
+    listed.map((each, at) => {
+      const { name, role, game, rules, seats, state, action } = each;
+      const button = { text: action, style: at === 0 ? "primary" : "", label: `${action}: ${name}`, press: () => enter(role, [name]) };
+      return [`${role}/${name}`, name, game, rules, [seats, watchers(each)], state, [button, watchLink(each)]];
+    }),
   );
   byId("failures").textContent = arenas.flatMap(({ problem }) => problem ?? []).join("\n");
   showForm();

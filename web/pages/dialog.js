@@ -1,7 +1,23 @@
-// The dialog that confirms an administrator's action. If the action fails, the dialog stays open and shows the reason.
+// The dialog that confirms an action. If the action fails, the dialog stays open and shows the reason.
 
 import { byId } from "./page.js";
 
+const MARKUP = `
+  <dialog class="panel" aria-labelledby="question">
+    <form class="stack">
+      <h2 id="question">Confirm</h2>
+      <p id="detail"></p>
+      <div id="field" class="stack"></div>
+      <p id="sending" class="note" role="status" hidden>Sent. Waiting for the answer…</p>
+      <p id="refusal" class="problem" role="alert"></p>
+      <div class="actions">
+        <button id="cancel" type="button">Cancel</button>
+        <button id="confirm" class="primary" type="submit">Confirm</button>
+      </div>
+    </form>
+  </dialog>`;
+
+document.body.insertAdjacentHTML("beforeend", MARKUP);
 const dialog = /** @type {HTMLDialogElement} */ (document.querySelector("dialog"));
 let isBusy = false;
 

@@ -61,5 +61,24 @@ export function follow(outage, onMessage) {
   connect();
 }
 
+/**
+ * Calls `onEvent` with each of the last `count` events up to the event `number`, as far as the gateway still has them.
+ *
+ * @param {number} number
+ * @param {number} count
+ * @param {(event: Message) => void} onEvent
+ */
+export function readEarlier(number, count, onEvent) {
+  if (number === 0) return;
+  const socket = new WebSocket(address(`api/v1/feed?after=${Math.max(0, number - count)}`).href.replace(/^http/, "ws"));
+  // The last event never comes if this user may not read it.
+  setTimeout(() => socket.close(), PING_MS);
+  socket.addEventListener("message", ({ data }) => {
+    const message = JSON.parse(data);
+    if (message.number <= number) onEvent(message);
+    if (message.number >= number) socket.close();
+  });
+}
+
 /** @param {{ iwad?: string, pwads?: string[] }} level the level whose files are listed */
 export const files = ({ iwad, pwads = [] }) => [iwad, ...pwads].join(" + ");

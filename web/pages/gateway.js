@@ -6,10 +6,19 @@ import { address } from "./page.js";
 const POLL_MS = 1000;
 /** The timeout of a request. It is longer than a write may wait for its device and then for the disk. */
 const TIMEOUT_MS = 15_000;
+const NO_ANSWER = "The gateway does not answer. Check that it is running.";
+
+/** @type {Record<string, string>} */
+const headers = {};
+
+/** @param {string} token is sent with every later request, in place of the browser's sign-in */
+export function useToken(token) {
+  headers.Authorization = `Bearer ${token}`;
+}
 
 /**
  * Sends one request and returns its JSON. On failure, throws an error with the gateway's own message, and with its
- * error code as the `cause`.
+ * error code as the `cause`. If the gateway did not answer, there is no `cause`.
  *
  * @param {string} route
  * @param {object} [body] a file is sent as it is, with no timeout, and anything else as JSON
@@ -19,14 +28,34 @@ export async function request(route, method = "GET", body) {
   const options = body instanceof Blob ? { body } : { body: JSON.stringify(body), signal: AbortSignal.timeout(TIMEOUT_MS) };
   let response, answer;
   try {
-    response = await fetch(address(route), { method, ...options });
+    response = await fetch(address(route), { method, headers, ...options });
     answer = response.status === 204 ? {} : await response.json();
   } catch {
     const doubt = ["GET", "POST"].includes(method) ? "" : " The change may have been made all the same.";
-    throw new Error(`The gateway does not answer. Check that it is running.${doubt}`);
+    throw new Error(NO_ANSWER + doubt);
   }
   if (!response.ok) throw new Error(answer.detail, { cause: answer.code });
   return answer;
+}
+
+/**
+ * Saves a response as a file. A plain link could neither send a token nor show the reason for a refusal.
+ *
+ * @param {string} route
+ * @param {string} name
+ */
+export async function download(route, name) {
+  let response, body;
+  try {
+    response = await fetch(address(route), { headers });
+    body = await (response.ok ? response.blob() : response.json());
+  } catch {
+    throw new Error(NO_ANSWER);
+  }
+  if (!response.ok) throw new Error(body.detail, { cause: body.code });
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(body), download: name });
+  link.click();
+  URL.revokeObjectURL(link.href);
 }
 
 /**

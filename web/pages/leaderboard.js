@@ -1,53 +1,68 @@
 // /leaderboard: the best level times, the frags and the latest events.
 
+import { confirmAction } from "./dialog.js";
+import { clock, listEvents } from "./events.js";
 import { files, follow } from "./feed.js";
 import { request } from "./gateway.js";
+import { raceAddress, watchAddress } from "./links.js";
 import { byId, displayName } from "./page.js";
 import { liveTable } from "./table.js";
 
-const EVENTS_SHOWN = 8;
+/** Of each level, this many verified and this many unverified times are shown. An administrator sees all. */
 const PLACES_SHOWN = 5;
 
 const times = liveTable(
   byId("times"),
-  ["Level", "Data?", "Skill?", "Place", "Player", "Time", "Kills?", "Secrets?"],
+  ["Level", "Data", "Skill", "Place", "Player", "Time", "Kills?", "Secrets?", "Action!"],
   "Nobody has finished a level yet.",
 );
 const frags = liveTable(byId("frags"), ["Player", "Frags", "Deaths"], "Nobody has been fragged yet.");
-const events = liveTable(byId("events"), ["Time", "Event"], "Nothing has happened yet.");
+let isAdmin = false;
 
-/** @param {number} seconds */
-const clock = (seconds) => `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(2).padStart(5, "0")}`;
+/**
+ * @param {string} id
+ * @param {string} name the time, in words
+ */
+function removeTime(id, name) {
+  const detail = `${name}. This cannot be undone. Its recording stays, but is no longer kept beyond the retention.`;
+  confirmAction({ question: "Remove this time?", detail, verb: "Remove" }, async () => {
+    await request(`api/v1/leaderboard/times/${encodeURIComponent(id)}`, "DELETE");
+    refresh();
+  });
+}
 
-/** @type {Record<string, (event: import("./feed.js").Message) => string>} */
-const SENTENCES = {
-  player_joined: ({ player }) => `${player} joined`,
-  player_left: ({ player }) => `${player} left`,
-  match_started: ({ arena }) => `A match started in ${arena}`,
-  match_ended: ({ arena }) => `The match in ${arena} ended`,
-  level_started: ({ player, map }) => `${player} entered ${map}`,
-  level_completed: ({ player, map, seconds }) => `${player} finished ${map} in ${clock(seconds)}`,
-  death: ({ player, map }) => `${player} died in ${map}`,
-  frag: ({ killer, victim, weapon }) => `${killer} fragged ${victim}${weapon ? ` (${weapon})` : ""}`,
-  paused: ({ player, alarms = [] }) => `${player} was paused${alarms.length ? ` by ${alarms[0].name}` : ""}`,
-  resumed: ({ player }) => `${player} resumed`,
-  saved: ({ player }) => `${player} saved`,
-};
+/**
+ * @param {any} level
+ * @param {any} best one of the level's times
+ * @param {string} place
+ * @returns {[string, ...import("./table.js").Cell[]]}
+ */
+function row(level, best, place) {
+  const { id, player, seconds, verified, recording } = best;
+  const name = `${displayName(player)}, ${clock(seconds)} in ${level.map} at skill ${level.skill}`;
+  return [
+    String(id),
+    [{ text: level.map, style: best === level.times[0] ? "value" : "faint" }, level.coop && { text: "co-op", style: "faint below" }],
+    { text: files(level), style: "faint" },
+    ...[level.skill, place, displayName(player)].map(String),
+    [{ text: clock(seconds), style: "value" }, !verified && { text: "unverified", style: "faint below" }],
+    ...[best.kills, best.secrets].map(String),
+    [
+      recording && { text: "Watch", style: "button", label: `Watch ${name}`, href: watchAddress("recording", recording, { level: level.map, tics: best.tics }) },
+      recording && { text: "Race", style: "button", label: `Race ${name}`, href: raceAddress(level, `recording:${recording}`) },
+      isAdmin && { text: "Remove", label: `Remove ${name}`, press: () => removeTime(id, name) },
+    ],
+  ];
+}
 
-/** @param {{ levels: any[], frags: any[] }} board */
+/** @param {{ levels: { times: any[] }[], frags: any[] }} board */
 function show(board) {
-  times(
-    board.levels.flatMap((level) =>
-      level.times.slice(0, PLACES_SHOWN).map((/** @type {any} */ best, /** @type {number} */ at) => [
-        JSON.stringify([level.game, files(level), level.map, level.skill, best.player]),
-        { text: level.map, style: at ? "faint" : "value" },
-        { text: files(level), style: "faint" },
-        ...[level.skill, at + 1, displayName(best.player)].map(String),
-        { text: clock(best.seconds), style: "value" },
-        ...[best.kills, best.secrets].map(String),
-      ]),
-    ),
-  );
+  /** @param {{ times: any[] }} level */
+  const rows = (level) => [true, false].flatMap((verified) => {
+    const listed = level.times.filter((best) => best.verified === verified).slice(0, isAdmin ? Infinity : PLACES_SHOWN);
+    return listed.map((best, at) => row(level, best, verified ? `${at + 1}` : "–"));
+  });
+  times(board.levels.flatMap(rows));
   frags(board.frags.map(({ player, frags, deaths }) => [player, displayName(player), { text: `${frags}`, style: "value" }, `${deaths}`]));
 }
 
@@ -64,15 +79,18 @@ async function refresh() {
   isLoading = false;
 }
 
-/** @type {[string, string, string][]} */
-let latest = [];
-events(latest);
+async function checkRole() {
+  const wasAdmin = isAdmin;
+  isAdmin = await request("api/v1/me").then(({ role }) => role === "admin", () => wasAdmin);
+  if (isAdmin !== wasAdmin) refresh();
+}
+
+const showEvent = listEvents(byId("events"));
 follow(byId("outage"), (message) => {
-  if (message.type === "state") show(message.leaderboard);
-  if (["level_completed", "frag", "death"].includes(message.type)) refresh();
-  const names = ["player", "killer", "victim"].map((field) => [field, displayName(message[field] ?? "")]);
-  const sentence = SENTENCES[message.type]?.({ ...message, ...Object.fromEntries(names) });
-  if (!sentence) return;
-  latest = [[`${message.number}`, new Date(message.time).toLocaleTimeString(), sentence], ...latest.slice(0, EVENTS_SHOWN - 1)];
-  events(latest);
+  if (message.type === "state") {
+    show(message.leaderboard);
+    checkRole();
+  }
+  if (["time_ranked", "time_removed", "frag", "death"].includes(message.type)) refresh();
+  showEvent(message);
 });

@@ -14,7 +14,8 @@ export const settings = {
   sections: [
     { route: "", title: "Home" },
     { route: "arena", title: "Arenas", includes: /^arena\// },
-    { route: "leaderboard", title: "Leaderboard" },
+    { route: "recordings", title: "Watch", includes: /^watch\// },
+    { route: "leaderboard", title: "Leaderboard", includes: /^race\// },
     { route: "map", title: "Map" },
     { route: "status", title: "Status" },
   ],

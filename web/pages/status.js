@@ -1,9 +1,10 @@
 // /status: the administrator's view of the gateway.
 
-import { listArenas } from "./arena-list.js";
+import { listArenas, watchLink, watchers } from "./arena-list.js";
 import { confirmAction } from "./dialog.js";
 import { showGameData } from "./game-data.js";
 import { poll, request } from "./gateway.js";
+import { watchAddress } from "./links.js";
 import { add, byId, displayName } from "./page.js";
 import { liveTable } from "./table.js";
 import { browseTags } from "./tag-browser.js";
@@ -22,7 +23,7 @@ import { showUsers } from "./users.js";
  */
 
 const players = liveTable(byId("players"), ["Player", "User?", "Game", "Health", "State?", "Action!"], "Nobody is playing.");
-const arenas = liveTable(byId("arenas"), ["Arena", "Game?", "Seats", "State"], "No arena is open.");
+const arenas = liveTable(byId("arenas"), ["Arena", "Game?", "Seats", "State", "Action!"], "No arena is open.");
 const seats = liveTable(byId("seats"), ["Player", "Arena?", "Round trip", "Transport"], "Nobody is in a hosted match.");
 const links = liveTable(byId("links"), ["Link", "State", "Last error"], "No devices or plant services are configured.");
 
@@ -95,7 +96,7 @@ function show(status) {
   players(
     status.players.map(({ name, user, game, health, paused, inLobby }) => [
       name,
-      displayName(name),
+      { text: displayName(name), label: `Watch ${displayName(name)}`, href: watchAddress("player", name) },
       user ?? "Not signed in",
       game,
       { text: String(health ?? "–"), style: "value" },
@@ -103,7 +104,7 @@ function show(status) {
       { text: "End", label: `End the connection of ${displayName(name)}`, press: () => endConnection(name) },
     ]),
   );
-  arenas(status.arenas.map(({ role, name, game, seats, state }) => [`${role}/${name}`, name, game, seats, state]));
+  arenas(status.arenas.map((each) => [`${each.role}/${each.name}`, each.name, each.game, [each.seats, watchers(each)], each.state, [watchLink(each)]]));
   seats(
     status.seats.map(({ arena, player, reason, roundTripMs }) => [
       `${arena}/${player}`,

@@ -3,7 +3,8 @@
 import { add } from "./page.js";
 
 /**
- * @typedef {string | { text: string, style?: string, href?: string, label?: string, press?: () => void }} Cell
+ * @typedef {string | { text: string, style?: string, href?: string, label?: string, press?: () => void }} Item
+ * @typedef {Item | (Item | false | null | undefined)[]} Cell one item, or several side by side
  */
 
 /**
@@ -11,13 +12,24 @@ import { add } from "./page.js";
  * @param {Cell} content
  */
 function fill(cell, content) {
+  const items = /** @type {Item[]} */ (Array.isArray(content) ? content.filter(Boolean) : [content]);
+  while (cell.children.length > items.length) cell.lastElementChild?.remove();
+  items.forEach((item, at) => fillItem(cell, at, item));
+}
+
+/**
+ * @param {Element} cell
+ * @param {number} at
+ * @param {Item} content
+ */
+function fillItem(cell, at, content) {
   const { text, style = "", href, label, press } = typeof content === "string" ? { text: content } : content;
   const kind = press ? "button" : href ? "a" : "span";
-  if (cell.firstElementChild?.localName !== kind) cell.replaceChildren();
-  const inner = /** @type {HTMLElement} */ (cell.firstElementChild ?? add(cell, kind, press && { type: "button" }));
+  while (cell.children[at] && cell.children[at].localName !== kind) cell.children[at].remove();
+  const inner = /** @type {HTMLElement} */ (cell.children[at] ?? add(cell, kind, press && { type: "button" }));
   if (inner.textContent !== text) inner.textContent = text;
   if (href) inner.setAttribute("href", href);
-  if (label) inner.setAttribute("aria-label", label);
+  inner.ariaLabel = label ?? null;
   inner.className = style;
   inner.onclick = press ?? null;
 }

@@ -23,7 +23,7 @@ const RESERVED: [&str; 10] = [
 
 /// The pages that every project has, unless it has a route of its own for the URL. Each is a file in
 /// `web/pages`.
-pub const BUILT_IN_PAGES: [(&str, &str); 8] = [
+pub const BUILT_IN_PAGES: [(&str, &str); 11] = [
     ("/login", "login.html"),
     ("/status", "status.html"),
     ("/arena", "arenas.html"),
@@ -32,6 +32,9 @@ pub const BUILT_IN_PAGES: [(&str, &str); 8] = [
     ("/arena/*/*/*/*", "seat.html"),
     ("/leaderboard", "leaderboard.html"),
     ("/map", "map.html"),
+    ("/recordings", "recordings.html"),
+    ("/watch/*/*", "watch.html"),
+    ("/race/*", "race.html"),
 ];
 
 /// The wildcard in a route's URL. It matches any one segment, which the view can read from its own

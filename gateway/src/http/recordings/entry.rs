@@ -11,6 +11,9 @@ use tagfrag_protocol::{FileHash, RosterEntry};
 pub(super) struct RecordingEntry {
     id: String,
     game: String,
+    /// The names of the files that it was played with.
+    iwad: String,
+    pwads: Vec<String>,
     /// The first map.
     map: String,
     /// The players whom the caller may see, in the order in which they entered.
@@ -73,7 +76,10 @@ impl<'a> Describer<'a> {
                 players.push(player.clone());
             }
         }
+        let mut files = summary.game.files.iter().map(|file| file.name.clone());
         RecordingEntry {
+            iwad: files.next().unwrap_or_default(),
+            pwads: files.collect(),
             can_delete: self.viewer.may_delete(&summary),
             missing: self.missing(&summary),
             id: summary.id,
