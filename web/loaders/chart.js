@@ -1,6 +1,7 @@
 // Sets up uPlot for the trend widget. This is JavaScript because uPlot's options are nested
 // callbacks, which are awkward to build in Rust.
 
+import { pickPoints } from "./chart-picking.js";
 import uPlot from "./uPlot.esm.js";
 
 /** Line styles, so that pens differ by more than colour. Must match the legend in trend.css. */
@@ -59,7 +60,7 @@ function timeLabels(plot, ticks) {
   });
 }
 
-/** @typedef {{ unit: string, min?: number | null, max?: number | null }} PenScale */
+/** @typedef {{ unit: string, min?: number | null, max?: number | null, player?: string | null }} PenScale */
 
 /**
  * @param {PenScale[]} pens the pens of one axis
@@ -78,6 +79,9 @@ function valueScale(pens) {
 export class Chart {
   #container;
   #hooks;
+  #onPick;
+  /** Removes the listeners of the present plot. */
+  #listeners = new AbortController();
   #resizes;
   /** @type {uPlot | undefined} */
   #plot;
@@ -88,9 +92,11 @@ export class Chart {
    * @param {HTMLElement} container
    * @param {(from: number, to: number) => void} onDrag
    * @param {(time: number | undefined) => void} onCursor
+   * @param {(player: string, time: number) => void} onPick is called for a click on a player's pen
    */
-  constructor(container, onDrag, onCursor) {
+  constructor(container, onDrag, onCursor, onPick) {
     this.#container = container;
+    this.#onPick = onPick;
     this.#hooks = {
       setSelect: [
         (/** @type {uPlot} */ plot) => {
@@ -170,6 +176,9 @@ export class Chart {
     const data = this.#plot?.data;
     this.#plot?.destroy();
     this.#plot = new uPlot(options, data, container);
+    this.#listeners.abort();
+    this.#listeners = new AbortController();
+    pickPoints(this.#plot, pens.map(({ player }) => player), MIN_DRAG_PIXELS, this.#onPick, this.#listeners.signal);
     // Exposes the plot to pages and tests that read what is drawn.
     Object.assign(container, { plot: this.#plot });
   }
@@ -189,6 +198,7 @@ export class Chart {
 
   destroy() {
     this.#resizes.disconnect();
+    this.#listeners.abort();
     this.#plot?.destroy();
     this.#plot = undefined;
   }

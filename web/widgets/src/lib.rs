@@ -5,6 +5,7 @@ mod api;
 mod hold_button;
 mod host;
 mod html;
+mod replay;
 mod subscription;
 mod switch;
 mod tile;

@@ -5,19 +5,32 @@ use std::rc::{Rc, Weak};
 
 use serde::Deserialize;
 use tagfrag_dom::{GatewayEndpoint, Shadow, Timer, set_attribute, set_flag, set_text};
-use tagfrag_protocol::{JournalEvent, JournalEventKind};
+use tagfrag_protocol::{JournalEventKind, Priority, Value, display_name};
 use wasm_bindgen::prelude::*;
-use web_sys::HtmlElement;
+use web_sys::{Element, Event, HtmlElement};
 
 use super::name_cell::append_name;
-use crate::api;
 use crate::html::{append, format_time};
 use crate::subscription::number;
+use crate::{api, replay};
 
 const ROWS_PER_PAGE: usize = 100;
 const MAX_ROWS: usize = 1000;
 /// The minimum time between requests, so that a chattering alarm cannot flood the gateway.
 const REFRESH_MS: f64 = 1000.0;
+
+#[derive(Deserialize)]
+struct JournalEvent {
+    time: i64,
+    kind: JournalEventKind,
+    source: String,
+    name: Option<String>,
+    priority: Option<Priority>,
+    user: Option<String>,
+    value: Value,
+    /// The player whose tag it is.
+    player: Option<String>,
+}
 
 #[derive(Deserialize)]
 struct JournalResponse {
@@ -124,7 +137,8 @@ impl Journal {
             let priority = event.priority.map_or("", |priority| priority.name());
             set_attribute(&row, "data-priority", priority);
             append(&append(&row, "td", "")?, "b", priority)?;
-            append(&row, "td", &format_time(event.time as f64))?;
+            let time = format_time(event.time as f64);
+            append(&row, "td", &time)?;
             append_name(&row, event.name.as_deref().unwrap_or(""), &event.source)?;
             let by = event.user.as_ref().map(|user| format!("by {user}"));
             append(
@@ -132,8 +146,29 @@ impl Journal {
                 "small",
                 &by.unwrap_or_default(),
             )?;
+            let actions = append(&row, "td", "")?;
+            if let Some(player) = &event.player {
+                set_attribute(&row, "data-player", player);
+                set_attribute(&row, "data-time", &event.time.to_string());
+                let label = format!("Replay {} at {time}", display_name(player));
+                set_attribute(&append(&actions, "button", "Replay")?, "aria-label", &label);
+            }
         }
         Ok(())
+    }
+
+    /// Opens the recording for a click anywhere in the row of a player's alarm.
+    pub fn replay_row(&self, click: &Event) -> Option<()> {
+        let target: Element = click.target()?.dyn_into().ok()?;
+        let row = target.closest("[data-player]").ok()??;
+        let time = js_sys::parse_float(&row.get_attribute("data-time")?);
+        replay::open(
+            &row,
+            &self.gateway,
+            &row.get_attribute("data-player")?,
+            time,
+        );
+        Some(())
     }
 }
 

@@ -79,6 +79,11 @@ pub fn mount(host: &WidgetHost) -> Result<Vec<Listener>, JsValue> {
         }),
         on(".toggle", "click", |table, _| table.show_journal(true)),
         on(".back", "click", |table, _| table.show_journal(false)),
+        on(".journal tbody", "click", |table, event| {
+            if !is_second_click(event) {
+                table.journal.replay_row(event);
+            }
+        }),
         on(".older", "click", |table, _| table.journal.show_more()),
     ])
 }

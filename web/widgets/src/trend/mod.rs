@@ -19,6 +19,7 @@ use web_sys::{Element, HtmlElement, Url};
 use crate::api::RequestError;
 use crate::host::WidgetHost;
 use crate::html::append;
+use crate::replay;
 use crate::subscription::{Reading, Subscription};
 use range::TimeRange;
 use series::Series;
@@ -37,6 +38,7 @@ extern "C" {
         container: &HtmlElement,
         on_drag: &Closure<dyn Fn(f64, f64)>,
         on_cursor: &Closure<dyn Fn(Option<f64>)>,
+        on_pick: &Closure<dyn Fn(String, f64)>,
     ) -> Chart;
     #[wasm_bindgen(method, js_name = setPens)]
     fn set_pens(this: &Chart, scales: JsValue);
@@ -46,12 +48,14 @@ extern "C" {
     fn destroy(this: &Chart);
 }
 
-/// What decides a pen's axis. Pens of one unit share an axis, which covers their tags' ranges.
+/// What the chart knows of a pen. Pens of one unit share an axis, which covers their tags' ranges.
 #[derive(Clone, Default, PartialEq, Serialize)]
 struct PenScale {
     unit: String,
     min: Option<f64>,
     max: Option<f64>,
+    /// The player whose tag it is. A click on the pen opens that player's recording.
+    player: Option<String>,
 }
 
 struct Pen {
@@ -89,6 +93,7 @@ pub struct Trend {
     cursor: Cell<Option<f64>>,
     _on_drag: Closure<dyn Fn(f64, f64)>,
     _on_cursor: Closure<dyn Fn(Option<f64>)>,
+    _on_pick: Closure<dyn Fn(String, f64)>,
     _listeners: Vec<Listener>,
     shadow: Shadow,
 }
@@ -172,14 +177,19 @@ pub fn mount(host: &WidgetHost, script: &str) -> Result<Rc<Trend>, JsValue> {
                 trend.go_to(TimeRange::new(to - from, Some(to), f64::MAX));
             }
         });
+        let (element, gateway) = (host.element.clone(), host.gateway.clone());
+        let on_pick = Closure::new(move |player: String, time: f64| {
+            replay::open(&element, &gateway, &player, time);
+        });
         Trend {
             gateway: host.gateway.clone(),
             range: Cell::new(range),
             clock_offset_ms: Cell::new(0.0),
-            chart: Chart::new(&shadow.find(".plot"), &on_drag, &on_cursor),
+            chart: Chart::new(&shadow.find(".plot"), &on_drag, &on_cursor, &on_pick),
             cursor: Cell::new(None),
             _on_cursor: on_cursor,
             _on_drag: on_drag,
+            _on_pick: on_pick,
             _listeners: listeners,
             pens,
             timer: Timer::new(move || weak.upgrade().iter().for_each(|trend| trend.tick())),
@@ -234,11 +244,18 @@ impl Trend {
         let is_connected = matches!(reply, Reply::Sample { .. });
         let reading = Reading::from_reply(reply);
         pen.quality_label.set(reading.quality_label);
-        let SampleDetails { unit, min, max, .. } = reading.details;
+        let SampleDetails {
+            unit,
+            min,
+            max,
+            player,
+            ..
+        } = reading.details;
         let scale = PenScale {
             unit: pen.own_unit.clone().or(unit).unwrap_or_default(),
             min,
             max,
+            player,
         };
         if is_connected && pen.scale.replace(scale.clone()) != scale {
             self.set_axes();
