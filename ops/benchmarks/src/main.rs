@@ -15,6 +15,7 @@ mod netcode;
 mod options;
 mod relay;
 mod usage;
+mod watching;
 
 use std::process::ExitCode;
 
@@ -34,6 +35,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("relay-delay", relay::delay::measure),
     ("matches", matches::measure),
     ("netcode", netcode::measure),
+    ("watching", watching::measure),
     ("fan-out", fan_out::measure),
     ("flood", flood::measure),
     ("busy", busy::measure),

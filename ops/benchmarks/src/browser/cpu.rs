@@ -92,7 +92,7 @@ pub fn main_thread(run: RunOptions) {
 }
 
 /// The CPU time of all Chromium's processes, in milliseconds per second.
-async fn browser_cpu() -> f64 {
+pub async fn browser_cpu(window: Duration) -> f64 {
     let mut processes = usage::descendants(std::process::id());
     processes.retain(|&pid| usage::name(pid).contains("chrom"));
     let used = || {
@@ -102,7 +102,7 @@ async fn browser_cpu() -> f64 {
             .sum::<f64>()
     };
     let (before, start) = (used(), Instant::now());
-    tokio::time::sleep(WINDOW).await;
+    tokio::time::sleep(window).await;
     (used() - before) * 1000.0 / start.elapsed().as_secs_f64()
 }
 
@@ -113,10 +113,10 @@ pub fn paused(run: RunOptions) {
         let (mut playing, mut paused) = (Vec::new(), Vec::new());
         for _ in 0..run.repeats() {
             gateway.write(FIRE, true);
-            playing.push(browser_cpu().await);
+            playing.push(browser_cpu(WINDOW).await);
             gateway.write(LINE, false);
             tab.until_prop("output.state", "paused").await;
-            paused.push(browser_cpu().await);
+            paused.push(browser_cpu(WINDOW).await);
             gateway.write(LINE, true);
             tab.until_prop("output.state", "running").await;
         }

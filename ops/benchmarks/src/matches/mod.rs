@@ -1,7 +1,7 @@
 //! What hosted matches cost the gateway, and how long a latecomer waits.
 
 mod latecomer;
-mod seats;
+pub mod seats;
 
 use std::time::{Duration, Instant};
 

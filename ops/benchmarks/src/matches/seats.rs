@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use tagfrag_engine::TICS_PER_SECOND;
 use tagfrag_engine::hosted::{GatewayMessage, SeatMessage, TicCommand, count_frames};
 use tagfrag_protocol::{GameDataRequest, MatchOpening, PlayClaim, Reply, Request};
 
@@ -36,6 +37,9 @@ pub struct Seats {
     kinds: Vec<Socket>,
     bytes: usize,
     random: fastrand::Rng,
+    started: Instant,
+    /// When each frame came, less its place in the match, in milliseconds. `None` until it is asked for.
+    arrivals: Option<Vec<f64>>,
 }
 
 fn claim(arena: usize, seat: usize) -> Request {
@@ -71,6 +75,8 @@ impl Seats {
             kinds: Vec::new(),
             bytes: 0,
             random,
+            started: Instant::now(),
+            arrivals: None,
         };
         for arena in 0..matches {
             for seat in 0..SEATS_PER_MATCH {
@@ -108,6 +114,11 @@ impl Seats {
         }
     }
 
+    /// Starts to time the frames, and returns the times since the last call.
+    pub fn time_frames(&mut self) -> Vec<f64> {
+        self.arrivals.replace(Vec::new()).unwrap_or_default()
+    }
+
     pub fn play(&mut self, time: Duration) {
         let start = Instant::now();
         while start.elapsed() < time {
@@ -135,6 +146,10 @@ impl Seats {
                 Socket::Seat { tics, command } => {
                     while let Some(frame) = websocket::take(input, BINARY, answer) {
                         let message = GatewayMessage::decode(frame).unwrap();
+                        if let Some(arrivals) = &mut self.arrivals {
+                            let due = f64::from(message.clock) / f64::from(TICS_PER_SECOND);
+                            arrivals.push(1000.0 * (self.started.elapsed().as_secs_f64() - due));
+                        }
                         // The first message begins with the level's start, which is not a frame.
                         *tics += if message.offset > 0 {
                             count_frames(message.log).1

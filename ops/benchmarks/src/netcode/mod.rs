@@ -2,7 +2,7 @@
 
 mod feel;
 mod hits;
-mod session;
+pub mod session;
 
 use tagfrag_e2e::{BAD_WIFI, LinkQuality};
 

@@ -22,7 +22,11 @@ pub struct Session {
     _gateway: Gateway,
 }
 
-async fn add_game(tab: &Tab, attributes: &str) {
+/// The file that a project needs for [`add_game`].
+pub const SPY: (&str, &[u8]) = ("views/spy.js", include_bytes!("spy.js"));
+
+/// Adds a game whose worker tells the page about its pictures.
+pub async fn add_game(tab: &Tab, attributes: &str) {
     tab.run(include_str!("page.js")).await;
     tab.add(&game(attributes, "")).await;
 }
@@ -35,8 +39,7 @@ impl Session {
         attributes: &str,
         files: &[(&str, &[u8])],
     ) -> Self {
-        let spy = [("views/spy.js", include_bytes!("spy.js").as_slice())];
-        let gateway = Gateway::extended("", &[files, &spy].concat(), &[]);
+        let gateway = Gateway::extended("", &[files, &[SPY]].concat(), &[]);
         let proxy = LossyProxy::to(&gateway, quality);
         proxy.block_udp(mode != Mode::Datagrams);
         let roles = match mode {
