@@ -38,12 +38,22 @@ try {
   await write("Controls/Fire", true);
   await until("[data-stat=Ammo] :text-matches('^3[0-5]$')");
   await write("Controls/Fire", false);
+  const firedAt = Date.now() - 1000;
   await write("Line/Running", false);
   await until("tagfrag-game :text('Paused: Line stopped')");
   await until("tagfrag-alarm-table td:has-text('Line stopped')");
   await room.screenshot({ path: join(folder, "control-room.png") });
 
   await write("Line/Running", true);
+  await room.click("tagfrag-alarm-table td button");
+  await write("Controls/Forward", true);
+  await until("[data-stat=LevelSeconds] :text-matches('^[23][0-9]$')");
+  await write("Controls/Forward", false);
+  const viewer = await open(`/watch/player/Player1?time=${firedAt}`, "light", 720);
+  await viewer.waitForSelector("#marks .alarm");
+  await viewer.waitForSelector("tagfrag-game .status:text('Running')");
+  await viewer.screenshot({ path: join(folder, "viewer.png") });
+
   const launcher = await open("/", "dark", 700);
   await launcher.waitForSelector(".card");
   await launcher.waitForSelector("tagfrag-tile :text('Running')");

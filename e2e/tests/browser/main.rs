@@ -34,5 +34,6 @@ mod trend;
 mod tutorial;
 mod typings;
 mod users;
+mod viewer;
 mod wads;
 mod widgets;

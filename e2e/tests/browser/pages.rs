@@ -8,7 +8,7 @@ use tagfrag_engine::Game;
 use tagfrag_placeholder::iwad;
 
 /// Each page's route, and a selector that matches only once the page has rendered its data.
-const PAGES: [(&str, &str); 17] = [
+const PAGES: [(&str, &str); 19] = [
     ("/", ".card"),
     ("/doom", ".facts"),
     ("/heretic", ".facts"),
@@ -22,6 +22,8 @@ const PAGES: [(&str, &str); 17] = [
     ("/arena/host/Ann", "tagfrag-tile:defined"),
     ("/arena/play/Ann?bots=3", "tagfrag-tile:defined"),
     ("/leaderboard", "#frags .empty"),
+    ("/recordings", "#playing *"),
+    ("/race/doom", "body:has(tagfrag-tile:defined) #ghost"),
     ("/map", "#nobody:not([hidden])"),
     ("/no/such/page", "header nav"),
     ("/login", "#sign-in:not([hidden])"),
@@ -32,12 +34,12 @@ const SERIOUS_FINDINGS: &str = "axe.run({ preload: false, resultTypes: ['violati
     .then(({ violations }) => violations.filter(({ impact }) => /serious|critical/.test(impact))
     .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`)))";
 
-async fn until_present(tab: &Tab, selector: &str) {
+pub async fn until_present(tab: &Tab, selector: &str) {
     tab.until(&format!("document.querySelector({})", json!(selector)))
         .await;
 }
 
-async fn until_text(tab: &Tab, selector: &str, words: &str) {
+pub async fn until_text(tab: &Tab, selector: &str, words: &str) {
     let (selector, words) = (json!(selector), json!(words));
     tab.until(&format!(
         "document.querySelector({selector})?.innerText.includes({words})"
@@ -50,7 +52,7 @@ async fn fill(tab: &Tab, selector: &str, text: &str) {
 }
 
 /// Lists the page's layout and accessibility problems, at three screen sizes and in both themes.
-async fn page_problems(tab: &Tab) -> Vec<String> {
+pub async fn page_problems(tab: &Tab) -> Vec<String> {
     let axe = concat!(env!("CARGO_MANIFEST_DIR"), "/../ops/node_modules/axe-core");
     let axe = std::fs::read_to_string(format!("{axe}/axe.min.js")).unwrap();
     tab.devtools("Runtime.evaluate", json!({ "expression": axe }))
@@ -81,7 +83,7 @@ async fn page_problems(tab: &Tab) -> Vec<String> {
 
 /// Asserts that no name was parsed as HTML. The names in these tests contain `<u>`, which no page
 /// or widget uses.
-async fn assert_no_markup(tab: &Tab) {
+pub async fn assert_no_markup(tab: &Tab) {
     assert_eq!(tab.page.locator("u").count().await.unwrap(), 0);
 }
 

@@ -8,7 +8,7 @@ use crate::widgets::shows;
 
 const SCREENS: [(u32, u32); 4] = [(360, 740), (390, 844), (740, 360), (844, 390)];
 
-async fn use_phone(tab: &Tab, (width, height): (u32, u32)) {
+pub async fn use_phone(tab: &Tab, (width, height): (u32, u32)) {
     let screen =
         json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
     tab.devtools("Emulation.setDeviceMetricsOverride", screen)
@@ -20,7 +20,7 @@ async fn use_phone(tab: &Tab, (width, height): (u32, u32)) {
     .await;
 }
 
-async fn assert_nothing_is_cut_off(tab: &Tab) {
+pub async fn assert_nothing_is_cut_off(tab: &Tab) {
     for screen in SCREENS {
         use_phone(tab, screen).await;
         tab.until(&format!("innerWidth === {}", screen.0)).await;
