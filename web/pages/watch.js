@@ -109,8 +109,8 @@ async function watchLive(kind, name) {
     byId("from-start").hidden = !recording;
     if (recording) byId("from-start").setAttribute("href", watchAddress("recording", recording));
   });
-  // Nobody is at a wall screen to press the restart button.
-  setInterval(() => ["error", "exited"].includes(game.output.state) && game.set("state.running", true), RETRY_MS);
+  // Nobody is at a wall screen to press the restart button. A watcher who has taken the controls is left alone.
+  setInterval(() => game.config.watch && ["error", "exited"].includes(game.output.state) && game.set("state.running", true), RETRY_MS);
 }
 
 /**

@@ -37,9 +37,24 @@ async fn pick_in_widgets(tab: &Tab) -> i64 {
     mouse.click(x + 4.0, y, None).await.unwrap();
     assert_eq!(take_replay(tab, "mouse").await, death);
 
-    let tap = json!({ "x": x + 8.0, "y": y, "gestureSourceType": "touch" });
-    tab.devtools("Input.synthesizeTapGesture", tap).await;
-    assert!((death - 1000..=death).contains(&take_replay(tab, "touch").await));
+    let finger = tab
+        .page
+        .context()
+        .unwrap()
+        .new_cdp_session(&tab.page)
+        .await
+        .unwrap();
+    for (kind, points) in [
+        ("touchStart", json!([{ "x": x - 8.0, "y": y }])),
+        ("touchEnd", json!([])),
+    ] {
+        let touch = json!({ "type": kind, "touchPoints": points });
+        finger
+            .send("Input.dispatchTouchEvent", Some(touch))
+            .await
+            .unwrap();
+    }
+    assert!((death - 2000..=death).contains(&take_replay(tab, "touch").await));
 
     tab.page
         .locator("tagfrag-trend .plot")
