@@ -36,4 +36,5 @@ mod typings;
 mod users;
 mod viewer;
 mod wads;
+mod watching;
 mod widgets;
