@@ -6,9 +6,8 @@ use tagfrag_e2e::{Gateway, Tab, game, start_with_html};
 
 /// A game or a watcher whose id is also its player's name.
 fn panel(name: &str, attributes: &str) -> String {
-    let style = "style='width: 400px; float: left'";
     game(
-        &format!("id={name} player={name} sound=false {style} {attributes}"),
+        &format!("id={name} player={name} sound=false {attributes}"),
         "",
     )
 }
@@ -68,7 +67,7 @@ async fn a_colleague_watches_through_a_restart_takes_a_turn_and_the_recording_ha
     tab.until("Ann.output.player === 'Bob' && Ann.output.ammo <= 40")
         .await;
     tab.run("Bob.set('state.paused', true)").await;
-    tab.until("Bob.output.state === 'paused' && Ann.output.tic === Ann.output.tics")
+    tab.until("probe.text(Ann).includes('Waiting for the game to go on.')")
         .await;
     tab.run("Bob.set('state.running', false)").await;
     tab.until("Ann.output.state === 'exited' && Ann.config.watch === ''")
@@ -105,7 +104,7 @@ async fn a_wall_screen_follows_an_arena_to_its_next_level_and_a_seat_can_be_pass
     ] {
         tab.add(&html).await;
     }
-    tab.until("Bob.output?.players.length === 2 && Ann.output.watchers === 1")
+    tab.until("Bob.output?.players?.length === 2 && Ann.output.watchers === 1")
         .await;
     assert_eq!(gateway.get("matches", &[])["matches"][0]["watchers"], 1);
     fire_down_to(&tab, "Ann", 47).await;

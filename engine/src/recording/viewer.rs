@@ -11,6 +11,8 @@ use crate::{EngineStop, Machine, Module, Presence, TICS_PER_SECOND};
 const MAX_WAITING_TICS: u32 = 3;
 /// A live viewer that is further behind than this jumps to the end.
 const MAX_HURRIED_TICS: u32 = 3 * TICS_PER_SECOND;
+/// After so long with nothing to play, the game must be paused or cut off.
+const WAITING_AFTER_TICS: u32 = TICS_PER_SECOND;
 /// Doom and Strife draw nothing in their first tic.
 const FIRST_PICTURE_TIC: u32 = 2;
 /// How far a seek runs before the viewer takes its next command.
@@ -38,6 +40,8 @@ pub struct Playback {
     pub has_ended: bool,
     /// Whether the picture has yet to reach `tic`.
     pub is_seeking: bool,
+    /// Whether the picture stands still because the game does.
+    pub is_waiting: bool,
     /// The seat in view, if there is anybody to show.
     pub seat: Option<u8>,
     /// In a hosted match, each seat that has a player, with its score.
@@ -66,6 +70,8 @@ pub struct Viewer<M> {
     speed_percent: u32,
     /// The hundredths of a tic that are due.
     owed: u32,
+    /// For how many of its own tics the viewer has had nothing to play.
+    idle_tics: u32,
     pub(crate) has_picture: bool,
 }
 
@@ -84,6 +90,7 @@ impl<M: Module> Viewer<M> {
             target: Some(FIRST_PICTURE_TIC),
             speed_percent: 100,
             owed: 0,
+            idle_tics: 0,
             has_picture: false,
         }
     }
@@ -135,6 +142,7 @@ impl<M: Module> Viewer<M> {
             tics,
             has_ended: self.state == LogState::Ended,
             is_seeking: self.target.is_some(),
+            is_waiting: self.idle_tics > WAITING_AFTER_TICS && self.state != LogState::Ended,
             seat: self.seat(),
             frags: self.frags.clone(),
         }
@@ -207,6 +215,7 @@ impl<M: Module> Viewer<M> {
         if machine.is_in_wipe() {
             return machine.step();
         }
+        self.idle_tics = (self.idle_tics + 1) * u32::from(waiting == 0);
         self.owed += match self.index {
             Some(_) => self.speed_percent,
             None if waiting > MAX_WAITING_TICS => 200 + 100 * (waiting / 8),

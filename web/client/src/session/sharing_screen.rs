@@ -98,6 +98,7 @@ impl<B: SaveBytes> GameSession<B> {
             _ if playback.tics > 0 && playback.seat.is_none() => {
                 "Nobody is playing whom you may watch.".into()
             }
+            _ if playback.is_waiting => "Waiting for the game to go on.".into(),
             _ => String::new(),
         }
     }

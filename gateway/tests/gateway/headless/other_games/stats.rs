@@ -148,7 +148,9 @@ fn a_kill_is_counted() {
         );
         test_game.type_word(cheats);
         test_game.hold(Control::Fire, true);
-        let killed = (0..120).any(|_| {
+        let killed = (0..120).any(|second| {
+            // The monster may push the player aside.
+            test_game.hold(Control::TurnLeft, second >= 20);
             test_game.run(SECOND);
             test_game.stat(Kills) == 1
         });

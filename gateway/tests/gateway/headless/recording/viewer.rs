@@ -64,6 +64,10 @@ fn a_live_watcher_joins_late_keeps_the_pace_and_catches_up_after_a_stall_or_its_
     );
     for stall in [SECOND, 10 * SECOND] {
         assert!(run(&mut watcher, stall, true).1 <= 4);
+        assert_eq!(
+            watcher.0.viewer().unwrap().playback().is_waiting,
+            stall > SECOND
+        );
         assert!(run(&mut watcher, 2 * SECOND, false).0 <= 4);
     }
     watcher.0.apply(Input::Paused(true));
