@@ -56,6 +56,8 @@ pub enum SessionTimer {
     ArenaRetry,
     /// Loads a watched game again, because its socket has given up.
     WatchRetry,
+    /// Opens the logs again that a busy gateway has refused.
+    RecordRetry,
     /// Tries again to upload saves.
     UploadRetry,
     /// Enables the button that deletes a saved game.

@@ -248,6 +248,7 @@ impl<B: SaveBytes> GameSession<B> {
             SessionTimer::SeatRetry => self.send_seat_claim(),
             SessionTimer::ArenaRetry if self.phase == GamePhase::Failed => self.restart(),
             SessionTimer::ArenaRetry => {}
+            SessionTimer::RecordRetry => self.retry_uploads(),
             SessionTimer::WatchRetry => self.retry_watch(),
             SessionTimer::UploadRetry => self.upload_saves(),
             SessionTimer::ArmDeleteButton => self.arm_delete_button(),

@@ -9,7 +9,7 @@ use tagfrag_protocol::{
 };
 
 use super::GameSession;
-use super::io::{RequestKey, SessionOutput};
+use super::io::{RequestKey, SessionOutput, SessionTimer};
 use crate::runner::RunnerCommand;
 use crate::saves::SaveBytes;
 
@@ -18,6 +18,16 @@ const UNWATCHED_INTERVAL_MS: u32 = 500;
 const WATCHED_INTERVAL_MS: u32 = 57;
 /// With more games waiting for the end of an outage, the oldest is given up.
 const MAX_UPLOADS: usize = 8;
+/// The refusals of a gateway that is busy, after which the log is opened again. The parts that were on
+/// their way at that moment get `not_joined`.
+const TRANSIENT_REFUSALS: [&str; 5] = [
+    "rate_exceeded",
+    "full",
+    "recordings_unavailable",
+    "stopping",
+    "not_joined",
+];
+const RETRY_MS: u32 = 3000;
 
 pub struct Upload {
     pub claim: RecordClaim,
@@ -148,6 +158,18 @@ impl<B: SaveBytes> GameSession<B> {
         self.command_runner(RunnerCommand::LogIntervalMs(UNWATCHED_INTERVAL_MS));
     }
 
+    /// During an outage, the connection asks again by itself.
+    pub(super) fn retry_uploads(&mut self) {
+        let is_connected = self.is_connected();
+        for upload in self
+            .uploads
+            .iter()
+            .filter(|it| is_connected && it.sent.is_none())
+        {
+            (self.outputs).push_back(SessionOutput::Amend(upload.key(), upload.request()));
+        }
+    }
+
     pub(super) fn drop_upload(&mut self, serial: u32) {
         if self
             .own_upload()
@@ -183,8 +205,11 @@ impl<B: SaveBytes> GameSession<B> {
                 }
             }
             Reply::Done { .. } => self.drop_upload(serial),
-            Reply::Refused { code, .. } if is_connection_error(&code) || code == "stopping" => {
+            Reply::Refused { code, .. }
+                if is_connection_error(&code) || TRANSIENT_REFUSALS.contains(&&*code) =>
+            {
                 upload.sent = None;
+                self.emit(SessionOutput::SetTimer(SessionTimer::RecordRetry, RETRY_MS));
                 if is_own {
                     self.set_audience(Audience::default());
                 }

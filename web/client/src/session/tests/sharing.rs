@@ -142,6 +142,20 @@ fn a_log_goes_on_from_where_the_gateway_says_and_outlasts_its_game_in_an_outage(
 }
 
 #[test]
+fn a_log_that_a_busy_gateway_refuses_is_opened_again_and_a_damaged_one_is_not() {
+    let mut game = Harness::recorded_game();
+    for (code, is_retried) in [("rate_exceeded", true), ("bad_log", false)] {
+        game.reply(game.record_key(), refused(code, "No."));
+        game.sent.clear();
+        game.handle(SessionInput::Timer(SessionTimer::RecordRetry));
+        assert_eq!(
+            matches!(game.sent[..], [Request::Record { .. }]),
+            is_retried
+        );
+    }
+}
+
+#[test]
 fn a_log_is_never_given_to_the_next_user_of_a_panel() {
     let mut game = Harness::recorded_game();
     let key = game.record_key();
