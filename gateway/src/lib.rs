@@ -11,4 +11,5 @@ pub mod http;
 mod matches;
 mod metrics;
 pub mod page;
+mod replays;
 mod watching;

@@ -5,11 +5,11 @@ use crate::Game;
 
 const LAST_SKILL: u8 = 4;
 const LAST_CLASS: u8 = 2;
-const DOOM_LONGTICS: u8 = 111;
-const STRIFE_VERSION: u8 = 101;
+pub(super) const DOOM_LONGTICS: u8 = 111;
+pub(super) const STRIFE_VERSION: u8 = 101;
 /// Heretic and Hexen store three flags in the first player's byte: longtics, respawn and no
 /// monsters.
-const RAVEN_LONGTICS: u8 = 0x10;
+pub(super) const RAVEN_LONGTICS: u8 = 0x10;
 const RAVEN_FLAGS: u8 = RAVEN_LONGTICS | 0x20 | 0x02;
 
 /// The starting conditions of a recorded game.

@@ -1,4 +1,4 @@
-//! Validates demo files. A demo is a header, one command per player per tic, an end marker and an
+//! Validates and writes demo files. A demo is a header, one command per player per tic, an end marker and an
 //! optional footer.
 //!
 //! The engines trust a demo, and read past the end of a file that has no end marker. This module
@@ -6,12 +6,15 @@
 
 mod error;
 mod header;
+mod writer;
 
 use std::sync::Arc;
 
 pub use error::DemoError;
 pub use header::DemoHeader;
+pub use writer::{DemoStart, DemoWriter};
 
+use crate::wad::Directory;
 use crate::{Game, GameFile, Launch};
 
 /// The byte that ends a demo when it appears at the start of a command.
@@ -29,6 +32,12 @@ pub struct Demo {
     /// The demo's length in tics.
     pub tics: u32,
     has_footer: bool,
+}
+
+/// Whether `iwad` is Hexen's four-level demo version, whose demos have a shorter header. The engine
+/// recognises it by the absence of these lumps.
+pub fn has_four_slots(game: Game, iwad: &Directory) -> bool {
+    game == Game::Hexen && !iwad.has("SKY1") && !iwad.has("MAP05")
 }
 
 impl Demo {

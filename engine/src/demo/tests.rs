@@ -64,3 +64,29 @@ fn the_error_says_why_a_demo_cannot_be_played() {
         assert_eq!(Demo::read(&bytes, game, false), Err(error), "{bytes:?}");
     }
 }
+
+/// No free map has a revenant at hand, so this checks the rule that keeps their missiles in sync.
+#[test]
+fn a_written_doom_demo_keeps_each_tics_number_modulo_four() {
+    use crate::hosted::TicCommand;
+
+    let start = DemoStart {
+        map: crate::wad::MapName::parse("MAP07").unwrap(),
+        skill: 3,
+        class: 0,
+        earlier_tics: 102,
+        has_four_slots: false,
+    };
+    let (mut writer, mut engine_tics) = (DemoWriter::new(Game::Doom, start), 102);
+    for stopped in 0..9 {
+        (0..stopped).for_each(|_| writer.add_stopped_tic(1));
+        // The pause has to wait for a tic with no buttons.
+        writer.add_level_tic(TicCommand::new(25, 0, 1).with_buttons(true, false));
+        writer.add_level_tic(TicCommand::new(25, 0, 1));
+        engine_tics += stopped + 2;
+        assert_eq!(writer.tics() % 4, engine_tics % 4);
+    }
+    let tics = writer.tics();
+    let demo = Demo::read(&writer.finish(), Game::Doom, false).unwrap();
+    assert_eq!((demo.tics, demo.header.map), (tics, 7));
+}

@@ -4,6 +4,8 @@
 //! per step however long the step takes. Equal inputs therefore give equal memory on any back end.
 
 mod abi;
+#[cfg(not(target_arch = "wasm32"))]
+mod analysis;
 mod checkpoint;
 mod console;
 mod files;

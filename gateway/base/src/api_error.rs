@@ -125,6 +125,8 @@ codes! {
     RecordingsUnavailable "recordings_unavailable",
     /// A game's log is damaged, or is past a limit.
     BadLog "bad_log",
+    /// No demo can hold what happens in the recording.
+    NoDemo "no_demo",
     /// A file that a recording was played with is not on the gateway.
     WadMissing "wad_missing",
     /// That is not an arena's name.

@@ -4,8 +4,6 @@
 //! anyway. It exists because the engine skips an add-on that it cannot open, and would then
 //! silently play the demo out of sync.
 
-use super::ReplayError;
-
 const FORBIDDEN: [(&str, &str); 7] = [
     ("-iwad", "use --iwad"),
     (
@@ -25,13 +23,11 @@ const FORBIDDEN: [(&str, &str); 7] = [
     ),
 ];
 
-pub(super) fn check(arguments: &[String]) -> Result<(), ReplayError> {
-    for argument in arguments {
-        for (names, advice) in FORBIDDEN {
-            if (names.split(' ')).any(|name| name.eq_ignore_ascii_case(argument)) {
-                return Err(ReplayError::Argument(argument.clone(), advice));
-            }
-        }
-    }
-    Ok(())
+/// The first argument that is not allowed, with what to do instead.
+pub(super) fn find_forbidden(arguments: &[String]) -> Option<(&str, &'static str)> {
+    arguments.iter().find_map(|argument| {
+        let is_named = |names: &str| names.split(' ').any(|it| it.eq_ignore_ascii_case(argument));
+        let (_, advice) = FORBIDDEN.into_iter().find(|(names, _)| is_named(names))?;
+        Some((argument.as_str(), advice))
+    })
 }

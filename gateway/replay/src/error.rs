@@ -7,7 +7,9 @@ use tagfrag_engine::LaunchError;
 use tagfrag_engine::demo::DemoError;
 use tagfrag_engine::wad::{MapIncompatibility, MapName, WadError};
 use tagfrag_headless::{EngineLoadError, LimitExceeded};
+use tagfrag_recording::DecodeError;
 
+use crate::recorded::{ExportError, RecordingError};
 use crate::request::ReplayRequest;
 
 /// Why a replay failed, as a sentence that names the cause and the fix.
@@ -86,6 +88,24 @@ pub enum ReplayError {
         "The engine drew nothing from that tic on; leave out -nodraw, and use a demo of more than one tic."
     )]
     NothingDrawn,
+    #[error("{0} is not a TagFrag recording. To play a demo, give its game data with --iwad.")]
+    NoIwad(PathBuf),
+    #[error("{0} {1}.")]
+    NotARecording(PathBuf, DecodeError),
+    #[error(
+        "The recording needs {0} (SHA-256 {1}); copy that file into the wads folder, or give it with {2}."
+    )]
+    MissingFile(String, String, &'static str),
+    #[error("The recording has no player {0}; give --player one of these: {1}.")]
+    NoPlayer(String, String),
+    #[error("{0} is only for a recording, and this is a demo; leave it out.")]
+    OnlyForRecordings(&'static str),
+    #[error("A recording takes no {0}; export it with --lmp, and replay that demo.")]
+    OnlyForDemos(&'static str),
+    #[error(transparent)]
+    Recording(#[from] RecordingError),
+    #[error(transparent)]
+    Export(#[from] ExportError),
     #[error("{0}\nFiles in play: {1}.")]
     WithFiles(Box<Self>, String),
 }
@@ -99,11 +119,13 @@ impl ReplayError {
         ) {
             return self;
         }
-        let files = [&request.iwad]
-            .into_iter()
+        let files = (request.iwad.iter())
             .chain(&request.pwads)
             .chain(&request.patches);
         let names: Vec<_> = files.map(|path| path.display().to_string()).collect();
+        if names.is_empty() {
+            return self;
+        }
         Self::WithFiles(Box::new(self), names.join(", "))
     }
 }

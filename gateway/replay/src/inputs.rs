@@ -5,13 +5,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tagfrag_engine::demo::{Demo, DemoHeader};
+use tagfrag_engine::demo::{Demo, DemoHeader, has_four_slots};
 use tagfrag_engine::wad::{Directory, Edition, MapIncompatibility, MapName, WadContents, WadError};
 use tagfrag_engine::{Game, GameData, GameFile};
 
 use super::{ReplayError, ReplayRequest};
 
-const MAX_WAD_MIB: u64 = 256;
+pub(super) const MAX_WAD_MIB: u64 = 256;
 const MAX_PATCH_MIB: u64 = 4;
 /// Enough for five days of one player in Doom.
 const MAX_DEMO_MIB: u64 = 64;
@@ -30,14 +30,14 @@ pub(super) struct Inputs {
 
 /// Reads input files and records their paths, so that no output can overwrite them.
 #[derive(Default)]
-struct InputReader {
-    paths: Vec<PathBuf>,
+pub(super) struct InputReader {
+    pub paths: Vec<PathBuf>,
     /// What each WAD and patch holds, in load order.
     contents: Vec<(PathBuf, WadContents)>,
 }
 
 impl InputReader {
-    fn bytes(&mut self, path: &Path, max_mib: u64) -> Result<Arc<Vec<u8>>, ReplayError> {
+    pub fn bytes(&mut self, path: &Path, max_mib: u64) -> Result<Arc<Vec<u8>>, ReplayError> {
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take((max_mib << 20) + 1).read_to_end(&mut bytes))
@@ -90,7 +90,7 @@ impl InputReader {
     }
 
     /// Reads the patch that Chex Quest and the French Doom II keep beside their IWAD.
-    fn companion(
+    pub fn companion(
         &mut self,
         edition: &Edition,
         iwad: &Path,
@@ -108,19 +108,19 @@ impl InputReader {
 }
 
 impl Inputs {
-    pub fn read(request: &ReplayRequest) -> Result<Self, ReplayError> {
+    pub fn read(request: &ReplayRequest, iwad: &Path) -> Result<Self, ReplayError> {
         let mut reader = InputReader::default();
-        let (bytes, Some(WadContents::Iwad(edition, _))) = reader.wad(&request.iwad)? else {
-            return Err(ReplayError::NotAnIwad(request.iwad.clone()));
+        let (bytes, Some(WadContents::Iwad(edition, _))) = reader.wad(iwad)? else {
+            return Err(ReplayError::NotAnIwad(iwad.into()));
         };
         if let Some(wanted) = request.game.filter(|&game| game != edition.game) {
-            let (path, wanted) = (request.iwad.clone(), wanted.info().title);
+            let (path, wanted) = (iwad.into(), wanted.info().title);
             return Err(ReplayError::OtherGame(path, edition.title, wanted));
         }
         let name = edition.engine_name.into();
         let data = GameData {
             iwad: GameFile { name, bytes },
-            companion: reader.companion(edition, &request.iwad)?,
+            companion: reader.companion(edition, iwad)?,
             add_ons: add_ons(request, edition, &mut reader)?,
         };
 
@@ -136,9 +136,7 @@ impl Inputs {
             }
             _ => reader.bytes(&request.demo, MAX_DEMO_MIB)?,
         };
-        // Hexen's engine recognises its four-level demo version by the absence of these lumps.
-        let is_four_level_demo =
-            edition.game == Game::Hexen && !in_iwad("SKY1") && !in_iwad("MAP05");
+        let is_four_level_demo = has_four_slots(edition.game, &wads[0].1);
         let demo = Demo::read(&demo_bytes, edition.game, is_four_level_demo)
             .map_err(|error| ReplayError::Demo(request.demo.clone(), error))?;
 

@@ -54,6 +54,13 @@ impl Levels {
         }
     }
 
+    /// Counts a death that has no event.
+    pub fn add_death(&mut self) {
+        if let Some(level) = self.levels.last_mut().filter(|_| self.left_out == 0) {
+            level.deaths += 1;
+        }
+    }
+
     fn start(&mut self, first_tic: u32, map: &str, skill: i32) {
         if self.levels.len() == MAX_LEVELS {
             self.left_out += 1;

@@ -24,6 +24,7 @@ pub(super) struct Outputs {
     pub statdump: Option<Output>,
     pub csv: Option<Output>,
     pub screenshot: Option<Output>,
+    pub lmp: Option<Output>,
 }
 
 impl Outputs {
@@ -39,13 +40,14 @@ impl Outputs {
             statdump: prepare(request.statdump.as_ref(), "--statdump")?,
             csv: prepare(request.csv.as_ref(), "--csv")?,
             screenshot: prepare(request.screenshot.as_ref().map(|s| &s.0), "--screenshot")?,
+            lmp: prepare(request.lmp.as_ref(), "--lmp")?,
         })
     }
 
     /// Syncs every output to the disk, and only then renames each to its final name.
     pub fn publish(self) -> Result<(), ReplayError> {
         let mut staged = Vec::new();
-        for output in [self.statdump, self.csv, self.screenshot]
+        for output in [self.statdump, self.csv, self.screenshot, self.lmp]
             .into_iter()
             .flatten()
         {

@@ -9,6 +9,7 @@ use tagfrag_headless::{CompiledEngine, EngineLoadError, HeadlessModule};
 
 use super::inputs::Inputs;
 use super::levels::Levels;
+use super::recorded::take_events;
 use super::telemetry::Telemetry;
 use super::watchdog::StepTimer;
 use super::{ReplayError, ReplayRequest};
@@ -22,7 +23,7 @@ const OTHER_VERSION: &str = "This appears to be";
 /// The results of the playback so far.
 #[derive(Default)]
 pub(super) struct PlaybackResult {
-    tics: u32,
+    pub tics: u32,
     pub levels: Levels,
     pub last: Stats,
     /// The screenshot's pixels, as RGBA.
@@ -125,8 +126,7 @@ impl DemoPlayer<'_> {
         };
         playback.tics += 1;
         playback.last = stats;
-        let happenings = std::iter::from_fn(|| machine.next_event().transpose());
-        let happenings = happenings.collect::<Result<Vec<_>, _>>()?;
+        let happenings = take_events(machine)?;
         playback.levels.add_tic(playback.tics, &happenings, &stats);
 
         let is_due = (self.request.screenshot.as_ref()).is_some_and(|(_, at)| *at <= playback.tics);

@@ -17,6 +17,11 @@ impl DataDirArg {
         Ok(data_folder::create(self.data_dir.as_deref())?)
     }
 
+    /// The folder's path, whether or not it exists.
+    pub(super) fn locate(&self) -> Option<PathBuf> {
+        data_folder::locate(self.data_dir.as_deref()).ok()
+    }
+
     pub(super) fn find(&self) -> Result<PathBuf, CliError> {
         Ok(data_folder::find(self.data_dir.as_deref())?)
     }

@@ -66,7 +66,7 @@ enum Command {
         #[arg(long, env = "TAGFRAG_PROJECT", value_name = "DIR")]
         project: PathBuf,
     },
-    /// Play a demo with no display, and report on it
+    /// Play a recording or a demo with no display, and report on it
     Replay(Box<replay::ReplayArgs>),
     /// Manage the people who can sign in
     User(InDataFolder<user::Command>),

@@ -1,23 +1,27 @@
 //! `tagfrag replay`.
 
+use std::io::Read;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
 use tagfrag_engine::Game;
+use tagfrag_games::wads::{Blob, Wads};
 use tagfrag_headless::EngineLimits;
-use tagfrag_replay::ReplayRequest;
+use tagfrag_protocol::FileHash;
+use tagfrag_replay::{DataLibrary, ReplayRequest};
 
+use super::data::DataDirArg;
 use super::{CliError, print_line};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct ReplayArgs {
-    /// A demo file, or the name of a demo in the game data, such as demo1
+    /// A recording, a demo file, or the name of a demo in the game data, such as demo1
     demo: PathBuf,
 
-    /// The game data that the demo was recorded with
+    /// The game data. A demo needs it; a recording's is looked for in the wads folder too
     #[arg(long, value_name = "FILE")]
-    iwad: PathBuf,
+    iwad: Option<PathBuf>,
 
     /// Fail unless the IWAD is for this game [default: the IWAD's game]
     #[arg(long, value_parser = games(), ignore_case = true)]
@@ -47,6 +51,17 @@ pub(super) struct ReplayArgs {
     #[arg(long, value_name = "N", requires = "screenshot", value_parser = value_parser!(u32).range(1..))]
     at_tic: Option<u32>,
 
+    /// Write a single player's recording as a demo for Chocolate Doom
+    #[arg(long, value_name = "FILE")]
+    lmp: Option<PathBuf>,
+
+    /// The player of a hosted match's recording to report on [default: the first]
+    #[arg(long, value_name = "NAME")]
+    player: Option<String>,
+
+    #[command(flatten)]
+    folder: DataDirArg,
+
     /// Draw every frame, as a benchmark of the renderer would
     #[arg(long)]
     draw: bool,
@@ -72,6 +87,39 @@ pub(super) struct ReplayArgs {
     engine: Vec<String>,
 }
 
+/// The built-in game data, and the wads folder if there is one.
+struct Library(DataDirArg);
+
+impl Library {
+    fn wads(&self) -> Option<Wads> {
+        // Opening the folder would create it.
+        let folder = self.0.locate().filter(|it| it.join("wads").is_dir())?;
+        super::wads::open(&folder).ok()
+    }
+}
+
+fn read(blob: &Blob) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut contents = blob.open().ok()?.take(blob.size());
+    contents.read_to_end(&mut bytes).ok().map(|_| bytes)
+}
+
+impl DataLibrary for Library {
+    fn find(&self, file: &FileHash) -> Option<Vec<u8>> {
+        match tagfrag_assets::ALL
+            .iter()
+            .find(|it| it.sha256 == file.sha256)
+        {
+            Some(asset) => Some(asset.bytes.into()),
+            None => read(&*self.wads()?.file_by_hash(file)?),
+        }
+    }
+
+    fn find_named(&self, name: &str) -> Option<Vec<u8>> {
+        read(&*self.wads()?.file(name).ok()?)
+    }
+}
+
 fn games() -> impl TypedValueParser<Value = Game> {
     PossibleValuesParser::new(Game::ALL.map(|game| game.info().id))
         .try_map(|id| Game::from_id(&id.to_ascii_lowercase()).ok_or("not a game"))
@@ -88,6 +136,8 @@ pub(super) fn run(args: ReplayArgs) -> Result<(), CliError> {
         statdump: args.statdump,
         csv: args.csv,
         screenshot: args.screenshot.zip(args.at_tic),
+        lmp: args.lmp,
+        player: args.player,
         draws: args.draw,
         is_verbose: args.verbose,
         limits: EngineLimits {
@@ -96,7 +146,7 @@ pub(super) fn run(args: ReplayArgs) -> Result<(), CliError> {
         },
         max_seconds: args.max_seconds,
     };
-    let summary = tagfrag_replay::run(&request, |error| {
+    let summary = tagfrag_replay::run(&request, &Library(args.folder), |error| {
         eprintln!("{error}");
         std::process::exit(1)
     })?;

@@ -30,7 +30,7 @@ pub struct DataFolder {
     _lock: File,
 }
 
-fn locate(path: Option<&Path>) -> Result<PathBuf> {
+pub(crate) fn locate(path: Option<&Path>) -> Result<PathBuf> {
     let default = || Some(dirs::data_local_dir()?.join("tagfrag"));
     (path.map(Path::to_owned).or_else(default)).ok_or(DataFolderError::NoDefault)
 }

@@ -21,6 +21,7 @@ impl Gateway {
             self.run_health_reports(),
             self.run_cleanup(),
             self.matches.run_maintenance(),
+            self.replays.run_verifier(),
             self.feed.run(&self.historian)
         );
     }

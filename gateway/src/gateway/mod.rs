@@ -24,6 +24,7 @@ use tokio::sync::watch;
 
 pub(crate) use self::reload::Website;
 use crate::matches::Matches;
+use crate::replays::Replays;
 use crate::watching::Watching;
 
 /// A gateway, apart from the ways of reaching it.
@@ -44,6 +45,8 @@ pub struct Gateway {
     pub matches: Arc<Matches>,
     /// The logs of the games, live and stored.
     pub recordings: Arc<Recordings>,
+    /// Verifies their times, traces their ghosts and exports them.
+    pub(crate) replays: Arc<Replays>,
     /// The watchers of those games.
     pub(crate) watching: Watching,
     /// The events of the games.
@@ -79,14 +82,21 @@ impl Gateway {
         let tags = Arc::new(TagService::restore(access.clone(), historian.clone())?);
         let wads = Arc::new(wads);
         let recordings = Arc::new(Recordings::default());
+        let matches = Arc::new(Matches::new(
+            tags.clone(),
+            access.clone(),
+            wads.clone(),
+            feed.clone(),
+            recordings.clone(),
+        ));
         let gateway = Self {
-            matches: Arc::new(Matches::new(
-                tags.clone(),
-                access.clone(),
-                wads.clone(),
-                feed.clone(),
+            replays: Replays::new(
                 recordings.clone(),
-            )),
+                feed.clone(),
+                wads.clone(),
+                matches.assets.clone(),
+            ),
+            matches,
             watching: Watching::new(recordings.clone(), access.clone()),
             recordings,
             tags,

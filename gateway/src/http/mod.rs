@@ -33,6 +33,7 @@ mod problem;
 mod range;
 mod recordings;
 mod relay;
+mod replays;
 mod request_metrics;
 mod routes;
 mod saves;

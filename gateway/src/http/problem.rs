@@ -77,6 +77,7 @@ fn status(code: ErrorCode) -> StatusCode {
         | ErrorCode::Superseded
         | ErrorCode::DataMismatch
         | ErrorCode::BadLog
+        | ErrorCode::NoDemo
         | ErrorCode::WadMissing
         | ErrorCode::SaveChanged => StatusCode::CONFLICT,
         ErrorCode::BadRange => StatusCode::RANGE_NOT_SATISFIABLE,

@@ -17,7 +17,8 @@ use super::parameters::{Parameter, ParameterKind};
 use super::problem::HttpError;
 use super::{
     AppState, alarms, bots, embed, feed, games, health, login, maps, matches, metrics, openapi,
-    origin, pages, recordings, relay, saves, socket, status, tags, tickets, tokens, users, wads,
+    origin, pages, recordings, relay, replays, saves, socket, status, tags, tickets, tokens, users,
+    wads,
 };
 
 const BYTES: &str = "application/octet-stream";
@@ -224,6 +225,13 @@ fn feed_and_arenas() -> Vec<Operation> {
         route("GET /api/v1/leaderboard", feed::leaderboard)
             .about("readLeaderboard", "Get the best times and frag counts")
             .response_json::<Standings>(200),
+        route(
+            "DELETE /api/v1/leaderboard/times/{id}",
+            replays::remove_time,
+        )
+        .about("removeTime", "Remove a time from the leaderboard")
+        .path_parameter(replays::TIME_ID)
+        .response_empty(204),
         route("POST /api/v1/arenas/{arena}/bots", bots::add)
             .about("addBot", "Add a bot to an arena's lobby")
             .path_parameter(ARENA)
@@ -277,6 +285,13 @@ fn recordings() -> Vec<Operation> {
             .path_parameter(recordings::ID)
             .response_json::<recordings::RecordingTimeline>(200)
             .in_background(),
+        route(
+            "GET /api/v1/recordings/{id}/demo.lmp",
+            replays::download_demo,
+        )
+        .about("downloadDemo", "Export a single player's run as a demo")
+        .path_parameter(recordings::ID)
+        .response_file(200, BYTES),
         route("GET /system/doom-watch/{id}", relay::upgrade_watch)
             .about(
                 "openWatch",

@@ -98,7 +98,7 @@ pub(super) struct MatchThread {
 }
 
 /// The processor time that this thread has used. Unlike the clock, a busy machine does not add to it.
-fn processor_time() -> Duration {
+pub(crate) fn processor_time() -> Duration {
     #[cfg(unix)]
     return rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime)
         .try_into()

@@ -40,6 +40,7 @@ use tokio_util::task::TaskTracker;
 use self::clock::MatchClock;
 pub(crate) use self::link::{SeatInlet, SeatLink, SeatSocket};
 pub(crate) use self::loading::read_game_file;
+pub(crate) use self::match_thread::processor_time;
 use self::match_thread::{MatchInput, MatchThread};
 use self::recorder::{Record, Recorder};
 

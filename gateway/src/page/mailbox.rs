@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use parking_lot::Mutex;
-use tagfrag_protocol::{Reply, Value};
+use tagfrag_protocol::{Id, Reply, Value};
 use tokio::sync::Notify;
 
 const MAX_BYTES: usize = 4 << 20;
@@ -62,6 +62,12 @@ impl Mailbox {
         }
     }
 
+    /// Whether a part of this ghost's way is still waiting.
+    pub(super) fn has_unsent_ghost(&self, ghost: Id) -> bool {
+        let is_part = |reply: &Reply| matches!(reply, Reply::Ghost { id, .. } if *id == ghost);
+        self.state.lock().replies.iter().any(is_part)
+    }
+
     /// Takes all waiting replies, oldest first. The result may be empty.
     pub fn take(&self) -> Result<Vec<Reply>, MailboxOverflow> {
         let mut state = self.state.lock();
@@ -102,6 +108,7 @@ fn estimated_bytes(reply: &Reply) -> usize {
         Reply::Watching { view, .. } => view.as_ref().map_or(0, |view| {
             ITEM_BYTES * (view.roster.len() + 4 * view.game.files.len())
         }),
+        Reply::Ghost { track, .. } => 10 * track.poses.len(),
         Reply::Refused { message, .. } => message.len(),
         _ => 0,
     };

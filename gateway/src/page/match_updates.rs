@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tagfrag_access::{Action, Caller};
 use tagfrag_base::api_error::{ApiError, ErrorCode};
-use tagfrag_engine::{Stat, StatKind, Stats};
+use tagfrag_engine::{Rules, Stat, StatKind, Stats};
 use tagfrag_games::feed::Reporter;
 use tagfrag_games::matches::{Hold, LinkId, MatchStatus, MemberUpdate, PlayerStatus};
 use tagfrag_games::players::FolderLease;
@@ -127,7 +127,15 @@ impl MatchUpdates {
         match update {
             MemberUpdate::Dismissed(why) => return Err(why),
             MemberUpdate::Position(values) => reporter.position(values),
-            MemberUpdate::Event(event) => reporter.report_from_referee(event),
+            MemberUpdate::Event(event) => {
+                let is_coop = status.settings.rules == Rules::Coop;
+                let has_time = is_coop && matches!(event, GameEvent::LevelCompleted(..));
+                reporter.report_from_referee(event);
+                let own = status.players.iter().find(|it| it.link == Some(self.link));
+                if let Some(own) = own.filter(|_| has_time) {
+                    (self.gateway.replays).claim_hosted_time(&status.recording, &own.name);
+                }
+            }
             MemberUpdate::Stats(stats) => {
                 let before = self
                     .stats

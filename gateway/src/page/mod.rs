@@ -5,6 +5,7 @@ mod alarms;
 mod audience;
 mod backlog;
 mod events;
+mod ghost;
 mod load_plan;
 mod mailbox;
 mod match_updates;
@@ -69,6 +70,7 @@ pub struct PageSession {
     /// The secret and the folder's name of each of those players.
     folder_names: HashMap<Id, (String, String)>,
     logs: HashMap<Id, record::OpenLog>,
+    ghosts: ghost::OpenGhosts,
     watches: HashMap<Id, watch::OpenWatch>,
     /// The feed reporter of each player that the page has joined.
     reporters: HashMap<Id, Arc<Reporter>>,
@@ -108,6 +110,7 @@ impl PageSession {
             players: HashMap::new(),
             folder_names: HashMap::new(),
             logs: HashMap::new(),
+            ghosts: ghost::OpenGhosts::default(),
             watches: HashMap::new(),
             reporters: HashMap::new(),
             event_limiter: RateLimiter::new(events::RATE, Instant::now()),
@@ -246,9 +249,7 @@ impl PageSession {
             } => self.append(id, offset, bytes, last),
             Request::PassControls { id } => self.pass_controls(id),
             Request::Watch { id, claim } => self.watch(id, &claim),
-            Request::Ghost { .. } => {
-                Err(ErrorCode::BadRequest.because("This gateway keeps no recordings."))
-            }
+            Request::Ghost { id, claim } => self.follow_ghost(id, *claim),
             Request::Close { id } => {
                 self.end_game(id);
                 self.close(id);
@@ -292,6 +293,7 @@ impl PageSession {
             || self.arena_seats.contains_key(&id)
             || self.hosted_seats.contains_key(&id)
             || self.logs.contains_key(&id)
+            || self.ghosts.tasks.contains_key(&id)
             || self.watches.contains_key(&id)
             || self.tickets.contains_key(&id)
             || self.save_lists.contains_key(&id)
@@ -327,6 +329,7 @@ impl PageSession {
         self.sign_in_watches.remove(&id);
         self.subscriptions.remove(&id);
         self.watches.remove(&id);
+        self.ghosts.tasks.remove(&id);
         self.folder_names.remove(&id);
         if let Some(seat) = self.players.remove(&id) {
             self.gateway.tags.leave_player(seat);

@@ -16,6 +16,7 @@ mod history;
 mod holds;
 mod idle_guests;
 mod in_process;
+mod leaderboard;
 mod lifecycle;
 mod manual;
 mod manual_links;

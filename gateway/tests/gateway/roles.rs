@@ -47,6 +47,8 @@ const ROUTES: &[(&str, &str, u16)] = &[
     ("viewer", "GET /api/v1/feed?after=x", 400),
     ("none", "GET /api/v1/feed/schema.json", 200),
     ("viewer", "GET /api/v1/leaderboard", 200),
+    ("admin", "DELETE /api/v1/leaderboard/times/none", 404),
+    ("player", "GET /api/v1/recordings/none/demo.lmp", 404),
     ("viewer", "GET /api/v1/matches", 200),
     ("none", "GET /api/v1/games", 200),
     ("admin", "GET /api/v1/status", 200),

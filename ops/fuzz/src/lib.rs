@@ -9,6 +9,7 @@ pub mod device_address;
 pub mod expression;
 mod fixture;
 pub mod match_message;
+pub mod recording;
 pub mod relay_frame;
 pub mod save_upload;
 pub mod socket_message;
@@ -71,5 +72,5 @@ mod tests {
         )*};
     }
 
-    test_each_target!(datagram device_address expression match_message relay_frame save_upload socket_message tag_path wad);
+    test_each_target!(datagram device_address expression match_message recording relay_frame save_upload socket_message tag_path wad);
 }

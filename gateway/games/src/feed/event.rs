@@ -3,10 +3,11 @@
 //! Each serializes to the members that `schema.json` describes. The event log adds `type`,
 //! `version`, `number` and `time`, and leaves out members that are `None`.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tagfrag_protocol::{GameFiles, LevelStats};
 
 use super::PauseDetails;
+use super::level_times::BestTime;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -32,6 +33,8 @@ pub(super) enum FeedEvent<'a> {
     },
     MatchStarted(MatchSummary<'a>),
     MatchEnded(MatchSummary<'a>),
+    TimeRanked(TimeChange<'a>),
+    TimeRemoved(TimeChange<'a>),
 }
 
 /// What happened to one player.
@@ -90,6 +93,8 @@ impl FeedEvent<'_> {
             Self::Frag { .. } => "frag",
             Self::MatchStarted(_) => "match_started",
             Self::MatchEnded(_) => "match_ended",
+            Self::TimeRanked(_) => "time_ranked",
+            Self::TimeRemoved(_) => "time_removed",
         }
     }
 }
@@ -140,16 +145,19 @@ pub(super) struct MatchSummary<'a> {
     pub players: Vec<&'a String>,
 }
 
-/// One player's best time for a level.
-// This type is stored too, so its field names are fixed.
-#[derive(Serialize, Deserialize, schemars::JsonSchema)]
-#[schemars(rename = "Time")]
-pub(super) struct BestTime {
-    pub player: String,
-    pub tics: i64,
-    pub seconds: f64,
-    pub kills: i64,
-    pub items: i64,
-    pub secrets: i64,
-    pub time: i64,
+/// A time that has entered or left a board. The event's own `time` takes the place of the row's.
+#[derive(Serialize)]
+pub(super) struct TimeChange<'a> {
+    pub game: &'a str,
+    pub iwad: Option<&'a str>,
+    pub pwads: &'a [String],
+    pub map: &'a str,
+    pub skill: i64,
+    pub coop: bool,
+    /// From 1.
+    pub place: usize,
+    #[serde(flatten)]
+    pub row: &'a BestTime,
+    /// The board after the change.
+    pub leaderboard: &'a [BestTime],
 }

@@ -6,17 +6,14 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tagfrag_base::clock;
-use tagfrag_engine::tics_to_seconds;
-use tagfrag_protocol::{GameFiles, Level, LevelStats};
+use tagfrag_protocol::{GameFiles, Level};
 use tagfrag_tags::fold_case;
 
-use super::event::BestTime;
 use super::event_log::EventLog;
+use super::level_times::{BestTime, Board, LevelTimes};
 
 /// When the table is full, the level that was completed longest ago is removed.
 const MAX_LEVELS: usize = 256;
-const MAX_TIMES: usize = 10;
 /// When the table is full, the player whose last frag or death was longest ago is removed.
 const MAX_SCORES: usize = 1000;
 
@@ -36,17 +33,6 @@ pub(super) struct LruEntry<T> {
 }
 
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
-#[schemars(rename = "Board")]
-pub(super) struct LevelTimes {
-    game: String,
-    iwad: Option<String>,
-    pwads: Vec<String>,
-    map: String,
-    skill: i64,
-    times: Vec<BestTime>,
-}
-
-#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub(super) struct Score {
     player: String,
     frags: u64,
@@ -56,20 +42,37 @@ pub(super) struct Score {
 /// The best times of each level, and the players by their frags.
 #[derive(Serialize, schemars::JsonSchema)]
 pub struct Standings<'a> {
-    levels: Vec<&'a LevelTimes>,
+    levels: Vec<&'a Board>,
     frags: Vec<&'a Score>,
 }
 
-/// Identifies a level: the game's id, the files, and the map and skill.
-type PlayedLevel<'a> = (&'a str, &'a GameFiles, &'a Level);
+/// Identifies a board. Only times with all of this in common are compared.
+#[derive(Clone, Debug)]
+pub struct BoardId {
+    /// The game's id.
+    pub game: String,
+    /// The game data.
+    pub files: GameFiles,
+    /// The map and the skill.
+    pub level: Level,
+    /// Whether the level was played in hosted co-op.
+    pub is_coop: bool,
+}
 
-fn key((game, data, level): PlayedLevel) -> String {
-    let files = (data.id.as_ref()).map_or(json!([data.iwad, data.pwads]), |id| json!(id));
-    json!([game, files, level.map, level.skill]).to_string()
+impl BoardId {
+    /// Boards are stored under this key, so its derivation must never change.
+    fn key(&self) -> String {
+        let (data, level) = (&self.files, &self.level);
+        let files = (data.id.as_ref()).map_or(json!([data.iwad, data.pwads]), |id| json!(id));
+        let key = json!([self.game, files, level.map, level.skill]);
+        format!("{}{key}", if self.is_coop { "coop" } else { "" })
+    }
 }
 
 impl Leaderboard {
-    pub(super) fn restore_level(&mut self, key: String, level: LruEntry<LevelTimes>) {
+    pub(super) fn restore_level(&mut self, key: String, mut level: LruEntry<LevelTimes>) {
+        let times = level.entry.board.times.iter_mut();
+        (times.filter(|time| time.id.is_empty())).for_each(|time| time.assign_id(&key));
         self.levels.insert(key, level);
     }
 
@@ -77,50 +80,71 @@ impl Leaderboard {
         self.scores.insert(key, score);
     }
 
-    /// The best times of one level.
-    pub(super) fn times(&self, played: PlayedLevel) -> &[BestTime] {
-        let ranked = self.levels.get(&key(played));
-        ranked.map_or(&[], |ranked| &ranked.entry.times)
+    pub(super) fn level(&self, id: &BoardId) -> Option<&LevelTimes> {
+        self.levels.get(&id.key()).map(|ranked| &ranked.entry)
     }
 
-    /// Records a completion time, if it is the player's best for that level.
-    pub(super) fn complete(
+    /// Enters a verified time. If it ranks, returns its board and its index there.
+    pub(super) fn add_time(
         &mut self,
-        player: &str,
-        played: PlayedLevel,
-        stats: &LevelStats,
+        id: &BoardId,
+        mut time: BestTime,
         log: &mut EventLog,
-    ) {
-        let ((game, data, level), key) = (played, key(played));
-        let board = || LevelTimes {
-            game: game.to_owned(),
-            iwad: data.iwad.clone(),
-            pwads: data.pwads.clone(),
-            map: level.map.clone(),
-            skill: level.skill.into(),
-            times: Vec::new(),
+    ) -> Option<(&Board, usize)> {
+        let key = id.key();
+        let level = || LevelTimes {
+            board: Board {
+                game: id.game.clone(),
+                iwad: id.files.iwad.clone(),
+                pwads: id.files.pwads.clone(),
+                map: id.level.map.clone(),
+                skill: id.level.skill.into(),
+                coop: id.is_coop,
+                times: Vec::new(),
+            },
+            unranked: Vec::new(),
         };
-        let ranked = entry(&mut self.levels, ("level", &key), MAX_LEVELS, log, board);
-        let times = &mut ranked.entry.times;
-        let tics = i64::from(stats.tics);
-        let is_own = |time: &BestTime| fold_case(&time.player) == fold_case(player);
-        if !times.iter().any(|it| is_own(it) && it.tics <= tics) {
-            times.retain(|time| !is_own(time));
-            // Of two equal times, the earlier one ranks higher.
-            let rank = times.partition_point(|time| time.tics <= tics);
-            let time = BestTime {
-                player: player.to_owned(),
-                tics,
-                seconds: tics_to_seconds(stats.tics.into()),
-                kills: stats.kills.into(),
-                items: stats.items.into(),
-                secrets: stats.secrets.into(),
-                time: clock::now(),
-            };
-            times.insert(rank, time);
-            times.truncate(MAX_TIMES);
-        }
+        let ranked = entry(&mut self.levels, ("level", &key), MAX_LEVELS, log, level);
+        time.assign_id(&key);
+        let place = ranked.entry.add(time);
         log.put_state(format!("level/{key}"), ranked);
+        Some((&ranked.entry.board, place?))
+    }
+
+    /// Removes the unwanted times, and calls `on_removed` with each that was on a board, and its
+    /// index there. Returns whether any was unwanted.
+    pub(super) fn remove_times(
+        &mut self,
+        is_unwanted: impl Fn(&BestTime) -> bool,
+        log: &mut EventLog,
+        on_removed: impl Fn(&Board, &BestTime, usize, &mut EventLog),
+    ) -> bool {
+        let mut has_removed = false;
+        self.levels.retain(|key, ranked| {
+            let LevelTimes { board, unranked } = &mut ranked.entry;
+            if !board.times.iter().chain(&*unranked).any(&is_unwanted) {
+                return true;
+            }
+            has_removed = true;
+            unranked.retain(|time| !is_unwanted(time));
+            while let Some(place) = board.times.iter().position(&is_unwanted) {
+                let time = board.times.remove(place);
+                on_removed(board, &time, place, log);
+            }
+            let is_empty = board.times.is_empty() && unranked.is_empty();
+            if is_empty {
+                log.remove_state(format!("level/{key}"));
+            } else {
+                log.put_state(format!("level/{key}"), ranked);
+            }
+            !is_empty
+        });
+        has_removed
+    }
+
+    /// The times of all the boards.
+    pub(super) fn times(&self) -> impl Iterator<Item = &BestTime> {
+        self.levels.values().flat_map(|it| &it.entry.board.times)
     }
 
     pub(super) fn frag(&mut self, killer: &str, victim: &str, log: &mut EventLog) {
@@ -139,8 +163,8 @@ impl Leaderboard {
     }
 
     pub(super) fn describe(&self) -> Value {
-        let mut levels: Vec<_> = self.levels.values().map(|ranked| &ranked.entry).collect();
-        levels.sort_by_key(|it| (&it.game, &it.iwad, &it.pwads, &it.map, it.skill));
+        let mut levels: Vec<_> = self.levels.values().map(|it| &it.entry.board).collect();
+        levels.sort_by_key(|it| (&it.game, &it.iwad, &it.pwads, &it.map, it.skill, it.coop));
         let mut frags: Vec<_> = self.scores.values().map(|ranked| &ranked.entry).collect();
         frags.sort_by_key(|it| (Reverse(it.frags), it.deaths, &it.player));
         json!(Standings { levels, frags })

@@ -13,12 +13,15 @@ mod deduplicator;
 mod event;
 mod event_log;
 mod hosted;
+mod hosted_claims;
 mod json;
 mod leaderboard;
+mod level_times;
 mod matches;
 mod pause;
 mod players;
 mod positions;
+mod ranking;
 mod reader;
 mod reporter;
 mod requests;
@@ -41,7 +44,8 @@ use self::deduplicator::Deduplicator;
 use self::event_log::EventLog;
 use self::hosted::HostedMatches;
 use self::leaderboard::Leaderboard;
-pub use self::leaderboard::Standings;
+pub use self::leaderboard::{BoardId, Standings};
+pub use self::level_times::BestTime;
 use self::matches::Matches;
 pub use self::pause::PauseDetails;
 use self::players::PlayerRegistry;
@@ -74,6 +78,7 @@ struct FeedState {
     matches: Matches,
     hosted: HostedMatches,
     leaderboard: Leaderboard,
+    hosted_claims: Vec<hosted_claims::HostedClaim>,
     position_subscriptions: PositionSubscriptions,
     /// The last event number that each publisher, such as an MQTT edge node, has delivered.
     bookmarks: HashMap<String, i64>,
@@ -168,6 +173,7 @@ impl FeedState {
             "hosted" => self.hosted.restore(name, from_str(json)?),
             "level" => self.leaderboard.restore_level(name, from_str(json)?),
             "score" => self.leaderboard.restore_score(name, from_str(json)?),
+            hosted_claims::STATE_KIND => self.hosted_claims.push(from_str(json)?),
             _ => {}
         }
         Ok(())

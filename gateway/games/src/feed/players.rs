@@ -18,7 +18,7 @@ use super::checked_event::{CheckedEvent, not_the_host};
 use super::event::{FeedEvent, FileNames, LeaveReason, PlayerEvent};
 use super::event_log::EventLog;
 use super::json::merged;
-use super::leaderboard::Leaderboard;
+use super::leaderboard::{BoardId, Leaderboard};
 use super::matches::Matches;
 use super::positions::PositionTracker;
 use super::{FeedState, PauseDetails};
@@ -246,7 +246,7 @@ impl FeedState {
             player.end_game(log);
         }
         player.arena = player.present_arena(&self.matches).or(player.arena.take());
-        player.apply(checked, &mut self.leaderboard, log)
+        player.apply(checked, &self.leaderboard, log)
     }
 }
 
@@ -255,7 +255,7 @@ impl Player {
     pub(super) fn apply(
         &mut self,
         CheckedEvent { event, pause }: CheckedEvent,
-        leaderboard: &mut Leaderboard,
+        leaderboard: &Leaderboard,
         log: &mut EventLog,
     ) -> Result<(), ApiError> {
         match event {
@@ -270,17 +270,19 @@ impl Player {
                 self.publish(PlayerEvent::LevelStarted { files, skill }, log);
             }
             GameEvent::LevelCompleted(level, stats) => {
-                let played = (self.game.as_str(), &self.files, &level);
-                // Match times are not ranked: starts and monsters differ, and one player exits for all.
-                if self.arena.is_none() {
-                    leaderboard.complete(&self.name, played, &stats, log);
-                }
+                // This is only a report. A time ranks once the gateway has replayed its recording.
+                let board = leaderboard.level(&BoardId {
+                    game: self.game.clone(),
+                    files: self.files.clone(),
+                    level: level.clone(),
+                    is_coop: false,
+                });
                 let event = PlayerEvent::LevelCompleted {
                     files: self.file_names(),
                     skill: level.skill,
                     stats,
                     seconds: tics_to_seconds(stats.tics.into()),
-                    leaderboard: leaderboard.times(played),
+                    leaderboard: board.map_or(&[], |level| &level.board.times),
                 };
                 self.publish_in(Some(&level.map), event, log);
             }

@@ -164,7 +164,7 @@ impl Reporter {
                 (state.matches).frag(arena, frag, &mut state.leaderboard, &mut state.log)
             }
             (ReporterRole::LatePlayer(player, _), _) => {
-                (player.lock()).apply(report, &mut state.leaderboard, &mut state.log)
+                (player.lock()).apply(report, &state.leaderboard, &mut state.log)
             }
             (ReporterRole::LateHost(context, peers), GameEvent::Frag(frag)) => {
                 let name = |peer| {

@@ -66,7 +66,7 @@ struct Mark {
 }
 
 /// An id that is not UTF-8 is as unknown as any other.
-fn recording_id(path: Result<Path<String>, PathRejection>) -> String {
+pub(super) fn recording_id(path: Result<Path<String>, PathRejection>) -> String {
     path.map_or_else(|_| String::new(), |Path(id)| id.to_ascii_lowercase())
 }
 

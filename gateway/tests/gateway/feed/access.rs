@@ -11,6 +11,9 @@ fn a_reader_gets_events_only_for_players_whose_tags_they_may_read() {
     let gateway = Site::with_project(project).serve(&["--anonymous-role", "player"]);
     let limited = gateway.token("andon --role admin --prefix [Doom]Players/Ann");
     let admin = gateway.token("all --role admin");
+    for (player, delay) in [("Boss", 0), ("Ann", 20)] {
+        crate::leaderboard::rank(&gateway, player, delay);
+    }
     let (mut boss, mut ann) = (playing(&gateway, "Boss"), playing(&gateway, "Ann"));
     boss.send_event(2, "level_completed", completed(10));
     ann.send_event(2, "level_completed", completed(20));
@@ -25,7 +28,8 @@ fn a_reader_gets_events_only_for_players_whose_tags_they_may_read() {
     );
     for client in [&limited, &*gateway] {
         let mut feed = FeedSocket::open(client, "after=0");
-        let last = feed.expect_all("player_joined game_started level_completed");
+        let last = feed.expect("time_ranked");
+        feed.expect_all("player_joined game_started level_completed");
         feed.expect("match_started");
         assert_eq!(table(&last["leaderboard"], "player"), json!([["Ann"]]));
         let (_, state) = FeedSocket::fresh(client);

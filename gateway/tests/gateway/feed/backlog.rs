@@ -46,10 +46,6 @@ fn late_reports_count_once_and_bring_nobody_online() {
         pick(&level, "player iwad late"),
         json!(["Ann", "freedoom1.wad", true])
     );
-    assert_eq!(
-        table(&level["leaderboard"], "player tics"),
-        json!([["Ann", 70]])
-    );
     feed.expect("game_ended");
     let _next = playing(&gateway, "Bob");
     feed.expect("player_joined");

@@ -10,7 +10,7 @@ const EVENTS: &str = r#"
 {"game":"doom","number":1,"player":"Ann","time":0,"type":"player_joined","version":1}
 {"game":"doom","iwad":"freedoom1.wad","map":"E1M1","number":2,"player":"Ann","pwads":["a.wad"],"time":0,"type":"game_started","version":1}
 {"game":"doom","iwad":"freedoom1.wad","map":"E1M2","number":3,"player":"Ann","pwads":["a.wad"],"skill":3,"time":0,"type":"level_started","version":1}
-{"game":"doom","items":5,"iwad":"freedoom1.wad","kills":4,"leaderboard":[{"items":5,"kills":4,"player":"Ann","seconds":2.0,"secrets":1,"tics":70,"time":0}],"map":"E1M1","number":4,"player":"Ann","pwads":["a.wad"],"seconds":2.0,"secrets":1,"skill":3,"tics":70,"time":0,"totalItems":7,"totalKills":6,"totalSecrets":2,"type":"level_completed","version":1}
+{"game":"doom","items":5,"iwad":"freedoom1.wad","kills":4,"leaderboard":[],"map":"E1M1","number":4,"player":"Ann","pwads":["a.wad"],"seconds":2.0,"secrets":1,"skill":3,"tics":70,"time":0,"totalItems":7,"totalKills":6,"totalSecrets":2,"type":"level_completed","version":1}
 {"description":"A","game":"doom","map":"E1M2","number":5,"player":"Ann","slot":2,"time":0,"type":"saved","version":1}
 {"arena":"Pit","game":"doom","number":6,"players":["Ann","Bob"],"rules":"deathmatch","started":0,"time":0,"type":"match_started","version":1}
 {"arena":"Pit","game":"doom","killer":"Ann","map":"E1M1","number":7,"time":0,"type":"frag","version":1,"victim":"Bob","weapon":"shotgun"}
@@ -24,7 +24,6 @@ const EVENTS: &str = r#"
 
 /// The key and value of each row of `feed_state` after event 9.
 const STORED_STATE: &str = r#"
-level/["doom","doom-1","E1M1",3] {"used":3,"entry":{"game":"doom","iwad":"freedoom1.wad","pwads":["a.wad"],"map":"E1M1","skill":3,"times":[{"player":"Ann","tics":70,"seconds":2.0,"kills":4,"items":5,"secrets":1,"time":0}]}}
 mark/1fc4d77a78403b9317cee07d93271c5d {"highest":6,"skipped":[],"used":9}
 match/2 {"arena":{"spelling":"Pit","key":"pit"},"host":2,"game":"doom","rules":"deathmatch","started":0,"names":[[1,"Ann"],[3,"Bob"]]}
 number 9

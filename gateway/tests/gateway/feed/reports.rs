@@ -45,10 +45,6 @@ fn a_game_publishes_events_from_its_start_to_its_end() {
         json!([1, "Ann", "doom", "E1M1", 70, 2.0, 4, 2])
     );
     assert_eq!(
-        table(&level["leaderboard"], "player tics"),
-        json!([["Ann", 70]])
-    );
-    assert_eq!(
         feed.expect_all("game_ended player_left")["reason"],
         "closed"
     );
@@ -60,34 +56,12 @@ fn a_game_publishes_events_from_its_start_to_its_end() {
 }
 
 #[test]
-fn the_leaderboard_has_each_players_best_for_the_same_data_and_skill() {
+fn a_reported_time_does_not_rank() {
     let gateway = Gateway::start();
-    let (mut ann, mut bob) = (playing(&gateway, "Ann"), playing(&gateway, "Bob"));
-    ann.send_event(2, "level_completed", completed(900));
-    bob.send_event(2, "level_completed", completed(700));
-    ann.send_event(3, "level_completed", completed(350));
-    ann.send_event(4, "level_completed", completed(800));
-    bob.send(event_request(
-        1,
-        0,
-        "playing",
-        json!({ "data": "other", "iwad": "z.wad" }),
-    ));
-    bob.send_event(3, "level_completed", completed(1));
-    let board = gateway.get("/api/v1/leaderboard").ok();
-    let levels = &board["levels"];
-    assert_eq!(
-        table(levels, "game iwad map skill"),
-        json!([
-            ["doom", "freedoom1.wad", "E1M1", 3],
-            ["doom", "z.wad", "E1M1", 3]
-        ])
-    );
-    assert_eq!(
-        table(&levels[0]["times"], "player seconds"),
-        json!([["Ann", 10.0], ["Bob", 20.0]])
-    );
-    assert_eq!(FeedSocket::fresh(&gateway).1["leaderboard"], board);
+    playing(&gateway, "Ann").send_event(2, "level_completed", completed(1));
+    let event = FeedSocket::open(&gateway, "after=0").until("level_completed");
+    assert_eq!(pick(&event, "tics leaderboard"), json!([1, []]));
+    assert_eq!(gateway.get("/api/v1/leaderboard").ok()["levels"], json!([]));
 }
 
 #[test]

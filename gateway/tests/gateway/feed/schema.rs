@@ -6,9 +6,11 @@ use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use tagfrag_engine::Game;
 use tagfrag_peers::{Peer, blocks, example};
 
 use super::{FeedSocket, claim, completed, death, frag, playing};
+use crate::leaderboard::{add_data, finished_run, upload};
 use crate::support::{Gateway, PageSocket, RUNNING};
 
 fn requests() -> [Value; 3] {
@@ -22,6 +24,15 @@ fn requests() -> [Value; 3] {
 /// Makes the gateway send every type of message, and stops it.
 fn every_message(gateway: Gateway) -> Vec<Value> {
     let (mut feed, _) = FeedSocket::fresh(&gateway);
+    let recording = crate::leaderboard::rank(&gateway, "Ann", 0);
+    crate::leaderboard::rank(&gateway, "Bob", 0);
+    let admin = gateway.token("boss --role admin");
+    admin.send(
+        "DELETE",
+        &format!("/api/v1/recordings/{recording}"),
+        &[],
+        "",
+    );
     let (mut ann, mut bob) = (playing(&gateway, "Ann"), PageSocket::open(&gateway));
     bob.join(1, "Bob", "");
     ann.send_event(5, "level_completed", completed(100));
@@ -95,7 +106,8 @@ fn the_schema_fits_real_messages_of_every_type_and_names_all_their_members() {
 #[test]
 fn the_manuals_plug_in_runs() {
     let gateway = Gateway::start();
-    let mut page = playing(&gateway, "Ann");
+    let (mut page, run) = (playing(&gateway, "Ann"), finished_run(Game::Doom, 0));
+    add_data(&gateway.site, Game::Doom);
     let address = gateway.address.to_string();
     let code = example("feed", "plug-in", &[("127.0.0.1:9188", &address)]);
     let mut python = Command::new("timeout");
@@ -108,7 +120,9 @@ fn the_manuals_plug_in_runs() {
     gateway.write(RUNNING, false);
     page.send_event(2, "paused", json!({ "tag": RUNNING }));
     page.send_event(3, "level_completed", completed(70));
-    let lines_printed = [first, line(), line()];
+    let (second, third) = (line(), line());
+    upload(&gateway, "Bob", &run);
+    let lines_printed = [first, second, third, line()];
     let id = rustix::process::Pid::from_child(&plug_in);
     rustix::process::kill_process(id, Signal::TERM).unwrap();
     plug_in.wait().unwrap();
@@ -117,7 +131,8 @@ fn the_manuals_plug_in_runs() {
         [
             "Online: Ann",
             "Ann is held by: Line stopped",
-            "Ann finished E1M1 in 2.0 s; the best is Ann",
+            "Ann finished E1M1 in 2.0 s",
+            "Bob has place 1 in E1M1",
         ]
     );
 }

@@ -68,11 +68,11 @@ fn an_event_is_not_acknowledged_or_published_until_it_is_stored() {
 fn numbers_and_the_leaderboard_outlast_retention() {
     let project = "[access]\nanonymous_role = 'player'\n";
     let gateway = Site::with_project(project).serve(&[]);
-    let mut page = playing(&gateway, "Ann");
-    page.send_event(2, "level_completed", completed(35));
-    page.close(1);
+    crate::leaderboard::rank(&gateway, "Ann", 0);
+    playing(&gateway, "Ann").close(1);
     FeedSocket::open(&gateway, "after=0").until("player_left");
     let board = gateway.get("/api/v1/leaderboard").ok();
+    assert_eq!(board["levels"][0]["times"][0]["player"], "Ann");
     gateway.edit(&format!("{project}[history]\njournal_retention = '1ms'"));
     eventually("pruning", || {
         (stored_events(&gateway.site) == 0).then_some(())

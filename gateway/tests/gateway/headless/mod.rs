@@ -4,7 +4,7 @@ mod bots;
 mod clock;
 mod controls;
 mod determinism;
-mod hosted;
+pub mod hosted;
 mod net;
 mod other_games;
 mod pause;

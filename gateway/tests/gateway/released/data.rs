@@ -8,7 +8,7 @@ use crate::support::Site;
 
 /// Asserts that `found` equals `wanted`, except that a later release may add members to objects.
 #[track_caller]
-fn assert_includes(found: &Value, wanted: &Value, location: &str) {
+pub fn assert_includes(found: &Value, wanted: &Value, location: &str) {
     match (found, wanted) {
         (Value::Object(_), Value::Object(members)) => {
             for (name, wanted) in members {

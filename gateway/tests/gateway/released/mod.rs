@@ -7,6 +7,8 @@
 mod data;
 mod surface;
 
+pub use data::assert_includes;
+
 use std::path::{Path, PathBuf};
 
 use crate::support::Site;

@@ -1,12 +1,16 @@
-//! `tagfrag replay`, on demos that the tests make.
+//! `tagfrag replay`, on demos and recordings that the tests make.
 
 mod add_ons;
-mod demos;
+pub mod demos;
 mod errors;
+mod exports;
 mod games;
 mod limits;
 mod native_games;
 mod outputs;
+mod recordings;
+pub mod runs;
+mod stored_recordings;
 
 use serde_json::Value;
 

@@ -9,6 +9,8 @@ use tagfrag_native::Native;
 use super::demos::{
     IDLE, demo, doom_header, fight_and_leave, near_the_exit, random_commands, single_player_demo,
 };
+use super::exports::{export, run_with_menus};
+use super::runs::short_data;
 use super::{ReplayFolder, level_fields, shareware};
 use crate::support::assert_contains;
 
@@ -82,4 +84,44 @@ fn a_demo_from_before_version_1_4_matches_the_native_game() {
     let old = demo(&[0, 1, 1, 1, 0, 0, 0], fight_and_leave());
     let (_, summary) = compare(near_the_exit(), &old, "-gameversion 1.2");
     assert_eq!(summary["demoVersion"], Value::Null);
+}
+
+#[test]
+fn an_exported_run_has_the_same_statistics_in_the_native_game() {
+    let run = run_with_menus(Game::Doom);
+    let demo = export(&run, &near_the_exit()).read("run.lmp");
+    let (dump, summary) = compare(near_the_exit(), &demo, "");
+    assert_eq!(summary["levels"][0]["tics"], run.times[0]);
+    assert_contains(&dump, &format!("Time: 0:{:02}", run.times[0] / 35));
+}
+
+/// These games write no statistics. So the demo ends with the command to save, and the native game's
+/// save shows where its player was.
+#[test]
+fn an_exported_run_ends_in_the_same_place_in_each_native_game() {
+    const SAVE: u8 = 0x82;
+    for game in Game::ALL {
+        let (mut run, iwad) = (run_with_menus(game), short_data(game));
+        run.run(5);
+        let mut demo = export(&run, &iwad.bytes).read("run.lmp");
+        let (length, buttons) = match game {
+            Game::Doom => (5, 4),
+            Game::Heretic | Game::Hexen => (7, 4),
+            Game::Strife => (6, 3),
+        };
+        // The game is saved at the start of the tic after the command.
+        let end = demo.len() - 1;
+        demo[end - length + buttons] = SAVE;
+        demo.splice(end..end, vec![0; length]);
+
+        let native = Native::new(game, &iwad);
+        native.put("saves/none", b"");
+        native.time_demo(&demo, "-demoextend -savedir saves");
+        let body = run.game.0.machine().position().unwrap().unwrap();
+        let place = body.position.map(i32::to_le_bytes);
+        let saves = glob::glob(&native.path("saves/**/*").to_string_lossy()).unwrap();
+        let mut saves = saves.flatten().flat_map(std::fs::read);
+        let has_place = |save: Vec<u8>| save.windows(12).any(|it| it == place.as_flattened());
+        assert!(saves.any(has_place), "{game:?}: {}", native.log());
+    }
 }

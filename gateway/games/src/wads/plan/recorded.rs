@@ -3,13 +3,21 @@
 use std::sync::Arc;
 
 use tagfrag_base::api_error::{ApiError, ErrorCode};
+use tagfrag_engine::Game;
 use tagfrag_engine::wad::WadContents;
 use tagfrag_protocol::{FileHash, LoadPlan, RecordedGame};
 
 use super::{Planner, mount_name, quote_for_screen};
-use crate::wads::{WadFile, WadItem, Wads};
+use crate::wads::{Blob, WadFile, WadItem, Wads};
 
 impl Wads {
+    /// The file with this hash, under any name.
+    pub fn file_by_hash(&self, file: &FileHash) -> Option<Arc<Blob>> {
+        // The search is the same for every game.
+        let planner = self.planner(Game::Doom.info().id, None).ok()?;
+        Some(planner.by_hash(file).ok()?.blob.clone())
+    }
+
     /// Plans to load a recording's files, which are found by their hashes under any name. The error
     /// names the first file that is missing. `denial` is as in [`plan`](Self::plan).
     pub fn plan_recorded(

@@ -8,7 +8,7 @@ mod prediction;
 mod referee;
 mod rollback;
 mod sync;
-mod test_match;
+pub mod test_match;
 mod watching;
 mod wire;
 

@@ -58,7 +58,8 @@ pub struct TestMatch {
     /// What the players' engines load.
     pub data: GameData,
     settings: ArenaSettings,
-    stored: (String, Vec<u8>),
+    /// The match's state, and the present level's log.
+    pub stored: (String, Vec<u8>),
     now: u64,
     last_link: LinkId,
 }
