@@ -2,6 +2,7 @@
 //!
 //! A claim only says where to look. The map, the skill, the time and the counts come from the engine.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use tagfrag_base::api_error::{ApiError, ErrorCode};
@@ -20,6 +21,9 @@ const MAX_MARK_DELAY_TICS: u32 = TICS_PER_SECOND;
 /// A hosted match may announce its level's end just before it records that.
 const RECORDER_WAIT: Duration = Duration::from_millis(100);
 const MAX_RECORDER_WAITS: usize = 50;
+/// A file may be unreadable for a moment, while it is being replaced.
+const FILE_RETRY_INTERVAL: Duration = Duration::from_secs(5);
+const MAX_FILE_RETRIES: usize = 3;
 
 /// The times that one recording is said to hold.
 #[derive(Default)]
@@ -39,17 +43,24 @@ pub(super) enum Progress {
 }
 
 impl Claims {
-    /// The entry for `recording`, which is added if it is new.
-    pub fn of<'a>(all: &'a mut Vec<Self>, recording: &str) -> &'a mut Self {
-        let index = all.iter().rposition(|it| it.recording == recording);
-        let index = index.unwrap_or_else(|| {
-            all.push(Self {
-                recording: recording.into(),
-                ..Self::default()
-            });
-            all.len() - 1
-        });
-        &mut all[index]
+    /// Groups claims by their recordings, in the order of each recording's first.
+    pub fn group(solo: Vec<Completion>, hosted: Vec<(String, String)>) -> Vec<Self> {
+        let (mut all, mut indexes) = (Vec::<Self>::new(), HashMap::new());
+        let solo = (solo.into_iter()).map(|claim| (claim.recording.clone(), Some(claim), None));
+        let hosted =
+            (hosted.into_iter()).map(|(recording, player)| (recording, None, Some(player)));
+        for (recording, claim, player) in solo.chain(hosted) {
+            let index = *indexes.entry(recording.clone()).or_insert(all.len());
+            if index == all.len() {
+                all.push(Self {
+                    recording,
+                    ..Self::default()
+                });
+            }
+            all[index].solo.extend(claim);
+            all[index].hosted.extend(player);
+        }
+        all
     }
 
     /// Only a claimed time ranks, so that a later replay does not bring a removed time back.
@@ -68,7 +79,14 @@ impl Replays {
         known: Progress,
     ) -> Result<Progress, ApiError> {
         let recording = &claims.recording;
-        let progress = match self.rank_claims(claims, known).await {
+        let mut outcome = self.rank_claims(claims, known).await;
+        for _ in 0..MAX_FILE_RETRIES {
+            if (outcome.as_ref()).is_err_and(|error| error.code == ErrorCode::WadUnavailable) {
+                tokio::time::sleep(FILE_RETRY_INTERVAL).await;
+                outcome = self.rank_claims(claims, Progress::None).await;
+            }
+        }
+        let progress = match outcome {
             Ok(progress) => progress,
             Err(error) => match error.code {
                 ErrorCode::RecordingsUnavailable | ErrorCode::DiskFull | ErrorCode::Stopping => {

@@ -3,7 +3,7 @@
 //! Claims wait on the disk until they have been dealt with, so a restart loses none. Each player has
 //! one recording in verification at most, and the players take turns.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -126,24 +126,18 @@ impl Replays {
     /// The claims by their recordings, oldest first.
     async fn waiting_claims(&self, verifier: &mut Verifier) -> Result<Vec<Claims>, ApiError> {
         let solo = self.recordings.run(|it| it.pending_completions(MAX_CLAIMS));
-        let mut waiting: Vec<Claims> = Vec::new();
-        for completion in solo.await? {
-            Claims::of(&mut waiting, &completion.recording)
-                .solo
-                .push(completion);
-        }
-        for (recording, player) in self.feed.hosted_claims() {
-            Claims::of(&mut waiting, &recording).hosted.push(player);
-        }
+        let waiting = Claims::group(solo.await?, self.feed.hosted_claims());
         let Verifier {
             players,
             running,
             turns,
             ..
         } = verifier;
-        players
-            .retain(|id, _| running.contains(id) || waiting.iter().any(|it| it.recording == *id));
-        turns.retain(|player, _| players.values().any(|it| it == player));
+        let recordings = waiting.iter().map(|claims| &claims.recording);
+        let recordings: HashSet<_> = recordings.chain(&*running).collect();
+        players.retain(|id, _| recordings.contains(id));
+        let names: HashSet<_> = players.values().collect();
+        turns.retain(|player, _| names.contains(player));
         for claims in &waiting {
             if !players.contains_key(&claims.recording) {
                 let player = match claims.solo.first() {
@@ -180,7 +174,10 @@ mod tests {
     fn one_players_backlog_does_not_hold_up_another_player() {
         let (mut verifier, mut waiting) = (Verifier::default(), Vec::new());
         for recording in ["a1", "a2", "a3", "b1", "b2"] {
-            Claims::of(&mut waiting, recording);
+            waiting.push(Claims {
+                recording: recording.into(),
+                ..Claims::default()
+            });
             (verifier.players).insert(recording.into(), recording[..1].into());
         }
         let mut next = |verifier: &mut Verifier| Some(verifier.next(&mut waiting)?.0.recording);

@@ -210,6 +210,12 @@ const MESSAGES: &[(&str, &str, &str)] = &[
     ("player", r#"{"passControls":{"id":50}}"#, "refused"),
     (
         "player",
+        r#"{"ghost":{"id":52,"claim":{"source":"best","player":"","game":"doom","files":[],"map":"E1M1",
+            "skill":3}}}"#,
+        "ghost",
+    ),
+    (
+        "player",
         r#"{"watch":{"id":51,"claim":{"source":"arena:empty","session":"0123456789abcdef","player":"",
             "view":0,"wantsControls":false}}}"#,
         "watching",

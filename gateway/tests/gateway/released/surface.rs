@@ -211,6 +211,8 @@ fn nothing_that_was_released_has_gone_or_changed() {
         // A parameter that a caller had to give may have become optional.
         let is_relaxed = |line: &str| {
             line.contains(" query ") && present.contains(&line.replacen("[]: ", "?[]: ", 1))
+                || line.starts_with("command ")
+                    && present.contains(&line.replacen(" takes ", " may take ", 1))
         };
         // A prop may have gained choices.
         let is_widened = |line: &str| {
