@@ -127,7 +127,7 @@ impl Replays {
         let game = game_of(&header.game).map_err(unplayable)?;
         let board = |level| board_of(game, &header.game.files, level, header.game.hosted);
         let would_count = |claim: &&Completion| {
-            let (map, skill) = (claim.map.clone(), claim.skill.into());
+            let (map, skill) = (claim.map.clone(), claim.skill);
             let (board, player) = (board(Level { map, skill }), header.player_at(0, claim.tic));
             player.is_some_and(|it| self.feed.would_keep_time(&board, it, claim.tics.into()))
         };
