@@ -98,7 +98,7 @@ export class SeekBar {
       const mark = /** @type {HTMLElement} */ (row.children[at] ?? add(row, "button", { type: "button" }));
       if (mark.title !== label) {
         Object.assign(mark, { className: kind, title: label, ariaLabel: label, textContent: SYMBOLS[kind] });
-        if (moments.length > 1) add(mark, "sup", {}, moments.length > 9 ? "+" : String(moments.length));
+        if (moments.length > 1) add(mark, "sup", { "data-count": moments.length > 9 ? "+" : String(moments.length) });
       }
       mark.onclick = () => this.#onMoment(moments.find((moment) => moment.kind === kind) ?? moments[0]);
       mark.style.left = `${100 * Math.min(1, moments[0].tic / tics)}%`;
