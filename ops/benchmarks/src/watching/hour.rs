@@ -6,7 +6,8 @@ use std::sync::Arc;
 use tagfrag_bots::Bot;
 use tagfrag_e2e::Gateway;
 use tagfrag_engine::{
-    EngineEvent, Game, GameFile, Input, Launch, LaunchSettings, RunningGame, Warp,
+    EngineEvent, Game, GameFile, Input, Launch, LaunchSettings, PhysicalKey, RunningGame,
+    TICS_PER_SECOND, Warp,
 };
 use tagfrag_headless::CompiledEngine;
 use tagfrag_protocol::{
@@ -19,6 +20,8 @@ use crate::load::pause::frame;
 use crate::load::websocket::{self, TEXT};
 
 const SKILL: u8 = 3;
+/// The bot seldom finds an exit, so it warps on after this long. An hour then has all nine maps.
+const TICS_PER_MAP: u32 = 400 * TICS_PER_SECOND;
 
 /// A page socket that asks one thing at a time.
 struct Page(Sockets);
@@ -92,17 +95,24 @@ fn play(gateway: &Gateway, iwad: &PlannedFile, tics: u32) -> Vec<u8> {
     game.tic().unwrap();
     let (mut bot, mut hand) = (Bot::new(1), fastrand::Rng::with_seed(1));
     let (mut levels, mut deaths) = (0, 0);
-    for _ in 0..tics {
+    for tic in 0..tics {
+        if tic > 0 && tic % TICS_PER_MAP == 0 {
+            let key = PhysicalKey::from_code("KeyK").unwrap();
+            for typed in format!("idclev1{}", tic / TICS_PER_MAP + 1).bytes() {
+                game.apply(Input::KeyDown(key, typed));
+                game.apply(Input::KeyUp(key));
+            }
+        }
         bot.steer(&mut game).unwrap();
         // A hand on a mouse is never still, and its noise is the part of a log that does not compress.
         game.apply(Input::Turn(hand.i16(-8..=8)));
         game.tic().unwrap();
         while let Some(event) = game.next_event().unwrap() {
-            levels += u32::from(matches!(event, EngineEvent::LevelCompleted { .. }));
+            levels += u32::from(matches!(event, EngineEvent::LevelStarted { .. }));
             deaths += u32::from(matches!(event, EngineEvent::Death { .. }));
         }
     }
-    eprintln!("    The bot finished {levels} levels, and died {deaths} times");
+    eprintln!("    The bot started {levels} levels, and died {deaths} times");
     game.take_log()
 }
 
