@@ -23,7 +23,7 @@ import { showUsers } from "./users.js";
  */
 
 const players = liveTable(byId("players"), ["Player", "User?", "Game", "Health", "State?", "Action!"], "Nobody is playing.");
-const arenas = liveTable(byId("arenas"), ["Arena", "Game?", "Seats", "State", "Action!"], "No arena is open.");
+const arenas = liveTable(byId("arenas"), ["Arena", "Game?", "Seats", "State"], "No arena is open.");
 const seats = liveTable(byId("seats"), ["Player", "Arena?", "Round trip", "Transport"], "Nobody is in a hosted match.");
 const links = liveTable(byId("links"), ["Link", "State", "Last error"], "No devices or plant services are configured.");
 
@@ -104,7 +104,7 @@ function show(status) {
       { text: "End", label: `End the connection of ${displayName(name)}`, press: () => endConnection(name) },
     ]),
   );
-  arenas(status.arenas.map((each) => [`${each.role}/${each.name}`, each.name, each.game, [each.seats, watchers(each)], each.state, [watchLink(each)]]));
+  arenas(status.arenas.map((each) => [`${each.role}/${each.name}`, { ...watchLink(each), text: each.name, style: "" }, each.game, [each.seats, watchers(each)], each.state]));
   seats(
     status.seats.map(({ arena, player, reason, roundTripMs }) => [
       `${arena}/${player}`,

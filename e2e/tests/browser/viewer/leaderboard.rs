@@ -15,7 +15,7 @@ async fn a_time_is_watched_raced_and_removed_and_shows_its_skill_on_a_phone() {
     tab.run("probe.game.data = { controls: { forward: true, run: true } }")
         .await;
     tab.until("(probe.game.set('data.controls.use', !probe.game.data.controls.use), !probe.game.output.inLevel)").await;
-    let ranked = async || gateway.get("leaderboard", &[])["levels"][0]["times"][0].take();
+    let ranked = async || gateway.get("leaderboard", &[])["levels"][0]["times"][0].clone();
     tagfrag_e2e::eventually("a verified time", ranked, |time| time["verified"] == true).await;
 
     tab.visit(&gateway, "/leaderboard").await;
