@@ -51,7 +51,7 @@ try {
   await write("Controls/Forward", false);
   const viewer = await open(`/watch/player/Player1?time=${firedAt}`, "light", 720);
   await viewer.waitForSelector("#marks .alarm");
-  await viewer.waitForSelector("tagfrag-game .status:text('Running')");
+  await viewer.waitForSelector("tagfrag-game .status:text('Watching')");
   await viewer.screenshot({ path: join(folder, "viewer.png") });
 
   const launcher = await open("/", "dark", 700);

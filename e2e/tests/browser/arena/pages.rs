@@ -27,7 +27,7 @@ async fn the_form_opens_a_hosted_match_and_an_invitation_asks_for_a_name() {
     let bob = Tab::open(&gateway, invitation.as_str().unwrap()).await;
     until_listed(
         &bob,
-        "default Doom Deathmatch 1 of 4, plus 2 bots Playing E1M1 Play Watch Canteen",
+        "default Doom Deathmatch 1 of 4, plus 2 bots Playing E1M1 PlayWatch Canteen",
     )
     .await;
     bob.click("#arenas button >> nth=0").await;

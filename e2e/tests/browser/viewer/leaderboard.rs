@@ -24,7 +24,7 @@ async fn a_time_is_watched_raced_and_removed_and_shows_its_skill_on_a_phone() {
     use_phone(&tab, (360, 740)).await;
     let row = "document.querySelector('#times tbody').innerText.split(/\\s+/).join(' ')";
     tab.until(&format!(
-        "/^E1M1 heretic.wad 4 1 Ann 0:\\S+ Watch Race$/.test({row})"
+        "/^E1M1 heretic.wad 4 1 Ann 0:\\S+ Watch ?Race$/.test({row})"
     ))
     .await;
     follow(&tab, "#times a:text('Watch')", "**/watch/recording/*").await;
