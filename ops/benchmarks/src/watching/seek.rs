@@ -15,7 +15,8 @@ const TARGETS: [f64; 8] = [0.51, 0.93, 0.07, 0.68, 0.33, 0.86, 0.22, 0.77];
 /// Defines `timeUntil`, which gives the milliseconds from an action until the game's outputs meet a
 /// condition, and `timeSeek`.
 const STOPWATCH: &str = "void Object.assign(window, {
-    timeUntil: (action, isDone) => new Promise((resolve) => {
+    timeUntil: (action, isDone) => new Promise((resolve, reject) => {
+        setTimeout(() => reject(new Error(probe.summary())), 30_000);
         const start = performance.now();
         document.addEventListener('propchange', () => isDone(probe.game.output) && resolve(performance.now() - start));
         action();
