@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tagfrag_bots::Bot;
 use tagfrag_e2e::Gateway;
+use tagfrag_engine::recording::{LogKind, LogScanner};
 use tagfrag_engine::{
     EngineEvent, Game, GameFile, Input, Launch, LaunchSettings, PhysicalKey, RunningGame,
     TICS_PER_SECOND, Warp,
@@ -95,10 +96,19 @@ fn play(gateway: &Gateway, iwad: &PlannedFile, tics: u32) -> Vec<u8> {
     game.tic().unwrap();
     let (mut bot, mut hand) = (Bot::new(1), fastrand::Rng::with_seed(1));
     let (mut levels, mut deaths) = (0, 0);
-    for tic in 0..tics {
+    let (mut log, mut scanner) = (Vec::new(), LogScanner::new(LogKind::Solo));
+    for tic in 0.. {
+        // A page takes the log twice a second. A screen wipe is not in it, so its own tics are counted.
+        if tic % (TICS_PER_SECOND / 2) == 0 {
+            log.extend(game.take_log());
+            scanner.scan(&log[scanner.bytes()..], |_, _| {}).unwrap();
+            if scanner.tics() >= tics {
+                break;
+            }
+        }
         if tic > 0 && tic % TICS_PER_MAP == 0 {
             let key = PhysicalKey::from_code("KeyK").unwrap();
-            for typed in format!("idclev1{}", tic / TICS_PER_MAP + 1).bytes() {
+            for typed in format!("idclev1{}", tic / TICS_PER_MAP % 9 + 1).bytes() {
                 game.apply(Input::KeyDown(key, typed));
                 game.apply(Input::KeyUp(key));
             }
@@ -113,7 +123,7 @@ fn play(gateway: &Gateway, iwad: &PlannedFile, tics: u32) -> Vec<u8> {
         }
     }
     eprintln!("    The bot started {levels} levels, and died {deaths} times");
-    game.take_log()
+    log
 }
 
 /// Records a game of this many tics on the gateway, and returns the recording's id.
