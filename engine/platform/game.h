@@ -90,6 +90,9 @@ boolean TF_ShowsOnlyTheLevel(void);
 boolean TF_IsAboutToLoad(void);
 boolean TF_IsAboutToStartAnew(void);
 
+// Makes the player turn in steps that this game's demos can hold.
+void TF_FitTurnsToDemos(void);
+
 // The ghost's pose, as games/ghost.h packs it. Zeros hide it.
 extern int32_t tf_ghost_pose[3];
 

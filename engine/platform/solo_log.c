@@ -63,6 +63,10 @@ TF_EXPORT("tf_solo_feed") int TF_SoloFeed(int count, int shown)
 
 boolean TF_PollKey(tf_key_event_t *event)
 {
+    if (is_solo)
+    {
+        TF_FitTurnsToDemos();
+    }
     if (!is_replay)
     {
         return TF_HostPollKey(event);

@@ -53,6 +53,15 @@ boolean TF_IsAboutToStartAnew(void)
     return gameaction == ga_newgame;
 }
 
+void TF_FitTurnsToDemos(void)
+{
+#ifdef TF_HAS_NO_LONGTICS
+    extern boolean lowres_turn;
+
+    lowres_turn = true;
+#endif
+}
+
 boolean TF_CanBeContinued(void)
 {
     const player_t *player = &players[consoleplayer];

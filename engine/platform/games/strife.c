@@ -15,6 +15,7 @@
 #include "w_wad.h"
 #include "z_zone.h"
 
+#define TF_HAS_NO_LONGTICS
 #include "common.h"
 #include "checksum.h"
 #include "game_events.h"

@@ -82,11 +82,6 @@ impl DemoWriter {
         self.tics
     }
 
-    /// Whether the game's demos can hold this command's turn.
-    pub fn can_hold(&self, command: TicCommand) -> bool {
-        self.game != Game::Strife || command.0[FINE_TURN] == 0
-    }
-
     /// Notes a tic in which the world stood still, `level_tic` tics into its level.
     pub fn add_stopped_tic(&mut self, level_tic: u32) {
         self.pending_pauses = match self.game {

@@ -215,11 +215,6 @@ impl Writing {
                 writer.add_stopped_tic(level_tic);
                 return Ok(());
             }
-            Some(_) if !writer.can_hold(command) => {
-                return Err(ExportError::NotPlain(
-                    "its turns are finer than a demo of Strife can hold",
-                ));
-            }
             Some(_) => writer.add_level_tic(command),
             None => writer.add_tic_between_levels(command),
         }

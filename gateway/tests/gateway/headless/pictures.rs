@@ -85,7 +85,7 @@ fn each_game_looks_and_sounds_as_upstream_makes_it() {
             "51eadd390228a8bd",
             "8552d16cf7673d0e",
             "975b16f8862c374d",
-            "f352a38bf89afa04"
+            "9dffa3cc94f8f73c"
         ]
     );
 }

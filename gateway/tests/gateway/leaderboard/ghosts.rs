@@ -69,7 +69,7 @@ fn the_record_ones_own_best_and_any_recording_can_be_raced() {
     assert_eq!(next_part(&mut waiting), GhostTrack::default());
 
     slow.use_until(|run| run.game.stat(Stat::Map) == 2 && run.game.stat(Stat::InLevel) == 1);
-    let second_end = end_of_way(slow.wander(1, 50, 7));
+    let second_end = end_of_way(slow.wander(1, 50));
     let recording = format!("recording:{}", upload(&gateway, "Ann", &slow));
     upload(&gateway, "Bob", &fast);
     await_verifier(&gateway.site);

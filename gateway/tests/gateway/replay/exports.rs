@@ -3,7 +3,7 @@
 use serde_json::json;
 use tagfrag_engine::{Control, Game, LaunchSettings, Stat, Warp};
 
-use super::runs::{Run, short_data, turn_step};
+use super::runs::{Run, short_data};
 use super::{ReplayFolder, level_fields};
 use crate::headless::test_game::{E1M1, SECOND, data, settings};
 
@@ -31,7 +31,7 @@ pub fn run_with_menus(game: Game) -> Run {
     run.press(Control::Fire).visit_menu(6).visit_menu(7);
     run.key("Pause").run(9).key("Pause").next_level();
     for seed in 0..4 {
-        run.wander(seed, 40 + 5 * seed as usize, turn_step(game))
+        run.wander(seed, 40 + 5 * seed as usize)
             .visit_menu(seed as usize);
     }
     run
@@ -60,7 +60,7 @@ fn a_demo_goes_on_after_a_death() {
     let (game, monster_map) = (Game::Heretic, Some(Warp { episode: 1, map: 3 }));
     let mut run = Run::new(&settings(game, monster_map, ""), data(game));
     run.use_until(|run| run.deaths == 1 && run.game.stat(Stat::Dead) == 0);
-    let summary = export(run.wander(1, 100, 7), &data(game).bytes).replay("run.lmp");
+    let summary = export(run.wander(1, 100), &data(game).bytes).replay("run.lmp");
     assert_eq!(level_fields(&summary, "deaths"), json!([1, 0]));
 }
 

@@ -18,7 +18,7 @@ fn replay_alone(site: &Site, arguments: &str) -> Result<Value, String> {
 #[test]
 fn a_recording_plays_to_where_its_game_was() {
     let mut run = Run::short(Game::Doom);
-    run.run(35).visit_menu(9).next_level().wander(1, 200, 7);
+    run.run(35).visit_menu(9).next_level().wander(1, 200);
     let folder = ReplayFolder::with_iwad(&short_data(Game::Doom).bytes);
     let recording = run.recording();
     folder.0.put("run", recording.encode());
@@ -83,7 +83,7 @@ fn the_data_is_found_by_its_hash_or_named() {
 fn a_bad_recording_gets_an_error_that_names_the_cause() {
     let folder = ReplayFolder::new();
     let mut run = Run::new(&settings(Game::Doom, E1M1, ""), shareware());
-    let good = run.wander(1, 400, 7).recording();
+    let good = run.wander(1, 400).recording();
     let edited = |edit: &dyn Fn(&mut Recording)| {
         let mut recording = good.clone();
         edit(&mut recording);

@@ -26,10 +26,8 @@ pub fn file_hash(file: &GameFile) -> FileHash {
     }
 }
 
-/// A small turn that the game's demos can hold. Strife's have no longtics.
-pub fn turn_step(game: Game) -> i16 {
-    if game == Game::Strife { 32 } else { 7 }
-}
+/// A turn that is finer than the 1/256 of a circle which a demo without longtics can hold.
+const FINE_TURN: i16 = 7;
 
 /// Data whose first level ends at a switch straight ahead.
 pub fn short_data(game: Game) -> GameFile {
@@ -172,8 +170,8 @@ impl Run {
         self.key("F3").press(Control::Confirm).run(2 * SECOND)
     }
 
-    /// Moves, turns and fires at random. Each turn is a multiple of `turn_step`.
-    pub fn wander(&mut self, seed: u64, tics: usize, turn_step: i16) -> &mut Self {
+    /// Moves, turns and fires at random. Each turn is a multiple of `FINE_TURN`.
+    pub fn wander(&mut self, seed: u64, tics: usize) -> &mut Self {
         use Control::{Backward, Fire, Forward, Run, StrafeLeft, StrafeRight};
         let controls = [
             Forward,
@@ -190,7 +188,7 @@ impl Run {
                 .hold(random.choice(controls).unwrap(), random.bool());
             self.game
                 .0
-                .apply(Input::Turn(random.i16(-9..9) * turn_step));
+                .apply(Input::Turn(random.i16(-9..9) * FINE_TURN));
             self.run(5);
         }
         controls

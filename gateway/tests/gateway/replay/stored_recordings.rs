@@ -10,7 +10,7 @@ use tagfrag_protocol::RecordedGame;
 use tagfrag_recording::{EXTENSION, Recording};
 
 use super::ReplayFolder;
-use super::runs::{Run, file_hash, recording, turn_step};
+use super::runs::{Run, file_hash, recording};
 use crate::headless::hosted::test_match::{TestMatch, arena};
 use crate::headless::test_game::{SECOND, data, settings};
 use crate::released::assert_includes;
@@ -95,14 +95,12 @@ fn play_alone(game: Game) -> Recording {
             run.run(1);
         }
         (Control::ALL.iter()).for_each(|&control| run.game.hold(control, false));
-        (1..200).find(|&seed| run.wander(seed, 100, 7).deaths > 0);
+        (1..200).find(|&seed| run.wander(seed, 100).deaths > 0);
     } else {
         run.next_level();
     }
     run.use_until(|run| run.deaths > 0 && run.game.stat(Stat::Dead) == 0);
-    run.run(2 * SECOND)
-        .wander(0, 20 * SECOND, turn_step(game))
-        .recording()
+    run.run(2 * SECOND).wander(0, 20 * SECOND).recording()
 }
 
 /// A deathmatch, or the second level of a co-op match, which starts with what the players carry over.
