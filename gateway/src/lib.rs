@@ -4,6 +4,7 @@
 //! ways in, and [`cli`] starts and stops it all.
 
 mod arena_bots;
+mod background_threads;
 pub mod cli;
 mod data_folder;
 pub mod gateway;

@@ -287,8 +287,7 @@ impl Access {
         }
         let advice = match caller.identity() {
             Identity::Anonymous => format!(
-                "Sign in, or have the gateway's administrator start it with --anonymous-role \
-                 {needed}"
+                "Sign in as a user with that role; or start the gateway with --anonymous-role {needed}"
             ),
             Identity::User(_) => "Sign in as a user with that role".to_owned(),
             Identity::Token(_) => "Sign in, or use a token with that role".to_owned(),

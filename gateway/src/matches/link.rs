@@ -11,11 +11,12 @@ use tagfrag_engine::hosted::{SeatMessage, SeatTransport};
 use tagfrag_games::matches::{Hold, LinkId, MatchStatus, MemberUpdate, SeatRequest};
 use tagfrag_games::recordings::Audience;
 use tagfrag_protocol::Sharing;
-use tokio::runtime::Handle;
+use tokio::runtime::{Builder, Handle};
 use tokio::sync::{mpsc, watch};
 
 use super::match_thread::{MatchInput, SeatOutlets};
 use super::{MatchHandle, Matches};
+use crate::background_threads::{Priority, start_runtime};
 
 /// The messages that may wait for a seat's socket. Further frames wait in the match's log.
 const MAX_QUEUED_MESSAGES: usize = 8;
@@ -50,18 +51,9 @@ pub(crate) struct SeatInlet {
 }
 
 fn start_socket_thread() -> std::io::Result<Handle> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .on_thread_park(|| std::thread::sleep(GATHERING_TIME))
-        .build()?;
-    let handle = runtime.handle().clone();
-    std::thread::Builder::new()
-        .name("match-sockets".into())
-        .spawn(move || {
-            super::lower_priority();
-            runtime.block_on(std::future::pending::<()>());
-        })?;
-    Ok(handle)
+    let mut builder = Builder::new_current_thread();
+    builder.on_thread_park(|| std::thread::sleep(GATHERING_TIME));
+    start_runtime("match-sockets", Priority::Players, &mut builder)
 }
 
 impl Matches {

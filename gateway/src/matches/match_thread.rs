@@ -19,6 +19,7 @@ use tokio::sync::{mpsc as channel, watch};
 
 use super::clock::MatchClock;
 use super::recorder::Record;
+use crate::background_threads::{Priority, processor_time};
 
 /// The log is handed to the disk this often, which is the most that a crash can lose.
 const STORE_INTERVAL_TICS: u64 = 14;
@@ -97,16 +98,6 @@ pub(super) struct MatchThread {
     arena_pause: Option<Hold>,
 }
 
-/// The processor time that this thread has used. Unlike the clock, a busy machine does not add to it.
-pub(crate) fn processor_time() -> Duration {
-    #[cfg(unix)]
-    return rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime)
-        .try_into()
-        .unwrap_or_default();
-    #[cfg(not(unix))]
-    Duration::ZERO
-}
-
 impl MatchThread {
     pub fn new(
         inbox: mpsc::Receiver<MatchInput>,
@@ -140,7 +131,7 @@ impl MatchThread {
     ) {
         let ending = load().map_err(Ending::Ended).and_then(|setup| {
             // Only now, because a thread that the loading starts would inherit the priority.
-            super::lower_priority();
+            Priority::Players.apply();
             let stored = stored.filter(|stored| stored.files == setup.data.files);
             let verb = if stored.is_some() {
                 "goes on"

@@ -40,7 +40,6 @@ use tokio_util::task::TaskTracker;
 use self::clock::MatchClock;
 pub(crate) use self::link::{SeatInlet, SeatLink, SeatSocket};
 pub(crate) use self::loading::read_game_file;
-pub(crate) use self::match_thread::processor_time;
 use self::match_thread::{MatchInput, MatchThread};
 use self::recorder::{Record, Recorder};
 
@@ -62,7 +61,7 @@ pub struct Matches {
     registry: Mutex<Registry>,
     /// Set by [`start`](Self::start).
     started: OnceLock<(Handle, mpsc::Sender<Record>, Arc<MatchClock>)>,
-    /// The runtime of the seats' sockets, which is started with the first of them.
+    /// The runtime of the seats' sockets and datagrams, which is started with its first task.
     socket_runtime: OnceLock<Option<Handle>>,
     threads: TaskTracker,
     last_link: AtomicU64,
@@ -115,12 +114,6 @@ pub(crate) struct ArenaListing {
     pub is_standing: bool,
     /// Why the last match of a standing arena failed.
     pub error: Option<String>,
-}
-
-/// Makes this thread give way to those that serve tags and alarms.
-pub(crate) fn lower_priority() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(5);
 }
 
 impl Matches {

@@ -8,7 +8,7 @@ use tagfrag_base::api_error::{ApiError, ErrorCode};
 use tagfrag_engine::TICS_PER_SECOND;
 use tokio::sync::oneshot;
 
-use crate::matches::{lower_priority, processor_time};
+use crate::background_threads::{Priority, processor_time};
 
 const SLICE: Duration = Duration::from_millis(20);
 /// A job may use this much processor time, and a share of the time that its tics took to play.
@@ -72,9 +72,7 @@ impl ReplayThread {
 fn spawn() -> mpsc::Sender<Slice> {
     let (sender, slices) = mpsc::channel::<Slice>();
     let run = move || {
-        // Twice, so that it gives way to the hosted matches too.
-        lower_priority();
-        lower_priority();
+        Priority::Replays.apply();
         for slice in slices {
             let _ = catch_unwind(AssertUnwindSafe(slice));
         }

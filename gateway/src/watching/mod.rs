@@ -16,12 +16,13 @@ use std::time::Duration;
 use tagfrag_access::{Access, Caller, ConnectionSlot, ConnectionSlots, SlotOwner};
 use tagfrag_base::api_error::{ApiError, ErrorCode};
 use tagfrag_games::recordings::Recordings;
-use tokio::runtime::Handle;
+use tokio::runtime::{Builder, Handle};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
 pub(crate) use self::fan_out::FanOuts;
 pub(crate) use self::tickets::{WatchTicket, WatchTickets};
+use crate::background_threads::{Priority, start_runtime};
 
 const MAX_WATCHERS: usize = 8192;
 const MAX_WATCHERS_OF_A_CALLER: usize = 2048;
@@ -42,18 +43,12 @@ pub(crate) struct Watching {
 }
 
 fn start_thread() -> std::io::Result<Handle> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .max_blocking_threads(8)
-        .build()?;
-    let handle = runtime.handle().clone();
-    std::thread::Builder::new()
-        .name("watchers".into())
-        .spawn(move || {
-            crate::matches::lower_priority();
-            runtime.block_on(std::future::pending::<()>());
-        })?;
-    Ok(handle)
+    let mut builder = Builder::new_current_thread();
+    start_runtime(
+        "watchers",
+        Priority::Watchers,
+        builder.max_blocking_threads(8),
+    )
 }
 
 impl Watching {
