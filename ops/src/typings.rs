@@ -48,7 +48,7 @@ pub fn type_of(kind: PropKind) -> String {
         PropKind::Bool => "boolean".into(),
         PropKind::Auto => r#"boolean | "auto""#.into(),
         PropKind::Int(..) => "number".into(),
-        PropKind::Text => "string".into(),
+        PropKind::Text | PropKind::Source(_) => "string".into(),
         PropKind::List(_) => "string[]".into(),
         PropKind::Choice(words) => {
             let words: Vec<_> = words.iter().map(|word| format!("{word:?}")).collect();

@@ -1,6 +1,7 @@
 // The list of the feed's latest events. A player's event links to that moment of the recording.
 
 import { readEarlier } from "./feed.js";
+import { request } from "./gateway.js";
 import { watchAddress } from "./links.js";
 import { displayName } from "./page.js";
 import { liveTable } from "./table.js";
@@ -10,6 +11,9 @@ import { liveTable } from "./table.js";
 const EVENTS_SHOWN = 12;
 /** How many events are read back when the feed connects. Not every event has a sentence. */
 const EVENTS_READ_BACK = 40;
+
+/** @type {WeakMap<Message, string | undefined>} the link of each event whose recording has been looked for */
+const replays = new WeakMap();
 
 /** @param {number} seconds a level's time */
 export const clock = (seconds) => `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(2).padStart(5, "0")}`;
@@ -30,11 +34,17 @@ const SENTENCES = {
   saved: ({ player }) => `${player} saved`,
 };
 
-/** @param {Message} event */
-function replayAddress({ time, late, player, killer, recording, map, tics }) {
+/**
+ * The address of an event's moment, if there is a recording of it that this browser may see.
+ *
+ * @param {Message} event
+ */
+async function findReplay({ time, late, killer, player = killer, recording, map, tics }) {
   if (recording) return watchAddress("recording", recording, { level: map, tics });
   // A late event has the time of its arrival, at which there is nothing to see.
-  return !late && (player ?? killer) ? watchAddress("player", player ?? killer, { time }) : undefined;
+  if (late || !player) return undefined;
+  const { recordings } = await request(`api/v1/recordings?${new URLSearchParams({ player, at: time })}`).catch(() => ({ recordings: [] }));
+  return recordings.length > 0 ? watchAddress("player", player, { time }) : undefined;
 }
 
 /**
@@ -45,7 +55,7 @@ function row(event) {
   const { number, time, type } = event;
   const names = ["player", "killer", "victim"].map((field) => [field, displayName(event[field] ?? "")]);
   const text = SENTENCES[type]({ ...event, ...Object.fromEntries(names) });
-  return [`${number}`, new Date(time).toLocaleTimeString(), { text, href: replayAddress(event) }];
+  return [`${number}`, new Date(time).toLocaleTimeString(), { text, href: replays.get(event) }];
 }
 
 /**
@@ -56,11 +66,23 @@ export function listEvents(parent) {
   const table = liveTable(parent, ["Time", "Event"], "Nothing has happened yet.");
   /** @type {Message[]} */
   let latest = [];
+  let isLinking = false;
+  /** Looks for one recording at a time, and only for the events that are still shown. */
+  async function addLinks() {
+    if (isLinking) return;
+    isLinking = true;
+    for (let event; (event = latest.find((each) => !replays.has(each))); ) {
+      replays.set(event, await findReplay(event));
+      table(latest.map(row));
+    }
+    isLinking = false;
+  }
   /** @param {Message} event */
   function insert(event) {
     if (!Object.hasOwn(SENTENCES, event.type) || latest.some(({ number }) => number === event.number)) return;
     latest = [event, ...latest].sort((one, other) => other.number - one.number).slice(0, EVENTS_SHOWN);
     table(latest.map(row));
+    addLinks();
   }
   table([]);
   return (message) => {

@@ -98,9 +98,10 @@ export function controlPlayback(game, timeline) {
     showPosition();
     setText("play", isAtEnd() ? "Replay" : state.paused ? "Play" : "Pause");
     byId("play").toggleAttribute("disabled", output.pauseReason !== "");
-    // The ghost to race is that of the level on the screen.
+    // The ghost to race is that of the level and the player on the screen.
     const map = timeline.marks.findLast(({ kind, tic }) => kind === "level" && tic <= bar.tic)?.map ?? timeline.map;
-    byId("race").setAttribute("href", raceAddress({ ...timeline, map }, `recording:${timeline.id}`));
+    const player = timeline.arena && output.player ? `/${output.player}` : "";
+    byId("race").setAttribute("href", raceAddress({ ...timeline, map }, `recording:${timeline.id}${player}`));
   }
   const bar = new SeekBar(seek, showPosition, goTo);
 
@@ -130,13 +131,16 @@ export function controlPlayback(game, timeline) {
 
   for (const id of ["transport", "timeline"]) byId(id).hidden = false;
   byId("play").addEventListener("click", togglePlay);
+  // After a click on a moment, Space should pause, and not go to that moment again.
+  for (const id of ["marks", "moments"]) byId(id).addEventListener("click", ({ detail }) => detail > 0 && byId("seek").focus({ preventScroll: true }));
   const speed = /** @type {HTMLSelectElement} */ (byId("speed"));
   speed.addEventListener("change", () => game.set("state.speed", Number(speed.value)));
   document.addEventListener("keydown", (event) => {
-    const isForPage = [document.body, game].includes(event.target) && !(event.altKey || event.ctrlKey || event.metaKey);
+    const isForPage = [document.body, game, byId("seek")].includes(event.target) && !(event.altKey || event.ctrlKey || event.metaKey);
     const step = { ArrowLeft: -5, ArrowRight: 5 }[event.key];
-    // The element's own buttons keep their keys.
-    if (!isForPage || /** @type {Element} */ (event.composedPath()[0]).matches("button, input") || !(step || event.key === " ")) return;
+    // The element's own buttons keep their keys, and the seek bar has handled its arrows.
+    const isTaken = event.defaultPrevented || /** @type {Element} */ (event.composedPath()[0]).matches("button, input:not(#seek)");
+    if (!isForPage || isTaken || !(step || event.key === " ")) return;
     event.preventDefault();
     if (step) seek(bar.tic + step * TICS_PER_SECOND);
     else togglePlay();

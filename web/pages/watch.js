@@ -15,7 +15,10 @@ const MAX_TIME = 8.64e15;
 
 const query = new URLSearchParams(location.search);
 // A widget that has a token passes it on as /embed takes it, after the #.
-const token = new URLSearchParams(location.hash.slice(1)).get("token");
+// The history's entry keeps it, so that a wall screen can be reloaded.
+/** @type {string | undefined} */
+const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? history.state?.token;
+const isWall = query.has("wall");
 
 /**
  * Shows why there is nothing to watch, in place of the game.
@@ -88,7 +91,7 @@ function offerViews(game, automatic) {
  */
 async function addGame(kind, name, seek = -1) {
   await customElements.whenDefined("tagfrag-game");
-  const game = /** @type {any} */ (makeGame({ watch: `${kind}:${name}`, "auto-start": "", ...(token && { token }) }, ["player"]));
+  const game = /** @type {any} */ (makeGame({ watch: `${kind}:${name}`, "auto-start": "", "show-hud": String(!isWall), ...(token && { token }) }, ["player"]));
   byId("screen").append(game);
   game.state = { seek, view: query.get("view") ?? "" };
   offerViews(game, kind === "player" ? `Follow ${displayName(name)}` : "Follow the action");
@@ -100,12 +103,14 @@ async function addGame(kind, name, seek = -1) {
  * @param {string} name
  */
 async function watchLive(kind, name) {
-  setTitle(kind === "arena" ? `Watching arena ${name}` : `Watching ${displayName(name)}`);
+  const title = kind === "arena" ? `Watching arena ${name}` : `Watching ${displayName(name)}`;
+  setTitle(title);
   const game = await addGame(kind, name);
   byId("live").hidden = false;
   byId("earlier").setAttribute("href", address(`recordings?${new URLSearchParams({ [kind]: name })}`).href);
-  game.addEventListener("propchange", () => {
+  game.addEventListener("propchange", (/** @type {CustomEvent} */ { detail }) => {
     const { recording } = game.output;
+    if (detail.path === "config.watch") setTitle(detail.value ? title : "You have the controls");
     byId("from-start").hidden = !recording;
     if (recording) byId("from-start").setAttribute("href", watchAddress("recording", recording));
   });
@@ -138,7 +143,7 @@ async function watchMoment(name, time) {
     throw new Error(`There is no recording of ${displayName(name)} at ${dateAndTime(time)}. No game was recorded then, it has been deleted, or you may not see it.`);
   }
   query.set("view", name);
-  history.replaceState(null, "", watchAddress("recording", recordings[0].id, Object.fromEntries(query)));
+  history.replaceState(history.state, "", watchAddress("recording", recordings[0].id, Object.fromEntries(query)));
   await watchRecording(recordings[0].id, time);
 }
 
@@ -156,7 +161,7 @@ async function watch([, kind, name]) {
 
 if (token) {
   useToken(token);
-  history.replaceState(null, "", location.pathname + location.search);
+  history.replaceState({ token }, "", location.pathname + location.search);
 }
-document.body.classList.toggle("wall", query.has("wall"));
+document.body.classList.toggle("wall", isWall);
 watch(routeParts()).catch(showRefusal);

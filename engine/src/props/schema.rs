@@ -69,10 +69,10 @@ table! {
         FragLimit "fragLimit" PropKind::Int(0, 999), "0";
         TimeLimit "timeLimit" PropKind::Int(0, 120), "0";
         RelayUrl "relayUrl" PropKind::Text, "";
-        Watch "watch" PropKind::Text, "";
+        Watch "watch" PropKind::Source(&["player:", "arena:", "recording:"]), "";
         Watchable "watchable" PropKind::Bool, "true";
         Record "record" PropKind::Bool, "true";
-        Ghost "ghost" PropKind::Text, "";
+        Ghost "ghost" PropKind::Source(&["best", "mine", "recording:", "player:"]), "";
     }
 }
 
@@ -273,5 +273,20 @@ mod tests {
         assert_eq!(GAMES, Game::ALL.map(|game| game.info().id));
         let attribute = Prop::from(Config::StatsIntervalMs).attribute();
         assert_eq!(attribute.as_deref(), Some("stats-interval-ms"));
+    }
+
+    #[test]
+    fn a_ghost_is_a_known_word_or_a_kind_with_a_name() {
+        for (given, wanted) in [
+            (" Best ", Some("best")),
+            ("PLAYER: Ann", Some("player:Ann")),
+            ("player:", None),
+            ("bestest", None),
+            ("Ann", None),
+            ("plaüer:Ann", None),
+        ] {
+            let accepted = Prop::from(Config::Ghost).kind().accept(&given.into());
+            assert_eq!(accepted, wanted.map(Value::from), "{given}");
+        }
     }
 }

@@ -77,6 +77,8 @@ pub enum PropKind {
     Int(i32, i32),
     /// One of these words, ignoring case.
     Choice(&'static [&'static str]),
+    /// Empty, or one of these words in any case. A word that ends with a colon is followed by a name.
+    Source(&'static [&'static str]),
     /// Any text.
     Text,
     /// A list of texts. When given as a single text, the items are separated by this character.
@@ -106,6 +108,13 @@ impl PropKind {
             (Self::Choice(words), Value::Text(_)) => {
                 words.iter().find(|w| word(w)).map(|&w| w.into())
             }
+            (Self::Source(_), Value::Text(_)) if word("") => Some("".into()),
+            (Self::Source(words), Value::Text(text)) => words.iter().find_map(|&word| {
+                let (start, name) = text.trim().split_at_checked(word.len())?;
+                let fits =
+                    start.eq_ignore_ascii_case(word) && word.ends_with(':') != name.is_empty();
+                fits.then(|| Value::Text([word, name.trim()].concat()))
+            }),
             (Self::List(separator), Value::Text(text)) => {
                 let items = text
                     .split(separator)
@@ -130,6 +139,9 @@ impl fmt::Display for PropKind {
             Self::Auto => f.write_str("true, false or auto"),
             Self::Int(low, high) => write!(f, "a whole number from {low} to {high}"),
             Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
+            Self::Source(words) => {
+                write!(f, "one of {}, with a name after the colon", words.join(" "))
+            }
             Self::Text => write!(f, "text of at most {MAX_TEXT_BYTES} bytes"),
             Self::List(_) => write!(f, "a list of at most {MAX_ITEMS} texts"),
         }

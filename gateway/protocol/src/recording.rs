@@ -119,6 +119,8 @@ pub struct WatchView {
     pub plan: LoadPlan,
     /// Every change of players so far, in order.
     pub roster: Vec<RosterEntry>,
+    /// The seats that the match's own bots have now.
+    pub bot_seats: Vec<u8>,
     /// The player whom `player:<name>` has asked for, as spelt in `roster`. Otherwise empty.
     pub focus: String,
     /// Whether the game is still being played.
@@ -138,7 +140,7 @@ pub enum Turn {
 /// Asks for a ghost in one level.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GhostClaim {
-    /// `best`, `mine`, `recording:<id>` or `player:<name>`.
+    /// `best`, `mine`, `recording:<id>`, `recording:<id>/<player>` or `player:<name>`.
     pub source: String,
     /// The racing player's name, for `mine`.
     pub player: String,

@@ -47,7 +47,8 @@ impl Default for OpenGhosts {
 enum GhostSource {
     /// The level's record, or this player's best time.
     Ranked(Option<String>),
-    Recording(String),
+    /// A recording's id, and the one of its players to race. If that is empty, it is the best.
+    Recording(String, String),
     Player(String),
 }
 
@@ -71,7 +72,10 @@ impl PageSession {
                 GhostSource::Ranked(Some(self.permitted_name("")?))
             }
             None if claim.source == "mine" => GhostSource::Ranked(Some(claim.player.clone())),
-            Some(("recording", id)) => GhostSource::Recording(id.to_ascii_lowercase()),
+            Some(("recording", rest)) => {
+                let (id, player) = rest.split_once('/').unwrap_or((rest, ""));
+                GhostSource::Recording(id.to_ascii_lowercase(), player.into())
+            }
             Some(("player", player)) => {
                 let player = name::escape(player)?;
                 viewer.check_player(&player)?;
@@ -93,7 +97,7 @@ impl PageSession {
         let task = tokio::spawn(async move {
             let outcome = match source {
                 GhostSource::Ranked(player) => sender.send_ranked(game, player.as_deref()).await,
-                GhostSource::Recording(id) => sender.send_recorded(&id).await,
+                GhostSource::Recording(id, player) => sender.send_recorded(&id, &player).await,
                 GhostSource::Player(player) => sender.send_live(&player).await,
             };
             if let Err(error) = outcome {
@@ -150,10 +154,10 @@ impl GhostSender {
         }
     }
 
-    async fn send_recorded(&self, id: &str) -> Result<(), ApiError> {
+    async fn send_recorded(&self, id: &str, player: &str) -> Result<(), ApiError> {
         let (replays, turn) = (&self.gateway.replays, self.turn.acquire().await);
         let ghost = replays
-            .recorded_ghost(id, &self.claim, &self.viewer)
+            .recorded_ghost(id, player, &self.claim, &self.viewer)
             .await?;
         drop(turn);
         match ghost {

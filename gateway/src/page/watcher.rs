@@ -185,6 +185,7 @@ impl Watcher {
             game,
             plan,
             roster,
+            bot_seats: log.bot_seats(),
             focus,
             is_live,
         };

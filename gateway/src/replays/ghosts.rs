@@ -12,6 +12,7 @@ use tagfrag_games::recordings::Viewer;
 use tagfrag_protocol::{GhostClaim, Level, RecordedGame};
 use tagfrag_recording::Header;
 use tagfrag_replay::recorded::Attempt;
+use tagfrag_tags::fold_case;
 use tokio::sync::{OnceCell, Semaphore};
 
 use super::trace::sole_player;
@@ -114,9 +115,11 @@ impl Replays {
     }
 
     /// The ghost of a recording's best attempt at the level, among the players that `viewer` may see.
+    /// Unless `player` is empty, only that player's attempts count.
     pub async fn recorded_ghost(
         &self,
         id: &str,
+        player: &str,
         claim: &GhostClaim,
         viewer: &Viewer,
     ) -> Result<Option<Arc<StoredGhost>>, ApiError> {
@@ -124,7 +127,12 @@ impl Replays {
         let finding = self
             .recordings
             .run(move |it| it.timeline(&id, Some(&viewer)));
-        let (_, header) = finding.await?;
+        let (_, mut header) = finding.await?;
+        for entry in &mut header.roster {
+            if !player.is_empty() && fold_case(&entry.player) != fold_case(player) {
+                entry.player.clear();
+            }
+        }
         let has_map = header.map == claim.map
             || (header.marks.iter()).any(|mark| mark.map.as_ref() == Some(&claim.map));
         if !has_map || !has_data_of(&header.game, claim) {

@@ -48,8 +48,11 @@ async fn a_match_is_watched_from_the_list_of_arenas_and_on_a_wall_through_a_rest
     )
     .await;
     until_playing_on(&tab).await;
+    tab.page.reload(None).await.unwrap();
+    until_playing_on(&tab).await;
+    tab.check("probe.game.getAttribute('token')", token).await;
     tab.check(
-        "location.hash === '' && probe.game.offsetHeight === innerHeight",
+        "location.hash === '' && !probe.game.config.showHud && probe.game.offsetHeight === innerHeight",
         true,
     )
     .await;

@@ -116,6 +116,11 @@ async fn use_the_viewer(tab: &Tab) {
     tab.click("#marks .alarm").await;
     tab.until("probe.game.output.dead && !probe.game.state.paused")
         .await;
+    tab.run("probe.game.set('state.speed', 25)").await;
+    tab.click("#marks .level").await;
+    tab.until("!probe.game.output.dead").await;
+    tab.press("Space").await;
+    tab.until_prop("state.paused", true).await;
     assert_page_is_sound(tab).await;
 
     tab.run("{ const real = URL.createObjectURL; URL.createObjectURL = (file) => real((window.file = file)); 0 }").await;

@@ -279,6 +279,11 @@ impl GameLog {
         viewer.roster(&summary, summary.is_live)
     }
 
+    /// The seats that the match's own bots have now.
+    pub fn bot_seats(&self) -> Vec<u8> {
+        self.state.lock().summary.roster.bot_seats()
+    }
+
     /// Whether this component has a seat in the game now.
     pub fn is_played_by(&self, key: &str) -> bool {
         let roster = &self.state.lock().summary.roster;

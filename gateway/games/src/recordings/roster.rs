@@ -89,6 +89,11 @@ impl Roster {
         named.map(|it| (it.name.clone(), it.is_own_bot())).collect()
     }
 
+    pub fn bot_seats(&self) -> Vec<u8> {
+        let has_bot = |&seat: &u8| self.present(seat).is_some_and(Occupancy::is_own_bot);
+        (0..MAX_SEATS as u8).filter(has_bot).collect()
+    }
+
     pub fn participants(&self) -> impl DoubleEndedIterator<Item = &Participant> {
         self.0.iter().filter_map(|it| it.participant.as_ref())
     }

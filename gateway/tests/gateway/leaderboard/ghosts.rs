@@ -89,6 +89,10 @@ fn the_record_ones_own_best_and_any_recording_can_be_raced() {
         next_part(&mut ask(&gateway, &recording, &slow, "E1M3")).player,
         ""
     );
+    for (asked, found) in [("ANN", "Ann"), ("Bob", "")] {
+        let mut racer = ask(&gateway, &format!("{recording}/{asked}"), &slow, "E1M1");
+        assert_eq!(next_part(&mut racer).player, found);
+    }
 
     let mut fastest = Run::short(game);
     let secret = upload(&gateway, "Boss", fastest.run(5).exit());

@@ -13,8 +13,10 @@ use crate::saves::SaveBytes;
 pub struct GhostRace {
     /// What the gateway has been asked for. A new level asks again, since the record may have changed.
     pub claim: Option<GhostClaim>,
-    /// For the screen: why there is no ghost.
-    pub absence: String,
+    /// Whether the gateway has no ghost for this level.
+    pub is_absent: bool,
+    /// The notice that says why the gateway has refused the ghost.
+    pub refusal: String,
     pub has_gap: bool,
 }
 
@@ -66,18 +68,13 @@ impl<B: SaveBytes> GameSession<B> {
     pub(super) fn on_ghost_reply(&mut self, reply: Reply) {
         match reply {
             Reply::Ghost { track, .. } => {
-                let is_absent = track.player.is_empty();
-                self.ghost.absence = if is_absent {
-                    "No ghost for this level"
-                } else {
-                    ""
-                }
-                .into();
+                self.ghost.is_absent = track.player.is_empty();
+                self.ghost.refusal.clear();
                 self.set_output(Output::Ghost, &track.player);
                 self.command_runner(RunnerCommand::Ghost(track.from, track.poses));
             }
             Reply::Refused { code, message, .. } if !is_connection_error(&code) => {
-                self.ghost.absence =
+                self.ghost.refusal =
                     ["No ghost:", &crate::problem::operator_text(&message)].join(" ");
                 self.set_output(Output::Ghost, "");
                 self.command_runner(RunnerCommand::Ghost(0, Vec::new()));

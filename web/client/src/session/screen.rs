@@ -155,6 +155,7 @@ impl<B: SaveBytes> GameSession<B> {
             add(self.connection_notice.clone());
         }
         add(about_match.into());
+        add(self.ghost.refusal.clone());
         if self.player.is_refused {
             add("Warning: your scores are not being recorded.".into());
         }

@@ -22,6 +22,12 @@ pub struct SharingScreen {
 }
 
 impl Watch {
+    /// Whether the player in view is one of the match's own bots, which never passes the controls.
+    fn shows_a_bot(&self) -> bool {
+        let seat_and_view = self.playback.seat.zip(self.view.as_ref());
+        seat_and_view.is_some_and(|(seat, view)| view.bot_seats.contains(&seat))
+    }
+
     /// A watched match's scoreboard, with the player in view marked.
     pub(super) fn scores(&self) -> MatchScreen {
         let mut scores: Vec<(i32, (String, String))> = Vec::new();
@@ -31,12 +37,12 @@ impl Watch {
                 name => display_name(name),
             };
             let mark = if self.playback.seat == Some(seat) {
-                "▸ "
+                " ◂"
             } else {
                 ""
             };
             let rank = scores.iter().filter(|other| other.0 >= frags).count();
-            scores.insert(rank, (frags, ([mark, &name].concat(), frags.to_string())));
+            scores.insert(rank, (frags, ([&name, mark].concat(), frags.to_string())));
         }
         MatchScreen {
             scores: scores.into_iter().map(|(_, row)| row).collect(),
@@ -52,7 +58,10 @@ impl<B: SaveBytes> GameSession<B> {
         let tenths = (gap_ms.unsigned_abs() + 50) / 100;
         let can_ask = self.phase.is_playing()
             && self.props.get(Output::Live).is_true()
-            && self.watch.as_ref().is_some_and(|watch| watch.is_live);
+            && self.watch.as_ref().is_some_and(|watch| {
+                let is_asking = self.props.get(State::WantsControls).is_true();
+                watch.is_live && (is_asking || !watch.shows_a_bot())
+            });
         SharingScreen {
             watchers: match self.props.get(Output::Watchers).int() {
                 0 => String::new(),
@@ -65,7 +74,8 @@ impl<B: SaveBytes> GameSession<B> {
                 next => ["Pass to ", &display_name(next)].concat(),
             },
             ghost: match text(Output::Ghost) {
-                name if name.is_empty() || !self.ghost.has_gap => self.ghost.absence.clone(),
+                _ if self.ghost.is_absent => "No ghost for this level".into(),
+                name if name.is_empty() || !self.ghost.has_gap => String::new(),
                 name => {
                     let side = if gap_ms > 0 { "behind" } else { "ahead of" };
                     format!(
@@ -88,6 +98,9 @@ impl<B: SaveBytes> GameSession<B> {
         let (playback, source) = (&watch.playback, self.props.get(Config::Watch).text());
         let (kind, name) = source.split_once(':').unwrap_or_default();
         match kind {
+            _ if watch.view.is_none() && !self.connection_notice.is_empty() => {
+                self.connection_notice.clone()
+            }
             "arena" if watch.is_between_games => ["Waiting for a match in ", name, "."].concat(),
             _ if watch.is_between_games => {
                 ["Waiting for ", &display_name(name), " to play."].concat()

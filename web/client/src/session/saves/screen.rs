@@ -114,7 +114,10 @@ impl<B: SaveBytes> GameSession<B> {
             delete_prompt,
             status,
             offer,
-            can_hand_over: !saves.is_hand_over_form_open && self.hand_over_obstacle().is_none(),
+            // It would be mistaken for the button that passes the controls to a waiting watcher.
+            can_hand_over: !saves.is_hand_over_form_open
+                && self.props.get(Output::NextPlayer).text().is_empty()
+                && self.hand_over_obstacle().is_none(),
             is_hand_over_form_open: saves.is_hand_over_form_open,
         }
     }

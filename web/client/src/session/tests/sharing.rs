@@ -34,6 +34,7 @@ fn view(recording: &str, ticket: &str, game: &str) -> Reply {
         roster: [(0, 0, "Ann"), (0, 1, ""), (50, 0, "Bob")]
             .map(entry)
             .into(),
+        bot_seats: vec![2],
         focus: "Ann".into(),
         is_live: true,
     }));
@@ -337,5 +338,35 @@ fn each_level_asks_for_its_ghost_and_the_screen_gives_the_gap() {
         game.reply(RequestKey::Ghost, Reply::Ghost { id: 0, track });
         game.runner(RunnerEvent::GhostGap(gap));
         assert_eq!(game.screen().sharing.ghost, text);
+    }
+}
+
+#[test]
+fn a_refused_ghost_is_explained_beside_the_picture() {
+    let mut game = Harness::recorded_game();
+    game.set("config.ghost", "recording:gone");
+    let (map, skill) = ("E1M1".into(), 3);
+    game.runner(RunnerEvent::Engine(EngineEvent::LevelStarted {
+        map,
+        skill,
+    }));
+    game.reply(RequestKey::Ghost, refused("not_found", "It is gone."));
+    let screen = game.screen();
+    assert_eq!(screen.notices, ["No ghost: It is gone."]);
+    assert_eq!(screen.sharing.ghost, "");
+}
+
+#[test]
+fn a_watcher_is_not_offered_the_controls_of_a_bot() {
+    let mut wall = Harness::watcher("Arena: Canteen");
+    assert_eq!(wall.get("config.watch").text(), "arena:Canteen");
+    wall.reply(RequestKey::Watch, view("r1", "t1", "doom"));
+    wall.report_paused(false);
+    for (seat, button) in [(0, "Ask to play"), (2, "")] {
+        wall.runner(RunnerEvent::Playback(Playback {
+            seat: Some(seat),
+            ..playback(10)
+        }));
+        assert_eq!(wall.screen().sharing.turn_button, button);
     }
 }
