@@ -86,16 +86,15 @@ impl Gateway {
             fs::write(file, bytes).unwrap();
         }
         let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../verify-project");
-        fs::create_dir_all(folder.path().join("views")).unwrap();
-        for view in fs::read_dir(project.join("views"))
-            .unwrap()
-            .map(Result::unwrap)
-        {
-            fs::copy(
-                view.path(),
-                folder.path().join("views").join(view.file_name()),
-            )
-            .unwrap();
+        for subfolder in ["views", "maps"] {
+            let copy = folder.path().join(subfolder);
+            fs::create_dir_all(&copy).unwrap();
+            for file in fs::read_dir(project.join(subfolder))
+                .unwrap()
+                .map(Result::unwrap)
+            {
+                fs::copy(file.path(), copy.join(file.file_name())).unwrap();
+            }
         }
         let route = "\n[[routes]]\nurl = '/empty'\nview = 'views/empty.html'\n";
         let toml = fs::read_to_string(project.join("project.toml")).unwrap() + route + more;

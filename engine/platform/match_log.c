@@ -10,6 +10,7 @@
 #include "game.h"
 #include "host.h"
 #include "match.h"
+#include "plant_inputs.h"
 #include "snapshot.h"
 
 extern boolean precache;
@@ -18,7 +19,7 @@ extern boolean precache;
 #define REFEREE 255
 #define COMMAND_BYTES 8
 #define INPUT_BYTES (64 * 1024)
-enum { RUNS = 1, HAS_CHECKSUM = 2, HAS_SEAT_CHANGES = 4 };
+enum { RUNS = 1, HAS_CHECKSUM = 2, HAS_SEAT_CHANGES = 4, PLANT_INPUTS = 8 };
 enum { CHECKSUM_DIFFERS = 1, HAS_EXITED = 2 };
 
 static boolean is_match, has_exited;
@@ -183,7 +184,14 @@ TF_EXPORT("tf_match_run") int TF_MatchRun(int length, int shown)
     }
     for (int offset = 0; offset < length; offset += 1 + input[offset])
     {
-        outcome |= RunFrame(&input[offset + 1]) ? 0 : CHECKSUM_DIFFERS;
+        if (input[offset + 1] & PLANT_INPUTS)
+        {
+            TF_ApplyPlantInputs(&input[offset + 2], input[offset] - 1);
+        }
+        else if (!RunFrame(&input[offset + 1]))
+        {
+            outcome |= CHECKSUM_DIFFERS;
+        }
     }
     TF_SetTicKind(I_IsReferee() ? TF_SILENT_TIC : TF_BETWEEN_TICS);
     return outcome | (has_exited ? HAS_EXITED : 0);

@@ -10,12 +10,13 @@
 #include "game.h"
 #include "host.h"
 #include "match.h"
+#include "plant_inputs.h"
 #include "solo_log.h"
 
 // Keep these in step with src/machine/solo.rs.
 #define MAX_INPUTS 1024
 enum { KEY_UP, KEY_DOWN, TURN, END_OF_TIC };
-enum { HAS_CHEATED = 1, HAS_LOADED_SAVE = 2 };
+enum { HAS_CHEATED = 1, HAS_LOADED_SAVE = 2, HAS_PLANT_INPUTS = 4 };
 
 // Some menus and dialogues change their state as they are drawn, within this
 // many tics of opening or of a key.
@@ -127,7 +128,7 @@ void I_BeforeTic(const ticcmd_t *commands)
 
 TF_EXPORT("tf_run_flags") int TF_RunFlags(void)
 {
-    return run_flags;
+    return run_flags | (tf_has_plant_inputs ? HAS_PLANT_INPUTS : 0);
 }
 
 TF_EXPORT("tf_last_command") const uint8_t *TF_LastCommand(void)

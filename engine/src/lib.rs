@@ -20,6 +20,7 @@ mod keys;
 mod launch;
 mod machine;
 mod net;
+pub mod plant;
 pub mod props;
 pub mod recording;
 mod rules;

@@ -12,5 +12,6 @@ pub mod http;
 mod matches;
 mod metrics;
 pub mod page;
+mod plant_maps;
 mod replays;
 mod watching;

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use crate::inputs::Inputs;
 use crate::process::run_with_stdout;
 use crate::testing::{NATIVE_GAMES, cargo_with_browser, native_games};
 use crate::{Cache, Result};
@@ -11,6 +12,7 @@ use crate::{Cache, Result};
 pub fn run(cache: &Cache, binary: &Path, arguments: &[String]) -> Result<()> {
     let mut bench = cargo_with_browser(cache, binary)?;
     bench.envs(native_games()?.map(|folder| (NATIVE_GAMES, folder)));
+    bench.env("TAGFRAG_FREEDOOM", Inputs::new(cache).freedoom()?);
     bench.args([
         "run",
         "--locked",

@@ -1,15 +1,16 @@
-// Takes the README's pictures: node pictures.js GATEWAY CHROMIUM FOLDER.
+// Takes the README's pictures: node pictures.js GATEWAY CHROMIUM FOLDER FREEDOOM2.WAD.
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { argv } from "node:process";
 import { chromium } from "playwright-core";
 
-const [binary, executablePath, folder] = argv.slice(2);
+const [binary, executablePath, folder, freedoom] = argv.slice(2);
 const data = mkdtempSync(join(tmpdir(), "tagfrag-pictures-"));
+cpSync(freedoom, join(data, "wads/freedoom2.wad"));
 const flags = ["--listen=127.0.0.1:0", `--data-dir=${data}`];
 // Fails here, with the system's reason, if it is no gateway.
 execFileSync(binary, ["--version"]);
@@ -53,6 +54,14 @@ try {
   await viewer.waitForSelector("#marks .alarm");
   await viewer.waitForSelector("tagfrag-game .status:text('Watching')");
   await viewer.screenshot({ path: join(folder, "viewer.png") });
+
+  await Promise.all([room.close(), viewer.close()]);
+  const hall = await open("/doom/hall", "light", 800);
+  await hall.request.put(`${base}/api/v1/tags`, { data: { writes: [{ path: "[default]Bottling/CapperJammed", value: true }] } });
+  await hall.click("button:text('Click to play')");
+  await hall.waitForSelector("tagfrag-tile[label='Filler'] :text-is('0')");
+  await hall.waitForFunction(() => Reflect.get(document.querySelector("tagfrag-game") ?? {}, "output")?.levelSeconds >= 3);
+  await hall.screenshot({ path: join(folder, "hall.png") });
 
   const launcher = await open("/", "dark", 700);
   await launcher.waitForSelector(".card");

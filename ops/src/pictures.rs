@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::inputs::Inputs;
 use crate::process::run;
 use crate::{Cache, Result, npm, root, testing};
 
@@ -12,6 +13,7 @@ pub fn take(cache: &Cache, binary: &Path) -> Result<()> {
     let mut node = Command::new("node");
     node.arg(root().join("ops/src/pictures.js"))
         .args([binary, &testing::chromium(cache)?])
-        .arg(root().join("docs/images"));
+        .arg(root().join("docs/images"))
+        .arg(Inputs::new(cache).freedoom()?.join("freedoom2.wad"));
     run("Taking the pictures", &mut node)
 }

@@ -44,6 +44,7 @@ pub fn prepare(cache: &Cache, arguments: &[String]) -> Result<Command> {
     peers::python_libraries(cache)?;
     peers::mosquitto()?;
     system_program("curl")?.ok_or_else(|| Error::missing("curl", "install it"))?;
+    system_program("zdbsp")?.ok_or_else(|| Error::missing("zdbsp", "install it"))?;
     let nginx = system_program("nginx")?.ok_or_else(|| Error::missing("nginx", "install it"))?;
     tests.env("TAGFRAG_NGINX", nginx);
     // A browser test mostly waits for the game's clock, so one more thread than cores is faster.

@@ -23,6 +23,7 @@ mod pages;
 mod pause;
 mod phones;
 mod plant;
+mod plant_maps;
 mod play_rules;
 mod real_data;
 mod recipes;

@@ -8,6 +8,8 @@
 #include "doom/hu_stuff.h"
 #include "doom/p_local.h"
 #include "doom/r_local.h"
+#include "doom/s_sound.h"
+#include "doom/sounds.h"
 #include "doom/st_stuff.h"
 #include "v_video.h"
 #include "w_wad.h"
@@ -24,6 +26,9 @@
 #define TF_GHOST_FLAG (detailshift ? MF_SHADOW : MF_GHOST)
 #include "ghost.h"
 #include "single_file_saves.h"
+#include "plant_objects.h"
+#include "plant.h"
+#include "plant_signs.h"
 
 void G_DoCompleted(void);
 

@@ -9,6 +9,7 @@
 //! | | If flagged: a count of seat changes, and for each the seat, the change, the class, frags (2) |
 //! | | For each changed command: a bit for each byte that has changed, and then those bytes |
 //! | | If flagged: the checksum of the state after this frame (4) |
+//! | Plant inputs | The length of the rest; the flag 8; a [batch](crate::plant) for the next frame |
 
 use super::{MAX_SEATS, TicCommand};
 use crate::{Rules, Warp};
@@ -18,6 +19,7 @@ const PREFIX_BYTES: usize = 5;
 const RUNS: u8 = 1;
 const HAS_CHECKSUM: u8 = 2;
 const HAS_SEAT_CHANGES: u8 = 4;
+const PLANT_INPUTS: u8 = 8;
 
 /// Everything that a level starts from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -151,6 +153,12 @@ impl FrameEncoder {
         log[start] = (log.len() - start - 1) as u8;
     }
 
+    /// Appends one part of a batch of plant inputs. It travels like a frame, but is not counted as one.
+    pub fn append_plant_inputs(part: &[u8], log: &mut Vec<u8>) {
+        log.extend([1 + part.len() as u8, PLANT_INPUTS]);
+        log.extend(part);
+    }
+
     /// Adds a checksum to the log's last frame, which begins at `start`.
     pub fn add_checksum(log: &mut Vec<u8>, start: usize, checksum: u32) {
         log[start] += 4;
@@ -172,13 +180,26 @@ pub fn whole_frames(frames: &[u8], max_bytes: usize) -> &[u8] {
     frames.get(..length).unwrap_or_default()
 }
 
+/// The first `count` frames, with the plant inputs before each. The last may be incomplete.
+pub fn first_frames(frames: &[u8], mut count: u32) -> &[u8] {
+    let mut length = 0;
+    while count > 0
+        && let Some(&[size, flags, ..]) = frames.get(length..)
+    {
+        count -= u32::from(flags & PLANT_INPUTS == 0);
+        length += 1 + usize::from(size);
+    }
+    frames.get(..length).unwrap_or(frames)
+}
+
 /// How many whole frames there are, and in how many of them the world moves.
 pub fn count_frames(mut frames: &[u8]) -> (u32, u32) {
     let (mut all, mut running) = (0, 0);
     while let [size, flags, ..] = *frames
         && let Some(rest) = frames.get(1 + usize::from(size)..)
     {
-        (all, running, frames) = (all + 1, running + u32::from(flags & RUNS), rest);
+        all += u32::from(flags & PLANT_INPUTS == 0);
+        (running, frames) = (running + u32::from(flags & RUNS), rest);
     }
     (all, running)
 }

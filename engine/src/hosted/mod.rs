@@ -18,7 +18,9 @@ mod prediction;
 pub use self::command::TicCommand;
 pub use self::datagram_path::{DatagramPath, SeatTransport};
 pub(crate) use self::follower::MatchFollower;
-pub use self::log::{Frame, FrameEncoder, LevelStart, SeatChange, count_frames, whole_frames};
+pub use self::log::{
+    Frame, FrameEncoder, LevelStart, SeatChange, count_frames, first_frames, whole_frames,
+};
 pub use self::messages::{
     GatewayMessage, MAX_LOG_BYTES_PER_DATAGRAM, MAX_LOG_BYTES_PER_MESSAGE, SeatMessage,
 };

@@ -24,6 +24,8 @@ pub struct RunFlags {
     pub has_cheated: bool,
     /// Whether a save has been loaded since the last new game.
     pub has_loaded_save: bool,
+    /// Whether tags have moved the objects of a plant map.
+    pub has_plant_inputs: bool,
 }
 
 /// Each of these methods fails once the engine has stopped.
@@ -92,6 +94,14 @@ impl<M: Module> Machine<M> {
         Ok(())
     }
 
+    /// Gives the next tic one part of a batch of plant inputs.
+    pub(crate) fn apply_plant_inputs(&mut self, part: &[u8]) -> Result<(), EngineStop> {
+        self.with_log(|log| log.add_plant_inputs(part));
+        let buffer = self.call("tf_plant_inputs", &[0])?.cast_unsigned();
+        (self.module).with_memory(|memory| memory.write(buffer, part))?;
+        self.call("tf_plant_inputs", &[part.len() as i32]).map(drop)
+    }
+
     /// Puts a file in the saves folder, or removes it.
     pub(crate) fn set_save_file(&mut self, path: &str, contents: Option<&[u8]>) {
         self.module
@@ -104,6 +114,7 @@ impl<M: Module> Machine<M> {
         Ok(RunFlags {
             has_cheated: flags & 1 != 0,
             has_loaded_save: flags & 2 != 0,
+            has_plant_inputs: flags & 4 != 0,
         })
     }
 

@@ -3,7 +3,7 @@
 use super::scanner::MAX_INPUTS_PER_TIC;
 use super::solo_log::{CHECKSUM_INTERVAL, Entry};
 use super::{DamagedLog, LogKind};
-use crate::hosted::{LevelStart, count_frames};
+use crate::hosted::{LevelStart, count_frames, first_frames};
 use crate::machine::{MAX_REPLAY_INPUTS, ReplayInput};
 use crate::{EngineStop, Machine, Module};
 
@@ -120,14 +120,10 @@ impl LogPlayer {
         if !std::mem::replace(&mut self.has_begun, true) {
             machine.begin_level(start, (!self.is_referee).then_some(0))?;
         }
-        let (waiting, mut length) = (frames.get(self.offset..).unwrap_or_default(), 0);
-        for _ in 0..max_tics {
-            length += waiting.get(length).map_or(0, |&size| 1 + usize::from(size));
-        }
-        let wanted = waiting.get(..length).unwrap_or(waiting);
+        let wanted = first_frames(frames.get(self.offset..).unwrap_or_default(), max_tics);
         let outcome = machine.run_frames(wanted, is_shown)?;
         self.offset += outcome.bytes;
-        let tics = count_frames(wanted).0;
+        let tics = count_frames(wanted.get(..outcome.bytes).unwrap_or_default()).0;
         if outcome.checksum_differs {
             return Err(PlaybackError::OutOfSync(self.tic + tics));
         } else if is_shown && !self.is_referee && tics > 0 {
@@ -173,9 +169,10 @@ impl LogPlayer {
                 Entry::Key(event) => inputs.push(ReplayInput::Key(event)),
                 Entry::Turn(counts) => inputs.push(ReplayInput::Turn(counts)),
                 Entry::Mark(_) => {}
-                // These two need the engine to have run all the tics before them.
+                // These need the engine to have run all the tics before them.
                 _ if tics > 0 => break,
                 Entry::File(path, contents) => machine.set_save_file(path, contents),
+                Entry::Plant(part) => machine.apply_plant_inputs(part)?,
                 Entry::Checksum(checksum) if checksum == machine.match_checksum()? => {}
                 Entry::Checksum(_) => return Err(PlaybackError::OutOfSync(self.tic)),
             }

@@ -78,7 +78,7 @@ impl LogScanner {
                 Entry::Mark(mark) => {
                     on_mark(self.tics, Mark::decode(mark).ok_or(DamagedLog::BadEntry)?);
                 }
-                Entry::Checksum(_) | Entry::File(..) => {}
+                Entry::Checksum(_) | Entry::File(..) | Entry::Plant(_) => {}
             }
             self.count(length, tics)?;
             unscanned = unscanned.get(length..).unwrap_or_default();

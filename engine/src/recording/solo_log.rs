@@ -13,6 +13,7 @@
 //! | 133 | The length of the rest (4); the path, a zero and the contents | A file of a save is as given |
 //! | 134 | The length of the rest (4); the path | A file of a save is gone |
 //! | 135 | The length of the rest (4); the kind, the skill, the tics (4) and the map | A [`Mark`] |
+//! | 136 | The length of the rest (1); a [batch](crate::plant) | Tags move the objects of a plant map |
 
 use super::{DamagedLog, MAX_LOG_BYTES, MAX_LOG_TICS};
 use crate::key_table::KeyEvent;
@@ -27,6 +28,7 @@ const CHECKSUM: u8 = 132;
 const FILE: u8 = 133;
 const REMOVAL: u8 = 134;
 const MARK: u8 = 135;
+const PLANT: u8 = 136;
 
 /// Hashing reads the whole level, and a replay has to stop for each checksum.
 pub(super) const CHECKSUM_INTERVAL: u32 = 5 * TICS_PER_SECOND;
@@ -53,6 +55,7 @@ pub(super) enum Entry<'a> {
     /// A path in the saves folder, and the file's contents or `None`.
     File(&'a str, Option<&'a [u8]>),
     Mark(&'a [u8]),
+    Plant(&'a [u8]),
 }
 
 impl Mark {
@@ -90,7 +93,11 @@ impl<'a> Entry<'a> {
                     Some(body) => (Self::read_file(kind, body)?, 5 + length),
                 }
             }
-            [] | [KEY_UP..=MARK, ..] => return Ok(None),
+            [PLANT, length, ref rest @ ..] => match rest.get(..length.into()) {
+                Some(part) => (Self::Plant(part), 2 + part.len()),
+                None => return Ok(None),
+            },
+            [] | [KEY_UP..=PLANT, ..] => return Ok(None),
             _ => return Err(DamagedLog::BadEntry),
         }))
     }
@@ -167,6 +174,10 @@ impl SoloLogWriter {
             Ok(counts) => self.add(&[&[SHORT_TURN, counts.cast_unsigned()]]),
             Err(_) => self.add(&[&[LONG_TURN], &counts.to_le_bytes()]),
         }
+    }
+
+    pub fn add_plant_inputs(&mut self, part: &[u8]) {
+        self.add(&[&[PLANT, part.len() as u8], part]);
     }
 
     /// Notes that the engine has run `tics` in all. Returns whether a checksum is due.

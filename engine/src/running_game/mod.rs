@@ -11,6 +11,7 @@ mod watching;
 use crate::hosted::MatchFollower;
 use crate::key_table::{KeySource, KeyTable};
 use crate::net::NetSession;
+use crate::plant::PlantInputs;
 use crate::recording::solo_log::SoloLogWriter;
 use crate::recording::{Ghost, Viewer};
 use crate::saves::{HIDDEN_INDEX, Save, SaveError};
@@ -37,6 +38,8 @@ pub struct RunningGame<M> {
     viewer: Option<Viewer<M>>,
     take_over: Option<watching::TakeOver>,
     ghost: Ghost,
+    /// What a single player's next tic is to be told about the plant.
+    plant_inputs: PlantInputs,
     started: bool,
     pause_wanted: bool,
     paused: bool,
@@ -80,6 +83,7 @@ impl<M: Module> RunningGame<M> {
             viewer: None,
             take_over: None,
             ghost: Ghost::default(),
+            plant_inputs: PlantInputs::default(),
             started: false,
             pause_wanted: false,
             paused: false,
@@ -110,6 +114,11 @@ impl<M: Module> RunningGame<M> {
     /// The ghost that the player races, which has no way until it is given one.
     pub fn ghost(&mut self) -> &mut Ghost {
         &mut self.ghost
+    }
+
+    /// Takes a [batch](crate::plant) for a single player's next tic.
+    pub fn apply_plant_inputs(&mut self, batch: &[u8]) {
+        self.plant_inputs.add(batch);
     }
 
     /// The part of a single player's log that has not been taken yet.
@@ -200,6 +209,9 @@ impl<M: Module> RunningGame<M> {
             return Ok(TicOutput::default());
         }
         self.paused = self.pause_wanted;
+        for part in self.plant_inputs.take_parts() {
+            self.machine.apply_plant_inputs(&part)?;
+        }
         if self.paused || !self.started {
             self.started = true;
             self.machine.run_to_complete_frame()?;

@@ -24,11 +24,12 @@ const HISTORIAN_ERROR: &str = "Historian/LastError";
 const PAGES: &str = "Pages";
 const PLAYERS: &str = "Players";
 const ARENAS: &str = "Arenas";
+const UPTIME: &str = "Uptime";
 const PROJECT_OK: &str = "Project/Ok";
 const PROJECT_ERROR: &str = "Project/LastError";
 const LOADED_AT: &str = "Project/LoadedAt";
 
-const TAGS: [(&str, DataType); 19] = [
+const TAGS: [(&str, DataType); 20] = [
     (STORE, DataType::String),
     (CONNECTED, DataType::Boolean),
     (BACKLOG, DataType::Integer),
@@ -45,6 +46,7 @@ const TAGS: [(&str, DataType); 19] = [
     (PAGES, DataType::Integer),
     (PLAYERS, DataType::Integer),
     (ARENAS, DataType::Integer),
+    (UPTIME, DataType::Integer),
     (PROJECT_OK, DataType::Boolean),
     (PROJECT_ERROR, DataType::String),
     (LOADED_AT, DataType::DateTime),
@@ -105,6 +107,8 @@ pub struct Activity {
 pub struct Health {
     /// The historian's status.
     pub historian: HistorianStatus,
+    /// How long the gateway has been running.
+    pub uptime_seconds: u64,
     /// How many page sockets are open.
     pub pages: usize,
     /// How many players are online.
@@ -281,16 +285,18 @@ pub fn health(health: Health) -> Values {
         (PAGES, count(health.pages)),
         (PLAYERS, count(health.players)),
         (ARENAS, count(health.arenas)),
+        (UPTIME, count(health.uptime_seconds)),
     ])
 }
 
 /// The values that show that a project was loaded.
 pub fn loaded(now: i64) -> Values {
-    values([
-        (PROJECT_OK, Value::Bool(true)),
-        (PROJECT_ERROR, text("")),
-        (LOADED_AT, Value::Int(now)),
-    ])
+    [project_is_ok(), values([(LOADED_AT, Value::Int(now))])].concat()
+}
+
+/// The values that show that the project's files have no error.
+pub fn project_is_ok() -> Values {
+    values([(PROJECT_OK, Value::Bool(true)), (PROJECT_ERROR, text(""))])
 }
 
 /// The values that show why an edit of the project was rejected.

@@ -10,6 +10,7 @@ mod document;
 mod graph;
 mod history;
 pub mod import;
+mod maps;
 mod node;
 mod overlays;
 mod play;
@@ -40,6 +41,7 @@ use tagfrag_games::recordings::RecordingSettings;
 use tagfrag_historian::Retention;
 
 pub use self::arenas::StandingArena;
+pub use self::maps::{MapConfig, binding_of};
 use self::node::{Content, Node};
 pub use self::play::EmbedPolicy;
 pub use self::presets::Preset;
@@ -67,6 +69,8 @@ pub struct Project {
     pub embed: EmbedPolicy,
     /// The standing arenas.
     pub arenas: Vec<StandingArena>,
+    /// The plant maps.
+    pub maps: Vec<MapConfig>,
     /// How long recordings are kept, and how much room they may take.
     pub recordings: RecordingSettings,
     /// The files in the views folder.
@@ -92,6 +96,9 @@ impl Project {
                 .unwrap_or_default(),
         )?;
         demo.model.is_demo = true;
+        for map in &mut demo.maps {
+            map.embedded = files.get_file(&map.source).map(|it| it.contents().into());
+        }
         Ok(demo)
     }
 
@@ -137,6 +144,7 @@ impl Project {
         let routes = routes::build(&raw.routes, &views, &mut faults);
         let pause_rules = play::build(&raw.play, &known, &mut faults);
         let arenas = arenas::build(&raw.arenas, &known, &mut faults);
+        let maps = maps::build(&raw.maps, &tags, &known, &mut faults);
         let recordings = recording_settings(raw.recordings, &mut faults);
         let view_faults = view_check::check(folder, &views, &known);
         let model = TagModel {
@@ -166,6 +174,7 @@ impl Project {
         Ok(Self {
             embed: raw.play.embed,
             arenas,
+            maps,
             recordings,
             view_faults,
             model,

@@ -13,7 +13,7 @@ use tagfrag_tags::DataType;
 use tagfrag_tags::alarms::{AckMode, AlarmMode};
 use toml::Spanned;
 
-use super::{arenas, play, presets, schedules};
+use super::{arenas, maps, play, presets, schedules};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,6 +32,7 @@ pub(super) struct File {
     pub schedules: Vec<schedules::ScheduleConfig>,
     pub play: play::PlayConfig,
     pub arenas: Vec<arenas::ArenaConfig>,
+    pub maps: Vec<maps::RawMap>,
     // These three have been taken out by now. They are here to be offered for a misspelt key.
     #[serde(rename = "include")]
     _include: IgnoredAny,

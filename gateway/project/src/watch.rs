@@ -101,7 +101,7 @@ fn fingerprint(folder: &Path, includes: &mut Includes) -> u64 {
     hasher.finish()
 }
 
-fn visible_entries(folder: &Path) -> Vec<PathBuf> {
+pub(super) fn visible_entries(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let mut paths: Vec<_> = visible.take(MAX_ENTRIES).map(|each| each.path()).collect();
@@ -110,7 +110,7 @@ fn visible_entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 #[cfg(unix)]
-fn stamp(metadata: &Metadata) -> impl Hash + use<> {
+pub(super) fn stamp(metadata: &Metadata) -> impl Hash + use<> {
     use std::os::unix::fs::MetadataExt;
 
     // The ctime also reveals a copy that kept its modification time, and a change of permissions.
@@ -119,7 +119,7 @@ fn stamp(metadata: &Metadata) -> impl Hash + use<> {
 }
 
 #[cfg(not(unix))]
-fn stamp(metadata: &Metadata) -> impl Hash + use<> {
+pub(super) fn stamp(metadata: &Metadata) -> impl Hash + use<> {
     (metadata.len(), metadata.modified().ok())
 }
 

@@ -58,4 +58,17 @@ pub struct LoadPlan {
     pub problems: Vec<String>,
     /// The names of the files in the wads folder.
     pub available: Vec<String>,
+    /// The plant map among the add-ons, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plant: Option<PlantPlan>,
+}
+
+/// A plant map in a [`LoadPlan`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlantPlan {
+    /// What a `Plant` request names.
+    pub file: crate::FileHash,
+    /// Whether any of its objects has a tag.
+    pub has_bindings: bool,
 }

@@ -40,7 +40,7 @@ pub use event::{
 };
 pub use event_queue::{EventQueue, QueuedEvent};
 pub use event_report::{EventFields, EventReport, InvalidEvent};
-pub use game_data::{GameDataRequest, LoadPlan, PlannedFile, TICKET_HEADER};
+pub use game_data::{GameDataRequest, LoadPlan, PlannedFile, PlantPlan, TICKET_HEADER};
 pub use hosted::{
     MATCH_PATH, MatchOpening, MatchView, PlayClaim, REASONS_TO_REJOIN, Score, SeatHold,
 };

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Alarm, AlarmRow, Audience, EventReport, GameDataRequest, GameEvent, GhostClaim, GhostTrack, Id,
-    LoadPlan, Lobby, MatchView, PastGame, PlayClaim, Priority, Quality, RecordClaim, SaveInfo,
-    SaveOwner, SeatClaim, Turn, Value, WatchClaim, WatchView,
+    Alarm, AlarmRow, Audience, EventReport, FileHash, GameDataRequest, GameEvent, GhostClaim,
+    GhostTrack, Id, LoadPlan, Lobby, MatchView, PastGame, PlayClaim, Priority, Quality,
+    RecordClaim, SaveInfo, SaveOwner, SeatClaim, Turn, Value, WatchClaim, WatchView,
 };
 
 /// What a subscription follows.
@@ -138,6 +138,9 @@ pub enum Request {
     Watch { id: Id, claim: Box<WatchClaim> },
     /// Follows a ghost until `Close`. The answer is a `Ghost` for each part of its way.
     Ghost { id: Id, claim: Box<GhostClaim> },
+    /// Follows the tags of a plant map until `Close`. The answer is a `Plant` for each change. A `Position`
+    /// with this `id` puts the player in the map's zones, and one with no values takes them out.
+    Plant { id: Id, map: FileHash },
     /// Ends a long-lived request: it unsubscribes, takes a player offline, revokes a ticket or
     /// gives up a seat.
     Close { id: Id },
@@ -175,6 +178,7 @@ impl Request {
             | Self::Append { id, .. }
             | Self::Watch { id, .. }
             | Self::Ghost { id, .. }
+            | Self::Plant { id, .. }
             | Self::PassControls { id }
             | Self::Saves { id }
             | Self::DelayShutdown { id }
@@ -330,6 +334,14 @@ pub enum Reply {
     Turn { id: Id, turn: Turn },
     /// More of a ghost's way.
     Ghost { id: Id, track: GhostTrack },
+    /// Inputs for the objects of a plant map, which only the engine reads. `when_cut_off` has the inputs
+    /// that take their place while the gateway cannot be heard, whenever those may have changed.
+    Plant {
+        id: Id,
+        inputs: Vec<u8>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        when_cut_off: Option<Vec<u8>>,
+    },
     /// The gateway is about to stop.
     Stopping { id: Id },
     /// Somebody has signed in, perhaps in this page's browser.
@@ -374,6 +386,7 @@ impl Reply {
             | Self::Watching { id, .. }
             | Self::Turn { id, .. }
             | Self::Ghost { id, .. }
+            | Self::Plant { id, .. }
             | Self::Stopping { id }
             | Self::SignedIn { id }
             | Self::SigningOut { id }

@@ -36,6 +36,10 @@ pub(super) enum CliError {
     TagsLeftOut(usize),
     #[error("{0} exists, so nothing was written; choose another folder.")]
     ProjectExists(PathBuf),
+    #[error("{0}: {1}")]
+    Map(PathBuf, tagfrag_maps::MapError),
+    #[error("{0} is named twice, and would be overwritten; give each file its own name.")]
+    OverwritesInput(PathBuf),
     #[error("Cannot write {0} ({1}); choose a folder that you may write to.")]
     WriteFile(PathBuf, std::io::Error),
     #[error(transparent)]

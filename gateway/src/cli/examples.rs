@@ -4,7 +4,7 @@ use clap::Command;
 
 /// Each subcommand's name, or "" for the program itself, and its examples without the leading
 /// `tagfrag`.
-const EXAMPLES: [(&str, &[&str]); 16] = [
+const EXAMPLES: [(&str, &[&str]); 17] = [
     ("", &["serve", "init my-plant", "help serve"]),
     (
         "serve",
@@ -31,6 +31,13 @@ const EXAMPLES: [(&str, &[&str]); 16] = [
     (
         "import",
         &["import tags.csv --device Plc1 --into [default]Line3 --project my-plant"],
+    ),
+    (
+        "map",
+        &[
+            "map build hall.glb --output hall.wad --preview hall.png",
+            "map build plan.svg --scale 1:100 --output hall.wad",
+        ],
     ),
     ("check", &["check --project my-plant"]),
     (

@@ -7,6 +7,7 @@ mod examples;
 mod import;
 mod log_writer;
 mod logging;
+mod map;
 mod modbus;
 mod mqtt;
 mod opcua;
@@ -60,7 +61,10 @@ enum Command {
     Browse(Box<import::BrowseArgs>),
     /// Print a Kepware, Ignition or CSV tag export as tags
     Import(Box<import::ImportArgs>),
-    /// Check a project and its views without running it
+    /// Turn a 3D model or a floor plan into a level
+    #[command(subcommand)]
+    Map(map::Command),
+    /// Check a project, its views and its maps without running it
     Check {
         /// The folder that holds project.toml
         #[arg(long, env = "TAGFRAG_PROJECT", value_name = "DIR")]
@@ -147,6 +151,7 @@ pub fn run() -> ExitCode {
         Command::Init { dir } => project::init(&dir),
         Command::Browse(arguments) => import::browse(*arguments),
         Command::Import(arguments) => import::import(*arguments),
+        Command::Map(command) => map::run(&command),
         Command::Check { project } => project::check(&project),
         Command::Replay(arguments) => replay::run(*arguments),
         Command::User(command) => {

@@ -44,8 +44,18 @@ pub(super) fn init(folder: &Path) -> Result<(), CliError> {
 
 pub(super) fn check(folder: &Path) -> Result<(), CliError> {
     let project = Project::load(folder)?;
-    if !project.view_faults.is_empty() {
-        return Err(ProjectError::Faults(project.view_faults).into());
+    let mut faults = project.view_faults;
+    for map in &project.maps {
+        match map.build(&super::map::progress()) {
+            Ok(built) => {
+                faults.extend(map.missing_objects(&built.objects));
+                (built.notes.iter()).for_each(|note| print_line(&format!("{}: {note}", map.name)));
+            }
+            Err(error) => faults.push(map.fault(error)),
+        }
+    }
+    if !faults.is_empty() {
+        return Err(ProjectError::Faults(faults).into());
     }
     let mirrored = project
         .model

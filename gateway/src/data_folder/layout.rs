@@ -17,9 +17,9 @@ pub(super) const LOCK_FILE: &str = "gateway.lock";
 /// The file that holds the path of the project's folder.
 pub(super) const PATH_FILE: &str = "project-path";
 
-/// The subfolders that cannot be recreated: game data, and the OPC UA keys and trusted
-/// certificates.
-pub(super) const SUBFOLDERS: [&str; 2] = ["wads", "opcua"];
+/// The subfolders that cannot be recreated: game data, the plant maps that recordings need, and the OPC UA
+/// keys and trusted certificates.
+pub(super) const SUBFOLDERS: [&str; 3] = ["wads", "maps", "opcua"];
 
 /// Whether the gateway itself creates a file or folder with this name in a data folder.
 pub(super) fn is_data_folder_entry(name: &str) -> bool {

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use parking_lot::Mutex;
-use tagfrag_access::Access;
+use tagfrag_access::{Access, Caller};
 use tagfrag_base::api_error::ApiError;
 use tagfrag_base::shutdown::Shutdown;
 use tagfrag_core::TagService;
 use tagfrag_drivers::{modbus, mqtt};
 use tagfrag_games::feed::{Feed, FeedSources};
-use tagfrag_games::recordings::Recordings;
+use tagfrag_games::recordings::{Recordings, Viewer};
 use tagfrag_games::relay::Relay;
 use tagfrag_games::saves::Saves;
 use tagfrag_games::wads::Wads;
@@ -24,6 +24,7 @@ use tokio::sync::watch;
 
 pub(crate) use self::reload::Website;
 use crate::matches::Matches;
+use crate::plant_maps::LiveMaps;
 use crate::replays::Replays;
 use crate::watching::Watching;
 
@@ -37,6 +38,8 @@ pub struct Gateway {
     pub historian: Arc<Historian>,
     /// The game data.
     pub wads: Arc<Wads>,
+    /// Builds the plant maps, and connects their games to their tags.
+    pub(crate) live_maps: Arc<LiveMaps>,
     /// The saved games.
     pub saves: Arc<Saves>,
     /// The relay's arenas.
@@ -82,12 +85,14 @@ impl Gateway {
         let tags = Arc::new(TagService::restore(access.clone(), historian.clone())?);
         let wads = Arc::new(wads);
         let recordings = Arc::new(Recordings::default());
+        let live_maps = Arc::new(LiveMaps::new(tags.clone(), access.clone(), wads.clone()));
         let matches = Arc::new(Matches::new(
             tags.clone(),
             access.clone(),
             wads.clone(),
             feed.clone(),
             recordings.clone(),
+            live_maps.clone(),
         ));
         let gateway = Self {
             replays: Replays::new(
@@ -105,6 +110,7 @@ impl Gateway {
             access,
             historian,
             wads,
+            live_maps,
             saves: Arc::new(saves),
             shutdown: Shutdown::default(),
             open_pages: AtomicUsize::new(0),
@@ -116,6 +122,11 @@ impl Gateway {
         gateway.load(project);
         gateway.tags.finish_start();
         Ok(gateway)
+    }
+
+    /// `caller` as a reader of recordings. Fails if their role is too low for that.
+    pub(crate) fn viewer(&self, caller: Caller) -> Result<Viewer, ApiError> {
+        Viewer::new(self.access.clone(), self.wads.maps.clone(), caller)
     }
 
     /// What a client of the event feed reads from.

@@ -34,6 +34,7 @@ impl Gateway {
             presets,
             embed,
             arenas,
+            maps,
             recordings,
             views,
             view_faults,
@@ -49,6 +50,7 @@ impl Gateway {
             presets,
             views,
         });
+        self.live_maps.declare(&maps, &self.matches);
         // The old settings are freed afterwards, since the callback runs under the store's lock.
         let mut replaced = None;
         self.tags.load(model, self.activity(), || {
@@ -58,6 +60,7 @@ impl Gateway {
                 self.modbus_map.send_replace(Arc::new(modbus_server)),
             ));
         });
+        self.live_maps.start(maps, &self.matches);
         self.recordings.set_settings(recordings);
         self.matches.set_standing_arenas(arenas);
     }

@@ -45,6 +45,7 @@ pub(super) async fn outline(
     let files = [iwad].into_iter().chain(query.all("pwad"));
     let files: Vec<_> = files.map(str::to_owned).collect();
     let wads = &app.gateway.wads;
+    wads.maps.check_play(&app.gateway.access, &caller, &files)?;
     let Outline { walls, borders } = wads.run(move |wads| wads.outline(&files, &map)).await?;
     Ok(Json(Lines { walls, borders }))
 }

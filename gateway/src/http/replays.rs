@@ -6,7 +6,6 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use tagfrag_access::{Action, Caller};
 use tagfrag_base::api_error::{ErrorCode, quote};
-use tagfrag_games::recordings::Viewer;
 
 use super::AppState;
 use super::parameters::{Parameter, ParameterKind};
@@ -21,10 +20,7 @@ pub(super) async fn download_demo(
     caller: Caller,
     id: Result<Path<String>, PathRejection>,
 ) -> Result<Response, HttpError> {
-    let (viewer, id) = (
-        Viewer::new(gateway.access.clone(), caller)?,
-        recording_id(id),
-    );
+    let (viewer, id) = (gateway.viewer(caller)?, recording_id(id));
     let demo = gateway.replays.export_demo(&id, viewer).await?;
     // A recording with this id exists, so the gateway has made the id.
     let name = format!("attachment; filename=\"recording-{id}.lmp\"");

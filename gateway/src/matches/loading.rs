@@ -37,10 +37,8 @@ pub(crate) fn read_game_file(wads: &Wads, file: &PlannedFile) -> Result<Vec<u8>,
     {
         return Ok(asset.bytes.into());
     }
-    let (blob, mut bytes) = (
-        wads.file(&file.name).map_err(|error| error.detail)?,
-        Vec::new(),
-    );
+    let blob = (wads.maps.file(&file.sha256)).map_or_else(|| wads.file(&file.name), Ok);
+    let (blob, mut bytes) = (blob.map_err(|error| error.detail)?, Vec::new());
     let read =
         (blob.open()).and_then(|reader| reader.take(file.size.into()).read_to_end(&mut bytes));
     read.map(|_| bytes).map_err(|error| error.to_string())

@@ -20,6 +20,7 @@ use tokio::sync::{mpsc as channel, watch};
 use super::clock::MatchClock;
 use super::recorder::Record;
 use crate::background_threads::{Priority, processor_time};
+use crate::plant_maps::Positions;
 
 /// The log is handed to the disk this often, which is the most that a crash can lose.
 const STORE_INTERVAL_TICS: u64 = 14;
@@ -55,6 +56,10 @@ pub(super) enum MatchInput {
     PlayRules(bool),
     ArenaPause(Option<Hold>),
     Settings(ArenaSettings),
+    /// A batch of inputs for the objects of a plant map.
+    Plant(Vec<u8>),
+    /// Asks for the players' positions on a plant map, whenever they change.
+    ReportPositions(watch::Sender<Positions>),
     /// Ends the match, and gives its players this reason.
     End(ApiError),
     /// Stores the match and stops the thread, because the gateway is stopping.
@@ -96,6 +101,7 @@ pub(super) struct MatchThread {
     links: HashMap<LinkId, Link>,
     is_held_by_rules: bool,
     arena_pause: Option<Hold>,
+    positions: Option<watch::Sender<Positions>>,
 }
 
 impl MatchThread {
@@ -119,6 +125,7 @@ impl MatchThread {
             links: HashMap::new(),
             is_held_by_rules: false,
             arena_pause: None,
+            positions: None,
         }
     }
 
@@ -270,6 +277,8 @@ impl MatchThread {
                 self.update_pause(running);
             }
             MatchInput::Settings(settings) => running.set_settings(settings),
+            MatchInput::Plant(batch) => running.apply_plant_inputs(&batch),
+            MatchInput::ReportPositions(positions) => self.positions = Some(positions),
             MatchInput::End(why) => return Err(Ending::Ended(why)),
             MatchInput::Suspend => return Err(Ending::Suspended),
         }
@@ -298,6 +307,13 @@ impl MatchThread {
             {
                 room.send(message);
             }
+        }
+        // A referee that has stopped reports that at its next tic.
+        if let Some(sender) = &self.positions
+            && let Ok(positions) = running.plant_positions()
+            && *sender.borrow() != positions
+        {
+            sender.send_replace(positions);
         }
         self.tics.store(running.tics(), Ordering::Relaxed);
         if let Some(status) = running.take_status() {

@@ -11,6 +11,7 @@ mod clock;
 mod link;
 mod loading;
 mod match_thread;
+mod plant;
 mod recorder;
 mod standing;
 
@@ -42,6 +43,7 @@ pub(crate) use self::link::{SeatInlet, SeatLink, SeatSocket};
 pub(crate) use self::loading::read_game_file;
 use self::match_thread::{MatchInput, MatchThread};
 use self::recorder::{Record, Recorder};
+use crate::plant_maps::LiveMaps;
 
 /// After a match has failed, its arena gives the same error for this long instead of trying again.
 const RETRY_AFTER: Duration = Duration::from_secs(3);
@@ -54,6 +56,7 @@ pub struct Matches {
     wads: Arc<Wads>,
     feed: Arc<Feed>,
     recordings: Arc<Recordings>,
+    live_maps: Arc<LiveMaps>,
     /// The compiled engines and the game data, which the relay's bots share.
     pub(crate) assets: Arc<AssetCache>,
     /// Empty if the gateway has no port for datagrams.
@@ -124,6 +127,7 @@ impl Matches {
         wads: Arc<Wads>,
         feed: Arc<Feed>,
         recordings: Arc<Recordings>,
+        live_maps: Arc<LiveMaps>,
     ) -> Self {
         Self {
             tags,
@@ -131,6 +135,7 @@ impl Matches {
             wads,
             feed,
             recordings,
+            live_maps,
             assets: Arc::default(),
             datagrams: OnceLock::new(),
             registry: Mutex::default(),
@@ -287,9 +292,14 @@ impl Matches {
         self.watch_pause(&mut running, registry.standing.get(&arena));
 
         let (matches, runtime, token) = (self.clone(), runtime.clone(), self.threads.token());
-        let status = handle.status();
+        let (status, plant_handle) = (handle.status(), handle.clone());
         let run = move || {
-            let setup = || runtime.block_on(matches.load(&status, is_standing, wads_denial));
+            let mut _plant = None;
+            let setup = || {
+                let setup = runtime.block_on(matches.load(&status, is_standing, wads_denial))?;
+                _plant = runtime.block_on(matches.follow_plant(&setup.data.files, plant_handle));
+                Ok(setup)
+            };
             thread.run(setup, stored, |failure| matches.remove(&status, failure));
             drop(token);
         };

@@ -75,6 +75,9 @@ impl PageSession {
         self.check(Action::Play)?;
         if self.hosted_seats.contains_key(&id) {
             return Err(from_the_referee());
+        } else if let Some(plant) = self.plants.get(&id) {
+            plant.set_position(&values);
+            return Ok(());
         }
         let reporter = self.reporters.get(&id);
         let reporter = reporter.ok_or_else(|| super::player::not_joined(id))?;

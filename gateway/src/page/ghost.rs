@@ -63,7 +63,7 @@ struct GhostSender {
 
 impl PageSession {
     pub(super) fn follow_ghost(&mut self, id: Id, claim: GhostClaim) -> Result<(), ApiError> {
-        let viewer = Viewer::new(self.gateway.access.clone(), self.caller.clone())?;
+        let viewer = self.gateway.viewer(self.caller.clone())?;
         self.check_can_open(id, self.ghosts.tasks.len(), MAX_GHOSTS, "ghosts")?;
         let game = tagfrag_games::parse_game(&claim.game)?;
         let source = match claim.source.split_once(':') {

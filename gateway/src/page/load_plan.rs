@@ -19,6 +19,7 @@ pub(super) struct PendingPlans(Arc<()>);
 impl PageSession {
     pub(super) fn plan_load(&self, id: Id, data_request: GameDataRequest) -> Result<(), ApiError> {
         self.check(Action::Load)?;
+        self.check_maps(&data_request.pwads)?;
         if Arc::strong_count(&self.plans.0) > MAX_PENDING {
             return Err(ErrorCode::Full.because(format!(
                 "{MAX_PENDING} `plan` requests are already in progress. Wait for one to finish."

@@ -109,6 +109,11 @@ fn estimated_bytes(reply: &Reply) -> usize {
             ITEM_BYTES * (view.roster.len() + 4 * view.game.files.len())
         }),
         Reply::Ghost { track, .. } => 10 * track.poses.len(),
+        Reply::Plant {
+            inputs,
+            when_cut_off,
+            ..
+        } => 4 * (inputs.len() + when_cut_off.as_ref().map_or(0, Vec::len)),
         Reply::Refused { message, .. } => message.len(),
         _ => 0,
     };

@@ -10,6 +10,7 @@ mod load_plan;
 mod mailbox;
 mod match_updates;
 mod ordered_replies;
+mod plant;
 mod play;
 mod player;
 mod record;
@@ -72,6 +73,7 @@ pub struct PageSession {
     logs: HashMap<Id, record::OpenLog>,
     ghosts: ghost::OpenGhosts,
     watches: HashMap<Id, watch::OpenWatch>,
+    plants: HashMap<Id, plant::OpenPlant>,
     /// The feed reporter of each player that the page has joined.
     reporters: HashMap<Id, Arc<Reporter>>,
     event_limiter: RateLimiter,
@@ -112,6 +114,7 @@ impl PageSession {
             logs: HashMap::new(),
             ghosts: ghost::OpenGhosts::default(),
             watches: HashMap::new(),
+            plants: HashMap::new(),
             reporters: HashMap::new(),
             event_limiter: RateLimiter::new(events::RATE, Instant::now()),
             arena_seats: HashMap::new(),
@@ -185,6 +188,7 @@ impl PageSession {
     /// nothing to report.
     pub(crate) fn on_keepalive(&mut self) {
         self.drop_players_if_forbidden();
+        self.drop_seats_on_hidden_maps();
         for &id in self.players.keys() {
             // Ignore the error for a player that a newer socket has taken over, because that socket
             // keeps it online.
@@ -250,6 +254,7 @@ impl PageSession {
             Request::PassControls { id } => self.pass_controls(id),
             Request::Watch { id, claim } => self.watch(id, &claim),
             Request::Ghost { id, claim } => self.follow_ghost(id, *claim),
+            Request::Plant { id, map } => self.follow_plant(id, map),
             Request::Close { id } => {
                 self.end_game(id);
                 self.close(id);
@@ -295,6 +300,7 @@ impl PageSession {
             || self.logs.contains_key(&id)
             || self.ghosts.tasks.contains_key(&id)
             || self.watches.contains_key(&id)
+            || self.plants.contains_key(&id)
             || self.tickets.contains_key(&id)
             || self.save_lists.contains_key(&id)
             || self.shutdown_delays.contains_key(&id)
@@ -329,6 +335,7 @@ impl PageSession {
         self.sign_in_watches.remove(&id);
         self.subscriptions.remove(&id);
         self.watches.remove(&id);
+        self.plants.remove(&id);
         self.ghosts.tasks.remove(&id);
         self.folder_names.remove(&id);
         if let Some(seat) = self.players.remove(&id) {

@@ -115,6 +115,7 @@ impl PageSession {
             .matches
             .open(arena, arena_settings(&claim.opening)?, wads_denial)?;
         let status = handle.status();
+        self.check_maps(&status.settings.pwads)?;
         let link = gateway.matches.link(handle, &ticket);
 
         let name = if claim.stats_interval_ms > 0 {

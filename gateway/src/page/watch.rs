@@ -3,7 +3,7 @@
 use tagfrag_access::Action;
 use tagfrag_access::tickets::ArenaName;
 use tagfrag_base::api_error::{ApiError, ErrorCode, quote};
-use tagfrag_games::recordings::{Payer, Viewer};
+use tagfrag_games::recordings::Payer;
 use tagfrag_protocol::{Id, WatchClaim};
 use tagfrag_tags::players::name;
 use tokio::sync::watch;
@@ -57,7 +57,7 @@ impl PageSession {
         self.watches.retain(|_, it| !it.requests.is_closed());
         let open = self.watches.remove(&id);
         let gateway = &self.gateway;
-        let viewer = Viewer::new(gateway.access.clone(), self.caller.clone())?;
+        let viewer = gateway.viewer(self.caller.clone())?;
         let wants_controls = claim.wants_controls && self.check(Action::Play).is_ok();
         let name = wants_controls.then(|| self.permitted_name(&claim.player));
         let request = WatchRequest {

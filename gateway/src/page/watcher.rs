@@ -159,7 +159,7 @@ impl Watcher {
         let Some((roster, focus)) = roster.zip(focus) else {
             if let WatchSource::Recording(_) = source {
                 return Err(ErrorCode::Forbidden.because(
-                    "This game cannot be watched: its player has turned watching off, or you may not read that player's tags.",
+                    "This game cannot be watched: its player has turned watching off, or you may not read the tags of that player or of the map.",
                 ));
             }
             self.show_nothing(showing);

@@ -155,6 +155,8 @@ impl Replays {
             for attempt in std::mem::take(&mut trace.ended) {
                 if attempt.completion.is_some_and(|it| it.has_cheated) {
                     return Err(unplayable("A cheat was used."));
+                } else if attempt.completion.is_some_and(|it| it.has_plant_inputs) {
+                    return Err(unplayable("Tags moved its map."));
                 }
                 let board = board(attempt.level.clone());
                 self.rank(claims, &header, &attempt, board, &trace.files)

@@ -26,6 +26,7 @@ mod origins;
 mod ownership;
 mod pages;
 mod plant;
+mod plant_maps;
 mod play_rules;
 mod players;
 mod project_files;

@@ -9,6 +9,7 @@ mod figure;
 mod flood;
 mod history;
 mod load;
+mod maps;
 mod matches;
 mod memory;
 mod netcode;
@@ -36,6 +37,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("matches", matches::measure),
     ("netcode", netcode::measure),
     ("watching", watching::measure),
+    ("maps", maps::measure),
     ("fan-out", fan_out::measure),
     ("flood", flood::measure),
     ("busy", busy::measure),

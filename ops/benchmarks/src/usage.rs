@@ -36,10 +36,18 @@ pub fn name(pid: u32) -> String {
 
 /// A process's resident memory, including the pages mapped from its executable.
 pub fn resident_mib(pid: u32) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    let kib = line.unwrap().trim().trim_end_matches(" kB");
-    kib.parse::<f64>().unwrap() / 1024.0
+    status_mib(pid, "VmRSS:").unwrap()
+}
+
+/// The most resident memory that a process has had, or `None` once it has ended.
+pub fn peak_mib(pid: u32) -> Option<f64> {
+    status_mib(pid, "VmHWM:")
+}
+
+fn status_mib(pid: u32, field: &str) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field))?;
+    Some(line.trim().trim_end_matches(" kB").parse::<f64>().ok()? / 1024.0)
 }
 
 /// The CPU time of one thread, given its `/proc` folder.

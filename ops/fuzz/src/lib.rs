@@ -9,6 +9,7 @@ pub mod device_address;
 pub mod expression;
 mod fixture;
 pub mod match_message;
+pub mod plant_map;
 pub mod recording;
 pub mod relay_frame;
 pub mod save_upload;
@@ -72,5 +73,5 @@ mod tests {
         )*};
     }
 
-    test_each_target!(datagram device_address expression match_message recording relay_frame save_upload socket_message tag_path wad);
+    test_each_target!(datagram device_address expression match_message plant_map recording relay_frame save_upload socket_message tag_path wad);
 }

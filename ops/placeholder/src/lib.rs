@@ -1,5 +1,5 @@
 //! Small IWADs for Heretic, Hexen and Strife, so that tests can play the games whose data is not
-//! free to fetch.
+//! free to fetch. The modules [`hall`] and [`model`] make 3D models for plant maps.
 //!
 //! The art, sounds, music and rooms are made here. Only names and frame counts come from the
 //! engine's source, and equal source gives equal bytes.
@@ -18,8 +18,10 @@ mod audio;
 mod canvas;
 mod colours;
 mod font;
+pub mod hall;
 mod heretic;
 mod hexen;
+pub mod model;
 mod raven;
 mod room;
 mod scenery;

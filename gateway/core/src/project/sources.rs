@@ -86,7 +86,7 @@ impl Sources {
     }
 
     /// A position as `file:line`.
-    pub(super) fn place(&self, position: usize) -> String {
+    pub fn place(&self, position: usize) -> String {
         let (file, line, _) = self.line(position);
         format!("{}:{line}", file.display())
     }

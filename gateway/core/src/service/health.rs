@@ -25,6 +25,7 @@ impl TagService {
         let players = self.lock().0.players.online();
         Health {
             historian: self.historian.status(),
+            uptime_seconds: self.started.elapsed().as_secs(),
             pages,
             players,
             arenas,

@@ -163,6 +163,11 @@ impl TagService {
     pub fn report_rejected_edit(&self, error: &ProjectError) {
         self.set_system_tags(system::rejected_edit(error));
     }
+
+    /// Shows that the project's files have no error any more, although none has been loaded again.
+    pub fn clear_project_error(&self) {
+        self.set_system_tags(system::project_is_ok());
+    }
 }
 
 /// The tags whose retention `project` may set.

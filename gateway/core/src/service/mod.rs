@@ -22,9 +22,11 @@ mod stream;
 mod subscribe;
 mod view;
 mod write;
+mod zones;
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use tagfrag_access::{Access, Caller, Role};
@@ -60,6 +62,7 @@ pub struct TagService {
     /// The tags that the project in force declares, and the `[System]` tags.
     declared: Mutex<Arc<HashSet<TagPath>>>,
     reloads: watch::Sender<()>,
+    started: Instant,
     /// Notified when the store's next deadline has come nearer.
     deadline_moved: Arc<Notify>,
 }
@@ -79,6 +82,7 @@ impl TagService {
             state: Mutex::new(state),
             declared: Mutex::default(),
             reloads: watch::Sender::new(()),
+            started: Instant::now(),
             access,
             historian,
             alarm_board,

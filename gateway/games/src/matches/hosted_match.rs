@@ -9,6 +9,7 @@ use tagfrag_recording::MarkKind;
 
 use super::level::Level;
 use super::member::{Hold, LinkId, SeatRequest};
+use super::plant::PlantState;
 use super::reports::MemberUpdate;
 use super::rotation::Intermission;
 use super::seating::Seating;
@@ -57,6 +58,7 @@ pub struct Match<M> {
     pub(super) level: Level,
     pub(super) intermission: Option<Intermission>,
     pub(super) pause: Option<Hold>,
+    pub(super) plant: PlantState,
     pub(super) bots: [Option<SeatBot<M>>; MAX_SEATS],
     /// How often [`tic`](Self::tic) has been called.
     pub(super) clock: u64,
@@ -139,6 +141,7 @@ impl<M: Module> Match<M> {
             level,
             intermission: None,
             pause: None,
+            plant: PlantState::default(),
             bots: Default::default(),
             clock: 0,
             updates: Vec::new(),

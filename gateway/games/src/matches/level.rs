@@ -90,12 +90,18 @@ impl Level {
         });
     }
 
-    /// Appends a frame to the log, and runs it.
+    /// Appends a frame to the log after its plant inputs, and runs it.
     pub fn run<M: Module>(
         &mut self,
+        plant_inputs: &[Vec<u8>],
         frame: &Frame,
         referee: &mut Machine<M>,
     ) -> Result<(), EngineStop> {
+        for part in plant_inputs {
+            let start = self.log.len();
+            FrameEncoder::append_plant_inputs(part, &mut self.log);
+            referee.run_frames(&self.log[start..], false)?;
+        }
         let start = self.log.len();
         self.encoder.append(frame, &mut self.log);
         self.has_exited = referee.run_frames(&self.log[start..], false)?.has_exited;

@@ -15,6 +15,7 @@ mod hosted_match;
 mod level;
 mod level_view;
 mod member;
+mod plant;
 mod reports;
 mod rotation;
 mod seating;

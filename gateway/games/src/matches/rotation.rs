@@ -1,6 +1,7 @@
 //! Ends a level, and starts the next after the scores have been shown.
 
 use tagfrag_engine::hosted::LevelStart;
+use tagfrag_engine::recording::MAX_LOG_BYTES;
 use tagfrag_engine::{EngineStop, Module, Rules, TICS_PER_SECOND};
 
 use super::settings::MAX_LEVEL_SECONDS;
@@ -9,6 +10,8 @@ use super::{Match, MatchError};
 const INTERMISSION_TICS: u32 = 5 * TICS_PER_SECOND;
 /// Seats can change while the world stands still, so frames have a limit of their own.
 const MAX_FRAMES: u32 = (MAX_LEVEL_SECONDS + 600) * TICS_PER_SECOND;
+/// Busy tags fill a plant map's log sooner. This leaves room for the last frame and its inputs.
+const MAX_BYTES: usize = MAX_LOG_BYTES - (1 << 20);
 
 /// The time between two levels.
 pub(super) struct Intermission {
@@ -28,8 +31,8 @@ impl<M: Module> Match<M> {
         let is_coop = settings.rules == Rules::Coop;
         let has_won = |&frags: &i32| i64::from(frags) >= settings.frag_limit.into();
         let is_won = !is_coop && settings.frag_limit > 0 && level.state.frags.iter().any(has_won);
-        let is_due =
-            level.has_exited || is_won || self.tics_left() == 0 || level.frames >= MAX_FRAMES;
+        let is_full = level.frames >= MAX_FRAMES || level.log.len() >= MAX_BYTES;
+        let is_due = level.has_exited || is_won || self.tics_left() == 0 || is_full;
         if self.intermission.is_some() || !is_due {
             return Ok(());
         }
@@ -64,6 +67,7 @@ impl<M: Module> Match<M> {
         (self.progress.earlier_tics, self.progress.rotation) = (self.tics(), rotation);
         self.level = self.setup.begin_level(next)?;
         self.begin_recording();
+        self.plant.start_level();
         self.bots = Default::default();
         self.seating.start_level();
         Ok(())

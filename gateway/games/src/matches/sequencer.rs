@@ -41,7 +41,8 @@ impl<M: Module> Match<M> {
                 _ => Default::default(),
             };
         }
-        self.level.run(&frame, &mut self.setup.referee)?;
+        let inputs = self.plant.unlogged.take_parts();
+        self.level.run(&inputs, &frame, &mut self.setup.referee)?;
         self.has_new_status |=
             !frame.changes.is_empty() || self.level.tics.is_multiple_of(TICS_PER_SECOND);
         self.report_engine_events()

@@ -9,12 +9,14 @@ use tagfrag_tags::players::folder;
 
 use super::roster::{Occupancy, account_of};
 use super::{Participant, Summary};
+use crate::wads::PlantMaps;
 
 /// A caller who reads recordings. It checks `access` on each use, so a project reload takes effect at
 /// once.
 #[derive(Clone)]
 pub struct Viewer {
     access: Arc<Access>,
+    maps: Arc<PlantMaps>,
     caller: Caller,
     account: Option<String>,
     /// The key of the component that watches, which tells an anonymous player's own game.
@@ -23,10 +25,15 @@ pub struct Viewer {
 
 impl Viewer {
     /// Fails if the caller's role is too low to watch anything.
-    pub fn new(access: Arc<Access>, caller: Caller) -> Result<Self, ApiError> {
+    pub fn new(
+        access: Arc<Access>,
+        maps: Arc<PlantMaps>,
+        caller: Caller,
+    ) -> Result<Self, ApiError> {
         let viewer = Self {
             account: account_of(&access, &caller),
             access,
+            maps,
             caller,
             key: None,
         };
@@ -74,6 +81,12 @@ impl Viewer {
     /// The roster with only the names that the caller may see, or `None` if they may not see the game.
     /// A match's own bots are always visible. They make a level visible only `for_bots_too`.
     pub(super) fn roster(&self, summary: &Summary, for_bots_too: bool) -> Option<Vec<RosterEntry>> {
+        if !self
+            .maps
+            .may_replay(&self.access, &self.caller, &summary.game.files)
+        {
+            return None;
+        }
         let (roster, is_live) = (&summary.roster, summary.is_live);
         let mut people = roster.0.iter().filter(|it| it.participant.is_some());
         if summary.game.hosted {

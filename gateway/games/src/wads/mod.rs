@@ -17,6 +17,7 @@ mod info;
 mod inventory;
 mod outline;
 mod plan;
+mod plant_maps;
 mod start_map;
 mod unzip;
 mod upload;
@@ -36,7 +37,8 @@ use self::cache::Cache;
 use self::file::WadFile;
 pub use self::info::WadInfo;
 use self::inventory::WadItem;
-pub use self::plan::{DefaultData, GameAvailability};
+pub use self::plan::{DefaultData, FREEDOOM_URL, GameAvailability};
+pub use self::plant_maps::{MAP_SUFFIX, MapBinding, MapBuild, PlantMaps};
 pub use self::upload::WadUpload;
 
 /// Only this many files are used, in the order of their names.
@@ -50,6 +52,8 @@ const EXTENSIONS: [&str; 4] = ["", ".wad", ".deh", ".zip"];
 
 /// The gateway's game data.
 pub struct Wads {
+    /// The project's plant maps, which a game loads like add-ons.
+    pub maps: Arc<PlantMaps>,
     folder: PathBuf,
     cache: Arc<Cache>,
     assets: &'static [Asset],
@@ -67,9 +71,11 @@ impl Wads {
         let folder = data.join("wads");
         std::fs::create_dir_all(&folder)?;
         let bundled = assets.iter().filter(|asset| asset.name.ends_with(".wad"));
+        let cache = Arc::new(Cache::new(data.join("cache")));
         Ok(Self {
+            maps: Arc::new(PlantMaps::open(data, cache.clone())),
             folder: folder.canonicalize()?,
-            cache: Arc::new(Cache::new(data.join("cache"))),
+            cache,
             assets,
             bundled: bundled
                 .map(|asset| Arc::new(WadFile::bundled(asset)))
@@ -97,8 +103,15 @@ impl Wads {
         &self.folder
     }
 
-    /// Finds the operator's file of this name. The name `archive/member` finds a file in a zip.
+    /// Finds the operator's file of this name. The name `archive/member` finds a file in a zip. A plant
+    /// map is found only by its hash, which is told to those who may play it.
     pub fn file(&self, name: &str) -> Result<Arc<Blob>, ApiError> {
+        if let Some(blob) = name
+            .strip_suffix(MAP_SUFFIX)
+            .and_then(|it| self.maps.file(it))
+        {
+            return Ok(blob);
+        }
         let (outer, member) = name
             .split_once('/')
             .map_or((name, None), |(a, b)| (a, Some(b)));

@@ -18,8 +18,11 @@ impl Wads {
         }
         for name in files.iter().rev() {
             let bundled = self.bundled.iter().find(|entry| entry.name == *name);
-            let blob = (self.file(name))
-                .or_else(|not_found| bundled.map(|entry| entry.blob.clone()).ok_or(not_found))?;
+            let plant_map = self.maps.current(name).and_then(Result::ok);
+            let blob = (plant_map.map_or_else(|| self.file(name), |it| Ok(it.file.blob.clone())))
+                .or_else(|not_found| {
+                bundled.map(|entry| entry.blob.clone()).ok_or(not_found)
+            })?;
             let found = read(&blob, &map.to_ascii_uppercase()).map_err(|error| {
                 let name = quote(name);
                 ErrorCode::WadUnavailable

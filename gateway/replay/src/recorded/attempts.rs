@@ -41,6 +41,8 @@ pub struct Completion {
     pub has_cheated: bool,
     /// Whether the game has come from a save.
     pub has_loaded_save: bool,
+    /// Whether tags have moved the map, so that no two runs of it are alike.
+    pub has_plant_inputs: bool,
 }
 
 /// Runs a log, and keeps each seat's present attempt.
@@ -129,6 +131,7 @@ impl AttemptTracer {
                         stats: LevelStats::new(tics, stats),
                         has_cheated: flags.has_cheated,
                         has_loaded_save: flags.has_loaded_save,
+                        has_plant_inputs: flags.has_plant_inputs,
                     });
                 }
                 EngineEvent::Death { .. } | EngineEvent::Frag { .. } => {}
@@ -174,6 +177,7 @@ impl AttemptTracer {
                     stats: LevelStats::new(level_tic as i32, counts),
                     has_cheated: false,
                     has_loaded_save: false,
+                    has_plant_inputs: self.replayer.with(Machine::run_flags)?.has_plant_inputs,
                 };
                 self.end(seat, Some(completion), on_end);
             }

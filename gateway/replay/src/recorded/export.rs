@@ -186,6 +186,8 @@ impl Writing {
             return Err(ExportError::NotPlain("a cheat is used in it"));
         } else if flags.has_loaded_save {
             return Err(ExportError::NotPlain("a saved game is loaded in it"));
+        } else if flags.has_plant_inputs {
+            return Err(ExportError::NotPlain("tags move its map"));
         }
         let stats = self.replayer.observe(0)?;
         let level_tic = self.replayer.with(Machine::pose)?.map(|(tic, _)| tic);

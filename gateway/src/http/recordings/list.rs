@@ -115,7 +115,7 @@ pub(in crate::http) async fn list(
     caller: Caller,
     uri: Uri,
 ) -> Result<Json<RecordingList>, HttpError> {
-    let viewer = Viewer::new(gateway.access.clone(), caller)?;
+    let viewer = gateway.viewer(caller)?;
     let parameters = Parameters::new(&uri, PARAMETERS)?;
     // A form sends the fields that were left empty too.
     let given =

@@ -12,7 +12,7 @@ use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tagfrag_access::Caller;
-use tagfrag_games::recordings::{Payer, Viewer};
+use tagfrag_games::recordings::Payer;
 use tagfrag_recording::{EXTENSION, MarkKind};
 
 use self::entry::{Describer, RecordingEntry};
@@ -77,10 +77,7 @@ pub(super) async fn download(
     id: Result<Path<String>, PathRejection>,
 ) -> Result<Response, HttpError> {
     let payer = Payer::of(&caller, source.address);
-    let (viewer, id) = (
-        Viewer::new(gateway.access.clone(), caller)?,
-        recording_id(id),
-    );
+    let (viewer, id) = (gateway.viewer(caller)?, recording_id(id));
     // The name has only the id, which the gateway has made, and none of a user's text.
     let name = format!("attachment; filename=\"recording-{id}.{EXTENSION}\"");
     let file = (gateway.recordings)
@@ -99,10 +96,7 @@ pub(super) async fn timeline(
     caller: Caller,
     id: Result<Path<String>, PathRejection>,
 ) -> Result<Json<RecordingTimeline>, HttpError> {
-    let (viewer, id) = (
-        Viewer::new(gateway.access.clone(), caller)?,
-        recording_id(id),
-    );
+    let (viewer, id) = (gateway.viewer(caller)?, recording_id(id));
     let wads = gateway.wads.clone();
     let timeline = gateway.recordings.run(move |recordings| {
         let (summary, header) = recordings.timeline(&id, Some(&viewer))?;
@@ -139,10 +133,7 @@ pub(super) async fn delete(
     id: Result<Path<String>, PathRejection>,
 ) -> Result<StatusCode, HttpError> {
     let by = caller.audit_name();
-    let (viewer, id) = (
-        Viewer::new(gateway.access.clone(), caller)?,
-        recording_id(id),
-    );
+    let (viewer, id) = (gateway.viewer(caller)?, recording_id(id));
     let deleted = gateway.recordings.run(move |recordings| {
         recordings.delete(&id, &viewer)?;
         tracing::info!(by, recording = id, "A recording was deleted.");

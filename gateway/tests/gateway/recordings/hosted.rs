@@ -18,7 +18,7 @@ fn start(arena: &str) -> Gateway {
     Site::with_project(&format!("{OPEN_SITE}[[arenas]]\nname = 'Pit'\n{arena}\n")).serve(&[])
 }
 
-fn play(player: &str, sharing: Sharing) -> Request {
+pub fn play(player: &str, sharing: Sharing) -> Request {
     let mut claim = PlayClaim {
         arena: "pit".into(),
         player: player.into(),
@@ -34,7 +34,7 @@ fn play(player: &str, sharing: Sharing) -> Request {
 }
 
 /// Takes a seat whose player enters every level and stands there, for as long as the page lasts.
-fn sit(client: &Client, page: &mut Page, player: &str, sharing: Sharing) {
+pub fn sit(client: &Client, page: &mut Page, player: &str, sharing: Sharing) {
     page.send(play(player, sharing));
     let ticket = page.wait(|reply| match reply {
         Reply::Seated { ticket, .. } => Some(ticket.clone()),

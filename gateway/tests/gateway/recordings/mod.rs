@@ -1,7 +1,7 @@
 //! Recording games, watching them and taking turns, against the running gateway.
 
 mod api;
-mod hosted;
+pub mod hosted;
 mod keeping;
 pub mod page;
 mod solo;
@@ -66,7 +66,7 @@ pub fn claim(player: &str, serial: u32) -> RecordClaim {
     }
 }
 
-fn watch_claim(watcher: &str, source: &str) -> WatchClaim {
+pub fn watch_claim(watcher: &str, source: &str) -> WatchClaim {
     WatchClaim {
         source: source.into(),
         session: session(watcher),

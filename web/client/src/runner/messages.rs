@@ -101,6 +101,8 @@ pub enum RunnerCommand {
     Viewer(ViewerCommand),
     /// The ghost's poses from this tic of the level on.
     Ghost(u32, Vec<i32>),
+    /// A batch of inputs for the objects of a plant map.
+    Plant(Vec<u8>),
     /// Whether to make the hidden saves from which a game can be resumed.
     Autosave(bool),
     /// Makes a hidden save now. The answer is always [`RunnerEvent::Saved`].

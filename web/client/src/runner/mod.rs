@@ -138,7 +138,13 @@ impl<M: Module, B> GameRunner<M, B> {
                 }
             }
             (RunnerCommand::Ghost(from, poses), Some(game)) => game.ghost().set_poses(from, &poses),
-            (command @ (RunnerCommand::Viewer(_) | RunnerCommand::Ghost(..)), None) => {
+            (RunnerCommand::Plant(batch), Some(game)) => game.apply_plant_inputs(&batch),
+            (
+                command @ (RunnerCommand::Viewer(_)
+                | RunnerCommand::Ghost(..)
+                | RunnerCommand::Plant(_)),
+                None,
+            ) => {
                 self.sharing.early_commands.push(command);
             }
             (RunnerCommand::Ping, _) => self.events.push_back(RunnerEvent::Pong),

@@ -9,7 +9,7 @@ use super::{GameRunner, RunnerCommand, RunnerEvent};
 #[derive(Default)]
 pub(super) struct SharingState {
     pub log_reports: ReportInterval,
-    /// The commands for the viewer and the ghost that came while the game was loading.
+    /// The commands for the viewer, the ghost and the plant that came while the game was loading.
     pub early_commands: Vec<RunnerCommand>,
     reported_playback: Playback,
     reported_gap: Option<i32>,

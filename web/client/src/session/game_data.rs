@@ -1,7 +1,7 @@
 //! Asks the gateway which files to play, and holds the ticket for downloading the operator's files.
 
 use tagfrag_engine::props::{Config, Output, Value};
-use tagfrag_engine::{Props, Warp};
+use tagfrag_engine::{Netgame, Props, Warp};
 use tagfrag_protocol::{
     FileHash, GameDataRequest, LoadPlan, PlannedFile, RecordedGame, Reply, Request,
     is_connection_error,
@@ -98,6 +98,11 @@ impl<B: SaveBytes> GameSession<B> {
         };
         self.close(RequestKey::LoadPlan);
         let Some(run) = &mut self.run else { return };
+        let is_lockstep = run.settings.net.is_some_and(|net| net != Netgame::Hosted);
+        if is_lockstep && plan.plant.as_ref().is_some_and(|plant| plant.has_bindings) {
+            let why = "Tags cannot move a map in a lockstep match. Play it in a hosted match.";
+            return self.fail(Problem::from_message(why), false);
+        }
         run.settings.warp = plan.warp.map(|(episode, map)| Warp { episode, map });
         if self.prepare_load(&plan).is_some()
             && let Some(run) = &mut self.run
@@ -116,6 +121,7 @@ impl<B: SaveBytes> GameSession<B> {
             return None;
         };
         let run = self.run.as_mut()?;
+        run.plant_map = plan.plant.as_ref().map(|plant| plant.file.clone());
         (run.context.files, run.step) = (plan.into(), LoadStep::SaveChoice);
         Some(run.load.insert(Box::new(LoadGame {
             settings: run.settings.clone(),
@@ -179,10 +185,10 @@ impl<B: SaveBytes> GameSession<B> {
         }
     }
 
-    fn use_ticket(&mut self) {
+    pub(super) fn use_ticket(&mut self) {
         if let Some(ticket) = self.ticket.text.clone().filter(|_| self.run.is_some()) {
             self.emit(SessionOutput::DownloadTicket(ticket));
-            if self.is_at_step(|step| matches!(step, LoadStep::Ticket)) {
+            if self.is_at_step(|step| matches!(step, LoadStep::Ticket)) && !self.awaits_plant() {
                 self.emit_load();
             }
         }

@@ -65,6 +65,7 @@ impl<B: SaveBytes> GameSession<B> {
         self.drop_uploads();
         self.reopen_watch();
         self.renew_ghost();
+        self.plant.claim = None;
         self.base_url = base_url;
         // What a run has been told about its files holds only on the connection that told it.
         if let GamePhase::Loading(_) | GamePhase::OfferingResume | GamePhase::Failed = self.phase {
@@ -84,8 +85,10 @@ impl<B: SaveBytes> GameSession<B> {
         }
         // It is opened again when the seat has been taken back.
         self.close(RequestKey::SeatShutdown);
-        use RequestKey::{Connection, Ghost, PlayRules, Player, Seat, Ticket, Watch};
-        let mut keys = vec![Connection, PlayRules, Player, Ticket, Seat, Watch, Ghost];
+        use RequestKey::{Connection, Ghost, Plant, PlayRules, Player, Seat, Ticket, Watch};
+        let mut keys = vec![
+            Connection, PlayRules, Player, Ticket, Seat, Watch, Ghost, Plant,
+        ];
         keys.extend(self.uploads.iter().map(|upload| upload.key()));
         for key in keys {
             self.emit(SessionOutput::Move(key));

@@ -45,6 +45,8 @@ pub enum RequestKey {
     Watch,
     /// The ghost of the present level.
     Ghost,
+    /// The tags of a plant map.
+    Plant,
 }
 
 /// One of a session's timers. Setting a timer again replaces its earlier time.

@@ -191,7 +191,7 @@ impl<B: SaveBytes> GameSession<B> {
             RunnerEvent::Pong => {}
             RunnerEvent::EngineFailed(error) => self.fail_in_engine(&error),
             RunnerEvent::Engine(event) => self.on_engine_event(event),
-            RunnerEvent::Position(values) => self.publish_position(values),
+            RunnerEvent::Position(values) => self.on_position(values),
             RunnerEvent::ConsoleLine(line) => self.set_output(Output::Message, &line),
             RunnerEvent::Saved(reason, save) => self.on_saved(reason, save),
             RunnerEvent::SlotUnusable(slot, why) => {

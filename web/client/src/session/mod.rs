@@ -17,6 +17,7 @@ mod match_screen;
 mod netgame;
 mod pause;
 mod phase;
+mod plant;
 mod player;
 mod props;
 mod recording;
@@ -95,6 +96,7 @@ pub struct GameSession<B> {
     watch: Option<watching::Watch>,
     turns: turns::Turns,
     ghost: ghost::GhostRace,
+    plant: plant::PlantLink,
 }
 
 impl<B> Default for GameSession<B> {
@@ -130,6 +132,7 @@ impl<B> Default for GameSession<B> {
             watch: None,
             turns: Default::default(),
             ghost: Default::default(),
+            plant: Default::default(),
         }
     }
 }
@@ -220,6 +223,7 @@ impl<B: SaveBytes> GameSession<B> {
         self.sync_uploads();
         self.sync_passing();
         self.sync_ghost();
+        self.sync_plant();
     }
 
     fn on_reply(&mut self, key: RequestKey, reply: Reply) {
@@ -237,6 +241,7 @@ impl<B: SaveBytes> GameSession<B> {
             RequestKey::Record(serial) => self.on_record_reply(serial, reply),
             RequestKey::Watch => self.on_watch_reply(reply),
             RequestKey::Ghost => self.on_ghost_reply(reply),
+            RequestKey::Plant => self.on_plant_reply(reply),
             _ if !matches!(reply, Reply::Stopping { .. }) => {}
             RequestKey::SeatShutdown => self.on_shutdown_during_match(),
             RequestKey::SaveShutdown => self.request_save(SaveReason::Shutdown),

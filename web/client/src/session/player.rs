@@ -1,4 +1,4 @@
-//! Claims the player's tag folder, and publishes the stats and the position there.
+//! Claims the player's tag folder, and publishes the stats there.
 
 use tagfrag_engine::Stat;
 use tagfrag_engine::props::{Config, Output, Prop};
@@ -8,7 +8,6 @@ use super::GameSession;
 use super::io::{GameEventCode, RequestKey, SessionOutput};
 use super::phase::GamePhase;
 use crate::problem::Problem;
-use crate::runner::RunnerCommand;
 use crate::saves::SaveBytes;
 use crate::values::to_tag_value;
 
@@ -78,15 +77,13 @@ impl<B: SaveBytes> GameSession<B> {
         };
         match reply {
             Reply::EventAck { number, .. } => self.acknowledge_events(RequestKey::Player, number),
-            Reply::TrackPosition { interval_ms, .. } => {
-                self.command_runner(RunnerCommand::PositionIntervalMs(interval_ms));
-            }
+            Reply::TrackPosition { interval_ms, .. } => self.track_position(interval_ms),
             Reply::Joined { player, .. } => {
                 let claim = &mut self.player;
                 (claim.is_joined, claim.is_restated, claim.is_refused) = (true, false, false);
                 self.set_output(Output::Player, &player);
                 self.publish_stats(Stat::ALL);
-                self.command_runner(RunnerCommand::PositionIntervalMs(0));
+                self.track_position(0);
             }
             Reply::Refused { code, message, .. } if code == "evicted" => {
                 // The gateway refuses this secret from now on, but a person may start another game.
@@ -127,10 +124,6 @@ impl<B: SaveBytes> GameSession<B> {
             .map(|&stat| (stat.name().into(), value(stat)))
             .collect();
         self.send_as_player(Request::Stats { id: 0, values });
-    }
-
-    pub(super) fn publish_position(&mut self, values: Vec<i32>) {
-        self.send_as_player(Request::Position { id: 0, values });
     }
 
     pub(super) fn send_as_player(&mut self, request: Request) {

@@ -1,7 +1,7 @@
 //! The state of one run: one game from its start to its end.
 
 use tagfrag_engine::LaunchSettings;
-use tagfrag_protocol::{GameContext, RecordedGame};
+use tagfrag_protocol::{FileHash, GameContext, RecordedGame};
 
 use crate::runner::LoadGame;
 use crate::saves::{PendingSave, SaveEntry, SaveTarget};
@@ -52,6 +52,8 @@ pub struct Run<B> {
     pub context: GameContext,
     /// How the engine has been started, once it has been given its files.
     pub game: RecordedGame,
+    /// The plant map among the files.
+    pub plant_map: Option<FileHash>,
     /// The skill of the present level.
     pub skill: u8,
     /// Whether the log's upload has been opened. It is not opened twice, since its start would be missing.
@@ -80,6 +82,7 @@ impl<B> Run<B> {
             silent_checks: None,
             context: GameContext::default(),
             game: RecordedGame::default(),
+            plant_map: None,
             has_upload: false,
             taken_over: None,
             may_autosave: true,

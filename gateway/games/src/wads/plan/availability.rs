@@ -38,6 +38,7 @@ impl Wads {
             let mut planner = Planner {
                 game,
                 bundled: &self.bundled,
+                maps: &self.maps,
                 listing: FolderListing(entries.clone()),
                 denial: None,
                 problems: Vec::new(),

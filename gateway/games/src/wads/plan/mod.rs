@@ -2,6 +2,7 @@
 
 mod availability;
 mod iwad;
+mod plant_map;
 mod recorded;
 
 use std::sync::Arc;
@@ -13,10 +14,11 @@ use tagfrag_engine::wad::{Edition, Patch, WadContents};
 use tagfrag_protocol::{GameDataRequest, LoadPlan, PlannedFile};
 
 pub use self::availability::{DefaultData, GameAvailability};
+pub use self::plant_map::FREEDOOM_URL;
 use super::add_on::{AddOn, left_out};
 use super::blob::MAX_BYTES;
 use super::inventory::WadFileError;
-use super::{FolderListing, WadFile, WadItem, Wads, start_map};
+use super::{FolderListing, PlantMaps, WadFile, WadItem, Wads, start_map};
 use crate::parse_game;
 use crate::saves::SaveSet;
 
@@ -31,6 +33,7 @@ const PATH_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC
 struct Planner<'a> {
     game: Game,
     bundled: &'a [Arc<WadFile>],
+    maps: &'a PlantMaps,
     listing: FolderListing,
     denial: Option<ApiError>,
     problems: Vec<String>,
@@ -49,7 +52,7 @@ impl Wads {
         }
         let mut planner = self.planner(&data_request.game, denial)?;
         let mut plan = planner.plan(data_request).unwrap_or_default();
-        self.complete(&mut plan, planner.game);
+        self.complete(&mut plan, planner.game, &data_request.pwads);
         plan.problems = planner.problems;
         plan.available = planner
             .listing
@@ -64,6 +67,7 @@ impl Wads {
         Ok(Planner {
             game: parse_game(game)?,
             bundled: &self.bundled,
+            maps: &self.maps,
             listing: if denial.is_some() {
                 FolderListing(Vec::new())
             } else {
@@ -74,8 +78,9 @@ impl Wads {
         })
     }
 
-    /// Adds what follows from a plan's files: the set of saves, and the engine.
-    fn complete(&self, plan: &mut LoadPlan, game: Game) {
+    /// Adds what follows from a plan's files: the set of saves, the plant map and the engine.
+    fn complete(&self, plan: &mut LoadPlan, game: Game, names: &[String]) {
+        plant_map::complete(&self.maps, plan, names);
         if let Some(iwad) = &plan.iwad {
             let hashes = [iwad]
                 .into_iter()
@@ -91,7 +96,11 @@ impl Wads {
 
 impl Planner<'_> {
     fn plan(&mut self, data_request: &GameDataRequest) -> Option<LoadPlan> {
-        let (iwad, edition) = self.choose_iwad(data_request.iwad.trim())?;
+        let is_plant_map = |name: &String| self.plant_map(name).is_some_and(|it| it.is_ok());
+        let (iwad, edition) = match data_request.iwad.trim() {
+            "" if data_request.pwads.iter().any(is_plant_map) => self.iwad_for_plant_map()?,
+            name => self.choose_iwad(name)?,
+        };
         let mut bytes_left = MAX_BYTES.saturating_sub(iwad.blob.size());
         let mut add_ons = Vec::new();
         for name in &data_request.pwads {
@@ -126,11 +135,13 @@ impl Planner<'_> {
         iwad: &Edition,
         bytes_left: &mut u64,
     ) -> Result<AddOn, String> {
-        let entry = self
-            .listing
-            .find(name)
-            .ok_or_else(|| self.not_found(name))?
-            .clone();
+        let in_folder = || {
+            self.listing
+                .find(name)
+                .cloned()
+                .ok_or_else(|| self.not_found(name))
+        };
+        let entry = self.plant_map(name).unwrap_or_else(in_folder)?;
         let name = entry.name.clone();
         let inventory = entry
             .inventory()

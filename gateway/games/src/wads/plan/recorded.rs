@@ -8,7 +8,7 @@ use tagfrag_engine::wad::WadContents;
 use tagfrag_protocol::{FileHash, LoadPlan, RecordedGame};
 
 use super::{Planner, mount_name, quote_for_screen};
-use crate::wads::{Blob, WadFile, WadItem, Wads};
+use crate::wads::{Blob, MAP_SUFFIX, WadFile, WadItem, Wads};
 
 impl Wads {
     /// The file with this hash, under any name.
@@ -49,7 +49,12 @@ impl Wads {
         if plan.iwad.is_none() || plan.add_ons.len() + 1 < items.len() {
             return Err(ErrorCode::WadUnavailable.because(planner.problems.join(" ")));
         }
-        self.complete(&mut plan, planner.game);
+        for (planned, recorded) in plan.add_ons.iter_mut().zip(&game.files[1..]) {
+            if planned.name.ends_with(MAP_SUFFIX) && recorded.name.ends_with(MAP_SUFFIX) {
+                planned.name.clone_from(&recorded.name);
+            }
+        }
+        self.complete(&mut plan, planner.game, &[]);
         plan.problems = planner.problems;
         Ok(plan)
     }
@@ -60,7 +65,17 @@ impl Planner<'_> {
         // Other files are hashed only if the one with the same name is not the right one.
         let outer_name = file.name.split('/').next().unwrap_or_default();
         let named = self.listing.find(outer_name);
-        let mut entries = self.bundled.iter().chain(named).chain(&self.listing.0);
+        let build = self
+            .maps
+            .build(&file.sha256)
+            .filter(|_| self.denial.is_none());
+        let likely = build
+            .as_ref()
+            .map(|it| &it.file)
+            .into_iter()
+            .chain(self.bundled)
+            .chain(named);
+        let mut entries = likely.chain(&self.listing.0);
         let has_hash = |item: &&Arc<WadItem>| {
             (item.blob.sha256()).is_ok_and(|hash| hash.eq_ignore_ascii_case(&file.sha256))
         };
