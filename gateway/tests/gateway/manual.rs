@@ -52,10 +52,14 @@ fn blocks_outside_tutorial(language: &str) -> Vec<(String, String)> {
     all
 }
 
-/// A site with the project that `tagfrag init` writes.
+/// A site with the project that `tagfrag init` writes, and the manual's floor plan.
 fn starter() -> Site {
     let site = Site::new();
     site.command("init project");
+    for (_, drawing) in blocks("svg") {
+        site.put("hall.svg", &drawing);
+        site.put("project/maps/hall.svg", drawing);
+    }
     site
 }
 
