@@ -18,6 +18,9 @@ const MAX_INSTANCES: usize = 1_000_000;
 const MAX_DEPTH: usize = 1000;
 const GLB_HEADER_BYTES: u32 = 12;
 
+/// The part of a GLB file that has its meshes.
+type BinaryChunk<'a> = Cow<'a, [u8]>;
+
 struct Walker<'a> {
     root: &'a Root,
     buffers: Buffers<'a>,
@@ -34,7 +37,7 @@ fn not_gltf(cause: impl std::fmt::Display) -> MapError {
     ))
 }
 
-fn parse(bytes: &[u8]) -> Result<(Root, Option<Cow<'_, [u8]>>), MapError> {
+fn parse(bytes: &[u8]) -> Result<(Root, Option<BinaryChunk<'_>>), MapError> {
     let (text, embedded) = match *bytes {
         [b'g', b'l', b'T', b'F', _, _, _, _, a, b, c, d, ..]
             if u32::from_le_bytes([a, b, c, d]) >= GLB_HEADER_BYTES =>
