@@ -1,9 +1,10 @@
 //! A Chromium tab, driven through Playwright.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use playwright_rs::api::IgnoreDefaultArgs;
-use playwright_rs::{Browser, LaunchOptions, Page, Playwright};
+use playwright_rs::{Animations, Browser, LaunchOptions, Page, Playwright, ScreenshotOptions};
 use serde_json::{Value, json};
 
 use crate::{Gateway, PASSWORD, eventually};
@@ -39,6 +40,12 @@ impl Tab {
         let tab = Self::launch(&["--test-third-party-cookie-phaseout"]).await;
         tab.page.goto(url, None).await.unwrap();
         tab
+    }
+
+    /// A browser in which another site's frame has storage of its own, as in any browser by default.
+    /// Playwright turns that off in its list of features, which this list replaces.
+    pub async fn with_storage_in_frames() -> Self {
+        Self::launch(&["--disable-features=Translate"]).await
     }
 
     /// Opens `route` in a browser with the back/forward cache on. Playwright turns it off by
@@ -99,9 +106,16 @@ impl Tab {
             async { Ok(()) }
         });
         on_console.await.unwrap();
-        let errors = self.errors.clone();
+        let (errors, expected) = (self.errors.clone(), self.expected.clone());
         let on_exception = self.page.on_pageerror(move |exception| {
-            errors.lock().unwrap().push(exception);
+            if !expected
+                .lock()
+                .unwrap()
+                .iter()
+                .any(|e| exception.contains(e))
+            {
+                errors.lock().unwrap().push(exception);
+            }
             async { Ok(()) }
         });
         on_exception.await.unwrap();
@@ -118,6 +132,22 @@ impl Tab {
     pub fn expect_http_errors(&self) {
         let mut expected = self.expected.lock().unwrap();
         expected.push("the server responded with a status of");
+    }
+
+    /// Allows the console errors that contain this text.
+    pub fn expect_errors(&self, fragment: &'static str) {
+        self.expected.lock().unwrap().push(fragment);
+    }
+
+    /// Writes one of the manual's pictures, if `TAGFRAG_PICTURES` names a folder.
+    pub async fn take_picture(&self, name: &str) {
+        if let Some(folder) = std::env::var_os("TAGFRAG_PICTURES") {
+            let options = ScreenshotOptions::builder()
+                .animations(Animations::Disabled)
+                .build();
+            let png = self.page.screenshot(Some(options)).await.unwrap();
+            std::fs::write(Path::new(&folder).join(format!("{name}.png")), png).unwrap();
+        }
     }
 
     /// Signs in. Only sockets that open afterwards carry the session cookie.
@@ -237,6 +267,16 @@ impl Tab {
 
     pub async fn click(&self, selector: &str) {
         self.page.locator(selector).click(None).await.unwrap();
+    }
+
+    pub async fn fill(&self, selector: &str, text: &str) {
+        self.page.locator(selector).fill(text, None).await.unwrap();
+    }
+
+    /// Waits until the page has an element that this selector of Playwright's matches.
+    pub async fn until_found(&self, selector: &str) {
+        let count = async || self.page.locator(selector).count().await.unwrap();
+        eventually(selector, count, |&count| count > 0).await;
     }
 
     pub async fn press(&self, key: &str) {

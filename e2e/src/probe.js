@@ -7,7 +7,8 @@
     window[name] = new Proxy(window[name], {
       construct(target, parameters) {
         list.push(new target(...parameters));
-        list.at(-1).addEventListener("message", ({ data }) => {
+        list.at(-1).addEventListener("message", ({ data, target: { url } }) => {
+          if (url.includes("socket.io")) return;
           captured.seats.push(...[JSON.parse(data)].flat().flatMap((reply) => reply.seated?.ticket ?? []));
           captured.tickets.push(...[JSON.parse(data)].flat().flatMap((reply) => reply.ticket?.ticket ?? []));
         });

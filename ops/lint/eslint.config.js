@@ -7,6 +7,7 @@ export default [
   { ignores: ["target/"] },
   { ...js.configs.recommended, files: ["**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["ops/peers/scripts/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["web/adapters/node-red/runtime/*.js"], languageOptions: { globals: { ...globals.node, PROP_PATHS: "readonly" } } },
   {
     ...css.configs.recommended,
     files: ["**/*.css"],

@@ -4,6 +4,7 @@
 //! The `ops/` scripts run this crate's binary. Under a plain `cargo build` or `cargo install`, the
 //! build script of `gateway/assets` calls the library instead. Both use the same [`Cache`].
 
+pub mod adapters;
 mod archive;
 pub mod assets;
 pub mod bench;

@@ -139,11 +139,13 @@ fn lint_web(cache: &Cache) -> Result<()> {
         &npm::project_dir().join("node_modules/uplot/dist/uPlot.d.ts"),
         "uPlot.esm.d.ts",
     )?;
-    let mut tsc = dev_tool("tsc");
-    run(
-        "Checking JavaScript's types",
-        tsc.args(["--project", "ops/lint"]),
-    )
+    for project in ["ops/lint", "ops/lint/tsconfig.adapters.json"] {
+        run(
+            "Checking JavaScript's types",
+            dev_tool("tsc").args(["--project", project]),
+        )?;
+    }
+    Ok(())
 }
 
 /// The system's linter with this name, or else the one in the Python package `requirement`.

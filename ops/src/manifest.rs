@@ -125,6 +125,7 @@ fn game() -> Value {
     let members = GROUPS.into_iter().chain(CONNECTION).map(field).chain([
         method("get", &[PATH], "unknown"),
         method("set", &[PATH, VALUE], "boolean"),
+        method("heartbeat", &[], "void"),
         method("handOver", &[USER], "Promise<boolean>"),
         method("passControls", &[], "boolean"),
     ]);

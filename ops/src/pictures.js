@@ -55,12 +55,16 @@ try {
   await viewer.waitForSelector("tagfrag-game .status:text('Watching')");
   await viewer.screenshot({ path: join(folder, "viewer.png") });
 
-  await Promise.all([room.close(), viewer.close()]);
-  const hall = await open("/doom/hall", "light", 800);
-  await hall.request.put(`${base}/api/v1/tags`, { data: { writes: [{ path: "[default]Bottling/CapperJammed", value: true }] } });
+  const hall = await open("/doom/hall?player=Ann", "light", 800);
+  const untilSecond = (/** @type {number} */ second) =>
+    hall.waitForFunction((wanted) => Reflect.get(document.querySelector("tagfrag-game") ?? {}, "output")?.levelSeconds >= wanted, second);
   await hall.click("button:text('Click to play')");
-  await hall.waitForSelector("tagfrag-tile[label='Filler'] :text-is('0')");
-  await hall.waitForFunction(() => Reflect.get(document.querySelector("tagfrag-game") ?? {}, "output")?.levelSeconds >= 3);
+  await untilSecond(1);
+  // This turns the player towards the beacon.
+  await hall.keyboard.press("ArrowRight", { delay: 300 });
+  await hall.request.put(`${base}/api/v1/tags`, { data: { writes: [{ path: "[default]Bottling/CapperJammed", value: true }] } });
+  await hall.waitForSelector("tagfrag-alarm-table td:has-text('Capper jammed')");
+  await untilSecond(3);
   await hall.screenshot({ path: join(folder, "hall.png") });
 
   const launcher = await open("/", "dark", 700);

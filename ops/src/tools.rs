@@ -78,7 +78,7 @@ pub fn node_modules(cache: &Cache) -> Result<PathBuf> {
             "--loglevel=error",
         ]);
         npm.current_dir(folder);
-        run("Installing Binaryen, esbuild and uPlot", &mut npm)
+        run("Installing Binaryen, esbuild, uPlot and ws", &mut npm)
     })?;
     Ok(folder.join("node_modules"))
 }

@@ -59,6 +59,8 @@ export interface TagfragGame extends HTMLElement {
   get<Path extends keyof Readable>(path: Path): Readable[Path];
   /** False if the value was refused; a `gameevent` says why. */
   set<Path extends keyof Writable>(path: Path, value: Writable[Path] | null): boolean;
+  /** Says that the host is alive. See `config.hostTimeoutMs`. */
+  heartbeat(): void;
   /** Passes the game in progress to a colleague. False if that failed; a `gameevent` says why. */
   handOver(user: string): Promise<boolean>;
   /** Passes the controls to the watcher in `output.nextPlayer`. False if nobody has asked for them. */

@@ -5,16 +5,19 @@ use std::process::Command;
 
 use tagfrag_bootstrap::BuildStep;
 
-use crate::cache::{Cache, sha256};
+use crate::cache::{Cache, digest_files, sha256};
 use crate::process::{self, finish_build, run_unannounced, start_build};
 use crate::tools::{self, WASM_TARGET};
-use crate::{Error, Result, files_in, glue, root};
+use crate::{Error, Result, adapters, files_in, glue, root};
 
 /// The crates that run in a browser.
 pub const CRATES: [&str; 2] = ["tagfrag-component", "tagfrag-widgets"];
 
 /// The loaders that every game downloads.
 const MINIFIED: [&str; 3] = ["speaker.js", "tagfrag.js", "worker.js"];
+
+/// The one import that goes inside the loader that needs it, to save a request before the game's start.
+const INLINED: &str = "policy.js";
 
 const OPTIMISATIONS: [&str; 5] = [
     // Rust's stack comes first in memory and grows down, so only an overflow gets that low.
@@ -41,6 +44,7 @@ pub fn files(cache: &Cache) -> Result<Vec<PathBuf>> {
     finish_build(BuildStep::Web, start_build(BuildStep::Web, &mut cargo)?)?;
 
     let mut files = files_in(&root().join("web/loaders"), &["js", "css"])?;
+    files.retain(|file| !file.ends_with(INLINED));
     for file in files
         .iter_mut()
         .filter(|file| MINIFIED.iter().any(|name| file.ends_with(name)))
@@ -50,6 +54,7 @@ pub fn files(cache: &Cache) -> Result<Vec<PathBuf>> {
     for name in CRATES {
         files.extend(files_in(&bindings(cache, name)?, &["js", "wasm"])?);
     }
+    files.extend(adapters::files(cache)?);
     let uplot = tools::node_modules(cache)?.join("uplot/dist");
     files.extend(["uPlot.esm.js", "uPlot.min.css"].map(|name| uplot.join(name)));
     Ok(files)
@@ -58,10 +63,18 @@ pub fn files(cache: &Cache) -> Result<Vec<PathBuf>> {
 /// The path of a minified copy of a script.
 fn minified(cache: &Cache, script: &Path) -> Result<PathBuf> {
     let name = script.file_name().unwrap_or_default();
-    let key = format!("{} {}", sha256(crate::read(script)?), tools::npm_digest()?);
+    let sources = [script.to_owned(), script.with_file_name(INLINED)];
+    let key = format!(
+        "{} {}",
+        digest_files(&root(), &sources)?,
+        tools::npm_digest()?
+    );
     let folder = cache.entry(&format!("minified/{}", name.display()), &key, |folder| {
         let mut esbuild = tools::esbuild(cache)?;
         esbuild.arg(script).args([
+            "--bundle",
+            "--external:*-glue.js",
+            "--external:*datagrams.js",
             "--minify",
             "--format=esm",
             "--target=es2022",

@@ -8,6 +8,7 @@
  *   set(path: string, value: unknown): boolean,
  *   handOver(user: string): Promise<boolean>,
  *   passControls(): boolean,
+ *   heartbeat(): void,
  * }} Game
  * @typedef {Record<string, unknown>} Message
  */
@@ -77,6 +78,9 @@ export function serveParent(element, origins, presetOnly) {
       }
       case "set":
         return typeof path === "string" ? set(path, value) : missingText("path");
+      case "heartbeat":
+        game.heartbeat();
+        return { value: true };
       case "token":
         if (typeof token !== "string" && token !== null) return missingText("token");
         game.token = token;
@@ -87,7 +91,7 @@ export function serveParent(element, origins, presetOnly) {
       case "passControls":
         return game.passControls() ? { value: true } : failure("refused", "No watcher has asked for the controls.");
       default:
-        return failure("bad_request", "`tagfrag` must be ready, get, set, token, handOver or passControls.");
+        return failure("bad_request", "`tagfrag` must be ready, get, set, heartbeat, token, handOver or passControls.");
     }
   }
 

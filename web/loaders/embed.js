@@ -1,4 +1,4 @@
-// The script of the /embed page. It gives the game element its preset and token. If the gateway
+// The script of the /embed page. It gives the game element its preset, token and hold. If the gateway
 // rendered an error message instead of the element, that message stays.
 
 import { serveParent } from "./embed-messages.js";
@@ -11,12 +11,16 @@ import { serveParent } from "./embed-messages.js";
  */
 
 /** @param {HTMLElement} game */
-function takeToken(game) {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+function readFragment(game) {
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  const [hold, token] = [fragment.get("hold"), fragment.get("token")];
+  if (hold !== null) Object.assign(game, { state: { hold } });
   if (token === null) return;
   if (token) game.setAttribute("token", token);
   else game.removeAttribute("token");
-  history.replaceState(null, "", location.href.split("#")[0]);
+  // A reload must still find the hold.
+  fragment.delete("token");
+  history.replaceState(null, "", location.href.split("#")[0] + (hold === null ? "" : `#${fragment}`));
 }
 
 /** @param {object} attributes */
@@ -36,8 +40,8 @@ async function start(game) {
   // Configure the element before it is defined, so that it connects once, as the right user.
   Object.assign(game, { gateway, config });
   game.append(...bindings.map(binding));
-  takeToken(game);
-  addEventListener("hashchange", () => takeToken(game));
+  readFragment(game);
+  addEventListener("hashchange", () => readFragment(game));
 
   const announceReady = serveParent(game, setup.origins, setup.presetOnly);
   try {
@@ -46,7 +50,8 @@ async function start(game) {
     console.error("TagFrag did not load:", error);
     const message = document.createElement("p");
     message.role = "alert";
-    message.textContent = "The game did not load. Check the connection to the gateway, then reload this page.";
+    const isBlocked = error instanceof DOMException && error.name === "SecurityError";
+    message.textContent = isBlocked ? error.message : "The game did not load. Check the connection to the gateway, then reload this page.";
     game.replaceWith(message);
     return;
   }

@@ -1,11 +1,15 @@
 // Loads the component and defines <tagfrag-game> and <tagfrag-bind>. A custom element has to be a
 // JavaScript class, so this one only forwards to the Rust code.
 
+import { explainBlock, watchPolicy } from "./policy.js";
+
+/** @type {Set<TagfragGame>} the games that are in the page */
+const games = new Set();
+
 // A static import would delay the WebAssembly download until the glue code had loaded.
-const [{ default: init, GameElement }, module] = await Promise.all([
-  import("./component-glue.js"),
-  WebAssembly.compileStreaming(fetch(new URL("./component.wasm", import.meta.url))),
-]);
+const [{ default: init, GameElement }, module] = await explainBlock(() =>
+  Promise.all([import("./component-glue.js"), WebAssembly.compileStreaming(fetch(new URL("./component.wasm", import.meta.url)))]),
+);
 await init({ module_or_path: module });
 
 // A worker's script must have the page's origin, but may import from any other.
@@ -34,6 +38,12 @@ class TagfragGame extends HTMLElement {
   #game = new GameElement(import.meta.url, worker, module, serveChannels);
 
   static {
+    watchPolicy((block) => {
+      for (const game of games) {
+        const gateway = game.getAttribute("gateway");
+        if (block.affects(gateway && new URL(gateway, game.baseURI).host)) game.#game.blocked(block.summary, block.detail);
+      }
+    });
     for (const group of GROUPS) {
       Object.defineProperty(this.prototype, group, {
         get() {
@@ -65,6 +75,7 @@ class TagfragGame extends HTMLElement {
       Reflect.deleteProperty(this, name);
       Reflect.set(this, name, early);
     }
+    games.add(this);
     this.#game.connect(this);
   }
 
@@ -72,7 +83,9 @@ class TagfragGame extends HTMLElement {
     // Moving an element removes and inserts it. Wait for a microtask, so that a move keeps the
     // game.
     queueMicrotask(() => {
-      if (!this.isConnected) this.#game.disconnect();
+      if (this.isConnected) return;
+      games.delete(this);
+      this.#game.disconnect();
     });
   }
 
@@ -100,6 +113,11 @@ class TagfragGame extends HTMLElement {
    */
   set(path, value) {
     return this.#game.set(String(path), value);
+  }
+
+  /** Says that the host is alive. See `config.hostTimeoutMs`. */
+  heartbeat() {
+    this.#game.heartbeat();
   }
 
   /**

@@ -17,24 +17,24 @@ const PARENT_SCRIPT: &str = "<script>
     });
     </script>";
 
-fn parent_page(gateway: &Gateway, rest: &str) -> String {
+pub fn parent_page(gateway: &Gateway, rest: &str) -> String {
     let embed = format!("{}/embed{rest}", address(gateway));
     format!("<!DOCTYPE html>{PARENT_SCRIPT}<iframe width=500 height=300 src='{embed}'></iframe>")
 }
 
-async fn inside(tab: &Tab, expression: &str) -> Value {
+pub async fn inside(tab: &Tab, expression: &str) -> Value {
     let main = tab.page.frame_locator("iframe").locator("main");
     let script = format!("() => {expression}");
     main.evaluate::<Value, ()>(&script, None).await.unwrap()
 }
 
-async fn until_inside(tab: &Tab, condition: &str) {
+pub async fn until_inside(tab: &Tab, condition: &str) {
     let script = format!("[Boolean({condition}), document.body.innerText, probe.summary()]");
     let probe = async || inside(tab, &script).await;
     eventually(condition, probe, |seen| seen[0] == true).await;
 }
 
-fn sign_in(gateway: &Gateway, user: &str) -> String {
+pub fn sign_in(gateway: &Gateway, user: &str) -> String {
     gateway.add_user(user);
     let url = format!("http://127.0.0.1:{}/api/v1/login", gateway.port);
     let body = json!({ "username": user, "password": PASSWORD }).to_string();

@@ -12,6 +12,7 @@ mod firefox;
 mod frameworks;
 mod games;
 mod hold_button;
+mod hosts;
 mod iframes;
 mod input_devices;
 mod keyboard;

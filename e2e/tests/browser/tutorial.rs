@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::{env, fs};
 
@@ -141,13 +141,6 @@ impl Drop for Server {
     }
 }
 
-async fn take_picture(tab: &Tab, name: &str) {
-    if let Some(folder) = env::var_os("TAGFRAG_PICTURES") {
-        let png = tab.page.screenshot(None).await.unwrap();
-        fs::write(Path::new(&folder).join(format!("tutorial-{name}.png")), png).unwrap();
-    }
-}
-
 async fn until_widget_shows(tab: &Tab, selector: &str, text: &str) {
     let widget = format!("document.querySelector('{selector}')");
     tab.until(&format!("probe.text({widget}).includes('{text}')"))
@@ -183,7 +176,7 @@ async fn one_plc(tutorial: &Tutorial) {
     let _gateway = tutorial.serve("start-gateway");
     let tab = open(tutorial).await;
     click_to_play(&tab).await;
-    take_picture(&tab, "starter").await;
+    tab.take_picture("tutorial-starter").await;
 
     // 2. Start the simulated PLC
     tutorial.run("plc-folder");
@@ -213,7 +206,7 @@ async fn one_plc(tutorial: &Tutorial) {
     // 5. Fire the gun from the PLC
     tutorial.run("pull-trigger");
     tab.until("probe.game.output.ammo <= 35").await;
-    take_picture(&tab, "firing").await;
+    tab.take_picture("tutorial-firing").await;
     tutorial.run("release-trigger");
     tab.until_prop("data.controls.fire", false).await;
 
@@ -222,7 +215,7 @@ async fn one_plc(tutorial: &Tutorial) {
     tutorial.run("open-guard");
     tab.until_prop("output.state", "paused").await;
     until_widget_shows(&tab, "tagfrag-alarm-table", "Guard open").await;
-    take_picture(&tab, "paused").await;
+    tab.take_picture("tutorial-paused").await;
     tutorial.run("close-guard");
     tab.until_prop("output.state", "running").await;
     tab.page
@@ -295,7 +288,7 @@ async fn a_whole_line(tutorial: &Tutorial) {
     tutorial.run("jam");
     tab.until_shown("Paused: Jam at Filler5").await;
     until_widget_shows(&tab, "tagfrag-alarm-table", "Jam at Filler5").await;
-    take_picture(&tab, "line").await;
+    tab.take_picture("tutorial-line").await;
     tab.click("button:text-is('Acknowledge')").await;
     tab.until_prop("output.state", "running").await;
     simulator.press_ctrl_c();

@@ -61,6 +61,8 @@ table! {
         StatsIntervalMs "statsIntervalMs" PropKind::Int(29, 5000), "250";
         PersistSaves "persistSaves" PropKind::Bool, "true";
         Resume "resume" PropKind::Bool, "false";
+        ResumeSlot "resumeSlot" PropKind::Text, "";
+        HostTimeoutMs "hostTimeoutMs" PropKind::Int(0, 3_600_000), "0";
         Multiplayer "multiplayer" PropKind::Choice(&["off", "play", "host", "join"]), "off";
         Arena "arena" PropKind::Text, "default";
         Players "players" PropKind::Int(2, 8), "2";
@@ -80,6 +82,7 @@ table! {
     /// A prop under `state`.
     State {
         Paused "paused" PropKind::Bool, "false";
+        Hold "hold" PropKind::Text, "";
         Running "running" PropKind::Bool, "false";
         View "view" PropKind::Text, "";
         Speed "speed" PropKind::Int(25, 1600), "100";
@@ -210,6 +213,7 @@ impl Prop {
         match self {
             Self::Control(_) => Some(Value::Bool(false)),
             Self::State(State::Paused) => Some(Value::Bool(true)),
+            Self::State(State::Hold) => Some("A signal from the plant is not valid".into()),
             _ => None,
         }
     }

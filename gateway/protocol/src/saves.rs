@@ -21,8 +21,8 @@ pub const EARLIER_SLOTS: u8 = 3;
 /// Fits the longest user name plus a number suffix.
 const MAX_SENDER_BYTES: usize = 72;
 
-/// A slot in a save set. As text it is `1` to `6`, `resume`, `earlier-1` to `earlier-3`,
-/// `from-<user>` or `accepted-<user>`.
+/// A slot in a save set. As text it is `1` to `6`, `resume`, `resume-<name>`, `earlier-1` to
+/// `earlier-3`, `from-<user>` or `accepted-<user>`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schema", schemars(rename = "Slot"))]
@@ -32,6 +32,8 @@ pub enum SaveSlot {
     Menu(u8),
     /// The hidden save from which a game continues.
     Resume,
+    /// The same for a game element that has a slot of its own.
+    NamedResume(String),
     /// A game that was kept when another game replaced it, counted from 1.
     Earlier(u8),
     /// A game that this user has handed over. The same user's second game is `<user>.2`, and so on.
@@ -41,6 +43,21 @@ pub enum SaveSlot {
 }
 
 impl SaveSlot {
+    /// The slot that a `resumeSlot` prop names. A name that would not fit in an address is hashed.
+    pub fn resume(name: &str) -> Self {
+        let hash = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        match name {
+            "" => Self::Resume,
+            _ if is_plain_name(name) => Self::NamedResume(name.into()),
+            _ => Self::NamedResume(name.bytes().fold(0x811c_9dc5, hash).to_string()),
+        }
+    }
+
+    /// Whether this is `resume` or `resume-<name>`.
+    pub fn is_resume(&self) -> bool {
+        matches!(self, Self::Resume | Self::NamedResume(_))
+    }
+
     /// The user who handed this game over, if any.
     pub fn sender(&self) -> Option<&str> {
         let (Self::From(text) | Self::Accepted(text)) = self else {
@@ -62,6 +79,11 @@ impl SaveSlot {
     }
 }
 
+fn is_plain_name(name: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.@+'".contains(&byte);
+    (1..=MAX_SENDER_BYTES).contains(&name.len()) && name.bytes().all(is_allowed)
+}
+
 /// If `text` ends in a dot and a number, the part before them.
 fn without_number(text: &str) -> Option<&str> {
     let dot = text.bytes().rposition(|byte| !byte.is_ascii_digit())?;
@@ -74,6 +96,7 @@ impl fmt::Display for SaveSlot {
         match self {
             Self::Menu(number) => write!(f, "{number}"),
             Self::Resume => f.write_str("resume"),
+            Self::NamedResume(name) => write!(f, "resume-{name}"),
             Self::Earlier(number) => write!(f, "earlier-{number}"),
             Self::From(user) => write!(f, "from-{user}"),
             Self::Accepted(user) => write!(f, "accepted-{user}"),
@@ -85,14 +108,14 @@ impl FromStr for SaveSlot {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.@+'".contains(&byte);
-        let is_sender = |user: &&str| {
-            (1..=MAX_SENDER_BYTES).contains(&user.len()) && user.bytes().all(is_allowed)
-        };
+        let name_after = |prefix| text.strip_prefix(prefix).filter(|name| is_plain_name(name));
+        if let Some(name) = name_after("resume-") {
+            return Ok(Self::NamedResume(name.into()));
+        }
         if let Some(user) = text.strip_prefix("from-").filter(|user| !user.is_empty()) {
             return Ok(Self::From(user.into()));
         }
-        if let Some(user) = text.strip_prefix("accepted-").filter(is_sender) {
+        if let Some(user) = name_after("accepted-") {
             return Ok(Self::Accepted(user.into()));
         }
         let earlier = text.strip_prefix("earlier-").map(str::as_bytes);
@@ -103,7 +126,7 @@ impl FromStr for SaveSlot {
                 Ok(Self::Earlier(digit - b'0'))
             }
             _ => Err(
-                "A slot is 1 to 6, resume, earlier-1 to earlier-3, from-<user> or accepted-<user>.",
+                "A slot is 1 to 6, resume, resume-<name>, earlier-1 to earlier-3, from-<user> or accepted-<user>.",
             ),
         }
     }
@@ -156,4 +179,21 @@ pub struct SaveInfo {
     pub sha256: String,
     /// The save's age. The gateway sends no time of day, because panels' clocks are often wrong.
     pub age_ms: u64,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_has_a_resume_slot_that_the_gateway_accepts() {
+        for (name, text) in [
+            ("", "resume"),
+            ("Ann.2", "resume-Ann.2"),
+            ("a/", "resume-35950521"),
+        ] {
+            assert_eq!(SaveSlot::resume(name).to_string(), text);
+            assert_eq!(text.parse(), Ok(SaveSlot::resume(name)));
+        }
+    }
 }

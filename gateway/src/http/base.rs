@@ -27,9 +27,8 @@ impl FromStr for BasePath {
 }
 
 impl BasePath {
-    /// The `Path` of the sign-in cookie, which keeps the cookie from the proxy's other
-    /// applications.
-    pub(super) fn cookie_path(&self) -> String {
+    /// The path of the gateway's root, which ends in a slash.
+    pub(super) fn with_slash(&self) -> String {
         format!("{}/", self.0)
     }
 

@@ -84,7 +84,8 @@ pub(super) fn set_cookie(
     } else {
         ""
     };
-    let path = app.base.cookie_path();
+    // This keeps the cookie from the proxy's other applications.
+    let path = app.base.with_slash();
     let attributes = format!("Max-Age={seconds}; Path={path}; HttpOnly; SameSite=Strict{secure}");
     [(
         header::SET_COOKIE,

@@ -9,6 +9,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use tagfrag_access::{Action, Caller};
+use tagfrag_base::Asset;
 use tagfrag_base::api_error::{ErrorCode, quote};
 use tagfrag_project::{ANY, BUILT_IN_PAGES, Route, View, Views};
 
@@ -23,6 +24,8 @@ static PAGES: LazyLock<Views> = LazyLock::new(|| Views::embedded(&tagfrag_assets
 const PAGES_FOLDER: &str = "pages/";
 /// The built-in pages' settings. A project's view of this name is served in its place.
 const PAGE_SETTINGS: &str = "page-settings.js";
+
+const FUXA_WIDGET: &str = "fuxa-widget.svg";
 
 /// What is served at a URL.
 #[derive(Clone, Copy)]
@@ -89,6 +92,23 @@ impl PageRequest {
         Redirect::temporary(&location).into_response()
     }
 
+    /// The widget is copied into another program, so it gets the address at which this request found us.
+    fn fuxa_widget(&self, asset: &Asset) -> Response {
+        let is_plain = |it: char| it.is_ascii_alphanumeric() || "-_.:[]".contains(it);
+        let host = header_text(&self.headers, header::HOST).filter(|it| it.chars().all(is_plain));
+        let scheme = if self.app.is_secure { "https" } else { "http" };
+        let address = host.map(|host| format!("{scheme}://{host}{}", self.app.base.with_slash()));
+        let setting = format!("_ps_gateway = \"{}\"", address.unwrap_or_default());
+        let widget =
+            String::from_utf8_lossy(asset.bytes).replacen("_ps_gateway = \"\"", &setting, 1);
+        let headers = [
+            (header::CONTENT_TYPE, "image/svg+xml"),
+            (header::CONTENT_DISPOSITION, "attachment"),
+            (header::CACHE_CONTROL, "no-store"),
+        ];
+        (headers, widget).into_response()
+    }
+
     /// A person gets a page, and a program gets a problem document.
     fn not_found(&self) -> Response {
         let accepted = header_text(&self.headers, header::ACCEPT).unwrap_or_default();
@@ -117,6 +137,9 @@ pub(super) async fn asset(
     let Some(asset) = request.app.assets.iter().find(|asset| asset.name == name) else {
         return request.not_found();
     };
+    if asset.name == FUXA_WIDGET {
+        return request.fuxa_widget(asset);
+    }
     let mut response = files::asset(asset, &request.headers);
     // The loaders put the start of some files' hash in the query. Such a URL's content can never
     // change.

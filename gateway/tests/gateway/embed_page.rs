@@ -135,3 +135,12 @@ fn check_reports_each_preset_error_at_its_line() {
         assert_contains(fault.unwrap_or_default(), fragment);
     }
 }
+
+#[test]
+fn the_fuxa_widget_has_the_address_from_which_it_was_downloaded() {
+    let gateway = Site::new().serve(&["--base-path=/doom"]);
+    let widget = gateway.get("/doom/res/tagfrag/fuxa-widget.svg");
+    let setting = format!("let _ps_gateway = \"http://{}/doom/\";", gateway.address);
+    assert_contains(&widget.body, &setting);
+    assert_eq!(widget.header("content-disposition"), "attachment");
+}

@@ -12,7 +12,7 @@ use crate::support::{Gateway, PASSWORD, RUNNING, Site};
 ///
 /// A `tagfrag` command that would connect elsewhere, listen, keep running or need the reader's files
 /// is written to the file `calls`, and is only parsed. `curl` reaches only the test's gateway. It
-/// skips the request to Node-RED and the request that needs a lobby.
+/// skips the request that needs a lobby.
 const SHELL_PRELUDE: &str = r#"
 tagfrag() {
     case "$*" in
@@ -22,7 +22,7 @@ tagfrag() {
 }
 sudo() { if [ "$3" = tagfrag ]; then shift 2; "$@"; fi; }
 curl() {
-    case "$*" in *hmi:1880* | */bots*) return ;; esac
+    case "$*" in */bots*) return ;; esac
     set -- "${@/gateway.plant:9188/$HERE}"
     set -- "${@/gateway:9188/$HERE}"
     set -- "${@/127.0.0.1:9188/$HERE}"

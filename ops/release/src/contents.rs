@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tagfrag_ops::inputs::Inputs;
-use tagfrag_ops::{Cache, Profile, Result, announce, gateway, root};
+use tagfrag_ops::{Cache, Profile, Result, adapters, announce, gateway, root};
 
 use crate::file_tree::{FILE_MODE, FileTree};
 use crate::{capture_stdout, notices};
@@ -22,6 +22,8 @@ pub const SHELLS: [[&str; 3]; 3] = [
 
 pub struct PackageContents {
     pub binary: PathBuf,
+    /// The FUXA widget and the Node-RED package.
+    pub adapters: Vec<PathBuf>,
     /// The manual, the notices and the licences.
     pub documents: FileTree,
     /// TagFrag's source with its patches, and Chocolate Doom's unchanged source.
@@ -71,6 +73,7 @@ impl PackageContents {
         let binary = gateway::build(cache, Profile::Release)?;
         Ok(Self {
             binary,
+            adapters: adapters::files(cache)?,
             documents,
             source,
             time,

@@ -69,6 +69,10 @@ pub fn texts(cache: &Cache) -> Result<String> {
         "uPlot",
         &text(&tools::node_modules(cache)?.join("uplot/LICENSE"))?,
     );
+    add(
+        "ws",
+        &text(&tools::node_modules(cache)?.join("ws/LICENSE"))?,
+    );
     for wad in Inputs::new(cache).bundled()? {
         // A WAD that the builder put in the cache by hand has no licence file.
         if let Ok(terms) = text(&wad.with_file_name(LICENCE_FILE)) {

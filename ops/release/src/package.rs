@@ -49,6 +49,12 @@ pub fn build(cache: &Cache) -> Result<[PathBuf; 2]> {
 fn archive(contents: &PackageContents, top: &str) -> Result<Vec<u8>> {
     let mut tree = contents.documents.clone();
     tree.copy("tagfrag", &contents.binary)?;
+    for file in &contents.adapters {
+        tree.copy(
+            Path::new("adapters").join(file.file_name().unwrap_or_default()),
+            file,
+        )?;
+    }
     tree.add_subtree("source", contents.source.clone());
     for name in ["tagfrag.service", "tagfrag.env"] {
         tree.copy(Path::new("service").join(name), &service_file(name))?;

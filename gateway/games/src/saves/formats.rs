@@ -126,7 +126,7 @@ pub(super) fn pack(
     let game = location.save_set.game();
     let number = match location.slot {
         SaveSlot::Menu(number) => number,
-        SaveSlot::Resume | SaveSlot::Earlier(_) | SaveSlot::From(_) | SaveSlot::Accepted(_) => 1,
+        _ => 1,
     };
     let stem = format!("{}-slot-{number}", game.info().id);
     let (file_name, media_type, bytes) = if save_format == SaveFormat::Bundle {

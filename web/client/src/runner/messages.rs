@@ -105,6 +105,8 @@ pub enum RunnerCommand {
     Plant(Vec<u8>),
     /// Whether to make the hidden saves from which a game can be resumed.
     Autosave(bool),
+    /// Makes checkpoints between those saves.
+    Checkpoints,
     /// Makes a hidden save now. The answer is always [`RunnerEvent::Saved`].
     Save(SaveReason),
     /// The player's last save is stored, so the game may show its own message.

@@ -149,6 +149,7 @@ impl<M: Module, B> GameRunner<M, B> {
             }
             (RunnerCommand::Ping, _) => self.events.push_back(RunnerEvent::Pong),
             (RunnerCommand::Autosave(is_enabled), _) => self.autosave.is_enabled = is_enabled,
+            (RunnerCommand::Checkpoints, _) => self.autosave.has_checkpoints = true,
             (RunnerCommand::Save(reason), _) => {
                 let save = self.snapshot(reason);
                 self.events.push_back(RunnerEvent::Saved(reason, save));
@@ -332,11 +333,10 @@ impl<M: Module, B> GameRunner<M, B> {
                 .push_back(RunnerEvent::Saved(SaveReason::Menu(slot), save));
         }
         let is_paused = self.game.as_ref().is_some_and(RunningGame::is_paused);
-        if self.autosave.is_due(is_paused)
-            && let save @ Some(_) = self.snapshot(SaveReason::Resume)
+        if let Some(reason) = self.autosave.due(is_paused)
+            && let save @ Some(_) = self.snapshot(reason)
         {
-            self.events
-                .push_back(RunnerEvent::Saved(SaveReason::Resume, save));
+            self.events.push_back(RunnerEvent::Saved(reason, save));
         }
     }
 
@@ -350,7 +350,7 @@ impl<M: Module, B> GameRunner<M, B> {
         let save = snapshot.map_err(|stop| self.stop(stop)).ok()??;
         let save = self.pack_save(save);
         let sha256 = save.as_ref().ok().map(|save| &*save.sha256);
-        (is_hand_over || self.autosave.record(sha256)).then_some(save)
+        (is_hand_over || self.autosave.record(reason, sha256)).then_some(save)
     }
 
     fn pack_save(&self, save: Result<Save, SaveError>) -> Result<PackedSave<B>, String> {

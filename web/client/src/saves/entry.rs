@@ -23,6 +23,8 @@ pub enum SaveReason {
     Menu(u8),
     /// The game was paused, or the periodic save is due.
     Resume,
+    /// The game is in a frame, which may be removed with no warning. This save is not uploaded at once.
+    Checkpoint,
     /// The game has gone out of sight, and its page may be about to close.
     PageHidden,
     /// The gateway is about to stop.

@@ -7,7 +7,7 @@ use super::GameSession;
 use super::binding_spec::BindingSpec;
 use super::io::{GameEventCode, RequestKey, SessionOutput};
 use super::phase::GamePhase;
-use super::props::{PAUSED, RUNNING};
+use super::props::{HOLD, PAUSED, RUNNING};
 use crate::problem::Problem;
 use crate::saves::SaveBytes;
 use crate::values::{to_prop_value, to_tag_value};
@@ -245,7 +245,7 @@ impl<B: SaveBytes> GameSession<B> {
                     Err(error) => {
                         let problem = Some(Problem::new(BAD_SIGNAL, error.to_string()));
                         // A switch that reads as neither on nor off is no safer than a dead one.
-                        if prop.kind() == PropKind::Bool {
+                        if prop.kind() == PropKind::Bool || prop == HOLD {
                             self.fail_safe(index, problem);
                         } else {
                             self.set_binding_problem(index, problem);

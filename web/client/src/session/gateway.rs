@@ -23,6 +23,7 @@ impl<B: SaveBytes> GameSession<B> {
         (self.is_attached, self.is_auto_start_due) = (true, true);
         self.player = PlayerClaim::new(secret);
         self.change_gateway(base_url, false);
+        self.await_heartbeat();
         for (_, message) in self.prop_errors.clone() {
             self.notify(GameEventCode::PropRefused, &message);
         }
@@ -48,6 +49,7 @@ impl<B: SaveBytes> GameSession<B> {
         }
         self.saves = Default::default();
         self.connection_notice.clear();
+        self.host.blocker = None;
         (self.is_attached, self.seat_retries) = (false, 0);
     }
 

@@ -68,6 +68,8 @@ pub enum SessionTimer {
     CookieCheck,
     /// Looks for events that other pages have abandoned.
     BacklogSweep,
+    /// The host's heartbeat is overdue.
+    Heartbeat,
     /// Checks that the runner still answers.
     Watchdog,
 }
@@ -146,6 +148,12 @@ pub enum SessionInput<B> {
     },
     /// The page has had its chance to add the game's bindings, so the game may start.
     Ready,
+    /// The game's page is in a frame, which its host may remove with no warning.
+    InFrame,
+    /// The host is alive.
+    Heartbeat,
+    /// The page's security policy has blocked something that the game needs.
+    Blocked(Problem),
     /// The game has left its page. Everything is stopped and closed.
     Detach,
     /// From now on the shell opens requests on another connection.

@@ -12,7 +12,7 @@ use super::props::RUNNING;
 use super::run::Run;
 use super::seat::{ArenaSeat, RETRIES_AFTER_A_BROKEN_MATCH};
 use crate::problem::Problem;
-use crate::runner::RunnerEvent;
+use crate::runner::{RunnerCommand, RunnerEvent};
 use crate::saves::SaveBytes;
 
 impl<B: SaveBytes> GameSession<B> {
@@ -102,6 +102,9 @@ impl<B: SaveBytes> GameSession<B> {
         self.run = Some(Run::new(self.next_serial(), self.props.settings()));
         self.emit(SessionOutput::StartRunner(self.props.game()));
         Prop::all().for_each(|prop| self.send_prop_to_runner(prop));
+        if self.host.is_framed {
+            self.command_runner(RunnerCommand::Checkpoints);
+        }
     }
 
     fn end_run(&mut self) {
@@ -142,7 +145,11 @@ impl<B: SaveBytes> GameSession<B> {
         } else {
             GamePhase::Failed
         };
-        self.end(phase, GameEventCode::Fatal, why);
+        self.end(
+            phase,
+            GameEventCode::Fatal,
+            self.host.blocker.clone().unwrap_or(why),
+        );
     }
 
     /// Ends the game with an error of its engine. Such an error nearly always comes from a WAD or a

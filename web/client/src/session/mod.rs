@@ -10,6 +10,7 @@ mod events;
 mod game_data;
 mod gateway;
 mod ghost;
+mod host;
 mod hosted;
 mod io;
 mod lifecycle;
@@ -81,6 +82,7 @@ pub struct GameSession<B> {
     run: Option<run::Run<B>>,
     bindings: Vec<bindings::Binding>,
     play_rules: pause::PlayRules,
+    host: host::Host,
     /// The game data that the splash screen has asked about.
     preview: Option<GameDataRequest>,
     ticket: game_data::DownloadTicket,
@@ -120,6 +122,7 @@ impl<B> Default for GameSession<B> {
             run: None,
             bindings: Vec::new(),
             play_rules: Default::default(),
+            host: Default::default(),
             preview: None,
             ticket: Default::default(),
             player: Default::default(),
@@ -162,6 +165,7 @@ impl<B: SaveBytes> GameSession<B> {
             SessionInput::RefuseProp(prop, error) => self.refuse_prop(prop, &error),
             SessionInput::ForgetUnknownProp => self.prop_errors.retain(|(prop, _)| prop.is_some()),
             SessionInput::GameChosen(is_chosen) => self.has_chosen_game = is_chosen,
+            SessionInput::InFrame => self.host.is_framed = true,
             SessionInput::Attach { base_url, secret } => self.attach(base_url, secret),
             SessionInput::User(UserAction::HandOver(request, user)) if !self.is_attached => {
                 self.hand_over(request, &user);
@@ -169,6 +173,8 @@ impl<B: SaveBytes> GameSession<B> {
             // A job that was started before the game left its page may still report back.
             _ if !self.is_attached => {}
             SessionInput::Ready => self.is_ready = true,
+            SessionInput::Heartbeat => self.on_heartbeat(),
+            SessionInput::Blocked(problem) => self.on_blocked(problem),
             SessionInput::Detach => self.detach(),
             SessionInput::GatewayChanged {
                 base_url,
@@ -259,6 +265,7 @@ impl<B: SaveBytes> GameSession<B> {
             SessionTimer::ArmDeleteButton => self.arm_delete_button(),
             SessionTimer::CookieCheck => self.check_cookie(),
             SessionTimer::BacklogSweep => self.deliver_backlogs(true),
+            SessionTimer::Heartbeat => self.on_heartbeat_overdue(),
             SessionTimer::Watchdog => self.check_runner(),
         }
     }

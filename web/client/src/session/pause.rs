@@ -104,19 +104,20 @@ impl<B: SaveBytes> GameSession<B> {
             reasons.push(NO_GATEWAY.into());
         }
         reasons.extend(self.hosted().and_then(|hosted| hosted.view.pause.clone()));
-        self.add_bindings_reasons(with_faults, &mut reasons);
+        self.add_own_reasons(with_faults, &mut reasons);
         join(reasons)
     }
 
     /// The part of that reason which is about this game alone, for the other players of its match.
     pub(super) fn bindings_pause_reason(&self) -> String {
         let mut reasons = Vec::new();
-        self.add_bindings_reasons(true, &mut reasons);
+        self.add_own_reasons(true, &mut reasons);
         reasons.retain(|reason| !reason.is_empty());
         join(reasons)
     }
 
-    fn add_bindings_reasons(&self, with_faults: bool, reasons: &mut Vec<String>) {
+    fn add_own_reasons(&self, with_faults: bool, reasons: &mut Vec<String>) {
+        reasons.extend(self.host_reasons());
         for binding in self.bindings.iter().filter(|binding| binding.holds_pause()) {
             if !binding.pauses_to_fail_safe() {
                 let reason = binding.spec.reason.as_ref().or(binding.alarm.as_ref());

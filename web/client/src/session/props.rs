@@ -6,11 +6,13 @@ use tagfrag_engine::recording::ViewerCommand;
 
 use super::GameSession;
 use super::io::{GameEventCode, SessionOutput};
+use super::pause::NO_REASON;
 use super::turns::Passing;
 use crate::runner::RunnerCommand;
 use crate::saves::SaveBytes;
 
 pub const PAUSED: Prop = Prop::State(State::Paused);
+pub const HOLD: Prop = Prop::State(State::Hold);
 pub const RUNNING: Prop = Prop::State(State::Running);
 
 impl<B: SaveBytes> GameSession<B> {
@@ -42,6 +44,10 @@ impl<B: SaveBytes> GameSession<B> {
             self.notify(GameEventCode::PropRefused, &message);
         }
         self.set_output(Output::Message, &message);
+        // The host may have meant to stop the game.
+        if prop == Some(HOLD) && self.props.get(HOLD).text().is_empty() {
+            self.set_prop(HOLD, NO_REASON.into());
+        }
         self.prop_errors.retain(|(refused, _)| *refused != prop);
         self.prop_errors.push((prop, message));
     }
@@ -52,8 +58,14 @@ impl<B: SaveBytes> GameSession<B> {
             prop,
             self.props.get(prop).clone(),
         ));
+        if prop == HOLD {
+            self.sync_hold();
+        }
         if !self.is_attached {
             return;
+        }
+        if prop == Config::HostTimeoutMs.into() {
+            self.await_heartbeat();
         }
         self.send_prop_to_runner(prop);
         self.is_auto_start_due |= prop == Config::AutoStart.into();
@@ -101,7 +113,7 @@ impl<B: SaveBytes> GameSession<B> {
         self.command_runner(RunnerCommand::Input(input));
     }
 
-    /// Ends the pause, unless a binding holds it.
+    /// Ends the pause, unless a binding, a rule or the host holds it.
     pub(super) fn lift_own_pause(&mut self) {
         if self.props.get(PAUSED).is_true() && !self.props.is_held(PAUSED) {
             self.set_prop(PAUSED, Value::Bool(false));

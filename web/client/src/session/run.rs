@@ -38,6 +38,8 @@ pub struct Run<B> {
     pub accepted_offer: Option<PendingSave<B>>,
     /// The hashes of the latest hidden saves, by which a slot is known to hold this game.
     pub save_hashes: Vec<String>,
+    /// Whether the newest of those is a checkpoint.
+    pub has_checkpoint: bool,
     /// Whether a dialog or a pending sign-in keeps the game paused, whatever `state.paused` says.
     pub is_paused_by_dialog: bool,
     /// Whether the runner makes hidden saves.
@@ -75,6 +77,7 @@ impl<B> Run<B> {
             save_target: None,
             accepted_offer: None,
             save_hashes: Vec::new(),
+            has_checkpoint: false,
             is_paused_by_dialog: false,
             autosaves: false,
             has_played: false,

@@ -151,7 +151,7 @@ impl<B: SaveBytes> GameSession<B> {
         }
         if is_paused_by_outage && self.connection_notice == NO_CONNECTION {
             add("Paused: no connection to the gateway. Trying again…".into());
-        } else {
+        } else if self.host.blocker.is_none() {
             add(self.connection_notice.clone());
         }
         add(about_match.into());

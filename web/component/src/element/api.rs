@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use js_sys::{Array, Object, Promise, Reflect};
-use tagfrag_client::{GameSession, SessionInput, UserAction};
+use tagfrag_client::{GameSession, Problem, SessionInput, UserAction};
 use tagfrag_dom::{js_to_string, property};
 use tagfrag_engine::props::{Config, Output, Prop, PropError};
 use wasm_bindgen::prelude::*;
@@ -142,6 +142,17 @@ impl GameElement {
             !state.props().get(Output::NextPlayer).text().is_empty()
         };
         self.handle().try_update(pass) == Some(true)
+    }
+
+    /// Says that the host is alive.
+    pub fn heartbeat(&self) {
+        self.handle().send(SessionInput::Heartbeat);
+    }
+
+    /// Ends the game, because the page's security policy blocks something that it needs.
+    pub fn blocked(&self, summary: &str, detail: String) {
+        self.handle()
+            .send(SessionInput::Blocked(Problem::new(summary, detail)));
     }
 
     fn handle(&self) -> Handle<ElementState> {

@@ -1,7 +1,7 @@
 //! What the element sets up when it enters a document, and drops when it leaves.
 
 use tagfrag_client::{RequestKey, SessionInput, SessionTimer};
-use tagfrag_dom::{GatewayEndpoint, Listener, Timer, window};
+use tagfrag_dom::{GatewayEndpoint, Listener, Timer, property, window};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, HtmlElement};
 
@@ -90,6 +90,9 @@ impl ElementState {
             _ready_timer: ready_timer,
             _listeners: listeners,
         });
+        if property(&window(), "parent") != JsValue::from(window()) {
+            self.send(SessionInput::InFrame);
+        }
         self.send(SessionInput::Attach {
             base_url,
             secret: random_secret(),

@@ -39,6 +39,17 @@ fn worker_failed(cause: &str) -> FromWorker {
     FromWorker::Failed(Problem::new("The game cannot run in this browser.", detail))
 }
 
+/// A browser reports no violation for the import inside a worker. That the gateway answers is the only sign.
+fn import_blocked(script: &str) -> FromWorker {
+    let origin = Url::new(script).map(|url| url.origin()).unwrap_or_default();
+    FromWorker::Unreachable(Problem::new(
+        "This page's Content-Security-Policy blocks the game. Tell an engineer.",
+        format!(
+            "The page's Content-Security-Policy blocks the game. Add {origin} to its worker-src."
+        ),
+    ))
+}
+
 /// Fetches and compiles the engine while the worker is still starting, when the network would
 /// otherwise be idle. The worker gets the module, or the text of the error.
 fn send_engine(address: &str, worker: Worker) {
@@ -94,11 +105,15 @@ impl ElementState {
         };
         let (handle, script) = (self.handle.clone(), format!("{assets}worker.js"));
         let on_error = move |event: Event| {
-            let failure = match property(&event, "message").as_string() {
-                Some(cause) => worker_failed(&cause),
-                None => download_failed(&script, "no answer"),
-            };
-            handle.update(|state| state.on_worker_message(failure));
+            let cause = property(&event, "message").as_string();
+            handle.update(|state| {
+                let is_foreign = state.code.worker_url.starts_with("blob:");
+                state.on_worker_message(match cause {
+                    Some(cause) => worker_failed(&cause),
+                    None if is_foreign && state.session.is_connected() => import_blocked(&script),
+                    None => download_failed(&script, "no answer"),
+                });
+            });
         };
         mount.worker = Some(WorkerHandle {
             _listeners: [

@@ -24,7 +24,7 @@ impl<B: SaveBytes> GameSession<B> {
                 .clone(),
             persist: self.props.get(Config::PersistSaves).is_true(),
             save_set: self.saves.save_set.clone(),
-            slot: started.map_or(SaveSlot::Resume, |target| target.slot.clone()),
+            slot: started.map_or(self.resume_slot(), |target| target.slot.clone()),
             frozen_at: self.saves.frozen_at,
         }
     }

@@ -2,6 +2,7 @@
 //! were accepted from colleagues. Each has its own slot, so none overwrites another, and none is
 //! deleted without a question.
 
+use tagfrag_engine::props::Config;
 use tagfrag_protocol::{EARLIER_SLOTS, SaveSlot};
 
 use super::state::{DeletePrompt, StartChoice};
@@ -13,6 +14,10 @@ use crate::session::io::{SessionOutput, SessionTimer};
 const ARM_DELAY_MS: u32 = 700;
 
 impl<B: SaveBytes> GameSession<B> {
+    pub(super) fn resume_slot(&self) -> SaveSlot {
+        SaveSlot::resume(self.props.get(Config::ResumeSlot).text())
+    }
+
     /// Each game's latest save, newest first.
     pub(super) fn saved_games(&self) -> Vec<&SaveEntry> {
         let (saves, mut games) = (&self.saves, Vec::<&SaveEntry>::new());
@@ -20,10 +25,10 @@ impl<B: SaveBytes> GameSession<B> {
             return games;
         }
         let target = self.save_target();
-        let resume = saves.newest(&target, &SaveSlot::Resume);
+        let resume = saves.newest(&target, &self.resume_slot());
         let resume = resume.filter(|_| self.props.is_resume_enabled());
         let is_game = |entry: &&SaveEntry| match entry.slot {
-            SaveSlot::Resume => resume.is_some(),
+            SaveSlot::Resume | SaveSlot::NamedResume(_) => resume == Some(entry),
             // Until the new game has saved, the game that it set aside is in both slots.
             SaveSlot::Earlier(_) => resume.is_none_or(|resume| resume.sha256 != entry.sha256),
             SaveSlot::Accepted(_) => true,
@@ -60,7 +65,7 @@ impl<B: SaveBytes> GameSession<B> {
     /// The save that a new game would overwrite, unless it has been set aside already.
     pub(super) fn game_to_set_aside(&self) -> Option<&SaveEntry> {
         let target = self.save_target();
-        let resume = self.saves.newest(&target, &SaveSlot::Resume)?;
+        let resume = self.saves.newest(&target, &self.resume_slot())?;
         let mut earlier =
             (1..=EARLIER_SLOTS).filter_map(|n| self.saves.newest(&target, &SaveSlot::Earlier(n)));
         let is_set_aside = earlier.any(|game| game.sha256 == resume.sha256);

@@ -105,7 +105,7 @@ impl<B: SaveBytes> GameSession<B> {
             }
             slot => slot.cloned(),
         };
-        target.slot = own_slot.unwrap_or(SaveSlot::Resume);
+        target.slot = own_slot.unwrap_or(self.resume_slot());
 
         let mut wanted = Vec::new();
         for slot in 1..=SLOTS {

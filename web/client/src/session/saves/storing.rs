@@ -13,11 +13,13 @@ use crate::saves::{PackedSave, PendingSave, SaveBytes, SaveEntry, SaveReason};
 use crate::session::GameSession;
 use crate::session::io::{GameEventCode, RequestKey, SessionOutput, SessionTimer};
 use crate::session::props::PAUSED;
+use crate::session::run::Run;
 
 /// How soon a failed upload is tried again, if nothing else prompts that.
 const UPLOAD_RETRY_MS: u32 = 10_000;
-/// How many of a game's hidden saves are remembered by their hashes.
-const MAX_HASHES: usize = 8;
+/// How many of a game's hidden saves are remembered by their hashes. These reach back past the
+/// checkpoints to the last save that was uploaded.
+const MAX_HASHES: usize = 40;
 
 fn slot_name(slot: &SaveSlot) -> String {
     match slot {
@@ -45,7 +47,7 @@ impl<B: SaveBytes> GameSession<B> {
         let Some(target) = &run.save_target else {
             return;
         };
-        let is_resumable = self.props.is_resume_enabled() || target.slot != SaveSlot::Resume;
+        let is_resumable = self.props.is_resume_enabled() || !target.slot.is_resume();
         // A save made during a hand-over would let the sender continue the game.
         let autosaves = is_resumable && run.may_autosave && saves.hand_over.is_none();
         let is_paused =
@@ -92,6 +94,7 @@ impl<B: SaveBytes> GameSession<B> {
             (SaveReason::Menu(_), Some(Ok(save))) => self.store_save(save, false),
             (_, Some(Ok(save))) => {
                 if let Some(run) = &mut self.run {
+                    run.has_checkpoint = reason == SaveReason::Checkpoint;
                     run.save_hashes.truncate(MAX_HASHES - 1);
                     run.save_hashes.insert(0, save.entry.sha256.clone());
                 }
@@ -138,6 +141,11 @@ impl<B: SaveBytes> GameSession<B> {
             Err(_) => "waits for the gateway; do not reload",
         };
         self.set_save_status(&save.entry.slot, status);
+        let is_checkpoint =
+            |run: &Run<B>| run.has_checkpoint && run.save_hashes[0] == save.entry.sha256;
+        if result.is_ok() && self.run.as_ref().is_some_and(is_checkpoint) {
+            return;
+        }
         self.saves
             .unsent
             .retain(|each| !each.entry.is_same_slot(&save.entry));

@@ -104,7 +104,7 @@ fn show_game(open: &HtmlElement, discard: &HtmlElement, game: Option<&(SaveSlot,
     set_flag(open, "hidden", game.is_none());
     set_text(open, label);
     set_attribute(open, "data-continue", &slot.to_string());
-    set_flag(discard, "hidden", *slot == SaveSlot::Resume);
+    set_flag(discard, "hidden", slot.is_resume());
     set_attribute(discard, "data-discard", &slot.to_string());
 }
 
