@@ -159,10 +159,9 @@ fn protect_native_game(level: &mut Level) -> RenderLoad {
     let tree = level.tree.clone();
     for pieces in [2, 4] {
         level.tree.cut_segs(pieces);
-        let load = RenderLoad::worst(level);
-        if load.is_safe_for_native()
+        if level.tree.segs.len() + level.lines.len() <= MAX_COUNT
+            && let Some(load) = RenderLoad::worst_if_safe_for_native(level)
             && load.fits_ours()
-            && level.tree.segs.len() + level.lines.len() <= MAX_COUNT
         {
             return load;
         }

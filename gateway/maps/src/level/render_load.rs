@@ -63,6 +63,32 @@ impl RenderLoad {
     }
 
     pub fn worst(level: &Level) -> Self {
+        Self::of_views(level).fold(Self::default(), Self::max)
+    }
+
+    /// Gives up at the first view that would stop the native game, which in a large hall is an early one.
+    pub fn worst_if_safe_for_native(level: &Level) -> Option<Self> {
+        Self::of_views(level).try_fold(Self::default(), |worst, view| {
+            view.is_safe_for_native().then(|| worst.max(view))
+        })
+    }
+
+    fn max(self, other: Self) -> Self {
+        Self {
+            planes: self.planes.max(other.planes),
+            walls: self.walls.max(other.walls),
+            native_planes: self.native_planes.max(other.native_planes),
+            native_openings: self.native_openings.max(other.native_openings),
+            solid_spans: self.solid_spans.max(other.solid_spans),
+            viewpoint: if other.walls > self.walls {
+                other.viewpoint
+            } else {
+                self.viewpoint
+            },
+        }
+    }
+
+    fn of_views(level: &Level) -> impl Iterator<Item = Self> {
         let (spots, layout) = (&level.placement.spots, level.placement.steps.layout);
         let sampled = spots
             .iter()
@@ -73,10 +99,10 @@ impl RenderLoad {
             .placement
             .things
             .iter()
-            .filter_map(|it| layout.cell_at(it.position.map(f64::from)));
-        let mut worst = Self::default();
-        for cell in sampled.chain(at_things.take(VIEWPOINTS / 4)) {
-            for forward in COMPASS {
+            .filter_map(move |it| layout.cell_at(it.position.map(f64::from)));
+        let cells = sampled.chain(at_things.take(VIEWPOINTS / 4));
+        cells.flat_map(move |cell| {
+            COMPASS.into_iter().map(move |forward| {
                 let mut view = View {
                     level,
                     position: layout.centre(cell),
@@ -87,21 +113,13 @@ impl RenderLoad {
                     load: Self::default(),
                 };
                 view.visit(level.tree.root());
-                worst = Self {
-                    planes: worst.planes.max(view.planes.len()),
-                    walls: worst.walls.max(view.load.walls),
-                    native_planes: worst.native_planes.max(view.load.native_planes),
-                    native_openings: worst.native_openings.max(view.load.native_openings),
-                    solid_spans: worst.solid_spans.max(view.load.solid_spans),
-                    viewpoint: if view.load.walls > worst.walls {
-                        view.position
-                    } else {
-                        worst.viewpoint
-                    },
-                };
-            }
-        }
-        worst
+                Self {
+                    planes: view.planes.len(),
+                    viewpoint: view.position,
+                    ..view.load
+                }
+            })
+        })
     }
 }
 
