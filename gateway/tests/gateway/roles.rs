@@ -210,6 +210,11 @@ const MESSAGES: &[(&str, &str, &str)] = &[
     ("player", r#"{"passControls":{"id":50}}"#, "refused"),
     (
         "player",
+        r#"{"plant":{"id":53,"map":{"name":"none.map.wad","sha256":""}}}"#,
+        "refused",
+    ),
+    (
+        "player",
         r#"{"ghost":{"id":52,"claim":{"source":"best","player":"","game":"doom","files":[],"map":"E1M1",
             "skill":3}}}"#,
         "ghost",

@@ -23,7 +23,7 @@ fn system_tags_report_the_gateway_and_behave_like_other_tags() {
     let gateway = Site::with_project(PROJECT).serve(&[]);
     let listing = gateway.get("/api/v1/tags?prefix=[System]").ok();
     let tags = listing["tags"].as_array().unwrap();
-    assert_eq!(tags.len(), 25);
+    assert_eq!(tags.len(), 26);
     assert!(tags.iter().all(|tag| tag["quality"] == 192), "{listing}");
     assert!(gateway.alarms().is_empty());
     let answer = gateway.put(&[("[System]Pages", json!(1))]);

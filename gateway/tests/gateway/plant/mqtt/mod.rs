@@ -32,6 +32,10 @@ pub(super) fn project(more: &str) -> String {
 /// name them.
 pub(super) fn site(broker: &Mosquitto, more: &str) -> Site {
     let site = Site::with_project(&project(more));
+    site.put(
+        "project/maps/hall.svg",
+        include_str!("../../../../../verify-project/maps/hall.svg"),
+    );
     for (name, bytes) in broker.files() {
         site.put(name, &bytes);
         site.put(&format!("project/{name}"), bytes);
