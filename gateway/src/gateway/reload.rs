@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 
 use tagfrag_core::project::ProjectError;
 use tagfrag_project::{EmbedPolicy, POLL_INTERVAL, Preset, Project, ProjectWatcher, Route, Views};
@@ -67,20 +68,17 @@ impl Gateway {
 
     /// Reloads the project whenever `watcher` finds an edit. It runs until it is dropped.
     pub(crate) async fn reload_on_edits(self: Arc<Self>, mut watcher: ProjectWatcher) {
-        loop {
-            tokio::time::sleep(POLL_INTERVAL).await;
-            let gateway = self.clone();
-            let poll = tokio::task::spawn_blocking(move || {
+        let (_running, stopped) = mpsc::channel::<()>();
+        // The allocator keeps what a thread has freed for that same thread. If reloads took turns on the
+        // pool's threads, each of those would come to hold the memory for reading a whole project.
+        let reloads = tokio::task::spawn_blocking(move || {
+            while stopped.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 if let Some(edit) = watcher.poll() {
-                    gateway.apply_edit(edit);
+                    self.apply_edit(edit);
                 }
-                watcher
-            });
-            match poll.await {
-                Ok(returned) => watcher = returned,
-                Err(_) => return,
             }
-        }
+        });
+        let _ = reloads.await;
     }
 
     fn apply_edit(&self, edit: Result<Project, ProjectError>) {
