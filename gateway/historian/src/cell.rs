@@ -84,6 +84,45 @@ impl RollupCell {
     }
 }
 
+/// Combines samples or narrower cells, which come in order, into the cells of one level.
+pub(super) struct CellCollector {
+    level: usize,
+    cells: Vec<RollupCell>,
+    /// Where the last cell's span ends.
+    end: i64,
+}
+
+impl CellCollector {
+    pub(super) fn new(level: usize) -> Self {
+        Self {
+            level,
+            cells: Vec::new(),
+            end: i64::MIN,
+        }
+    }
+
+    /// The times that the cells cover which start in `from..to`.
+    pub(super) fn span(&self, from: i64, to: i64) -> (i64, i64) {
+        [from, to]
+            .map(|time| cell_start(self.level, time + CELL_WIDTHS[self.level] - 1))
+            .into()
+    }
+
+    pub(super) fn add(&mut self, part: RollupCell) {
+        match self.cells.last_mut() {
+            Some(cell) if part.first_time < self.end => *cell = cell.append(part),
+            _ => {
+                self.end = cell_start(self.level, part.first_time) + CELL_WIDTHS[self.level];
+                self.cells.push(part);
+            }
+        }
+    }
+
+    pub(super) fn finish(self) -> Vec<RollupCell> {
+        self.cells
+    }
+}
+
 /// Combines two optional numbers with `pick`. If only one is present, that one is the result.
 pub(super) fn merge_optional(
     a: Option<f64>,

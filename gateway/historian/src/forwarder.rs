@@ -19,6 +19,7 @@ use super::error::{HistorianError, Result};
 use super::ownership::NameClaim;
 use super::remote::{
     self, BatchWriter, ForwardProgress, PostgresConnection, RemoteDatabase, RemoteRetentionPass,
+    Rollups,
 };
 use super::status::{Shared, SharedState};
 
@@ -92,16 +93,17 @@ impl Forwarder {
             connection.register_run(run)?;
         }
         self.shared.state.lock().status.store = store;
+        let mut rollups = Rollups::default();
         loop {
             let started = Instant::now();
-            let result = self.forward_once(&connection);
+            let result = self.forward_once(&connection, &mut rollups);
             if result.is_err() && started.elapsed() >= self.timeout {
                 self.timeout = (self.timeout * 2).min(TIMEOUT_RANGE.1);
             }
             let more = result?;
             self.report_connected(store);
             self.backoff = BACKOFF_RANGE.0;
-            let more = self.apply_retention(&connection)? || more;
+            let more = self.apply_retention(&connection, &mut rollups)? || more;
             let pause = if more { Duration::ZERO } else { HEARTBEAT };
             if !self.wait(pause, SharedState::is_draining) {
                 return Ok(());
@@ -116,16 +118,24 @@ impl Forwarder {
     }
 
     /// Forwards rows in one transaction. Returns whether more rows are waiting.
-    fn forward_once(&mut self, connection: &PostgresConnection) -> Result<bool> {
+    fn forward_once(
+        &mut self,
+        connection: &PostgresConnection,
+        rollups: &mut Rollups,
+    ) -> Result<bool> {
         let runs = self.claim.begin(connection, &self.outbox, &self.shared)?;
         let progress = connection.progress(&runs)?;
         let mut state = self.shared.state.lock();
+        if state.forwarded > Some(progress.forwarded) {
+            // The database has been restored.
+            *rollups = Rollups::default();
+        }
         (state.forwarded, state.foreign_to) = (Some(progress.forwarded), progress.foreign_to);
         drop(state);
         let Some(run) = progress.next else {
             return connection.execute("COMMIT").map(|()| false);
         };
-        let mut writer = BatchWriter::new(connection, run, progress.forwarded);
+        let mut writer = BatchWriter::new(connection, run, progress.forwarded, rollups);
         self.write_gaps(connection, &mut writer, &progress)?;
         self.write_batches(&mut writer, run)?;
         let seq = writer.finish()?;
@@ -223,7 +233,11 @@ impl Forwarder {
 
     /// Applies retention for a short time. Returns whether there is more to do. A failure to delete
     /// is logged, and does not stop forwarding.
-    fn apply_retention(&mut self, connection: &PostgresConnection) -> Result<bool> {
+    fn apply_retention(
+        &mut self,
+        connection: &PostgresConnection,
+        rollups: &mut Rollups,
+    ) -> Result<bool> {
         let mut state = self.shared.state.lock();
         if std::mem::take(&mut state.cutoffs_outdated) {
             self.retention_pass = None;
@@ -241,9 +255,9 @@ impl Forwarder {
         drop(state);
         self.claim.begin(connection, &self.outbox, &self.shared)?;
         let started = Instant::now();
-        let mut step = retention_pass.step(connection);
+        let mut step = retention_pass.step(connection, rollups);
         while matches!(step, Ok(true)) && started.elapsed() < RETENTION_TIME {
-            step = retention_pass.step(connection);
+            step = retention_pass.step(connection, rollups);
         }
         match step {
             Ok(more) => {

@@ -15,6 +15,8 @@
 //! - A run is one start of the gateway. A period is a part of a run in which the clock did not
 //!   jump.
 //! - The backlog is the rows that have not been forwarded yet.
+//! - A block is a row of the embedded store with consecutive samples of one tag. The tail has the newest
+//!   samples, which are in no block yet.
 //! - A rollup is a precomputed summary of a tag's samples, in cells of a fixed width.
 //! - A row's weight is its estimated size in bytes.
 
@@ -38,7 +40,6 @@ mod reader;
 mod recorder;
 mod remote;
 mod retention;
-mod rollup;
 mod series;
 mod source;
 mod status;
@@ -73,7 +74,7 @@ pub use self::reader::QueryResult;
 pub use self::recorder::{Recorder, TransactionGuard};
 pub use self::remote::{RemoteConfigError, RemoteDatabase};
 pub use self::retention::Retention;
-pub use self::series::Cursor;
+pub use self::series::{Cursor, StoredSample};
 pub use self::status::HistorianStatus;
 use self::status::Shared;
 use self::writer::HistoryWriter;
@@ -337,6 +338,11 @@ impl Drop for Historian {
         self.queue.request_flush(true);
         self.shared.state.lock().stopping = true;
     }
+}
+
+/// Reads every sample of a small `history.db`, with no historian running or beside one.
+pub fn read_all_samples(file: &Path) -> Result<Vec<StoredSample>, HistorianError> {
+    StoreSnapshot::open(file)?.all_samples()
 }
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), OpenError> {

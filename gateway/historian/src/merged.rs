@@ -1,5 +1,5 @@
 //! Reads two parts of a series as one: the remote database's rows and the backlog, or the embedded
-//! store's indexed rows and its unindexed tail.
+//! store's blocks and its tail.
 //!
 //! Invariant: one `seq` separates the parts. It is read in the same snapshot as the earlier part's
 //! rows, so each sample is in exactly one part.

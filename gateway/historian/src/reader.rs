@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tagfrag_tags::TagPath;
 
-use super::embedded::StoreSnapshot;
+use super::embedded::{EmbeddedSeries, StoreSnapshot};
 use super::error::Result;
 use super::journal::{JournalEntry, JournalQuery};
 use super::merged::MergedSeries;
@@ -80,8 +80,9 @@ impl HistoryReader {
         range: (i64, i64),
         run: impl Fn(String, &dyn SeriesSource) -> Result<T>,
     ) -> Result<QueryResult<Vec<Option<T>>>> {
-        let read_series = |path, local: &StoreSnapshot, database: RemoteSnapshot| {
-            let embedded = local.find(path)?;
+        let read_series = |path,
+                           embedded: Option<(String, EmbeddedSeries)>,
+                           database: RemoteSnapshot| {
             let Some((connection, forwarded)) = database else {
                 return embedded
                     .map(|(path, series)| run(path, &series))
@@ -92,7 +93,7 @@ impl HistoryReader {
                     .map(|(path, series)| run(path, &series))
                     .transpose();
             };
-            let backlog = embedded.map(|(_, series)| series.above(forwarded));
+            let backlog = embedded.map(|(_, series)| series.restricted(forwarded + 1..i64::MAX));
             let Some(backlog) = backlog.transpose()?.flatten() else {
                 return run(path, &stored).map(Some);
             };
@@ -105,9 +106,9 @@ impl HistoryReader {
         };
         let lost_to = |local: &StoreSnapshot| local.samples_lost_to(paths, range);
         self.query(paths, range.0, lost_to, |local, database| {
-            paths
-                .iter()
-                .map(|path| read_series(path, local, database))
+            let found = paths.iter().zip(local.find(paths)?);
+            found
+                .map(|(path, embedded)| read_series(path, embedded, database))
                 .collect()
         })
     }
@@ -204,8 +205,10 @@ impl HistoryReader {
     /// Takes a connection from the pool or opens one, and begins a read-only snapshot on it.
     fn begin(&self, remote: &RemoteDatabase) -> Result<PostgresConnection> {
         let begin = |connection: PostgresConnection| {
+            // Compression truncates a chunk, which an older snapshot then finds empty. The lock comes before
+            // the snapshot, and makes compression wait for the query.
             connection
-                .execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                .execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK tagfrag.samples IN ACCESS SHARE MODE")
                 .map(|()| connection)
         };
         let (idle, started) = (self.idle.lock().pop(), Instant::now());

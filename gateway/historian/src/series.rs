@@ -30,6 +30,19 @@ pub(super) struct SampleRecord {
     pub quality: Quality,
 }
 
+/// A sample as [`read_all_samples`](crate::read_all_samples) returns it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredSample {
+    /// Its tag.
+    pub path: String,
+    /// In epoch milliseconds.
+    pub time: i64,
+    /// Its place in the order of arrival.
+    pub seq: i64,
+    /// Null for a gap.
+    pub value: Value,
+}
+
 /// A value as both stores keep it: a column for each type, of which at most one is set.
 pub(super) type ValueColumns = (Option<bool>, Option<i64>, Option<f64>, Option<String>);
 
@@ -75,6 +88,12 @@ impl SampleRecord {
 }
 
 impl Cursor {
+    /// The position after every sample.
+    pub(super) const END: Self = Self {
+        time: i64::MAX,
+        seq: i64::MAX,
+    };
+
     /// The position before every sample with this `time`.
     pub(super) fn start_of(time: i64) -> Self {
         Self { time, seq: 0 }

@@ -227,19 +227,28 @@ impl HistoryWriter {
         Ok(removed)
     }
 
-    /// Enforces the size limit and returns free pages to the disk. Returns whether there may be
+    /// Compresses samples, enforces the size limit and returns free pages to the disk. Returns whether there may be
     /// more to do.
     fn make_room(&mut self) -> Result<bool> {
-        let mut more = self.shrink()?;
+        let is_converting = self.store.convert_some()?;
+        // Converting frees room, and pruning reads only blocks.
+        let shrink = |writer: &mut Self| {
+            if is_converting {
+                Ok(true)
+            } else {
+                writer.shrink()
+            }
+        };
+        let mut more = shrink(self)?;
         let started = Instant::now();
         while started.elapsed() < FREEING_TIME && self.store.release_free_pages()? {
             more = true;
         }
-        // Indexing makes the store grow, so on a small disk it must alternate with pruning.
-        while self.store.index_batch(false)? {
-            more |= self.shrink()?;
+        // Filing makes the store grow, so on a small disk it must alternate with pruning.
+        while self.store.file_tail(false)? {
+            more |= shrink(self)?;
         }
-        Ok(more)
+        Ok(self.store.seal_some(false)? || more)
     }
 
     fn try_prune(&mut self) -> Result<bool> {

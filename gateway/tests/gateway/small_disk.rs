@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::recordings::page::Page;
 use crate::recordings::{SECONDS, claim, heavy_log};
-use crate::support::{Gateway, Site, assert_contains, eventually};
+use crate::support::{Gateway, Site, assert_contains, eventually, noise};
 
 const MIB: u64 = 1 << 20;
 const TAGS: usize = 100;
@@ -80,7 +80,7 @@ fn start() -> (SmallDisk, Gateway) {
 /// Writes about a third of a MiB of history, which must be acknowledged as stored.
 fn record(gateway: &Gateway, round: usize) {
     let paths: Vec<_> = (0..TAGS).map(|n| format!("[t]T{n}")).collect();
-    let write = |n: usize| (&*paths[n % TAGS], json!(format!("{round}.{n:x<700}")));
+    let write = |n: usize| (&*paths[n % TAGS], json!(noise(2 * TAGS * round + n, 700)));
     gateway.put(&Vec::from_iter((0..2 * TAGS).map(write))).ok();
 }
 
@@ -168,7 +168,7 @@ fn a_disk_that_another_program_fills_raises_alarms_and_recording_recovers() {
 fn a_lower_limit_or_a_shorter_retention_frees_a_full_disk() {
     for lower in ["max_size_mb = 2", "retention = '1s'"] {
         let (disk, gateway) = start();
-        (0..40).for_each(|round| record(&gateway, round));
+        (0..70).for_each(|round| record(&gateway, round));
         // The gateway may still free some space of its own, such as its write-ahead log.
         eventually("a full disk", || {
             disk.fill(0);

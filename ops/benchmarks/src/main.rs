@@ -41,6 +41,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("fan-out", fan_out::measure),
     ("flood", flood::measure),
     ("busy", busy::measure),
+    ("storage", history::storage::measure),
     ("forwarding", history::forwarding::measure),
     ("trend", history::trend::measure),
     ("memory", memory::measure),

@@ -1,27 +1,7 @@
--- Runs after `tagfrag repair` has salvaged the rows, and makes them consistent with each other.
+-- Runs after `tagfrag repair` has salvaged the rows.
 
-INSERT OR IGNORE INTO tags (id, key, path)
-SELECT DISTINCT tag_id, '[lost]tag' || tag_id, '[lost]Tag' || tag_id FROM samples;
-
-CREATE TEMP VIEW numbered AS SELECT seq, weight FROM samples UNION ALL SELECT seq, weight FROM journal;
-
--- Only rows that belong to a run are forwarded, so each range of rows that lost its run gets a new
--- one. The prefix of its id tells the forwarder to look up which of those rows the database has.
-INSERT INTO runs (first_seq, last_seq, id)
-SELECT min(seq), max(seq), 'recovered-' || lower(hex(randomblob(16))) FROM (
-    SELECT seq, (
-        SELECT last_seq FROM runs WHERE first_seq <= seq ORDER BY first_seq DESC LIMIT 1
-    ) AS covered_to FROM numbered
-)
-WHERE covered_to IS NULL OR seq > covered_to GROUP BY covered_to;
-
--- With `filed` at 0, the next start rebuilds the index and the rollups.
-UPDATE gateway SET
-    filed = 0,
-    weight = (SELECT coalesce(sum(weight), 0) FROM numbered),
-    journal_weight = (SELECT coalesce(sum(weight), 0) FROM journal),
-    (backlog, backlog_weight) =
-        (SELECT count(*), coalesce(sum(weight), 0) FROM numbered WHERE seq > forwarded);
+-- The index of old rows is not salvaged. The next start converts them all, and then runs recount.rs.
+UPDATE gateway SET filed = 0, needs_recount = TRUE;
 
 -- The feed must never assign a number twice.
 INSERT OR IGNORE INTO feed_state SELECT 'number', max(number) FROM journal HAVING max(number) > 0;

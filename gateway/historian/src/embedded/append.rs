@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use rusqlite::{Connection, OptionalExtension, params};
 use tagfrag_tags::TagPath;
 
-use super::rows::insert_samples;
 use super::totals::Totals;
-use super::{bulk, pending, periods};
+use super::{bulk, pending, periods, tail};
 use crate::FeedRow;
 use crate::batch::WriteBatch;
 use crate::error::Result;
@@ -38,7 +37,7 @@ pub(super) fn write_batch(
     for clock_break in &batch.breaks {
         if let Some(period) = clock_break.ended {
             periods::save(connection, totals, period)?;
-            insert_samples(connection, totals, &rows[done..clock_break.index])?;
+            tail::append(connection, totals, &rows[done..clock_break.index])?;
             periods::end_open_series(connection, totals, period.end)?;
             done = clock_break.index;
         }
@@ -46,7 +45,7 @@ pub(super) fn write_batch(
     if let Some(period) = batch.period {
         periods::save(connection, totals, period)?;
     }
-    insert_samples(connection, totals, &rows[done..])?;
+    tail::append(connection, totals, &rows[done..])?;
     for (path, sample) in &batch.pending {
         pending::set(connection, id(path)?, sample.as_ref())?;
     }

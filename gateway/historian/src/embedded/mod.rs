@@ -8,25 +8,32 @@
 
 mod ages;
 mod append;
+mod block_series;
+mod blocks;
 mod bulk;
+mod by_seq;
+mod codec;
 mod identity;
-mod indexed;
-mod indexing;
 mod losses;
+mod old_rows;
 mod outbox;
 mod pending;
 mod periods;
 mod prune;
 mod pruner;
 mod read;
+mod recount;
 mod removals;
 mod rollups;
 mod rows;
 mod runs;
 mod schema;
+mod sealing;
+mod series;
 mod space;
 mod tail;
 mod totals;
+mod upkeep;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -44,6 +51,7 @@ pub(super) use self::removals::Removals;
 pub(super) use self::runs::GatewayRun;
 use self::schema::BUSY_TIMEOUT;
 pub use self::schema::SCHEMA;
+pub(super) use self::series::EmbeddedSeries;
 use self::space::SpaceBudget;
 use self::totals::Totals;
 use super::HistorianError;
@@ -64,8 +72,12 @@ pub(super) struct EmbeddedStore {
     policy: Arc<RetentionPolicy>,
     /// A cache of the event sources whose retention was recorded recently.
     recorded_sources: HashSet<String>,
-    /// The weight of unindexed samples that triggers indexing.
-    max_tail: i64,
+    /// The highest id of a tag, which is about their number.
+    last_tag: i64,
+    /// The tags whose open blocks are due for sealing.
+    due: Vec<i64>,
+    /// Whether the rows of an earlier release are still being converted.
+    is_converting: bool,
     space: SpaceBudget,
 }
 
@@ -97,15 +109,21 @@ impl EmbeddedStore {
             ids: TagIds::new(),
             policy: Arc::default(),
             recorded_sources: HashSet::new(),
-            max_tail: indexing::max_tail(i64::MAX),
+            last_tag: 0,
+            due: Vec::new(),
+            is_converting: false,
             space: SpaceBudget::new(file),
         };
         identity::ensure(&store.connection, file)?;
         store.prepare_for_shrinking()?;
         store.transaction(|connection, totals| {
             connection.execute("UPDATE gateway SET name = ?1", [gateway])?;
+            old_rows::convert_unindexed(connection, totals)?;
+            recount::if_repaired(connection, totals)?;
+            tail::file_all(connection, totals)?;
             connection.execute(
-                "DELETE FROM runs WHERE
+                "DELETE FROM runs WHERE last_seq < first_seq OR
+                 NOT EXISTS (SELECT 1 FROM blocks WHERE max_seq >= runs.first_seq AND min_seq <= runs.last_seq) AND
                  NOT EXISTS (SELECT 1 FROM samples WHERE seq BETWEEN first_seq AND last_seq) AND
                  NOT EXISTS (SELECT 1 FROM journal WHERE seq BETWEEN first_seq AND last_seq)",
                 [],
@@ -118,6 +136,7 @@ impl EmbeddedStore {
             let alive_at = connection.query_row(alive_at, [], |row| row.get(0))?;
             periods::end_open_series(connection, totals, alive_at)
         })?;
+        store.is_converting = old_rows::need_steps(&store.connection)?;
         Ok(store)
     }
 
@@ -172,8 +191,7 @@ impl EmbeddedStore {
     pub(super) fn append(&mut self, batch: &WriteBatch, now: i64) -> Result<()> {
         // The caches are taken, so that a failure leaves them empty: the ids of new tags are rolled
         // back with the transaction.
-        let (mut ids, max_tail) = (std::mem::take(&mut self.ids), self.max_tail);
-        let rows = self.rows_that_fit();
+        let mut ids = std::mem::take(&mut self.ids);
         let (mut recorded_sources, policy) = (
             std::mem::take(&mut self.recorded_sources),
             self.policy.clone(),
@@ -189,24 +207,23 @@ impl EmbeddedStore {
                 &mut recorded_sources,
                 now,
             )?;
-            if totals.tail_weight >= max_tail {
-                indexing::index_oldest(connection, totals, rows)?;
-            }
-            Ok(())
+            ages::last_tag(connection)
         };
-        if self.may_record_in_spare_space() {
-            self.transaction(work)?;
+        self.last_tag = if self.may_record_in_spare_space() {
+            self.transaction(work)?
         } else {
-            self.plain_transaction(work)?;
-        }
+            self.plain_transaction(work)?
+        };
         (self.ids, self.recorded_sources) = (ids, recorded_sources);
         Ok(())
     }
 
     /// Ends every series at `now`, which is the time of the latest [`append`](Self::append).
     pub(super) fn close(&mut self, now: i64) -> Result<()> {
-        while self.index_batch(true)? {}
-        self.transaction(|connection, totals| periods::end_open_series(connection, totals, now))
+        while self.file_tail(true)? {}
+        self.transaction(|connection, totals| periods::end_open_series(connection, totals, now))?;
+        self.compress_before_stop();
+        Ok(())
     }
 }
 

@@ -7,23 +7,23 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, params};
 use tagfrag_base::database::{self, OpenError};
 
-use super::identity;
-use super::rows::{event_from_row, samples_by_seq};
+use super::rows::event_from_row;
 use super::runs::{self, GatewayRun};
 use super::schema::{BUSY_TIMEOUT, SCHEMA};
+use super::{by_seq, identity};
 use crate::error::Result;
 use crate::journal::{COLUMNS, JournalRow};
 use crate::series::{Cursor, SampleRecord};
 
 /// The maximum number of samples in a batch.
-const MAX_SAMPLES: i64 = 50_000;
+const MAX_SAMPLES: usize = 50_000;
 /// A batch takes events until their weight reaches this.
 const MAX_EVENT_WEIGHT: i64 = 8 << 20;
 /// How many rejected rows are kept, and how many characters of each.
 const MAX_REJECTED: i64 = 1000;
 const MAX_REJECTED_TEXT: i64 = 1000;
 /// After a repair, this many rows are looked up in the database to find how far forwarding had got.
-const PROBED_ROWS: i64 = 1000;
+const PROBED_ROWS: usize = 1000;
 
 pub(crate) enum OutboxRow {
     /// A sample, with the embedded store's id of its tag.
@@ -78,15 +78,8 @@ impl Outbox {
 
     /// The positions of the last samples and events with a `seq` in `first..=last`, newest first.
     pub(crate) fn rows_up_to(&self, first: i64, last: i64) -> Result<Vec<Cursor>> {
-        let mut select = self.connection.prepare(
-            "SELECT time, seq FROM samples WHERE seq BETWEEN ?1 AND ?2 UNION ALL
-             SELECT time, seq FROM journal WHERE seq BETWEEN ?1 AND ?2 ORDER BY seq DESC LIMIT ?3",
-        )?;
-        let rows = select.query_map([first, last, PROBED_ROWS], |row| {
-            let (time, seq) = row.try_into()?;
-            Ok(Cursor { time, seq })
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        let snapshot = self.connection.unchecked_transaction()?;
+        by_seq::last_positions(&snapshot, (first - 1, last), PROBED_ROWS)
     }
 
     pub(crate) fn runs(&self) -> Result<Vec<GatewayRun>> {
@@ -111,12 +104,7 @@ impl Outbox {
                 break;
             }
         }
-        let samples = samples_by_seq(&snapshot, (after, last_seq), MAX_SAMPLES)?;
-        if let Some((_, last)) = samples.last()
-            && !samples_by_seq(&snapshot, (last.at.seq, last_seq), 1)?.is_empty()
-        {
-            last_seq = last.at.seq;
-        }
+        let (samples, last_seq) = by_seq::first(&snapshot, (after, last_seq), MAX_SAMPLES)?;
         let mut names = snapshot.prepare_cached("SELECT key, path FROM tags WHERE id = ?1")?;
         let (mut rows, mut tags) = (Vec::with_capacity(samples.len()), HashMap::new());
         for (tag, record) in samples {

@@ -4,8 +4,8 @@
 use rusqlite::{Connection, params};
 use tagfrag_protocol::Sample;
 
-use super::Totals;
-use super::rows::{insert_samples, sample_from_row};
+use super::rows::sample_from_row;
+use super::{Totals, tail};
 use crate::error::Result;
 use crate::series::columns;
 
@@ -33,5 +33,5 @@ pub(super) fn release(connection: &Connection, totals: &mut Totals) -> Result<()
     let held = take.query_map([], |row| Ok((row.get::<_, i64>(7)?, sample_from_row(row)?)))?;
     let held: Vec<_> = held.collect::<Result<_, _>>()?;
     let rows = (held.iter()).map(|(tag, each)| (*tag, each.at.time, &each.value, each.quality));
-    insert_samples(connection, totals, &rows.collect::<Vec<_>>())
+    tail::append(connection, totals, &rows.collect::<Vec<_>>())
 }

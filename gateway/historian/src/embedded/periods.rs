@@ -4,9 +4,8 @@ use rusqlite::{Connection, OptionalExtension};
 use tagfrag_base::clock::{MAX_PERIODS, Period};
 use tagfrag_protocol::{Quality, Value};
 
-use super::indexed::IndexedSeries;
-use super::rows::{SAMPLE_COLUMNS, insert_samples, sample_from_row};
-use super::{Totals, indexing};
+use super::series::EmbeddedSeries;
+use super::{Totals, old_rows, tail};
 use crate::error::Result;
 use crate::series::SampleRecord;
 use crate::source::SeriesSource;
@@ -52,17 +51,24 @@ pub(super) fn end_open_series(
     totals: &mut Totals,
     end: i64,
 ) -> Result<()> {
-    indexing::index_all(connection, totals)?;
+    tail::file_all(connection, totals)?;
+    let has_old_rows = old_rows::exist(connection)?;
     let overlap = first_seq_if_inside_another(connection, end)?;
     let mut tags = connection.prepare("SELECT id FROM tags")?;
     let mut endings = Vec::new();
     for tag in tags.query_map([], |row| row.get(0))? {
-        let series = IndexedSeries::new(connection, tag?);
-        let gap = |time| (series.tag, time, Value::Null, Quality::BAD_NOT_CONNECTED);
-        let earlier = overlap.map(|first_seq| value_at(connection, series.tag, end, first_seq));
-        match (series.before(end + 1)?, earlier.transpose()?.flatten()) {
+        let tag = tag?;
+        let whole_series = || EmbeddedSeries::new(connection, tag, Vec::new(), has_old_rows);
+        let (series, mut earlier) = (whole_series(), None);
+        if let Some(first_seq) = overlap
+            && let Some(earlier_periods) = whole_series().restricted(0..first_seq)?
+        {
+            earlier = earlier_periods.before(end + 1)?;
+        }
+        let gap = |time| (tag, time, Value::Null, Quality::BAD_NOT_CONNECTED);
+        match (series.before(end + 1)?, earlier) {
             (Some(last), Some(earlier)) if differ(&last, &earlier) => {
-                endings.push((series.tag, end, earlier.value, earlier.quality));
+                endings.push((tag, end, earlier.value, earlier.quality));
             }
             (Some(last), None) if !last.is_end() => endings.push(gap(end)),
             _ => {}
@@ -72,7 +78,7 @@ pub(super) fn end_open_series(
         endings.extend(ahead.map(|last| gap(last.at.time)));
     }
     let rows = (endings.iter()).map(|(tag, time, value, quality)| (*tag, *time, value, *quality));
-    insert_samples(connection, totals, &rows.collect::<Vec<_>>())
+    tail::append(connection, totals, &rows.collect::<Vec<_>>())
 }
 
 fn differ(one: &SampleRecord, other: &SampleRecord) -> bool {
@@ -90,20 +96,4 @@ fn first_seq_if_inside_another(connection: &Connection, end: i64) -> Result<Opti
                   )";
     let found = connection.query_row(select, [end], |row| row.get(0));
     Ok(found.optional()?)
-}
-
-/// The tag's last sample at or before `time`, among the samples whose `seq` is less than `below`.
-fn value_at(
-    connection: &Connection,
-    tag: i64,
-    time: i64,
-    below: i64,
-) -> Result<Option<SampleRecord>> {
-    let mut select = connection.prepare_cached(&format!(
-        "SELECT {SAMPLE_COLUMNS} FROM filed_samples WHERE tag_id = ?1 AND time <= ?2 AND +seq < ?3
-         ORDER BY time DESC, seq DESC LIMIT 1"
-    ))?;
-    Ok(select
-        .query_row([tag, time, below], sample_from_row)
-        .optional()?)
 }

@@ -16,8 +16,8 @@ use crate::series::Cursor;
 /// The progress of one pass of retention by age.
 pub(crate) struct RetentionPass {
     pub cutoffs: Arc<Cutoffs>,
-    /// The id and the expired range of each tag that is still to be pruned.
-    tags: Vec<(i64, Expired)>,
+    /// The id, the retention and the expired range of each tag that is still to be pruned.
+    tags: Vec<(i64, i64, Expired)>,
     /// Each kind of event (the `audit` column) that is still to be pruned, and the position
     /// reached.
     events: Vec<(i64, Cursor)>,
@@ -25,11 +25,9 @@ pub(crate) struct RetentionPass {
 
 impl EmbeddedStore {
     fn prune<T>(&mut self, now: i64, work: impl FnOnce(&mut Pruner) -> Result<T>) -> Result<T> {
-        // Pruning may delete a tag, whose id can then be reused for another.
-        self.ids.clear();
         let forwards = self.forwards;
         let step = self.rows_that_fit().min(ROWS_PER_STEP);
-        self.transaction(|connection, totals| {
+        let (outcome, has_deleted_tag) = self.transaction(|connection, totals| {
             let mut pruner = Pruner {
                 connection,
                 forwarded_seq: if forwards { totals.forwarded } else { i64::MAX },
@@ -37,32 +35,38 @@ impl EmbeddedStore {
                 now,
                 removed_count: 0,
                 step,
+                has_deleted_tag: false,
                 removed_rows: RemovedRows::default(),
             };
             let outcome = work(&mut pruner)?;
             pruner.removed_rows.save_position(connection)?;
-            Ok(outcome)
-        })
+            Ok((outcome, pruner.has_deleted_tag))
+        })?;
+        // Another tag can then get its id.
+        if has_deleted_tag {
+            self.ids.clear();
+        }
+        Ok(outcome)
     }
 
     pub(crate) fn begin_pass(&mut self, timeline: Timeline) -> Result<RetentionPass> {
-        // A pass reads through the index by tag, so every sample must be indexed first.
-        while self.index_batch(true)? {}
+        // A pass reads only blocks.
+        while self.file_tail(true)? {}
         let cutoffs = Arc::new(self.cutoffs(timeline)?);
         let mut select = self.connection.prepare("SELECT key, id FROM tags")?;
-        let mut tags: Vec<(i64, Expired)> = Vec::new();
+        let mut tags = Vec::new();
         for row in select.query_map([], |row| row.try_into())? {
             let (key, id): (String, i64) = row?;
             tags.extend(
                 cutoffs
                     .sample_age(&key)
-                    .map(|age| (id, cutoffs.expired(age))),
+                    .map(|age| (id, age, cutoffs.expired(age))),
             );
         }
         drop(select);
         if self.totals.has_losses {
             let retention = cutoffs.policy.retention;
-            let oldest = tags.iter().map(|(_, expired)| expired.to).min();
+            let oldest = tags.iter().map(|(.., expired)| expired.to).min();
             let samples = oldest.unwrap_or(cutoffs.expired(retention.max_age).to);
             let events = cutoffs.expired(retention.journal_age).to;
             self.transaction(|connection, _| Ok(losses::expire(connection, samples, events)?))?;
@@ -78,8 +82,8 @@ impl EmbeddedStore {
     /// Does one step of `pass`. Returns whether there is more to do.
     pub(crate) fn expire(&mut self, pass: &mut RetentionPass, now: i64) -> Result<bool> {
         self.prune(now, |pruner| {
-            while let Some(&(tag, expired)) = pass.tags.last() {
-                if pruner.removed_count >= pruner.step || pruner.expire_tag(tag, expired)? {
+            while let Some(&(tag, age, expired)) = pass.tags.last() {
+                if pruner.removed_count >= pruner.step || pruner.expire_tag(tag, age, expired)? {
                     return Ok(true);
                 }
                 pass.tags.pop();
@@ -92,6 +96,18 @@ impl EmbeddedStore {
             }
             Ok(false)
         })
+    }
+
+    /// Removes every tag's samples in this range at once.
+    #[cfg(test)]
+    pub(crate) fn expire_to(&mut self, expired: Expired) {
+        while self.file_tail(true).unwrap() {}
+        for tag in 1..=super::ages::last_tag(&self.connection).unwrap() {
+            while self
+                .prune(0, |pruner| pruner.expire_tag(tag, 0, expired))
+                .unwrap()
+            {}
+        }
     }
 
     /// Removes one step of the oldest rows, to approach the size `max_bytes`. Returns whether any

@@ -7,23 +7,27 @@
 //! - The size limit removes rows in order of arrival, so forwarded rows go first. When it drops
 //!   samples of the backlog, the first of them becomes a gap, which is forwarded in their place.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rusqlite::Connection;
 use tagfrag_base::clock::Expired;
 use tagfrag_protocol::{Quality, Value};
 
+use super::block_series::BlockSeries;
+use super::blocks::{Block, SELECT_BLOCKS};
 use super::losses::{self, RemovedRows};
-use super::rows::{SAMPLE_COLUMNS, sample_from_row, samples_by_seq, weight};
-use super::{Totals, indexing};
+use super::rows::weight;
+use super::{Totals, sealing, tail};
 use crate::error::Result;
-use crate::retention::ROWS_PER_STEP;
-use crate::rollup;
-use crate::series::SampleRecord;
+use crate::series::{Cursor, SampleRecord};
+use crate::source::SeriesSource;
 
-/// Removing this many neighbouring samples of one tag rewrites about as many pages as removing one.
-const ROWS_PER_TAG: i64 = 64;
+/// Removing samples from one block takes about as long as removing this many events.
+const ROWS_PER_BLOCK: i64 = 48;
+/// A sealed block of which only a part has expired waits for this share of the retention, and at most so
+/// long. By then, the whole block of a busy tag has expired, and needs no rewriting.
+const GRACE_SHARE: i64 = 64;
+const MAX_GRACE_MS: i64 = 3_600_000;
 
 /// Removes rows, inside a transaction.
 pub(super) struct Pruner<'a> {
@@ -33,9 +37,11 @@ pub(super) struct Pruner<'a> {
     /// remote database.
     pub forwarded_seq: i64,
     pub now: i64,
+    /// The work so far, in rows of the journal.
     pub removed_count: i64,
     /// About how many rows one transaction may remove.
     pub step: i64,
+    pub has_deleted_tag: bool,
     pub removed_rows: RemovedRows,
 }
 
@@ -46,18 +52,36 @@ impl Pruner<'_> {
     }
 
     /// Removes one step of a tag's expired samples. Returns whether there may be more.
-    pub(super) fn expire_tag(&mut self, tag: i64, expired: Expired) -> Result<bool> {
+    pub(super) fn expire_tag(&mut self, tag: i64, age: i64, expired: Expired) -> Result<bool> {
+        let overdue = expired
+            .to
+            .saturating_sub((age / GRACE_SHARE).min(MAX_GRACE_MS));
         let mut select = self.connection.prepare_cached(&format!(
-            "SELECT {SAMPLE_COLUMNS} FROM filed_samples
-             WHERE tag_id = ?1 AND time > ?2 AND time <= ?3 AND +seq <= ?4 ORDER BY time, seq"
+            "{SELECT_BLOCKS} WHERE tag_id = ?1 AND last_time > ?2 AND (min_seq <= ?3 OR first_time > ?4)
+             ORDER BY last_time, last_seq"
         ))?;
-        let rows = select.query_map(
-            [tag, expired.after, expired.to, self.forwarded_seq],
-            sample_from_row,
-        )?;
-        let rows: Vec<_> = rows.take(self.step as usize).collect::<Result<_, _>>()?;
-        self.remove_all_but_last(tag, &rows)?;
-        Ok(rows.len() as i64 == self.step)
+        let (mut samples, mut work) = (Vec::new(), 0);
+        let is_due =
+            |it: &SampleRecord| expired.contains(it.at.time) && it.at.seq <= self.forwarded_seq;
+        for block in select.query_map(
+            [tag, expired.after, self.forwarded_seq, expired.to],
+            Block::from_row,
+        )? {
+            let block = block?;
+            let may_wait =
+                block.is_sealed() && block.first.time > overdue && block.last.time > expired.to;
+            if block.first.time > expired.to || may_wait || work >= self.step {
+                break;
+            }
+            samples.extend(block.samples(self.connection)?.into_iter().filter(is_due));
+            // The sample that the last step has kept is no work.
+            work += ROWS_PER_BLOCK * i64::from(samples.len() > 1);
+        }
+        self.remove_all_but_last(tag, &samples)?;
+        if work >= self.step {
+            self.removed_count = self.removed_count.max(self.step);
+        }
+        Ok(work >= self.step)
     }
 
     /// Removes one step of the oldest rows: first among the forwarded rows, and only then in the
@@ -83,6 +107,10 @@ impl Pruner<'_> {
             if self.removed_count == 0 {
                 self.remove_oldest_samples((after, to), budget, sent)?;
             }
+            if self.removed_count == 0 && self.totals.tail_weight > 0 {
+                tail::file_all(self.connection, self.totals)?;
+                self.remove_oldest_samples((after, to), budget, sent)?;
+            }
             if self.removed_count == 0 {
                 self.remove_events_within(oldest, (after, to), budget)?;
             }
@@ -90,45 +118,48 @@ impl Pruner<'_> {
         Ok(())
     }
 
-    /// Removes the oldest samples in a range of `seq`, until about `budget` bytes are freed.
+    /// Removes the samples in a range of `seq` from the oldest blocks, until about `budget` bytes are freed.
     fn remove_oldest_samples(
         &mut self,
-        (mut after, to): (i64, i64),
+        (after, to): (i64, i64),
         mut budget: i64,
         sent: i64,
     ) -> Result<()> {
-        let mut groups = HashMap::<_, Vec<_>>::new();
-        budget = budget.min(ROWS_PER_STEP.min(self.step * ROWS_PER_TAG) * weight(&Value::Null));
-        // The scan starts with the samples that earlier steps kept, which free nothing.
-        while budget > 0 {
-            let rows = samples_by_seq(self.connection, (after, to), ROWS_PER_STEP / 10)?;
-            if rows.is_empty() {
+        let mut select = self.connection.prepare_cached(
+            "SELECT id, tag_id, min_seq = max_seq FROM blocks WHERE max_seq > ?1 AND min_seq <= ?2 ORDER BY max_seq",
+        )?;
+        let (mut groups, mut work) = (BTreeMap::<_, Vec<_>>::new(), 0);
+        let (mut seen_tags, mut unread) = (HashSet::new(), HashMap::new());
+        for row in select.query_map([after, to], |row| row.try_into())? {
+            let (id, tag, is_single): (i64, i64, bool) = row?;
+            // The scan starts with the samples that earlier steps kept, which free nothing by themselves.
+            if seen_tags.insert(tag) && is_single {
+                unread.insert(tag, id);
+                continue;
+            }
+            let budget_before = budget;
+            for id in unread.remove(&tag).into_iter().chain([id]) {
+                let samples = Block::with_id(self.connection, id)?.samples(self.connection)?;
+                for sample in samples
+                    .into_iter()
+                    .filter(|it| after < it.at.seq && it.at.seq <= to)
+                {
+                    // Sent and unsent samples are grouped apart. Each group needs its own gap, because
+                    // the sent ones may or may not have reached the database.
+                    let group = groups
+                        .entry((tag, sample.at.seq > sent.max(self.forwarded_seq)))
+                        .or_default();
+                    if group.len() > usize::from(sample.at.seq > self.forwarded_seq) {
+                        budget -= weight(&sample.value);
+                    }
+                    group.push(sample);
+                }
+            }
+            work += ROWS_PER_BLOCK * i64::from(budget < budget_before);
+            if budget <= 0 || work >= self.step {
                 break;
             }
-            for (tag, record) in rows {
-                after = record.at.seq;
-                // Sent and unsent samples are grouped apart. Each group needs its own gap, because
-                // the sent ones may or may not have reached the database.
-                let group = groups
-                    .entry((tag, after > sent.max(self.forwarded_seq)))
-                    .or_default();
-                if group.len() > usize::from(after > self.forwarded_seq) {
-                    budget -= weight(&record.value);
-                }
-                group.push(record);
-                if budget <= 0 {
-                    break;
-                }
-            }
         }
-        if after > self.totals.indexed_seq {
-            indexing::index_all(self.connection, self.totals)?;
-        }
-        // Each tag has its own pages to rewrite, so the number of tags is limited. A tag that is
-        // skipped now has more to remove next time.
-        let mut groups = Vec::from_iter(groups);
-        groups.sort_unstable_by_key(|(_, group)| Reverse(group.len()));
-        groups.truncate(self.step as usize);
         for ((tag, _), mut group) in groups {
             group.sort_by_key(|record| record.at);
             self.remove_all_but_last(tag, &group)?;
@@ -136,18 +167,16 @@ impl Pruner<'_> {
         Ok(())
     }
 
-    /// Removes all of `samples` except the last. They must be indexed, of one tag, and in order.
+    /// Removes all of `samples` except the last. They must be in blocks, of one tag, and in order.
     fn remove_all_but_last(&mut self, tag: i64, samples: &[SampleRecord]) -> Result<()> {
-        let Some((last, mut to_remove)) = samples.split_last() else {
+        let Some((last, to_remove)) = samples.split_last() else {
             return Ok(());
         };
         let connection = self.connection;
-        let run = |sql, values: [i64; 2]| connection.prepare_cached(sql)?.execute(values);
         let in_backlog = last.at.seq > self.forwarded_seq;
         if in_backlog && to_remove.len() < 2 {
             return Ok(());
         }
-        let touched = to_remove.iter().map(move |record| (tag, record.at.time));
         if let (Some(first), Some(latest)) = (to_remove.first(), to_remove.last()) {
             let missing_to = latest.at.time.max(last.at.time - 1);
             // Backlog samples are replaced by a gap below, so they are not recorded as removed: the
@@ -164,61 +193,54 @@ impl Pruner<'_> {
                 (self.removed_rows).add_only_copy(losses::SAMPLES, first.at.time, missing_to);
             }
         }
-        if in_backlog {
+        let gap = to_remove
+            .first()
+            .filter(|_| in_backlog)
+            .map(|first| first.at);
+        if let Some(gap) = gap {
             let is_loss = |record: &&SampleRecord| record.quality != Quality::BAD_STALE;
             self.totals.dropped += to_remove.iter().filter(is_loss).count() as i64;
-            let first = &to_remove[0];
-            let blank = "UPDATE samples SET quality = ?2, bool_value = NULL, int_value = NULL,
-                             float_value = NULL, text_value = NULL WHERE seq = ?1";
-            run(blank, [first.at.seq, Quality::BAD_STALE.0.into()])?;
-            self.totals
-                .count_row(-1, first.at.seq, weight(&first.value));
-            self.totals.count_row(1, first.at.seq, weight(&Value::Null));
-            to_remove = &to_remove[1..];
+            self.totals.count_row(1, gap.seq, weight(&Value::Null));
         }
-        for record in to_remove {
-            self.delete(tag, record)?;
-        }
-        rollup::repair(connection, touched)?;
+        self.remove(tag, to_remove, gap)?;
         if !in_backlog && last.is_end() {
             self.delete_tag_if_only_gap(tag, last)?;
         }
         Ok(())
     }
 
-    fn delete(&mut self, tag: i64, record: &SampleRecord) -> Result<()> {
-        let delete = "DELETE FROM samples WHERE seq = ?1";
-        let seq = record.at.seq;
-        self.connection.prepare_cached(delete)?.execute([seq])?;
-        let unindex = "DELETE FROM samples_by_tag WHERE (tag_id, time, seq) = (?1, ?2, ?3)";
-        let mut unindex = self.connection.prepare_cached(unindex)?;
-        unindex.execute([tag, record.at.time, seq])?;
-        self.totals.count_row(-1, seq, weight(&record.value));
-        self.removed_count += 1;
-        Ok(())
+    fn remove(&mut self, tag: i64, samples: &[SampleRecord], gap: Option<Cursor>) -> Result<()> {
+        samples
+            .iter()
+            .for_each(|it| self.totals.count_row(-1, it.at.seq, weight(&it.value)));
+        self.removed_count += ROWS_PER_BLOCK * samples.len().div_ceil(1024) as i64;
+        sealing::remove(self.connection, tag, samples, gap)
     }
 
     /// Deletes a tag whose only remaining sample is an old gap. Most players' tags end this way.
     fn delete_tag_if_only_gap(&mut self, tag: i64, gap: &SampleRecord) -> Result<()> {
-        let others = "SELECT 1 FROM samples_by_tag WHERE tag_id = ?1 AND seq != ?2";
-        let mut others = self.connection.prepare_cached(others)?;
-        if others.exists([tag, gap.at.seq])? {
+        let connection = self.connection;
+        let has_others = || {
+            BlockSeries::new(connection, tag)
+                .samples(Cursor::start_of(i64::MIN), i64::MAX, 2)
+                .map(|it| it.len() > 1)
+        };
+        if has_others()? {
             return Ok(());
         }
-        // The tag may have new samples that are not indexed yet.
-        indexing::index_all(self.connection, self.totals)?;
-        if others.exists([tag, gap.at.seq])? {
+        // The tag may have new samples in the tail.
+        tail::file_all(connection, self.totals)?;
+        if has_others()? {
             return Ok(());
         }
-        self.delete(tag, gap)?;
+        self.remove(tag, std::slice::from_ref(gap), None)?;
+        self.has_deleted_tag = true;
         self.removed_rows.sample_seq = self.removed_rows.sample_seq.max(gap.at.seq);
         self.totals.missing_to = self.totals.missing_to.max(Some(gap.at.time));
         self.connection.execute(
             "UPDATE retentions SET seen_at = ?2 WHERE key = (SELECT key FROM tags WHERE id = ?1)",
             [tag, self.now],
         )?;
-        self.connection
-            .execute("DELETE FROM rollups WHERE tag_id = ?1", [tag])?;
         self.connection
             .execute("DELETE FROM tags WHERE id = ?1", [tag])?;
         Ok(())

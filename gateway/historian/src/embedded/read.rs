@@ -1,17 +1,19 @@
 //! Read-only queries of the embedded store.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 use tagfrag_tags::TagPath;
 
-use super::losses;
 use super::rows::event_from_row;
 use super::runs::{self, GatewayRun};
 use super::schema::BUSY_TIMEOUT;
-use super::tail::EmbeddedSeries;
+use super::series::EmbeddedSeries;
+use super::{by_seq, losses, old_rows, tail};
 use crate::error::Result;
 use crate::journal::{COLUMNS, JournalQuery, JournalRow};
+use crate::series::{SampleRecord, StoredSample};
 
 /// A read transaction on the store, so that pruning cannot happen between the parts of a query.
 pub(crate) struct StoreSnapshot(Connection);
@@ -27,12 +29,58 @@ impl StoreSnapshot {
         Ok(Self(connection))
     }
 
-    /// Finds a tag, and returns its recorded path and its series.
-    pub(crate) fn find(&self, path: &TagPath) -> Result<Option<(String, EmbeddedSeries<'_>)>> {
-        let find = "SELECT path, id FROM tags WHERE key = ?1";
-        let found = self.0.query_row(find, [path.key()], |row| row.try_into());
-        let read = |(path, tag): (String, i64)| Ok((path, EmbeddedSeries::read(&self.0, tag)?));
-        found.optional()?.map(read).transpose()
+    /// The recorded path and the series of each tag that has been recorded.
+    pub(crate) fn find(
+        &self,
+        paths: &[TagPath],
+    ) -> Result<Vec<Option<(String, EmbeddedSeries<'_>)>>> {
+        let mut find = self.0.prepare("SELECT path, id FROM tags WHERE key = ?1")?;
+        let tags = paths.iter().map(|path| {
+            find.query_row([path.key()], |row| row.try_into())
+                .optional()
+        });
+        let tags: Vec<Option<(String, i64)>> = tags.collect::<Result<_, _>>()?;
+        let mut tails: Vec<_> = tags
+            .iter()
+            .flatten()
+            .map(|&(_, tag)| (tag, Vec::new()))
+            .collect();
+        tails.sort_unstable_by_key(|it| it.0);
+        tails.dedup_by_key(|it| it.0);
+        tail::visit(&self.0, 0, |tag, sample| {
+            if let Ok(index) = tails.binary_search_by_key(&tag, |it| it.0) {
+                tails[index].1.push(sample);
+            }
+            true
+        })?;
+        let (tails, has_old_rows) = (HashMap::<_, _>::from_iter(tails), old_rows::exist(&self.0)?);
+        let series = |(path, tag)| {
+            (
+                path,
+                EmbeddedSeries::new(&self.0, tag, tails[&tag].clone(), has_old_rows),
+            )
+        };
+        Ok(tags.into_iter().map(|found| found.map(series)).collect())
+    }
+
+    /// Every sample, in the order of arrival.
+    pub(crate) fn all_samples(&self) -> Result<Vec<StoredSample>> {
+        let mut path = self.0.prepare("SELECT path FROM tags WHERE id = ?1")?;
+        let (mut all, mut after) = (Vec::new(), 0);
+        while after < i64::MAX {
+            let samples;
+            (samples, after) = by_seq::first(&self.0, (after, i64::MAX), usize::MAX)?;
+            for (tag, SampleRecord { at, value, .. }) in samples {
+                let path = path.query_row([tag], |row| row.get(0))?;
+                all.push(StoredSample {
+                    path,
+                    time: at.time,
+                    seq: at.seq,
+                    value,
+                });
+            }
+        }
+        Ok(all)
     }
 
     pub(crate) fn paths_starting_with(&self, start: &TagPath) -> Result<Vec<String>> {

@@ -1,45 +1,103 @@
 //! The embedded store's rollups.
+//!
+//! Invariant: a stored cell summarises exactly the samples that the tag's blocks have in its span. Any
+//! cell may be absent, and is then computed from the level below, or from the samples.
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, params};
 
-use super::bulk;
-use super::indexed::IndexedSeries;
-use super::rows::{SELECT_CELLS, cell_from_row};
-use crate::cell::RollupCell;
+use super::block_series::BlockSeries;
+use super::blocks::Block;
+use crate::cell::{CELL_WIDTHS, RollupCell, TimeWeightedMean, cell_start};
 use crate::error::Result;
-use crate::rollup::{CellKey, RollupStore};
+use crate::series::{Cursor, SampleRecord};
 use crate::source::SeriesSource;
 
-impl RollupStore for Connection {
-    fn source(&self, tag: i64) -> impl SeriesSource {
-        IndexedSeries::new(self, tag)
-    }
+/// A cell with fewer samples would take more room than they do, and is about as quick to compute as to read.
+const LEAST_STORED_COUNT: i64 = 32;
 
-    fn load(&self, keys: &[CellKey]) -> Result<Vec<Option<RollupCell>>> {
-        let mut select = self.prepare_cached(&format!("{SELECT_CELLS} AND start = ?3"))?;
-        let load = |key: &CellKey| {
-            let found = select.query_row([key.tag, key.level as i64, key.start], cell_from_row);
-            Ok(found.optional()?)
-        };
-        keys.iter().map(load).collect()
-    }
+/// The stored cells of `level` that start in `from..to`, in order.
+pub(super) fn stored(
+    connection: &Connection,
+    tag: i64,
+    level: usize,
+    (from, to): (i64, i64),
+) -> Result<Vec<RollupCell>> {
+    let mut select = connection.prepare_cached(
+        "SELECT first_time, last_time, count, good, min_seq, max_seq, mean, min, max, last FROM rollups
+         WHERE tag_id = ?1 AND level = ?2 AND start >= ?3 AND start < ?4 ORDER BY start",
+    )?;
+    let cells = select.query_map([tag, level as i64, from, to], |row| {
+        Ok(RollupCell {
+            first_time: row.get(0)?,
+            last_time: row.get(1)?,
+            count: row.get(2)?,
+            min_seq: row.get(4)?,
+            max_seq: row.get(5)?,
+            average: TimeWeightedMean {
+                good_millis: row.get(3)?,
+                mean: row.get(6)?,
+            },
+            min: row.get(7)?,
+            max: row.get(8)?,
+            last: row.get(9)?,
+        })
+    })?;
+    Ok(cells.collect::<Result<_, _>>()?)
+}
 
-    fn save(&self, cells: &[(CellKey, RollupCell)]) -> Result<()> {
-        let head = ("REPLACE INTO rollups", 13);
-        Ok(bulk::insert(self, head, cells, |row, (key, cell)| {
-            row.add(key.tag)?.add(key.level as i64)?.add(key.start)?;
-            row.add(cell.first_time)?.add(cell.last_time)?;
-            row.add(cell.count)?.add(cell.average.good_millis)?;
-            row.add(cell.min_seq)?.add(cell.max_seq)?;
-            row.add(cell.average.mean)?.add(cell.min)?.add(cell.max)?;
-            row.add(cell.last).map(drop)
-        })?)
-    }
+/// Recomputes the cells that touch the times `first..=last`. Each level's newest cell is left out, so a
+/// sample that is not late changes no stored cell. `known` are consecutive samples that need no decoding.
+pub(super) fn refresh(
+    connection: &Connection,
+    tag: i64,
+    (first, last): (i64, i64),
+    known: Option<&[SampleRecord]>,
+) -> Result<()> {
+    let newest = Block::before(connection, tag, Cursor::END)?.map_or(first, |it| it.last.time);
+    refresh_before(
+        connection,
+        tag,
+        (first, last),
+        newest,
+        known.unwrap_or_default(),
+    )
+}
 
-    fn delete(&self, key: CellKey) -> Result<()> {
-        let delete = "DELETE FROM rollups WHERE tag_id = ?1 AND level = ?2 AND start = ?3";
-        let mut delete = self.prepare_cached(delete)?;
-        delete.execute([key.tag, key.level as i64, key.start])?;
-        Ok(())
+/// The same, but it stores no cell that reaches past the time `newest`.
+pub(super) fn refresh_before(
+    connection: &Connection,
+    tag: i64,
+    (first, last): (i64, i64),
+    newest: i64,
+    known: &[SampleRecord],
+) -> Result<()> {
+    let series = BlockSeries::new(connection, tag).knowing(known);
+    let mut delete = connection.prepare_cached(
+        "DELETE FROM rollups WHERE tag_id = ?1 AND level = ?2 AND start BETWEEN ?3 AND ?4",
+    )?;
+    let mut insert = connection
+        .prepare_cached("INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+    for level in 0..CELL_WIDTHS.len() {
+        let from = cell_start(level, first);
+        delete.execute([tag, level as i64, from, last])?;
+        let cells = series.cells(level, from, cell_start(level, newest).min(last + 1))?;
+        for cell in cells.iter().filter(|it| it.count >= LEAST_STORED_COUNT) {
+            insert.execute(params![
+                tag,
+                level as i64,
+                cell_start(level, cell.first_time),
+                cell.first_time,
+                cell.last_time,
+                cell.count,
+                cell.average.good_millis,
+                cell.min_seq,
+                cell.max_seq,
+                cell.average.mean,
+                cell.min,
+                cell.max,
+                cell.last
+            ])?;
+        }
     }
+    Ok(())
 }

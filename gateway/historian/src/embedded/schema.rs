@@ -14,6 +14,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("migrations/004_retention.sql"),
         include_str!("migrations/005_space.sql"),
         include_str!("migrations/006_shortened.sql"),
+        include_str!("migrations/007_blocks.sql"),
     ],
     rescue_from_index: Some([
         "SELECT id, key FROM tags INDEXED BY sqlite_autoindex_tags_1 WHERE key > ''",

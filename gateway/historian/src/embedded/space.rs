@@ -4,24 +4,24 @@
 //! - The file does not grow into the disk's reserve, unless the file is still small.
 //! - When other programs fill the disk, the limit does not fall below the file's size. So old rows
 //!   are removed only for new rows, never for another program's files.
-//! - A transaction that indexes or removes rows is small enough for the free space.
+//! - A transaction that files or removes rows is small enough for the free space.
 
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 use tagfrag_base::database;
 
-use super::{EmbeddedStore, Totals, indexing};
+use super::{EmbeddedStore, Totals};
 use crate::disk::DiskMonitor;
 use crate::error::Result;
 
 const MIB: i64 = 1 << 20;
 const PAGE_BYTES: i64 = 4096;
-/// The most that indexing or removing one sample writes to the write-ahead log. Each tag has its
-/// own pages in the index and in the rollups.
+/// The most that filing or removing one sample writes to the write-ahead log. Each tag has its own
+/// pages among the blocks and the rollups.
 const LOG_BYTES_PER_ROW: i64 = 8 * PAGE_BYTES;
-/// The most that the index and the rollups take for one sample.
-const INDEX_BYTES_PER_ROW: i64 = 512;
+/// The most that a sample takes in a block of its own.
+const FILED_BYTES_PER_ROW: i64 = 256;
 /// A file without incremental vacuum is rewritten while the gateway runs if it holds at most this
 /// many bytes.
 const MAX_REWRITE_WHILE_RUNNING: i64 = 64 * MIB;
@@ -111,7 +111,6 @@ impl EmbeddedStore {
         space.limit = space.disk_limit.min(max_bytes);
         let shortened = &mut self.totals.shortened_at_limit;
         shortened.take_if(|old_limit| space.limit > *old_limit);
-        self.max_tail = indexing::max_tail(space.limit);
         if std::mem::replace(&mut space.log_sized_for_reserve, reserve) != reserve {
             // With SQLite's default sizes, the write-ahead log alone would use up the reserve of a
             // small disk.
@@ -122,7 +121,7 @@ impl EmbeddedStore {
         }
     }
 
-    /// The number of rows that one transaction can index or remove within the free space.
+    /// The number of rows that one transaction can file or remove within the free space.
     pub(super) fn rows_that_fit(&self) -> i64 {
         let disk = &self.space.disk;
         let spare = if disk.is_full() { disk.spare_bytes } else { 0 };
@@ -161,19 +160,11 @@ impl EmbeddedStore {
         self.space.is_closing = true;
     }
 
-    /// Indexes as many samples as fit in one transaction. Returns whether it indexed any. Unless
-    /// `all` is set, it does nothing while the tail is below its limit.
-    pub(crate) fn index_batch(&mut self, all: bool) -> Result<bool> {
-        let least = if all { 1 } else { self.max_tail.max(1) };
-        let rows = self.rows_that_fit();
-        // On a full disk the file must not grow into the space that pruning needs.
+    /// Whether the file has room for filing this many samples. On a full disk it must not grow into the
+    /// space that pruning needs.
+    pub(super) fn has_room_to_file(&self, rows: i64) -> bool {
         let free_bytes = self.totals.file_bytes - self.totals.used_bytes;
-        let fits = !self.space.disk.is_full() || free_bytes >= rows * INDEX_BYTES_PER_ROW;
-        if self.totals.tail_weight < least || !fits {
-            return Ok(false);
-        }
-        self.transaction(|connection, totals| indexing::index_oldest(connection, totals, rows))?;
-        Ok(true)
+        !self.space.disk.is_full() || free_bytes >= rows * FILED_BYTES_PER_ROW
     }
 
     /// Returns some free pages to the file system, but keeps those that new rows will soon need.

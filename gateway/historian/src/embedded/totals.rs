@@ -5,6 +5,8 @@
 
 use rusqlite::{Connection, Result, params};
 
+use super::{by_seq, tail};
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Totals {
     /// The highest `seq` assigned so far.
@@ -13,20 +15,17 @@ pub(crate) struct Totals {
     pub forwarded: i64,
     /// The number of rows after `forwarded`.
     pub backlog: i64,
-    /// The sum of the `weight` column over the rows after `forwarded`.
+    /// The weight of the rows after `forwarded`.
     pub backlog_weight: i64,
-    /// The sum of the `weight` column over all samples and events.
+    /// The weight of all samples and events.
     pub weight: i64,
-    /// The sum of the `weight` column over the events.
+    /// The weight of the events.
     pub journal_weight: i64,
     /// The number of rows that were lost before they were forwarded.
     pub dropped: i64,
     /// Up to this time, history may exist that this file does not hold.
     pub missing_to: Option<i64>,
-    /// The samples up to this `seq` are [indexed](super::indexing).
-    pub indexed_seq: i64,
-    /// The weight of the samples that are not indexed yet. It is not saved, because a start indexes
-    /// them all.
+    /// The weight of the samples in the [tail](super::tail).
     pub tail_weight: i64,
     /// The size of the file, less its free pages.
     pub used_bytes: i64,
@@ -45,7 +44,7 @@ pub(crate) struct Totals {
 impl Totals {
     pub(super) fn load(connection: &Connection) -> Result<Self> {
         let select = "SELECT (SELECT coalesce(max(last_seq), 0) FROM runs), forwarded, backlog,
-                          backlog_weight, weight, journal_weight, dropped, missing_to, filed,
+                          backlog_weight, weight, journal_weight, dropped, missing_to,
                           shortened_at_limit
                       FROM gateway";
         connection.query_row(select, [], |row| {
@@ -58,12 +57,11 @@ impl Totals {
                 journal_weight: row.get(5)?,
                 dropped: row.get(6)?,
                 missing_to: row.get(7)?,
-                indexed_seq: row.get(8)?,
-                tail_weight: 0,
+                tail_weight: tail::stored_weight(connection)?,
                 used_bytes: 0,
                 file_bytes: 0,
                 has_losses: false,
-                shortened_at_limit: row.get(9)?,
+                shortened_at_limit: row.get(8)?,
             })
         })
     }
@@ -76,7 +74,7 @@ impl Totals {
         }
         let update = "UPDATE gateway SET forwarded = ?1, backlog = ?2, backlog_weight = ?3,
                           weight = ?4, journal_weight = ?5, dropped = ?6, missing_to = ?7,
-                          filed = ?8, shortened_at_limit = ?9";
+                          shortened_at_limit = ?8";
         connection.prepare_cached(update)?.execute(params![
             self.forwarded,
             self.backlog,
@@ -85,7 +83,6 @@ impl Totals {
             self.journal_weight,
             self.dropped,
             self.missing_to,
-            self.indexed_seq,
             self.shortened_at_limit,
         ])?;
         let run = "UPDATE runs SET last_seq = ?1
@@ -113,14 +110,15 @@ impl Totals {
 
     /// Sets `forwarded` and adjusts the backlog. `seq` is lower than before if the database was
     /// restored from a backup.
-    pub(super) fn set_forwarded(&mut self, connection: &Connection, seq: i64) -> Result<()> {
-        let between = "SELECT count(*), coalesce(sum(weight), 0) FROM (
-                           SELECT weight FROM samples WHERE seq > ?1 AND seq <= ?2 UNION ALL
-                           SELECT weight FROM journal WHERE seq > ?1 AND seq <= ?2
-                       )";
-        let range = [seq.min(self.forwarded), seq.max(self.forwarded)];
-        let mut statement = connection.prepare_cached(between)?;
-        let (rows, weight): (i64, i64) = statement.query_row(range, |row| row.try_into())?;
+    pub(super) fn set_forwarded(
+        &mut self,
+        connection: &Connection,
+        seq: i64,
+    ) -> crate::error::Result<()> {
+        let (rows, weight) = by_seq::measure(
+            connection,
+            (seq.min(self.forwarded), seq.max(self.forwarded)),
+        )?;
         let sign = (self.forwarded - seq).signum();
         if sign > 0 {
             tracing::warn!(

@@ -5,6 +5,7 @@
 //! - Times cross the wire as binary UTC, so the session's time zone has no effect.
 
 mod address;
+mod cells;
 mod connection;
 mod encryption;
 mod error;
@@ -15,7 +16,6 @@ mod read;
 mod recovered;
 mod rollups;
 mod schema;
-
 mod time;
 mod write;
 
@@ -25,5 +25,6 @@ pub use self::error::RemoteConfigError;
 pub(super) use self::owner::NameOwnership;
 pub(super) use self::prune::RemoteRetentionPass;
 pub(super) use self::read::{ForwardProgress, RemoteSeries};
+pub(super) use self::rollups::Rollups;
 pub(super) use self::schema::prepare;
 pub(super) use self::write::BatchWriter;

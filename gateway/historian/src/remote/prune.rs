@@ -8,14 +8,13 @@ use std::sync::Arc;
 
 use tagfrag_base::clock::Expired;
 
+use super::cells::Span;
 use super::read::cursor;
 use super::time::PgTimestamp;
-use super::{PostgresConnection, RemoteSeries};
-use crate::cell::{CELL_WIDTHS, cell_start};
+use super::{PostgresConnection, RemoteSeries, Rollups};
 use crate::cutoffs::Cutoffs;
 use crate::error::Result;
 use crate::retention::ROWS_PER_STEP;
-use crate::rollup;
 use crate::series::Cursor;
 use crate::source::SeriesSource;
 
@@ -48,13 +47,17 @@ impl RemoteRetentionPass {
     }
 
     /// Does one step in the caller's transaction. Returns whether there is more to do.
-    pub(crate) fn step(&mut self, connection: &PostgresConnection) -> Result<bool> {
+    pub(crate) fn step(
+        &mut self,
+        connection: &PostgresConnection,
+        rollups: &mut Rollups,
+    ) -> Result<bool> {
         let Some(tags) = &mut self.tags else {
             self.tags = Some(self.tags_to_prune(connection)?);
             return Ok(true);
         };
         if let Some(&(tag, expired)) = tags.last() {
-            if !expire_tag(connection, tag, expired)? {
+            if !expire_tag(connection, rollups, tag, expired)? {
                 tags.pop();
             }
         } else if let Some((audit, after)) = self.events.pop() {
@@ -100,26 +103,30 @@ impl RemoteRetentionPass {
     /// may be a gap.
     fn tags_to_prune(&self, connection: &PostgresConnection) -> Result<Vec<(i64, Expired)>> {
         let now = database_time(connection)?;
+        let mut ranges = HashMap::new();
         let (mut ids, mut afters, mut tos) = (Vec::new(), Vec::new(), Vec::new());
         for (id, age) in self.ages(connection)? {
-            let Expired { after, to } = self.expired(age, now);
+            let expired = self.expired(age, now);
+            ranges.insert(id, expired);
             ids.push(id);
-            afters.push(after);
-            tos.push(to);
+            afters.push(PgTimestamp(expired.after));
+            tos.push(PgTimestamp(expired.to));
         }
-        let select = "SELECT id, spared, cutoff
-                      FROM unnest($1::int8[], $2::int8[], $3::int8[]) AS ours (id, spared, cutoff)
+        // The latest cutoff lets TimescaleDB leave out chunks while it plans.
+        let latest = PgTimestamp(tos.iter().map(|it| it.0).max().unwrap_or(0));
+        let select = "SELECT id
+                      FROM unnest($1::int8[], $2::timestamptz[], $3::timestamptz[]) AS ours (id, spared, cutoff)
                       WHERE (
-                          SELECT sum(count) > 1 OR bool_or(last IS NULL) FROM (
-                              SELECT count, last FROM tagfrag.rollups
-                              WHERE tag_id = id AND level = 0 AND start > spared AND start <= cutoff
-                              ORDER BY start LIMIT 2
+                          SELECT count(*) > 1 OR bool_or(quality <> 192) FROM (
+                              SELECT quality FROM tagfrag.samples
+                              WHERE tag_id = id AND time > spared AND time <= cutoff AND time <= $4
+                              ORDER BY time LIMIT 2
                           ) AS oldest
                       )";
         let mut due = Vec::new();
-        for row in connection.query(select, &[&ids, &afters, &tos])? {
-            let (after, to) = (row.try_get(1)?, row.try_get(2)?);
-            due.push((row.try_get(0)?, Expired { after, to }));
+        for row in connection.query(select, &[&ids, &afters, &tos, &latest])? {
+            let id = row.try_get(0)?;
+            due.push((id, ranges[&id]));
         }
         Ok(due)
     }
@@ -179,6 +186,7 @@ fn database_time(connection: &PostgresConnection) -> Result<i64> {
 /// Removes one step of a tag's expired samples. Returns whether there may be more.
 fn expire_tag(
     connection: &PostgresConnection,
+    rollups: &mut Rollups,
     tag: i64,
     Expired { after, to }: Expired,
 ) -> Result<bool> {
@@ -220,16 +228,17 @@ fn expire_tag(
             &first_kept,
         ],
     )?;
-    for level in 0..CELL_WIDTHS.len() {
-        let delete = "DELETE FROM tagfrag.rollups
-                      WHERE tag_id = $1 AND level = $2 AND start > $3 AND start < $4";
-        let end = cell_start(level, kept.time);
-        connection.query(delete, &[&tag, &(level as i64), &after, &end])?;
-    }
-    let edges = [after, kept.time].into_iter().filter(|&it| it > i64::MIN);
-    rollup::repair(connection, edges.map(|time| (tag, time)))?;
+    rollups.remove(
+        connection,
+        Span {
+            tag,
+            from: after,
+            to: kept.time + 1,
+        },
+    )?;
     if is_deleted {
         connection.query("DELETE FROM tagfrag.tags WHERE id = $1", &[&tag])?;
+        rollups.forget(tag);
     }
     Ok(count == ROWS_PER_STEP)
 }

@@ -6,8 +6,9 @@ use tagfrag_tags::TagPath;
 use tokio_postgres::Row;
 
 use super::PostgresConnection;
+use super::cells::Span;
 use super::time::PgTimestamp;
-use crate::cell::{RollupCell, TimeWeightedMean};
+use crate::cell::{CellCollector, RollupCell};
 use crate::embedded::GatewayRun;
 use crate::error::Result;
 use crate::journal::{COLUMNS, JournalQuery, JournalRow};
@@ -16,10 +17,6 @@ use crate::source::SeriesSource;
 
 const SELECT: &str = "SELECT time, seq, quality, bool_value, int_value, float_value, text_value
                       FROM tagfrag.samples WHERE tag_id = $1";
-
-/// The columns that [`cell_from_row`] decodes.
-pub(super) const CELL_COLUMNS: &str =
-    "first_time, last_time, count, good, min_seq, max_seq, mean, min, max, last";
 
 /// One tag's series in the remote database.
 pub(crate) struct RemoteSeries<'a> {
@@ -156,14 +153,14 @@ impl SeriesSource for RemoteSeries<'_> {
     }
 
     fn cells(&self, level: usize, from: i64, to: i64) -> Result<Vec<RollupCell>> {
-        let select = format!(
-            "SELECT {CELL_COLUMNS} FROM tagfrag.rollups
-             WHERE tag_id = $1 AND level = $2 AND start >= $3 AND start < $4 ORDER BY start"
-        );
-        let rows = self
-            .connection
-            .query(&select, &[&self.tag, &(level as i64), &from, &to])?;
-        rows.iter().map(cell_from_row).collect()
+        let (from, to) = CellCollector::new(level).span(from, to);
+        let span = Span {
+            tag: self.tag,
+            from,
+            to,
+        };
+        let cells = self.connection.read_cells(level, vec![span])?;
+        Ok(cells.into_iter().map(|it| it.1).collect())
     }
 }
 
@@ -172,7 +169,7 @@ pub(super) fn cursor(row: &Row) -> Result<Cursor> {
     Ok(Cursor { time, seq })
 }
 
-fn sample_from_row(row: &Row) -> Result<SampleRecord> {
+pub(super) fn sample_from_row(row: &Row) -> Result<SampleRecord> {
     let quality = row.try_get::<_, i32>(2)? as u16;
     let columns = (
         row.try_get(3)?,
@@ -189,21 +186,4 @@ fn event_from_row(row: &Row) -> Result<JournalRow> {
         *column = row.try_get(index)?;
     }
     Ok(JournalRow { at, columns })
-}
-
-pub(super) fn cell_from_row(row: &Row) -> Result<RollupCell> {
-    Ok(RollupCell {
-        first_time: row.try_get(0)?,
-        last_time: row.try_get(1)?,
-        count: row.try_get(2)?,
-        min_seq: row.try_get(4)?,
-        max_seq: row.try_get(5)?,
-        average: TimeWeightedMean {
-            good_millis: row.try_get(3)?,
-            mean: row.try_get(6)?,
-        },
-        min: row.try_get(7)?,
-        max: row.try_get(8)?,
-        last: row.try_get(9)?,
-    })
 }

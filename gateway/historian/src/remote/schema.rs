@@ -26,6 +26,13 @@ pub(crate) fn prepare(connection: &PostgresConnection) -> Result<&'static str> {
         try_optional(connection, "make a hypertable", make_hypertable)?;
     }
     let hypertable = is_hypertable(connection)?;
+    if hypertable {
+        try_optional(
+            connection,
+            "correct the order of compression",
+            order_by_time_alone,
+        )?;
+    }
     connection.execute("COMMIT")?;
     Ok(if hypertable {
         "TimescaleDB"
@@ -111,10 +118,22 @@ fn make_hypertable(connection: &PostgresConnection) -> Result<()> {
     Ok(())
 }
 
+/// Before 2.27, TimescaleDB returns rows out of order after it has compressed late ones, if it orders them
+/// by more than one column. Release 0.1.0 set two.
+fn order_by_time_alone(connection: &PostgresConnection) -> Result<()> {
+    let has_two = "SELECT FROM timescaledb_information.compression_settings
+                   WHERE (hypertable_schema, hypertable_name, attname) = ('tagfrag', 'samples', 'seq')";
+    if connection.exists(has_two)? {
+        connection
+            .execute("ALTER TABLE tagfrag.samples SET (timescaledb.compress_orderby = 'time')")?;
+    }
+    Ok(())
+}
+
 fn compress(connection: &PostgresConnection) -> Result<()> {
     connection.execute(&format!(
         "ALTER TABLE tagfrag.samples SET (timescaledb.compress,
-             timescaledb.compress_segmentby = 'tag_id', timescaledb.compress_orderby = 'time, seq');
+             timescaledb.compress_segmentby = 'tag_id', timescaledb.compress_orderby = 'time');
          SELECT {}.add_compression_policy('tagfrag.samples', interval '7 days')",
         extension(connection)?.unwrap_or_default()
     ))

@@ -8,12 +8,11 @@ use std::time::{Duration, Instant};
 
 use tokio_postgres::types::{ToSql, Type};
 
-use super::PostgresConnection;
 use super::time::RowTimestamp;
+use super::{PostgresConnection, Rollups};
 use crate::embedded::{GatewayRun, OutboxBatch, OutboxRow};
 use crate::error::{HistorianError, Result};
 use crate::journal::{COLUMNS, JournalRow};
-use crate::rollup::PendingRollups;
 use crate::series::{SampleRecord, columns};
 
 /// The search for rejected rows stops after this long, so that the progress so far is committed.
@@ -25,7 +24,7 @@ const MAX_CELLS: usize = 100_000;
 const EVENT_COLUMNS: usize = 11;
 
 /// Writes batches of one run inside the caller's transaction. A backlog is sent as several batches
-/// per transaction, because with many tags a batch's rollups cost more than its rows.
+/// per transaction, which then share one commit.
 pub(crate) struct BatchWriter<'a> {
     connection: &'a PostgresConnection,
     run: &'a GatewayRun,
@@ -34,27 +33,32 @@ pub(crate) struct BatchWriter<'a> {
     /// ones.
     pub seq: i64,
     latest: Option<i64>,
-    pending_rollups: PendingRollups,
+    rollups: &'a mut Rollups,
     /// Maps the embedded store's tag ids to the database's.
     ids: HashMap<i64, i64>,
 }
 
 impl<'a> BatchWriter<'a> {
     /// Starts writing `run`, of which the database has every row up to `seq`.
-    pub(crate) fn new(connection: &'a PostgresConnection, run: &'a GatewayRun, seq: i64) -> Self {
+    pub(crate) fn new(
+        connection: &'a PostgresConnection,
+        run: &'a GatewayRun,
+        seq: i64,
+        rollups: &'a mut Rollups,
+    ) -> Self {
         Self {
             connection,
             run,
             started: Instant::now(),
             seq,
             latest: None,
-            pending_rollups: PendingRollups::default(),
+            rollups,
             ids: HashMap::new(),
         }
     }
 
     pub(crate) fn has_room(&self) -> bool {
-        self.started.elapsed() < TRANSACTION_TIME && self.pending_rollups.len() < MAX_CELLS
+        self.started.elapsed() < TRANSACTION_TIME && self.rollups.pending() < MAX_CELLS
     }
 
     /// Writes the next batch, or its first part if time runs out. A rejected part is bisected down
@@ -68,10 +72,9 @@ impl<'a> BatchWriter<'a> {
             }
             let rows = &batch.rows[start..end];
             connection.execute("SAVEPOINT part")?;
-            match insert(connection, batch, rows, &mut self.ids) {
-                Ok(samples) => {
+            match self.insert(batch, rows) {
+                Ok(()) => {
                     connection.execute("RELEASE part")?;
-                    self.pending_rollups.add_samples(samples.into_iter());
                     self.latest = self.latest.max(rows.iter().map(|row| row.at().time).max());
                 }
                 Err(HistorianError::Rejected(reason)) => {
@@ -108,7 +111,7 @@ impl<'a> BatchWriter<'a> {
 
     /// Brings the rollups and the run's progress up to date, and returns the `seq` reached.
     pub(crate) fn finish(self) -> Result<i64> {
-        self.pending_rollups.apply(self.connection)?;
+        self.rollups.write(self.connection)?;
         self.connection.query(
             "INSERT INTO tagfrag.progress VALUES ($1, $2, $3, $4) ON CONFLICT (gateway, run)
              DO UPDATE SET seq = $3, latest = greatest(progress.latest, $4)",
@@ -121,32 +124,40 @@ impl<'a> BatchWriter<'a> {
         )?;
         Ok(self.seq)
     }
-}
 
-/// Inserts `rows`. Returns the samples among them, each with the database's id of its tag.
-fn insert<'a>(
-    connection: &PostgresConnection,
-    batch: &OutboxBatch,
-    rows: &'a [OutboxRow],
-    ids: &mut HashMap<i64, i64>,
-) -> Result<Vec<(i64, &'a SampleRecord)>> {
-    resolve_tag_ids(connection, batch, rows, ids)?;
-    let (mut samples, mut events) = (Vec::with_capacity(rows.len()), Vec::new());
-    for row in rows {
-        match row {
-            OutboxRow::Sample(tag, record) => samples.push((ids[tag], record)),
-            OutboxRow::Event(event) => events.push(&**event),
+    /// Inserts `rows`. The rollups get them only if the database has taken them all.
+    fn insert(&mut self, batch: &OutboxBatch, rows: &[OutboxRow]) -> Result<()> {
+        let connection = self.connection;
+        resolve_tag_ids(connection, batch, rows, &mut self.ids)?;
+        let (mut by_tag, mut events) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for row in rows {
+            match row {
+                OutboxRow::Sample(tag, record) => by_tag.entry(*tag).or_default().push(record),
+                OutboxRow::Event(event) => events.push(&**event),
+            }
         }
+        // Sort into index order, so that the database visits each index page once.
+        let mut by_tag = Vec::from_iter(
+            by_tag
+                .into_iter()
+                .map(|(tag, records)| (self.ids[&tag], records)),
+        );
+        by_tag.sort_unstable_by_key(|it| it.0);
+        let opened = (self.rollups).open_new_tags(connection, by_tag.iter().map(|it| it.0))?;
+        let mut samples = Vec::with_capacity(rows.len());
+        for (tag, mut records) in by_tag {
+            records.sort_by_key(|it| it.at);
+            samples.extend(records.into_iter().map(|it| (tag, it)));
+        }
+        if !samples.is_empty() {
+            copy_samples(connection, &samples)?;
+        }
+        if !events.is_empty() {
+            copy_events(connection, &events)?;
+        }
+        self.rollups.add(opened, &samples);
+        Ok(())
     }
-    // Sort into index order, so that the database visits each index page once.
-    samples.sort_unstable_by_key(|&(tag, record)| (tag, record.at));
-    if !samples.is_empty() {
-        copy_samples(connection, &samples)?;
-    }
-    if !events.is_empty() {
-        copy_events(connection, &events)?;
-    }
-    Ok(samples)
 }
 
 fn copy_samples(connection: &PostgresConnection, samples: &[(i64, &SampleRecord)]) -> Result<()> {

@@ -31,15 +31,16 @@ fn samples_reach_the_disk_without_a_flush_and_survive_a_crash() {
     let gateway = Gateway::start();
     let mut page = PageSocket::open(&gateway);
     page.join(1, "Player1", "secret");
-    let database = gateway.site.database();
-    let find = "SELECT 1 FROM samples WHERE int_value = 4321";
     // The samples never stop, so a writer that waited for a quiet moment would never commit them.
     let mut ammo = 4321..;
-    eventually::<i64>("the first sample", || {
+    eventually("the first sample", || {
         page.report(1, json!({ "ammo": ammo.next() }));
-        database.query_row(find, [], |row| row.get(0)).ok()
+        gateway
+            .site
+            .samples()
+            .into_iter()
+            .find(|it| it.value == tagfrag_protocol::Value::Int(4321))
     });
-    drop(database);
     let gateway = gateway.restart(Signal::KILL);
     assert_eq!(gateway.trend(AMMO)[1], json!([4321, 192]));
 }

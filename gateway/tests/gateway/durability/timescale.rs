@@ -56,6 +56,44 @@ fn wait_until_forwarded(gateway: &Gateway, database: &Database) {
     }) {}
 }
 
+/// Freezes the gateway in the transaction that turns its tail into sealed blocks.
+fn freeze_while_sealing(gateway: &Gateway, site: &Site) {
+    let file = site.database();
+    file.busy_timeout(std::time::Duration::ZERO).unwrap();
+    let is_tail_full = || {
+        file.query_row("SELECT sum(weight) >= 1 << 19 FROM tail", [], |row| {
+            row.get(0)
+        }) == Ok(true)
+    };
+    eventually("sealing", || {
+        is_tail_full().then_some(())?;
+        gateway.signal(Signal::STOP);
+        let caught = is_tail_full() && file.execute_batch("BEGIN IMMEDIATE; ROLLBACK").is_err();
+        if !caught {
+            gateway.signal(Signal::CONT);
+        }
+        caught.then_some(())
+    });
+}
+
+#[test]
+fn a_kill_while_blocks_are_sealed_loses_no_sample_and_repeats_none() {
+    let site = Site::with_project(PROJECT);
+    let mut gateway = site.serve(&[]);
+    let writer = Writer::start(&gateway, 1);
+    for _ in 0..2 {
+        writer.advance(50_000);
+        freeze_while_sealing(&gateway, &site);
+        gateway = gateway.restart(Signal::KILL);
+        writer.switch_to(&gateway);
+    }
+    writer.advance(1000);
+    let (results, database) = (writer.finish(), Database::start());
+    gateway.stop(Signal::KILL);
+    wait_until_forwarded(&serve(&site, &database), &database);
+    samples::verify(&database, 1, &results);
+}
+
 #[test]
 fn a_million_samples_survive_two_dozen_kills() {
     let seed = std::env::var("TAGFRAG_TEST_SEED").map_or(1993, |seed| seed.parse().unwrap());

@@ -7,7 +7,7 @@ use tagfrag_timescale::Database;
 
 use super::model::Model;
 use super::properties::buckets;
-use super::{FOREVER, HistorianFixture, event, ramp, values};
+use super::{FOREVER, HistorianFixture, event, noisy_ramp, ramp, values};
 use crate::support::eventually;
 
 const SMALL: Retention = Retention {
@@ -38,14 +38,14 @@ fn the_oldest_samples_go_first_and_the_journal_and_steady_values_stay() {
         .recorder()
         .event(event(0, JournalEventKind::Ack, Value::Null));
     fixture.record("Steady", ramp([0]));
-    fixture.record("A", ramp(0..20_000));
+    fixture.record("A", noisy_ramp(0..100_000));
     wait_until_it_fits(&fixture);
     let kept = fixture.all("A").data;
-    assert!((3000..10_000).contains(&kept.len()), "{}", kept.len());
-    assert_eq!(kept, ramp(kept[0].0..20_000));
+    assert!((25_000..70_000).contains(&kept.len()), "{}", kept.len());
+    assert_eq!(kept, noisy_ramp(kept[0].0..100_000));
     let mut model = Model::default();
     model.record(&kept);
-    model.check(&buckets(&fixture, "A", 0, 30_000, 3), "after pruning");
+    model.check(&buckets(&fixture, "A", 0, 150_000, 3), "after pruning");
     assert_eq!(fixture.all("Steady").data, ramp([0]));
     assert_eq!(fixture.events(false, (0, 0), 9).len(), 1);
     assert_eq!(fixture.historian.status().dropped, 0);
@@ -122,31 +122,31 @@ fn a_burst_of_large_events_loses_only_the_oldest_and_the_loss_ages_out() {
 fn rows_that_timescale_has_go_first_and_then_the_backlog_leaves_a_counted_gap() {
     let mut database = Database::start();
     let fixture = HistorianFixture::on(&database);
-    fixture.record("A", ramp(0..10_000));
+    fixture.record("A", noisy_ramp(0..60_000));
     assert_eq!(fixture.wait_until_forwarded().buffer_percent, 0.0);
     database.kill();
     fixture.historian.set_retention(SMALL);
-    fixture.record("A", ramp(10_000..12_000));
+    fixture.record("A", noisy_ramp(60_000..75_000));
     wait_until_it_fits(&fixture);
     let status = fixture.historian.status();
-    assert_eq!((status.backlog, status.dropped), (2000, 0));
+    assert_eq!((status.backlog, status.dropped), (15_000, 0));
     assert!((15.0..60.0).contains(&status.buffer_percent), "{status:?}");
-    assert!(!fixture.all("A").complete && fixture.raw("A", 10_000, 10_001, 9).complete);
+    assert!(!fixture.all("A").complete && fixture.raw("A", 60_000, 60_001, 9).complete);
 
-    fixture.record("A", ramp(12_000..30_000));
+    fixture.record("A", noisy_ramp(75_000..160_000));
     wait_until_it_fits(&fixture);
     let status = fixture.historian.status();
     assert!(status.buffer_percent > 85.0, "{status:?}");
     assert!(status.retention_shortened);
     database.start_again();
     assert!(!fixture.wait_until_forwarded().retention_shortened);
-    let resumed = 10_000 + status.dropped as i64;
+    let resumed = 60_000 + status.dropped as i64;
     assert_eq!(
         values(&database, "one"),
-        Vec::from_iter((0..10_000).chain(resumed..30_000))
+        Vec::from_iter((0..60_000).chain(resumed..160_000))
     );
-    let gap = (10_000, Value::Null, Quality::BAD_STALE);
-    assert_eq!(fixture.raw("A", 10_001, 10_002, 9).data, [gap]);
+    let gap = (60_000, Value::Null, Quality::BAD_STALE);
+    assert_eq!(fixture.raw("A", 60_001, 60_002, 9).data, [gap]);
     assert_eq!(fixture.all("A").lost_to, Some(resumed - 1));
-    assert_eq!(fixture.raw("A", 0, 9999, 10_000).lost_to, None);
+    assert_eq!(fixture.raw("A", 0, 59_999, 10_000).lost_to, None);
 }

@@ -240,3 +240,11 @@ fn block_writes(database: &Database) {
 fn unblock_writes(database: &Database) {
     execute_sql(database, "DROP FUNCTION block CASCADE");
 }
+
+/// Like [`ramp`], but each value has a random fraction, so that a sample takes about six bytes.
+fn noisy_ramp(times: std::ops::Range<i64>) -> Vec<Point> {
+    let value = |time| time as f64 + fastrand::Rng::with_seed(time as u64).f64() / 4.0;
+    times
+        .map(|time| (time, Value::Float(value(time)), Quality::GOOD))
+        .collect()
+}

@@ -133,3 +133,26 @@ fn a_newer_schema_is_left_alone() {
     HistorianFixture::on(&database)
         .wait_for_status("the fault", |status| status.last_error.contains("upgrade"));
 }
+
+/// The tests' edition has no compression, so this moves the rows in the way that compression does.
+#[test]
+fn a_query_misses_no_sample_while_a_chunk_is_rewritten() {
+    let database = Database::start();
+    let fixture = HistorianFixture::on(&database);
+    fixture.record("A", ramp(0..9));
+    fixture.wait_until_forwarded();
+    let (mut compression, mut sql) = (database.sql(), database.sql());
+    let begin = "BEGIN; CREATE TABLE moved AS TABLE tagfrag.samples; TRUNCATE tagfrag.samples";
+    compression.batch_execute(begin).unwrap();
+    std::thread::scope(|scope| {
+        let query = scope.spawn(|| fixture.all("A").data);
+        let waiting = "SELECT FROM pg_locks WHERE NOT granted AND mode = 'AccessShareLock'";
+        eventually("the query to wait", || {
+            sql.query(waiting, &[]).unwrap().pop()
+        });
+        compression
+            .batch_execute("INSERT INTO tagfrag.samples TABLE moved; COMMIT")
+            .unwrap();
+        assert_eq!(query.join().unwrap(), ramp(0..9));
+    });
+}

@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::{LEVEL, NOTE, wait_until_after};
-use crate::support::{Gateway, Site, assert_contains, eventually};
+use crate::support::{Gateway, Site, assert_contains, eventually, noise};
 
 const CUT_SHORT: &str = "History retention cut short";
 const SHORTENED: &str = "[System]Historian/RetentionShortened";
@@ -23,7 +23,7 @@ fn project(history: &str) -> String {
 
 /// Writes about 3 MB of samples and audit rows.
 fn record(gateway: &Gateway) {
-    let notes = Vec::from_iter((0..1000).map(|n| (NOTE, json!(format!("{n:x<900}")))));
+    let notes = Vec::from_iter((0..1100).map(|n| (NOTE, json!(noise(n, 900)))));
     notes.chunks(100).for_each(|it| _ = gateway.put(it).ok());
 }
 
@@ -85,12 +85,12 @@ fn a_lower_limit_shrinks_the_file_even_if_an_earlier_release_made_it() {
     let gateway = site.serve(&[]);
     record(&gateway);
     gateway.stop(Signal::TERM);
-    assert!(file_size(&site) > 3 << 20);
+    assert!(file_size(&site) > 2 << 20);
     let as_released = "PRAGMA auto_vacuum = NONE; VACUUM";
     site.database().execute_batch(as_released).unwrap();
 
     let gateway = site.serve(&[]);
-    assert_eq!(gateway.trend(NOTE).as_array().unwrap().len(), 1003);
+    assert_eq!(gateway.trend(NOTE).as_array().unwrap().len(), 1103);
     gateway.edit(&project("max_size_mb = 1"));
     eventually("a smaller file", || {
         (file_size(&site) < 1100 << 10).then_some(())

@@ -12,7 +12,7 @@ use crate::saves::{DOOM, sized_doom};
 use crate::support::{Client, Gateway, RATE, Site, assert_contains, eventually};
 
 const PAGE: usize = 4096;
-const SAMPLES: i64 = 2000;
+const SAMPLES: i64 = 8000;
 
 fn save(slot: u8) -> Vec<u8> {
     sized_doom(&format!("SLOT {slot}"), 20_000)
@@ -25,9 +25,11 @@ fn site_with_data() -> Site {
     for slot in 1..=3 {
         ann.upload(&format!("{DOOM}/{slot}"), &save(slot)).ok();
     }
-    let writes: Vec<_> = (1001..=1000 + SAMPLES)
+    let mut writes: Vec<_> = (1001..=1000 + SAMPLES)
         .map(|value| (RATE, value.into()))
         .collect();
+    // In order, they would be compressed into a single page.
+    fastrand::Rng::with_seed(1).shuffle(&mut writes);
     writes
         .chunks(1000)
         .for_each(|batch| _ = gateway.put(batch).ok());
@@ -74,9 +76,16 @@ fn written(client: &Client) -> BTreeSet<i64> {
 fn bad_pages_are_reported_and_a_repair_loses_only_their_own_rows() {
     let site = site_with_data();
     assert_contains(&site.command("repair"), "are not damaged");
-    let leaves = pages(&site, "history.db", "samples", "leaf");
-    let lost = [leaves[1], leaves[3], leaves[4]];
-    let damaged = corrupt(&site, "history.db", lost.map(|(page, _)| page));
+    let leaves = pages(&site, "history.db", "blocks", "leaf");
+    let select = "SELECT sum(count) FROM (SELECT count FROM blocks ORDER BY id LIMIT ?1 OFFSET ?2)";
+    let lost: i64 =
+        (site
+            .database()
+            .query_row(select, [leaves[2].1, leaves[0].1 + leaves[1].1], |row| {
+                row.get(0)
+            }))
+        .unwrap();
+    let damaged = corrupt(&site, "history.db", [leaves[2].0]);
     site.assert_fails(&["backup", "all.zip"], "history.db is damaged");
     assert!(!site.path("all.zip").exists());
 
@@ -86,12 +95,12 @@ fn bad_pages_are_reported_and_a_repair_loses_only_their_own_rows() {
         damaged
     );
     let gateway = site.serve(&[]);
-    let expected = SAMPLES - lost.iter().map(|(_, rows)| rows).sum::<i64>();
-    assert_eq!(written(&gateway).len() as i64, expected);
+    let left = written(&gateway);
+    assert_eq!(left.len() as i64, SAMPLES - lost);
     let buckets = gateway.history(RATE, "from=-1h&buckets=1").ok();
     assert_eq!(
         buckets["series"][0]["buckets"][0]["max"],
-        (1000 + SAMPLES) as f64
+        *left.last().unwrap() as f64
     );
 }
 
@@ -101,7 +110,7 @@ fn a_gateway_with_damaged_files_advises_a_repair_and_serves_the_readable_data() 
     corrupt(
         &site,
         "history.db",
-        [pages(&site, "history.db", "samples", "leaf")[1].0],
+        [pages(&site, "history.db", "blocks", "leaf")[1].0],
     );
     corrupt(
         &site,

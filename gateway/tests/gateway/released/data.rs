@@ -1,6 +1,9 @@
 //! Checks that a data folder from each release opens with all its data.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
+use tagfrag_timescale::Database;
 
 use super::{releases, text};
 use crate::feed::listener::FeedSocket;
@@ -24,19 +27,66 @@ pub fn assert_includes(found: &Value, wanted: &Value, location: &str) {
     }
 }
 
+fn site_with(release: &Path, databases: &[&str]) -> Site {
+    let site = Site::with_project(&text(release.join("project.toml")));
+    std::fs::create_dir(site.path("data")).unwrap();
+    for name in databases {
+        let database = rusqlite::Connection::open(site.path(&format!("data/{name}.db"))).unwrap();
+        database
+            .execute_batch(&text(release.join(format!("{name}.sql"))))
+            .unwrap();
+    }
+    site
+}
+
+/// The data folder has no history, so each answer can come only from the database.
+#[test]
+fn a_released_schema_opens_whole_in_timescale_and_in_postgresql() {
+    let hypertable = "CREATE EXTENSION IF NOT EXISTS timescaledb; SELECT create_hypertable('tagfrag.samples', 'time',
+                      migrate_data => true, create_default_indexes => false)";
+    for release in releases() {
+        for (database, store, setup) in [
+            (Database::start(), "TimescaleDB", hypertable),
+            (Database::plain(), "PostgreSQL", ""),
+        ] {
+            database
+                .sql()
+                .batch_execute(&(text(release.join("postgres.sql")) + setup))
+                .unwrap();
+            let gateway = site_with(&release, &["accounts"]).serve(&[
+                "--gateway-name=released",
+                "--historian-url",
+                &database.url(),
+            ]);
+            gateway
+                .site
+                .command(&format!("take-over --historian-url {}", database.url()));
+            let (ann, admin) = (gateway.signed_in("ann"), gateway.signed_in("admin"));
+            admin.await_value("[System]Historian/Store", store);
+            admin.await_value("[System]Historian/Connected", true);
+            let answers: Value = serde_json::from_str(&text(release.join("answers.json"))).unwrap();
+            let requests = |user: &str| {
+                answers["callers"][user]
+                    .as_object()
+                    .unwrap()
+                    .iter()
+                    .filter(|it| it.1.get("complete").is_some())
+            };
+            assert_eq!(requests("ann").count() + requests("admin").count(), 4);
+            for (client, user) in [(ann, "ann"), (admin, "admin")] {
+                for (url, wanted) in requests(user) {
+                    assert_includes(&client.get(url).json(), wanted, url);
+                }
+            }
+        }
+    }
+}
+
 /// `answers.json` holds the release's own responses for that data.
 #[test]
 fn a_released_data_folder_opens_whole() {
     for release in releases() {
-        let site = Site::with_project(&text(release.join("project.toml")));
-        std::fs::create_dir(site.path("data")).unwrap();
-        for name in ["accounts", "history", "saves"] {
-            let database =
-                rusqlite::Connection::open(site.path(&format!("data/{name}.db"))).unwrap();
-            database
-                .execute_batch(&text(release.join(format!("{name}.sql"))))
-                .unwrap();
-        }
+        let site = site_with(&release, &["accounts", "history", "saves"]);
         site.command("backup all.zip");
         site.command("restore all.zip");
         let answers: Value = serde_json::from_str(&text(release.join("answers.json"))).unwrap();

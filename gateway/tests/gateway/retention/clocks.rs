@@ -31,21 +31,17 @@ fn site(clock_offset: i64) -> Site {
 
 /// Waits until a pass of retention has removed a sample that was recorded after this call.
 fn await_pass(gateway: &Gateway) {
-    let database = gateway.site.database();
-    let witness = "SELECT seq FROM samples JOIN tags ON id = tag_id WHERE key = '[t]witness'";
-    let next = |after: i64| {
-        let select = format!("{witness} AND seq > ?1 ORDER BY seq DESC LIMIT 1");
-        eventually("a sample", || {
-            database.query_row(&select, [after], |row| row.get(0)).ok()
-        })
+    let witnesses = || {
+        let samples = gateway.site.samples().into_iter();
+        samples
+            .filter(|it| it.path == "[t]Witness")
+            .map(|it| it.seq)
     };
+    let next = |after: i64| eventually("a sample", || witnesses().max().filter(|&seq| seq > after));
     // A query flushes the write queue.
     gateway.trend(LEVEL);
-    let seq: i64 = next(next(0));
-    let mut find = database
-        .prepare(&format!("{witness} AND seq = ?1"))
-        .unwrap();
-    eventually("a pass", || (!find.exists([seq]).unwrap()).then_some(()));
+    let seq = next(next(0));
+    eventually("a pass", || witnesses().all(|it| it != seq).then_some(()));
 }
 
 /// The value and the quality that history gives for a tag at `time`.
@@ -191,8 +187,9 @@ fn old_samples_expire_in_timescale_too_while_those_of_a_recent_start_in_1970_sta
         let left = |rows: &Vec<_>| ["sample [t]Level", "event [t]Level"].map(|it| count(rows, it));
         stores.iter().all(|rows| left(rows) == [4, 1]).then_some(())
     });
-    let miscounted = "SELECT tag_id FROM tagfrag.rollups AS cells GROUP BY tag_id, level
-        HAVING sum(count) <> (SELECT count(*) FROM tagfrag.samples WHERE tag_id = cells.tag_id)";
+    let miscounted = "SELECT FROM tagfrag.rollups AS cell WHERE count <> (
+        SELECT count(*) FROM tagfrag.samples WHERE tag_id = cell.tag_id
+        AND extract(epoch FROM time) * 1000 - start BETWEEN 0 AND 1000 * 10 ^ level - 1)";
     assert!(database.sql().query(miscounted, &[]).unwrap().is_empty());
 }
 

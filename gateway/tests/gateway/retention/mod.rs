@@ -35,12 +35,17 @@ fn stop(gateway: Gateway) {
 /// `feed`.
 fn stored_to(site: &Site, database: Option<&Database>, to: i64) -> Vec<Vec<String>> {
     let local = site.database();
-    let select = "SELECT 'sample ' || path FROM samples JOIN tags ON id = tag_id WHERE time <= ?1
-                  UNION ALL SELECT 'event ' || iif(kind = 'feed', kind, source) FROM journal
-                  WHERE time <= ?1";
+    let select =
+        "SELECT 'event ' || iif(kind = 'feed', kind, source) FROM journal WHERE time <= ?1";
     let mut select = local.prepare(select).unwrap();
     let rows = select.query_map([to], |row| row.get(0)).unwrap();
     let mut stores: Vec<Vec<String>> = vec![rows.map(Result::unwrap).collect()];
+    stores[0].extend(
+        site.samples()
+            .iter()
+            .filter(|it| it.time <= to)
+            .map(|it| format!("sample {}", it.path)),
+    );
     if let Some(database) = database {
         let select = "SELECT name FROM (
                           SELECT time, 'sample ' || path AS name FROM tagfrag.history

@@ -92,6 +92,9 @@ fn rows_with_no_recorded_retention_are_kept_by_the_demo_and_by_another_project()
             .query_row(select, [], |row| row.get(0))
             .unwrap();
         site.set_clock((alive_at - clock::now()) / 1000 + 60);
+        let file = site.path("data/history.db");
+        tagfrag_base::database::open(&file, &tagfrag_historian::SCHEMA, std::time::Duration::ZERO)
+            .unwrap();
         let old = || stored_to(&site, None, alive_at - 1).remove(0);
         let mut expected = old();
         assert!(count(&expected, "sample [t]Count") > 1);

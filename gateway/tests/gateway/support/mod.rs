@@ -41,3 +41,9 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 pub fn assert_contains(text: &str, fragment: &str) {
     assert!(text.contains(fragment), "{fragment:?} is not in {text:?}");
 }
+
+/// A text that can hardly be compressed.
+pub fn noise(seed: usize, length: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(seed as u64);
+    (0..length).map(|_| random.alphanumeric()).collect()
+}

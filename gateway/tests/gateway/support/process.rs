@@ -58,6 +58,11 @@ impl Site {
         std::fs::write(self.path(name), contents).unwrap();
     }
 
+    /// What `history.db` has on the disk, with no flush.
+    pub fn samples(&self) -> Vec<tagfrag_historian::StoredSample> {
+        tagfrag_historian::read_all_samples(&self.path("data/history.db")).unwrap()
+    }
+
     pub fn database(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.path("data/history.db")).unwrap()
     }

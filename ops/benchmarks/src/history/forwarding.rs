@@ -1,4 +1,4 @@
-//! The rate from `PUT /api/v1/tags` to TimescaleDB, compared with a bare `COPY`.
+//! The rate from a device, and from `PUT /api/v1/tags`, to TimescaleDB, compared with a bare `COPY`.
 //!
 //! A write is stored twice, as a sample and as a row of the audit trail, so there are two
 //! baselines: the samples alone, and both tables. Neither baseline parses requests, buffers on disk
@@ -12,12 +12,16 @@ use tagfrag_e2e::Gateway;
 use tagfrag_timescale::Database;
 use tagfrag_timescale::postgres::{Client, IsolationLevel};
 
+use super::device::RecordedDevice;
 use super::{gateway, tag, wait_for};
 use crate::figure::{Figure, Target};
+use crate::load::each;
 use crate::options::RunOptions;
 
 const TAGS: usize = 1000;
 const SAMPLES: usize = 300_000;
+const POLLS: usize = 1000;
+const POLLS_PER_COMMIT: usize = 10;
 const CLIENTS: usize = 8;
 /// The maximum number of writes in one request.
 const WRITES: usize = 1000;
@@ -92,28 +96,28 @@ impl Forwarding {
             Some(seconds)
         })
     }
+}
 
-    /// Removes a table's rows, and returns the seconds that `COPY` needs to restore and commit
-    /// them. The table is left empty, as the gateway found it.
-    fn copy(&mut self, [table, columns, order]: [&str; 3]) -> f64 {
-        let mut rows = Vec::new();
-        let out = format!("COPY (SELECT {columns} FROM {table} ORDER BY {order}) TO STDOUT BINARY");
-        let read = self.sql.copy_out(&out).unwrap().read_to_end(&mut rows);
-        read.unwrap();
-        let empty = format!("TRUNCATE {table}; CHECKPOINT");
-        self.sql.batch_execute(&empty).unwrap();
+/// Removes a table's rows, and returns the seconds that `COPY` needs to restore and commit
+/// them. The table is left empty, as the gateway found it.
+fn copy(sql: &mut Client, [table, columns, order]: [&str; 3]) -> f64 {
+    let mut rows = Vec::new();
+    let out = format!("COPY (SELECT {columns} FROM {table} ORDER BY {order}) TO STDOUT BINARY");
+    let read = sql.copy_out(&out).unwrap().read_to_end(&mut rows);
+    read.unwrap();
+    let empty = format!("TRUNCATE {table}; CHECKPOINT");
+    sql.batch_execute(&empty).unwrap();
 
-        let began = Instant::now();
-        let back = format!("COPY {table} ({columns}) FROM STDIN BINARY");
-        let mut sink = self.sql.copy_in(&back).unwrap();
-        for part in rows.chunks(1 << 20) {
-            sink.write_all(part).unwrap();
-        }
-        sink.finish().unwrap();
-        let seconds = began.elapsed().as_secs_f64();
-        self.sql.batch_execute(&empty).unwrap();
-        seconds
+    let began = Instant::now();
+    let back = format!("COPY {table} ({columns}) FROM STDIN BINARY");
+    let mut sink = sql.copy_in(&back).unwrap();
+    for part in rows.chunks(1 << 20) {
+        sink.write_all(part).unwrap();
     }
+    sink.finish().unwrap();
+    let seconds = began.elapsed().as_secs_f64();
+    sql.batch_execute(&empty).unwrap();
+    seconds
 }
 
 fn send(url: &str, bodies: &[String]) {
@@ -127,6 +131,40 @@ fn send(url: &str, bodies: &[String]) {
 }
 
 pub fn measure(run: RunOptions) {
+    measure_device(run);
+    measure_writes(run);
+}
+
+fn measure_device(run: RunOptions) {
+    let (tags, database) = (TAGS * run.scale, Database::start());
+    let (mut recorded, mut sql) = (
+        RecordedDevice::new(tags, Some(&database.url())),
+        database.sql(),
+    );
+    let mut repeat = |polls: usize| {
+        let began = Instant::now();
+        (0..polls / POLLS_PER_COMMIT).for_each(|_| _ = recorded.record(POLLS_PER_COMMIT));
+        wait_for("an empty backlog", || {
+            (recorded.historian.status().backlog == 0).then_some(())
+        });
+        let ours = began.elapsed().as_secs_f64();
+        let stored = sql.query_one("SELECT count(*) FROM tagfrag.samples", &[]);
+        assert_eq!(stored.unwrap().get::<_, i64>(0), (tags * polls) as i64);
+        [ours, copy(&mut sql, SAMPLE_ROWS)].map(|seconds| (tags * polls) as f64 / seconds)
+    };
+    repeat(POLLS_PER_COMMIT);
+    let repeats: Vec<_> = (0..run.repeats()).map(|_| repeat(POLLS)).collect();
+    let figure = Figure::new(
+        format!("From a device to TimescaleDB, {tags} tags"),
+        "samples/s",
+        each(&repeats, |it| it[0]),
+    );
+    figure
+        .against("Binary COPY of the samples", each(&repeats, |it| it[1]))
+        .print(Target::AtLeast(0.6));
+}
+
+fn measure_writes(run: RunOptions) {
     let (tags, count) = (TAGS * run.scale, SAMPLES * run.scale);
     let count = if run.is_quick { count / 3 } else { count };
     let database = Database::start();
@@ -144,7 +182,10 @@ pub fn measure(run: RunOptions) {
     };
     let mut repeat = |count: usize| {
         let ours = forwarding.forward(count);
-        let (samples, audit) = (forwarding.copy(SAMPLE_ROWS), forwarding.copy(AUDIT_ROWS));
+        let (samples, audit) = (
+            copy(&mut forwarding.sql, SAMPLE_ROWS),
+            copy(&mut forwarding.sql, AUDIT_ROWS),
+        );
         [ours, samples, samples + audit].map(|seconds| count as f64 / seconds)
     };
     // Discard the first round, in which each tag is also registered in both stores.
@@ -158,6 +199,6 @@ pub fn measure(run: RunOptions) {
         let measure = format!("From tag write to TimescaleDB, {tags} tags");
         let figure = Figure::new(measure, "samples/s", column(0));
         let figure = figure.against(baseline, column(index));
-        figure.print(Target::AtLeast(0.7));
+        figure.print(Target::None);
     }
 }

@@ -1,7 +1,9 @@
-//! The historian: how fast it forwards, and how a trend's cost grows with its range.
+//! The historian: what a sample costs to store and to forward, and how a trend's cost grows with its range.
 
+mod device;
 pub mod forwarding;
 mod ramp;
+pub mod storage;
 pub mod trend;
 
 use std::fs;

@@ -30,7 +30,7 @@ impl Ramp {
     }
 
     /// Writes the series to the only tag in a stopped gateway's history file. No route accepts past
-    /// samples, so this inserts the rows directly, and the gateway builds their index and rollups.
+    /// samples, so this inserts the rows directly, as release 0.1.0 stored them. The next start converts them.
     pub fn store(&self, file: &Path) {
         let Self { from, count, .. } = self;
         let insert = format!(

@@ -36,7 +36,7 @@ impl TrendFixture {
         Self { gateway, ramp }
     }
 
-    /// Lets the gateway forward its history, and then deletes its data folder, so that a correct
+    /// Lets the gateway forward its history, and then deletes its embedded store, so that a correct
     /// response can come only from the database.
     fn move_to_a_database(&mut self) -> Database {
         let (gateway, database) = (&mut self.gateway, Database::start());
@@ -44,14 +44,14 @@ impl TrendFixture {
         let catch_up = |gateway: &Gateway| {
             wait_for("an empty backlog", || {
                 let status = |name| gateway.read(&format!("[System]Historian/{name}"));
-                (status("Store") == "TimescaleDB" && status("Backlog") == 0).then_some(())
+                (status("Connected") == true && status("Backlog") == 0).then_some(())
             });
         };
         gateway.stop(Signal::TERM);
         gateway.start_again_with(&[&flag]);
         catch_up(gateway);
         gateway.stop(Signal::TERM);
-        fs::remove_dir_all(gateway.path("data")).unwrap();
+        fs::remove_file(gateway.path("data/history.db")).unwrap();
         gateway.start_again_with(&[&flag]);
         catch_up(gateway);
         database

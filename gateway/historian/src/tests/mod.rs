@@ -11,6 +11,8 @@ use super::source::SeriesSource;
 
 use super::*;
 
+mod blocks;
+
 const GOOD: Quality = Quality::GOOD;
 const GAP: Quality = Quality::BAD_NOT_CONNECTED;
 
@@ -38,7 +40,7 @@ fn run_and_crash(file: &Path, times: &[i64], now: i64) {
 
 fn stored(file: &Path) -> Vec<(i64, Quality)> {
     let snapshot = StoreSnapshot::open(file).unwrap();
-    let (_, series) = snapshot.find(&path()).unwrap().unwrap();
+    let (_, series) = snapshot.find(&[path()]).unwrap().remove(0).unwrap();
     let records = series.samples(Cursor::start_of(0), 999, 99).unwrap();
     let counted: i64 = series
         .cells(4, 0, 1)
@@ -126,38 +128,4 @@ fn a_transaction_is_never_split_between_batches() {
             assert_eq!(batch.samples.len(), batch.retained.len());
         }
     });
-}
-
-#[test]
-fn a_series_reads_the_same_however_much_of_it_is_indexed() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("history.db");
-    let mut store = EmbeddedStore::open(&file, "test", false, 0).unwrap();
-    store.update_limit(1 << 20);
-    let (mut random, mut times, mut split_rounds) = (fastrand::Rng::with_seed(1), Vec::new(), 0);
-    for round in 0..40 {
-        let mut batch = WriteBatch::default();
-        for _ in 0..11 {
-            // Many samples are late, so that the unindexed tail overlaps the indexed samples in
-            // time.
-            times.push(round * 700 + random.i64(1..3000));
-            batch.samples.push((path(), sample(times[times.len() - 1])));
-        }
-        store.append(&batch, 0).unwrap();
-        split_rounds +=
-            usize::from(store.totals().indexed_seq > 0 && store.totals().tail_weight > 0);
-        times.sort_unstable();
-        let snapshot = StoreSnapshot::open(&file).unwrap();
-        let (_, series) = snapshot.find(&path()).unwrap().unwrap();
-        let records = series.samples(Cursor::start_of(0), 99_999, 999).unwrap();
-        assert!(records.iter().map(|each| each.at.time).eq(times.clone()));
-        assert_eq!(series.before(99_999).unwrap().as_ref(), records.last());
-        for (level, width) in cell::CELL_WIDTHS.into_iter().enumerate() {
-            let spans = times.chunk_by(|a, b| a / width == b / width);
-            let spans = spans.map(|it| (it.len() as i64, Some(it[it.len() - 1] as f64)));
-            let cells = series.cells(level, 0, 99_999).unwrap();
-            assert!(cells.iter().map(|cell| (cell.count, cell.last)).eq(spans));
-        }
-    }
-    assert!(split_rounds > 20);
 }
