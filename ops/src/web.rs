@@ -66,7 +66,7 @@ fn minified(cache: &Cache, script: &Path) -> Result<PathBuf> {
     let sources = [script.to_owned(), script.with_file_name(INLINED)];
     let key = format!(
         "{} {}",
-        digest_files(&root(), &sources)?,
+        digest_files(root(), &sources)?,
         tools::npm_digest()?
     );
     let folder = cache.entry(&format!("minified/{}", name.display()), &key, |folder| {

@@ -26,7 +26,7 @@ pub fn files(cache: &Cache) -> Result<Vec<PathBuf>> {
     inputs.extend(["Cargo.toml", "ops/package-lock.json"].map(|it| root().join(it)));
     let key = format!(
         "{} {} {}",
-        digest_files(&root(), &inputs)?,
+        digest_files(root(), &inputs)?,
         fuxa::script(""),
         prop_paths()
     );
