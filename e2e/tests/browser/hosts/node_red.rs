@@ -63,7 +63,7 @@ async fn install_and_deploy_example(host: &Host, gateway: &Gateway, tab: &Tab) {
     tab.click("#red-ui-clipboard-dialog-ok").await;
     tab.click(".red-ui-tab[flowname=TagFrag]").await;
     tab.page
-        .locator(&format!("{GAME_NODE} .red-ui-flow-node"))
+        .locator(format!("{GAME_NODE} .red-ui-flow-node"))
         .dblclick(None)
         .await
         .unwrap();
