@@ -2,7 +2,7 @@
 //
 // Upstream's loops read their globals again for each pixel, since a store
 // through a byte pointer could have changed them. The loops here take their
-// inputs as arguments. They are also heavily unrolled, because wasmtime checks
+// inputs as arguments. They are also unrolled, because wasmtime checks
 // its time limit in each iteration, and spills the loop's registers to do so.
 
 #ifndef TF_DRAW_H
@@ -15,6 +15,7 @@
 
 #define TF_INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("clang loop unroll(full)")
+#define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable)")
 
 // Hides where a value came from. The compiler would otherwise work out each
 // multiple of a step in advance, and run out of registers to keep them in.
@@ -22,46 +23,29 @@
 
 #define GROUP_PIXELS 4
 #define GROUPS_PER_ITERATION 8
+#define SPAN_GROUP_PIXELS 8
 
-// How a position picks a texel.
-typedef enum
-{
-    // One of 128 rows, in the top seven bits of `u`, so that overflow repeats
-    // the texture.
-    WALL,
-    // Doom's and Strife's 64 by 64 flats: `u` has x above y, each with ten bits
-    // of fraction.
-    PACKED_FLAT,
-    // Heretic's and Hexen's flats, which keep all sixteen bits of fraction and
-    // so select slightly different texels.
-    FLAT,
-} surface_t;
+typedef uint32_t u32x4_t __attribute__((vector_size(16)));
 
-// A position in a texture, and the step by which it advances for each pixel.
+// A wall's column of 128 texels, with a row in the top seven bits of `row`, so
+// that overflow repeats the texture.
 typedef struct
 {
-    surface_t surface;
     const byte *texture;
     const byte *light;
-    uint32_t u, u_step;
-    uint32_t v, v_step;
-} texture_cursor_t;
+    uint32_t row, step;
+} column_cursor_t;
 
-TF_INLINE pixel_t NextPixel(texture_cursor_t *cursor)
+TF_INLINE pixel_t NextPixel(column_cursor_t *cursor)
 {
-    uint32_t u = cursor->u;
-    uint32_t v = cursor->v;
-    uint32_t texel = cursor->surface == WALL ? u >> 25
-                   : cursor->surface == PACKED_FLAT ? u >> 26 | (u >> 4 & 63 * 64)
-                   : (u >> 16 & 63) | (v >> 10 & 63 * 64);
+    uint32_t texel = cursor->row >> 25;
 
-    cursor->u += cursor->u_step;
-    cursor->v += cursor->v_step;
-    OPTIMISATION_BARRIER(cursor->u);
+    cursor->row += cursor->step;
+    OPTIMISATION_BARRIER(cursor->row);
     return cursor->light[cursor->texture[texel]];
 }
 
-TF_INLINE void PaintGroup(pixel_t *dest, int stride, texture_cursor_t *cursor)
+TF_INLINE void PaintGroup(pixel_t *dest, column_cursor_t *cursor)
 {
     pixel_t pixels[GROUP_PIXELS];
 
@@ -71,17 +55,19 @@ TF_INLINE void PaintGroup(pixel_t *dest, int stride, texture_cursor_t *cursor)
     }
     UNROLLED for (int i = 0; i < GROUP_PIXELS; ++i)
     {
-        dest[i * stride] = pixels[i];
+        dest[i * SCREENWIDTH] = pixels[i];
     }
 }
 
 // The last group overlaps the one before it. Painting a few pixels twice costs
 // less than the branches to avoid it, which no processor can predict.
-TF_INLINE void Paint(pixel_t *dest, int stride, int count, texture_cursor_t cursor)
+TF_INLINE void TF_DrawColumn(pixel_t *dest, int count, const byte *texture,
+                             const byte *light, uint32_t row, uint32_t step)
 {
     int rest = count - GROUP_PIXELS;
-    pixel_t *last_dest = dest + rest * stride;
-    texture_cursor_t last = cursor;
+    pixel_t *last_dest = dest + rest * SCREENWIDTH;
+    column_cursor_t cursor = {texture, light, row << 9, step << 9};
+    column_cursor_t last = cursor;
 
     if (rest < 0)
     {
@@ -89,15 +75,14 @@ TF_INLINE void Paint(pixel_t *dest, int stride, int count, texture_cursor_t curs
         {
             if (i < count)
             {
-                dest[i * stride] = NextPixel(&cursor);
+                dest[i * SCREENWIDTH] = NextPixel(&cursor);
             }
         }
         return;
     }
 
-    last.u += rest * cursor.u_step;
-    last.v += rest * cursor.v_step;
-    PaintGroup(last_dest, stride, &last);
+    last.row += rest * cursor.step;
+    PaintGroup(last_dest, &last);
     for (;;)
     {
         UNROLLED for (int i = 0; i < GROUPS_PER_ITERATION; ++i)
@@ -106,34 +91,79 @@ TF_INLINE void Paint(pixel_t *dest, int stride, int count, texture_cursor_t curs
             {
                 return;
             }
-            PaintGroup(dest, stride, &cursor);
-            dest += GROUP_PIXELS * stride;
+            PaintGroup(dest, &cursor);
+            dest += GROUP_PIXELS * SCREENWIDTH;
             OPTIMISATION_BARRIER(dest);
         }
     }
 }
 
-TF_INLINE void TF_DrawColumn(pixel_t *dest, int count, const byte *texture,
-                             const byte *light, uint32_t row, uint32_t step)
+// The positions of four neighbouring pixels.
+TF_INLINE u32x4_t Positions(uint32_t first, uint32_t step)
 {
-    Paint(dest, SCREENWIDTH, count,
-          (texture_cursor_t){WALL, texture, light, row << 9, step << 9, 0, 0});
+    return first + step * (u32x4_t){0, 1, 2, 3};
 }
 
+TF_INLINE void PaintSpanGroup(pixel_t *dest, const byte **texels, const byte *light)
+{
+    UNROLLED for (int i = 0; i < SPAN_GROUP_PIXELS; ++i)
+    {
+        dest[i] = light[*texels[i]];
+    }
+}
+
+// Draws a row of a 64 by 64 flat. WebAssembly cannot load from four addresses
+// at once, so only the texels' addresses are worked out in vectors.
+TF_INLINE void PaintSpan(pixel_t *dest, int count, const byte *flat, const byte *light,
+                         u32x4_t x, uint32_t x_step, int x_shift,
+                         u32x4_t y, uint32_t y_step, int y_shift)
+{
+    static _Alignas(u32x4_t) const byte *texels[SCREENWIDTH + SPAN_GROUP_PIXELS];
+    const int last = count - SPAN_GROUP_PIXELS;
+    const byte **from = texels;
+
+    ROLLED for (u32x4_t *to = (u32x4_t *) texels; to < (u32x4_t *) (texels + count);)
+    {
+        UNROLLED for (int i = 0; i < SPAN_GROUP_PIXELS; i += 4)
+        {
+            *to++ = (uint32_t) flat + ((x >> x_shift & 63) | (y >> y_shift & 63 * 64));
+            x += 4 * x_step;
+            y += 4 * y_step;
+        }
+    }
+    if (last < 0)
+    {
+        ROLLED for (int i = 0; i < count; ++i)
+        {
+            dest[i] = light[*texels[i]];
+        }
+        return;
+    }
+    ROLLED for (pixel_t *to = dest; to < dest + last; to += SPAN_GROUP_PIXELS, from += SPAN_GROUP_PIXELS)
+    {
+        PaintSpanGroup(to, from, light);
+    }
+    PaintSpanGroup(dest + last, texels + last, light);
+}
+
+// For Doom and Strife: `position` has x above y, each with ten bits of fraction.
 TF_INLINE void TF_DrawPackedSpan(pixel_t *dest, int count, const byte *flat,
                                  const byte *light, uint32_t position,
                                  uint32_t step)
 {
-    Paint(dest, 1, count,
-          (texture_cursor_t){PACKED_FLAT, flat, light, position, step, 0, 0});
+    const u32x4_t both = Positions(position, step);
+
+    PaintSpan(dest, count, flat, light, both, step, 26, both, step, 4);
 }
 
+// For Heretic and Hexen, which keep all sixteen bits of fraction and so select
+// slightly different texels.
 TF_INLINE void TF_DrawSpan(pixel_t *dest, int count, const byte *flat,
                            const byte *light, fixed_t x, fixed_t y,
                            fixed_t x_step, fixed_t y_step)
 {
-    Paint(dest, 1, count,
-          (texture_cursor_t){FLAT, flat, light, x, x_step, y, y_step});
+    PaintSpan(dest, count, flat, light, Positions(x, x_step), x_step, 16,
+              Positions(y, y_step), y_step, 10);
 }
 
 // Compares eight columns' row numbers with those one column to the left. A byte

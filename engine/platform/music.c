@@ -2,11 +2,11 @@
 // the song's events are callbacks on that clock.
 
 #include "SDL.h"
-#include "opl3.h"
 #include "opl_internal.h"
 #include "opl_queue.h"
 
 #include "audio.h"
+#include "music_chip.h"
 
 // Bits of the timer control register, and of the status that they produce.
 #define START_TIMER_1 0x01
@@ -32,7 +32,7 @@ static int Init(unsigned int port_base)
 {
     (void) port_base;
     callbacks = OPL_Queue_Create();
-    OPL3_Reset(&chip, TF_SAMPLE_RATE);
+    TF_ResetChip(&chip);
     return 1;
 }
 
@@ -92,12 +92,25 @@ static void NoLockNeeded(void)
 {
 }
 
-static void AdvanceSong(void)
+// At least one, and at most `limit`.
+static uint64_t SamplesToNextCallback(uint64_t limit)
+{
+    uint64_t due;
+
+    if (OPL_Queue_IsEmpty(callbacks))
+    {
+        return limit;
+    }
+    due = (OPL_Queue_Peek(callbacks) * TF_SAMPLE_RATE + OPL_SECOND - 1) / OPL_SECOND;
+    return due <= song_samples ? 1 : due - song_samples < limit ? due - song_samples : limit;
+}
+
+static void AdvanceSong(uint64_t samples)
 {
     opl_callback_t callback;
     void *data;
 
-    ++song_samples;
+    song_samples += samples;
     while (!OPL_Queue_IsEmpty(callbacks)
            && OPL_Queue_Peek(callbacks) <= SongTime()
            && OPL_Queue_Pop(callbacks, &callback, &data))
@@ -108,12 +121,7 @@ static void AdvanceSong(void)
 
 void TF_RunChipToNextCallback(void)
 {
-    uint64_t due = OPL_Queue_Peek(callbacks);
-
-    do
-    {
-        AdvanceSong();
-    } while (SongTime() < due);
+    AdvanceSong(SamplesToNextCallback(UINT32_MAX));
 }
 
 boolean TF_MixMusic(tf_mix_t *mix)
@@ -123,16 +131,15 @@ boolean TF_MixMusic(tf_mix_t *mix)
         return false;
     }
 
-    for (int i = 0; i < TF_SAMPLES_PER_TIC; ++i)
+    for (int done = 0, count; done < TF_SAMPLES_PER_TIC; done += count)
     {
-        Bit16s sample[2];
+        const int rest = TF_SAMPLES_PER_TIC - done;
 
-        OPL3_GenerateResampled(&chip, sample);
-        mix->left[i] += sample[0] / 32768.0f;
-        mix->right[i] += sample[1] / 32768.0f;
+        count = song_paused ? rest : (int) SamplesToNextCallback(rest);
+        TF_PlayChip(&chip, mix->left + done, mix->right + done, count);
         if (!song_paused)
         {
-            AdvanceSong();
+            AdvanceSong(count);
         }
     }
     return true;

@@ -1,6 +1,7 @@
 // The screen: a paletted buffer that the host asks for as RGBA.
 
 #include <string.h>
+#include <wasm_simd128.h>
 
 #include "deh_str.h"
 #include "i_system.h"
@@ -154,10 +155,10 @@ TF_EXPORT("tf_screen_changed") int TF_ScreenChanged(void)
 }
 
 // The banner goes on a copy, so a pause leaves no trace on the engine's screen.
-TF_EXPORT("tf_picture") const uint32_t *TF_Picture(int with_pause_banner)
+TF_EXPORT("tf_picture") const void *TF_Picture(int with_pause_banner)
 {
     static pixel_t with_banner[PIXELS];
-    static uint32_t picture[PIXELS];
+    static v128_t picture[PIXELS / 4];
     const pixel_t *source = screen;
 
     if (with_pause_banner)
@@ -168,12 +169,14 @@ TF_EXPORT("tf_picture") const uint32_t *TF_Picture(int with_pause_banner)
         V_RestoreBuffer();
         source = with_banner;
     }
-    for (uint32_t *to = picture; to < picture + PIXELS; to += 8, source += 8)
+    for (v128_t *to = picture; to < picture + arrlen(picture); to += 4, source += 16)
     {
 #pragma clang loop unroll(full)
-        for (int i = 0; i < 8; ++i)
+        for (int i = 0; i < 4; ++i)
         {
-            to[i] = colours[source[i]];
+            const pixel_t *four = source + 4 * i;
+
+            to[i] = wasm_u32x4_make(colours[four[0]], colours[four[1]], colours[four[2]], colours[four[3]]);
         }
     }
     return picture;

@@ -94,6 +94,7 @@ pub fn wasm_opt(cache: &Cache) -> Result<Command> {
         "--enable-nontrapping-float-to-int",
         "--enable-reference-types",
         "--enable-sign-ext",
+        "--enable-simd",
         "--strip-debug",
         "--strip-producers",
     ]);

@@ -11,7 +11,8 @@ use std::path::Path;
 
 /// The files that are compiled for speed: the renderer, lines of sight and the music chip. Nearly
 /// all of the run time is spent in them.
-pub const HOT: &str = "opl3 p_maputl p_sight r_bsp r_data r_draw r_main r_plane r_segs r_things";
+pub const HOT: &str =
+    "music_chip p_maputl p_sight r_bsp r_data r_draw r_main r_plane r_segs r_things";
 
 /// The files of the simulation, besides those whose names start with `p_`. Each game's file in the
 /// platform layer is named after that game.

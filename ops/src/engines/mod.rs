@@ -23,6 +23,7 @@ pub use sources::patched;
 const COMPILE: &[&str] = &[
     "--target=wasm32-wasi",
     "-Oz",
+    "-msimd128",
     // Zig strips a small build unless it is asked for debug information, and the check of the call
     // graph wants the functions' names.
     "-gline-tables-only",
@@ -52,6 +53,8 @@ const OPTIMISE: &[&str] = &[
     "--low-memory-unused",
     // Otherwise most of a game becomes one function, which is slow to compile and compresses worse.
     "--one-caller-inline-max-function-size=200",
+    // Cutting the runs of zeros out of the data makes the compressed module 5 KB larger.
+    "--skip-pass=memory-packing",
     "-O2",
 ];
 
@@ -210,8 +213,8 @@ mod tests {
         assert!(link_against("int f(double);").is_err());
     }
 
-    /// What `printf_sample.c` prints when it is linked after `files`.
-    fn printed(files: &[PathBuf]) -> String {
+    /// What the program `sample` prints when it is linked after `files`.
+    fn printed(sample: &str, files: &[PathBuf]) -> String {
         const RUN: &str = "const wasi = new (require('wasi').WASI)({ version: 'preview1' });
             const code = new WebAssembly.Module(require('fs').readFileSync(process.argv[1]));
             wasi.start(new WebAssembly.Instance(code, wasi.getImportObject()));";
@@ -220,15 +223,26 @@ mod tests {
         let program = folder.path().join("sample.wasm");
         let mut cc = compiler(&cache, &source).unwrap();
         cc.args(["-w", "-Umain"]).args(files);
-        cc.arg(root().join("ops/src/engines/printf_sample.c"));
+        cc.arg(root().join("ops/src/engines").join(sample));
         link("Linking", cc.arg("-o").arg(&program)).unwrap();
         crate::process::output(Command::new("node").args(["-e", RUN]).arg(program)).unwrap()
     }
 
     #[test]
     fn our_printf_agrees_with_the_c_librarys() {
-        let expected = printed(&[]);
+        let expected = printed("printf_sample.c", &[]);
         assert!(expected.ends_with("8 E10M1"), "{expected}");
-        assert_eq!(printed(&[platform_dir().join("printf.c")]), expected);
+        assert_eq!(
+            printed("printf_sample.c", &[platform_dir().join("printf.c")]),
+            expected
+        );
+    }
+
+    #[test]
+    fn our_music_chip_agrees_with_upstreams() {
+        let counts = printed("music_sample.c", &[]);
+        let (loud, different) = counts.split_once(' ').unwrap();
+        assert!(loud.parse::<u32>().unwrap() > 100_000, "{counts}");
+        assert_eq!(different, "0");
     }
 }

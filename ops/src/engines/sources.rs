@@ -16,7 +16,8 @@ const REPLACED: &str = "d_dedicated gusconf i_endoom i_input i_joystick i_musicp
     i_sdlmusic i_sdlsound i_timer i_video i_videohr i_winmusic net_dedicated net_gui net_petname \
     net_query net_sdl w_file_posix w_file_win32 z_native";
 
-const OPL: [&str; 3] = ["opl/opl.c", "opl/opl3.c", "opl/opl_queue.c"];
+/// The chip itself, `opl3.c`, is included by the platform layer.
+const OPL: [&str; 2] = ["opl/opl.c", "opl/opl_queue.c"];
 
 /// The folder of upstream's source with `engine/patches` applied and its tables packed.
 pub fn patched(cache: &Cache, inputs: &Inputs) -> Result<PathBuf> {
