@@ -263,3 +263,20 @@ async fn the_strip_sets_the_volume_the_picture_keeps_its_shape_and_tab_passes_th
     }
     tab.close().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_search_for_a_gamepad_rests_and_goes_on() {
+    let (_gateway, tab) = start_with_html(&game("", "")).await;
+    tab.until_weapon_ready().await;
+    tab.run(
+        "window.rests = 0;
+         const remove = removeEventListener;
+         removeEventListener = (name, ...rest) => (rests += name === 'gamepadconnected', remove(name, ...rest)); 0",
+    )
+    .await;
+    tab.until("rests >= 2").await;
+    tab.run("navigator.getGamepads = () => [{ axes: [], buttons: Array.from({ length: 8 }, (_, at) => ({ pressed: at === 7 })) }]; 0")
+        .await;
+    tab.until("probe.game.output.ammo < 50").await;
+    tab.close().await;
+}

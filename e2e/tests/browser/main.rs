@@ -7,6 +7,7 @@ mod alarm_table;
 mod arena;
 mod bindings;
 mod control_room;
+mod drawing;
 mod element;
 mod firefox;
 mod frameworks;

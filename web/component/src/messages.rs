@@ -26,6 +26,8 @@ pub enum ToWorker {
     DownloadTicket(String),
     /// The gateway has lost the relay socket, whatever the worker believes.
     ReconnectRelay,
+    /// Whether any of the game is on the screen. A new worker assumes so.
+    InSight(bool),
     Command(RunnerCommand),
 }
 

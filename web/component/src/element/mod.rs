@@ -123,6 +123,7 @@ impl ElementState {
         // The panel follows the session's new state, and may release controls.
         self.sync_panel();
         self.run_outputs();
+        self.sync_speaker();
         self.render();
     }
 }

@@ -20,6 +20,7 @@ pub struct Mount {
     /// The gateway and the credential with which the game last made an event.
     pub backlog_gateway: GatewayEndpoint,
     pub view: View,
+    pub is_in_viewport: bool,
     pub panel: Panel,
     pub speaker: Speaker,
     pub worker: Option<WorkerHandle>,
@@ -83,6 +84,7 @@ impl ElementState {
             panel: Panel::new(&self.handle, &host, view.shadow()),
             host,
             view,
+            is_in_viewport: true,
             speaker,
             worker: None,
             channels: Vec::new(),

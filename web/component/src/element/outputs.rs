@@ -3,6 +3,7 @@
 use js_sys::Function;
 use tagfrag_client::{GamePhase, RequestKey, SessionInput, SessionOutput, UserAction};
 use tagfrag_dom::{Timer, object};
+use tagfrag_engine::props::Config;
 use tagfrag_protocol::{Reply, Request};
 use wasm_bindgen::JsValue;
 
@@ -14,6 +15,16 @@ impl ElementState {
     pub(super) fn run_outputs(&mut self) {
         while let Some(output) = self.session.poll_output() {
             self.run_output(output);
+        }
+    }
+
+    pub(super) fn sync_speaker(&self) {
+        let is_on = |prop: Config| self.props().get(prop).is_true();
+        let is_audible = (is_on(Config::Sound) || is_on(Config::Music)) && !is_on(Config::Muted);
+        match (self.session.phase(), &self.mount) {
+            (GamePhase::Running, Some(mount)) => mount.speaker.set_running(is_audible),
+            (GamePhase::Paused, Some(mount)) => mount.speaker.set_running(false),
+            _ => {}
         }
     }
 
@@ -60,12 +71,11 @@ impl ElementState {
             (SessionOutput::Log(text), _) => {
                 web_sys::console::warn_1(&format!("TagFrag: {text}").into())
             }
-            (SessionOutput::Phase(phase), Some(mount)) => match phase {
-                GamePhase::Running => mount.speaker.resume(),
-                GamePhase::Paused => mount.speaker.suspend(),
-                _ if phase.is_active() => {}
-                _ => mount.speaker.close(),
-            },
+            (SessionOutput::Phase(phase), Some(mount)) => {
+                if !phase.is_active() {
+                    mount.speaker.close();
+                }
+            }
             (SessionOutput::SetTimer(id, delay_ms), Some(mount)) => {
                 let timer = Timer::new(move || handle.send(SessionInput::Timer(id)));
                 timer.after(delay_ms.into());

@@ -1,5 +1,5 @@
-//! Tells the session when the element goes out of sight, when its page is left or restored, and
-//! whose cookie the browser has.
+//! Reports whether the element is in sight, when its page is left or restored, and whose cookie the
+//! browser has.
 
 use js_sys::Array;
 use tagfrag_client::SessionInput;
@@ -10,6 +10,7 @@ use web_sys::{Element, Event, IntersectionObserver, Response};
 
 use super::ElementState;
 use super::handle::Handle;
+use crate::messages::ToWorker;
 
 pub struct PageEvents {
     observer: IntersectionObserver,
@@ -22,7 +23,10 @@ impl PageEvents {
         let on_out_of_sight = |name| {
             let handle = handle.clone();
             Listener::new(&window(), name, move |_: Event| {
-                handle.send(SessionInput::OutOfSight)
+                handle.update(|state| {
+                    state.report_sight();
+                    state.send(SessionInput::OutOfSight);
+                });
             })
         };
         let on_transition = |name, is_shown| {
@@ -44,9 +48,16 @@ impl PageEvents {
         ];
         let handle = handle.clone();
         let callback = Closure::new(move |changes: Array| {
-            if property(&changes.at(-1), "isIntersecting").is_falsy() {
-                handle.send(SessionInput::OutOfSight);
-            }
+            let is_in_viewport = property(&changes.at(-1), "isIntersecting").is_truthy();
+            handle.update(|state| {
+                if let Some(mount) = &mut state.mount {
+                    mount.is_in_viewport = is_in_viewport;
+                }
+                state.report_sight();
+                if !is_in_viewport {
+                    state.send(SessionInput::OutOfSight);
+                }
+            });
         });
         let observer = IntersectionObserver::new(callback.as_ref().unchecked_ref())?;
         observer.observe(host);
@@ -74,6 +85,16 @@ async fn fetch_user_name(base: &str) -> Option<String> {
 }
 
 impl ElementState {
+    /// Tells the worker whether its pictures can be seen.
+    pub(super) fn report_sight(&self) {
+        let is_hidden = window().document().is_some_and(|page| page.hidden());
+        let is_in_viewport = self
+            .mount
+            .as_ref()
+            .is_some_and(|mount| mount.is_in_viewport);
+        self.post_to_worker(&ToWorker::InSight(is_in_viewport && !is_hidden));
+    }
+
     /// Only a page of the gateway's own site, with no token, is known by its cookie.
     pub(super) fn check_cookie(&self) {
         let Some(mount) = &self.mount else { return };

@@ -33,6 +33,8 @@ const MAX_QUEUED_SECONDS: f64 = 0.25;
 #[derive(Default)]
 struct AudioOutput {
     context: Option<AudioContext>,
+    /// Whether the context was last told to run.
+    is_wanted: Option<bool>,
     worklet: Option<AudioWorkletNode>,
     /// Kept here, because nothing else keeps a track's node from being collected.
     track: Option<AudioNode>,
@@ -43,7 +45,7 @@ struct AudioOutput {
 impl AudioOutput {
     fn close(&mut self) {
         change_state(self.context.take().as_ref(), AudioContext::close);
-        (self.worklet, self.track) = (None, None);
+        (self.worklet, self.track, self.is_wanted) = (None, None, None);
         self.next_sample = 0.0;
     }
 
@@ -123,12 +125,17 @@ impl Speaker {
         }
     }
 
-    pub fn resume(&self) {
-        change_state(self.0.borrow().context.as_ref(), AudioContext::resume);
-    }
-
-    pub fn suspend(&self) {
-        change_state(self.0.borrow().context.as_ref(), AudioContext::suspend);
+    /// An open sound device costs processor time even while it plays silence.
+    pub fn set_running(&self, is_wanted: bool) {
+        let output = &mut *self.0.borrow_mut();
+        if output.context.is_some() && output.is_wanted.replace(is_wanted) != Some(is_wanted) {
+            let change = if is_wanted {
+                AudioContext::resume
+            } else {
+                AudioContext::suspend
+            };
+            change_state(output.context.as_ref(), change);
+        }
     }
 
     pub fn close(&self) {

@@ -127,6 +127,7 @@ impl ElementState {
         let first_message = object(&[("module", &self.code.module), ("canvas", &canvas)]);
         worker.post_message_with_transfer(&first_message, &Array::of1(&canvas))?;
         send_engine(&format!("{assets}{}.wasm", game.info().id), worker);
+        self.report_sight();
         Ok(())
     }
 

@@ -37,6 +37,8 @@ pub struct BrowserModule {
     module: WebAssembly::Module,
     imports: Object,
     exports: Object,
+    /// The exports that have been called. Each look-up by name would decode that name again.
+    functions: Vec<(&'static str, Function)>,
     _closures: Vec<ImportClosure>,
 }
 
@@ -81,6 +83,7 @@ impl BrowserModule {
             module: module.clone(),
             imports,
             exports: Object::new(),
+            functions: Vec::new(),
             _closures: closures,
         };
         engine.use_instance(&instance.unchecked_into());
@@ -89,6 +92,7 @@ impl BrowserModule {
 
     fn use_instance(&mut self, instance: &WebAssembly::Instance) {
         self.exports = instance.exports();
+        self.functions.clear();
         *self.shared.memory.borrow_mut() = Some(property(&self.exports, "memory").unchecked_into());
     }
 
@@ -100,9 +104,21 @@ impl BrowserModule {
 
 impl Module for BrowserModule {
     fn call(&mut self, export: &'static str, arguments: &[i32]) -> Result<i32, String> {
-        let function: Function = property(&self.exports, export).unchecked_into();
-        let arguments: Array = arguments.iter().map(|&n| JsValue::from(n)).collect();
-        match function.apply(&JsValue::NULL, &arguments) {
+        let known = self.functions.iter().position(|(name, _)| *name == export);
+        let index = known.unwrap_or_else(|| {
+            self.functions
+                .push((export, property(&self.exports, export).unchecked_into()));
+            self.functions.len() - 1
+        });
+        let function = &self.functions[index].1;
+        let result = match arguments {
+            [] => function.call0(&JsValue::NULL),
+            _ => function.apply(
+                &JsValue::NULL,
+                &arguments.iter().map(|&n| JsValue::from(n)).collect(),
+            ),
+        };
+        match result {
             Ok(result) => Ok(result.as_f64().unwrap_or(0.0) as i32),
             Err(trap) => Err(js_to_string(&trap)),
         }

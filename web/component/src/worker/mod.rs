@@ -15,10 +15,10 @@ use std::rc::{Rc, Weak};
 use js_sys::{Function, Promise, Uint8Array};
 use tagfrag_client::saves::PackedSave;
 use tagfrag_client::{GameRunner, LoadGame, Problem};
-use tagfrag_dom::{Timer, from_js};
+use tagfrag_dom::{Listener, Timer, from_js};
 use tagfrag_engine::saves::Save;
 use wasm_bindgen::prelude::*;
-use web_sys::{MessagePort, OffscreenCanvas};
+use web_sys::{Event, MessagePort, OffscreenCanvas};
 
 use self::backend::BrowserModule;
 use self::download::sha256;
@@ -34,12 +34,14 @@ struct WorkerState {
     open_channel: Function,
     ticket: RefCell<String>,
     tic_timer: Timer,
+    _on_canvas_restored: Listener,
     game: RefCell<WorkerGame>,
 }
 
 struct WorkerGame {
     runner: GameRunner<BrowserModule, Bundle>,
     picture: Option<CanvasOutput>,
+    is_in_sight: bool,
     sound: SoundBatch,
     relay: Option<RelayConnection>,
     /// Sends a datagram to the gateway of a hosted match.
@@ -71,8 +73,16 @@ impl GameWorker {
         open_channel: Function,
     ) -> Self {
         Self(Rc::new_cyclic(|weak: &Weak<WorkerState>| {
-            let weak = weak.clone();
+            let (weak, restored) = (weak.clone(), weak.clone());
+            let redraw = move |_: Event| {
+                if let Some(state) = restored.upgrade()
+                    && let Some(picture) = &mut state.game.borrow_mut().picture
+                {
+                    picture.draw_all();
+                }
+            };
             WorkerState {
+                _on_canvas_restored: Listener::new(&canvas, "contextrestored", redraw),
                 canvas,
                 engine,
                 variadic,
@@ -84,6 +94,7 @@ impl GameWorker {
                 game: RefCell::new(WorkerGame {
                     runner: GameRunner::new(pack, 0),
                     picture: None,
+                    is_in_sight: true,
                     sound: SoundBatch::default(),
                     relay: None,
                     send_datagram: None,
@@ -115,6 +126,12 @@ impl GameWorker {
                 .relay
                 .iter_mut()
                 .for_each(|relay| relay.connect(now_ms())),
+            Some(ToWorker::InSight(is_in_sight)) => {
+                game.is_in_sight = is_in_sight;
+                if let Some(picture) = game.picture.as_mut().filter(|_| is_in_sight) {
+                    picture.draw_changes();
+                }
+            }
             Some(ToWorker::Command(command)) => game.runner.handle_command(now_ms(), command),
             None => post(&FromWorker::Failed(Problem::from_message(
                 "The gateway has been updated. Reload the page.",
@@ -184,6 +201,7 @@ impl WorkerState {
         let WorkerGame {
             runner,
             picture,
+            is_in_sight,
             sound,
             relay,
             send_datagram,
@@ -191,8 +209,8 @@ impl WorkerState {
         let start_ms = now_ms();
         runner.show_arrived_frames(start_ms, |module, address| {
             picture
-                .iter()
-                .for_each(|picture| picture.show(&module.buffer(), address));
+                .iter_mut()
+                .for_each(|picture| picture.show(&module.buffer(), address, *is_in_sight));
         });
         let is_due = runner
             .next_tic_ms()
@@ -200,8 +218,8 @@ impl WorkerState {
         if is_due {
             runner.run_tic(start_ms, |module, output| {
                 let memory = module.buffer();
-                if let Some((picture, address)) = picture.as_ref().zip(output.picture) {
-                    picture.show(&memory, address);
+                if let Some((picture, address)) = picture.as_mut().zip(output.picture) {
+                    picture.show(&memory, address, *is_in_sight);
                 }
                 sound.add(&memory, output.sound);
             });

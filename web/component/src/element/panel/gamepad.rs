@@ -1,4 +1,4 @@
-//! Gamepads. They have no events, so they are polled, but only while one is connected.
+//! Gamepads. They have no events, so they are polled while one is connected, and looked for otherwise.
 
 use std::cell::RefCell;
 use std::rc::Weak;
@@ -16,6 +16,10 @@ use crate::element::handle::Handle;
 
 /// About twice a tic.
 const POLL_MS: f64 = 14.0;
+/// While a page looks for gamepads, Chromium polls the system 250 times a second, which costs more than
+/// the game's engine. So a short look alternates with a long rest.
+const LOOK_MS: f64 = 100.0;
+const REST_MS: f64 = 900.0;
 /// How far the left stick must lean to walk.
 const WALK_THRESHOLD: f64 = 0.4;
 /// How far the right stick must lean to turn.
@@ -42,29 +46,53 @@ thread_local! {
     static OWNER: RefCell<Weak<RefCell<ElementState>>> = const { RefCell::new(Weak::new()) };
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Activity {
+    Off,
+    Looking,
+    Resting,
+    Polling,
+}
+
 pub(super) struct GamepadPoller {
-    handle: Handle<ElementState>,
-    /// While a page listens, Chromium looks for gamepads, which is most of a paused game's cost.
+    activity: Activity,
+    /// Chromium polls from the first reading of the gamepads until the page's last such listener is removed.
     connect_listener: Option<Listener>,
-    timer: Timer,
-    is_running: bool,
-    /// False once a poll has found no gamepad, until the browser announces one.
-    may_be_connected: bool,
+    search_timer: Timer,
+    poll_timer: Timer,
     /// What the last poll found.
     last: (Buttons, i16),
 }
 
 impl GamepadPoller {
     pub(super) fn new(handle: &Handle<ElementState>) -> Self {
-        let handle = handle.clone();
+        let (searcher, poller) = (handle.clone(), handle.clone());
         Self {
-            handle: handle.clone(),
-            connect_listener: Some(listen_for_connection(&handle)),
-            timer: Timer::new(move || poll(&handle)),
-            is_running: false,
-            may_be_connected: true,
+            activity: Activity::Off,
+            connect_listener: None,
+            search_timer: Timer::new(move || continue_search(&searcher)),
+            poll_timer: Timer::new(move || poll(&poller)),
             last: (0, 0),
         }
+    }
+
+    fn begin(&mut self, activity: Activity) {
+        self.search_timer.cancel();
+        self.poll_timer.cancel();
+        let listener = self.connect_listener.take();
+        self.connect_listener =
+            matches!(activity, Activity::Looking | Activity::Polling).then(|| {
+                listener
+                    .unwrap_or_else(|| Listener::new(&window(), "gamepadconnected", |_: Event| {}))
+            });
+        match activity {
+            Activity::Off => {}
+            Activity::Looking if read().is_some() => return self.begin(Activity::Polling),
+            Activity::Looking => self.search_timer.after(LOOK_MS),
+            Activity::Resting => self.search_timer.after(REST_MS),
+            Activity::Polling => self.poll_timer.every(POLL_MS),
+        }
+        (self.activity, self.last) = (activity, (0, 0));
     }
 }
 
@@ -72,18 +100,6 @@ pub(super) fn listen(handle: &Handle<ElementState>, shadow: &Shadow) -> Listener
     let focused = handle.0.clone();
     Listener::new(&shadow.find(".stage"), "focusin", move |_: Event| {
         OWNER.set(focused.clone())
-    })
-}
-
-fn listen_for_connection(handle: &Handle<ElementState>) -> Listener {
-    let handle = handle.clone();
-    Listener::new(&window(), "gamepadconnected", move |_: Event| {
-        handle.update(|state| {
-            state
-                .panel()
-                .iter_mut()
-                .for_each(|panel| panel.gamepad.may_be_connected = true);
-        });
     })
 }
 
@@ -147,6 +163,19 @@ fn read_pad(pad: &Gamepad, has_stick: &mut Option<bool>) -> (Buttons, i16) {
     (held, (turn * FULL_TURN_PER_TIC) as i16)
 }
 
+/// This changes nothing on the page, so it is no update of the element.
+fn continue_search(handle: &Handle<ElementState>) {
+    if let Some(state) = handle.0.upgrade()
+        && let Some(panel) = state.borrow_mut().panel()
+    {
+        panel.gamepad.begin(match panel.gamepad.activity {
+            Activity::Resting => Activity::Looking,
+            _ if read().is_some() => Activity::Polling,
+            _ => Activity::Resting,
+        });
+    }
+}
+
 /// Most polls find nothing new, and those must cost the page next to nothing.
 fn poll(handle: &Handle<ElementState>) {
     let is_usable = |state: &RefCell<ElementState>| {
@@ -176,21 +205,13 @@ impl ElementState {
         let Some(poll) = self.panel().map(|panel| &mut panel.gamepad) else {
             return;
         };
-        if !poll.may_be_connected && is_held || !is_accepted {
-            poll.connect_listener = None;
-        } else if poll.connect_listener.is_none() {
-            poll.connect_listener = Some(listen_for_connection(&poll.handle));
-            poll.may_be_connected = read().is_some();
-        }
-        let is_wanted = is_accepted && poll.may_be_connected;
-        match (
-            std::mem::replace(&mut poll.is_running, is_wanted),
-            is_wanted,
-        ) {
-            (false, true) => poll.timer.every(POLL_MS),
-            (true, false) => {
-                poll.timer.cancel();
-                poll.last = (0, 0);
+        match poll.activity {
+            Activity::Off if is_accepted && !is_held => poll.begin(Activity::Looking),
+            Activity::Looking | Activity::Resting if !is_accepted || is_held => {
+                poll.begin(Activity::Off)
+            }
+            Activity::Polling if !is_accepted => {
+                poll.begin(Activity::Off);
                 self.input(Input::Steer(0));
             }
             _ => {}
@@ -201,7 +222,9 @@ impl ElementState {
         let Some(poll) = self.panel().map(|panel| &mut panel.gamepad) else {
             return;
         };
-        poll.may_be_connected = found.is_some();
+        if found.is_none() {
+            poll.begin(Activity::Resting);
+        }
         let (held, turn) = found.unwrap_or_default();
         let (before, _) = std::mem::replace(&mut poll.last, (held, turn));
         self.hold(InputDevice::Gamepad, held);
