@@ -144,6 +144,24 @@ fn allocate(file: &File, bytes: u64) {
     let _ = file.set_len(bytes);
 }
 
+/// Gives the write-ahead log of `database` this many bytes of the disk, without changing its length.
+/// SQLite locks only the other two files, so closing this one releases no lock.
+#[cfg(target_os = "linux")]
+pub(super) fn reserve_for_log(database: &Path, bytes: u64) {
+    use std::os::unix::fs::MetadataExt;
+
+    let mut log = database.as_os_str().to_owned();
+    log.push("-wal");
+    if std::fs::metadata(&log).is_ok_and(|it| it.blocks() * 512 < bytes)
+        && let Ok(log) = OpenOptions::new().write(true).open(log)
+    {
+        let _ = rustix::fs::fallocate(log, rustix::fs::FallocateFlags::KEEP_SIZE, 0, bytes);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn reserve_for_log(_: &Path, _: u64) {}
+
 #[cfg(test)]
 mod tests {
     use super::DiskLevel::{Full, Low, Normal};

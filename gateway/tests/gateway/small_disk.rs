@@ -174,6 +174,9 @@ fn a_lower_limit_or_a_shorter_retention_frees_a_full_disk() {
             disk.fill(0);
             (gateway.read("[System]Historian/DiskFull")[0] == true).then_some(())
         });
+        // The other program may get the spare file's space, which is free during a transaction.
+        std::fs::write(disk.data.join("history.spare"), "").unwrap();
+        disk.fill(0);
         gateway.site.put("project/project.toml", project(lower));
         eventually(lower, || (disk.free() > 4 * MIB).then_some(()));
         gateway.await_value("[System]Historian/DiskFull", false);

@@ -5,6 +5,8 @@
 //! - When other programs fill the disk, the limit does not fall below the file's size. So old rows
 //!   are removed only for new rows, never for another program's files.
 //! - A transaction that files or removes rows is small enough for the free space.
+//! - The write-ahead log never gives up its own space. So rows can be removed even after another program
+//!   has taken the spare file's space, which is free during a transaction.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +14,7 @@ use rusqlite::Connection;
 use tagfrag_base::database;
 
 use super::{EmbeddedStore, Totals};
-use crate::disk::DiskMonitor;
+use crate::disk::{self, DiskMonitor};
 use crate::error::Result;
 
 const MIB: i64 = 1 << 20;
@@ -111,10 +113,11 @@ impl EmbeddedStore {
         space.limit = space.disk_limit.min(max_bytes);
         let shortened = &mut self.totals.shortened_at_limit;
         shortened.take_if(|old_limit| space.limit > *old_limit);
+        // With SQLite's default sizes, the write-ahead log alone would use up the reserve of a
+        // small disk.
+        let bytes = (reserve / 8).clamp(16 * PAGE_BYTES, 8 * MIB);
+        disk::reserve_for_log(&space.file, bytes as u64);
         if std::mem::replace(&mut space.log_sized_for_reserve, reserve) != reserve {
-            // With SQLite's default sizes, the write-ahead log alone would use up the reserve of a
-            // small disk.
-            let bytes = (reserve / 8).clamp(16 * PAGE_BYTES, 8 * MIB);
             let pages = (bytes / 2 / PAGE_BYTES).min(1000);
             let _ = (self.connection).pragma_update(None, "journal_size_limit", bytes);
             let _ = (self.connection).pragma_update(None, "wal_autocheckpoint", pages);
@@ -137,16 +140,16 @@ impl EmbeddedStore {
         space.is_closing || (replaces_old_rows && has_enough)
     }
 
-    /// Runs `work`. On a full disk, it first frees the spare file and the write-ahead log, and
+    /// Runs `work`. On a full disk, it first frees the spare file and empties the write-ahead log, and
     /// reallocates the spare file afterwards.
     pub(super) fn with_spare_space<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         if !self.space.disk.is_full() {
             return work(self);
         }
         self.space.disk.resize_spare(0);
-        checkpoint(&self.connection, "TRUNCATE");
+        checkpoint(&self.connection, "RESTART");
         let outcome = work(self);
-        checkpoint(&self.connection, "TRUNCATE");
+        checkpoint(&self.connection, "RESTART");
         self.space.disk.measure();
         let wanted = self.space.wanted_spare(self.totals.file_bytes);
         self.space.disk.resize_spare(wanted);
