@@ -125,7 +125,7 @@ async fn a_trend_says_when_history_was_cut_short_for_any_of_its_pens() {
     std::fs::write(file, small).unwrap();
     let burst = format!(
         "fetch('api/v1/tags', {{ method: 'PUT', body: JSON.stringify({{ writes: Array.from( \
-         {{ length: 1000 }}, (_, n) => ({{ path: '{RATE}', value: n }})) }}) }})\
+         {{ length: 1000 }}, (_, n) => ({{ path: '{RATE}', value: Math.random() }})) }}) }})\
          .then(() => fetch('api/v1/history?from=-1h&limit=1&path={RATE}'))\
          .then((answer) => answer.json()).then((answer) => answer.complete === false)"
     );

@@ -8,7 +8,8 @@ use tagfrag_ops::{Cache, npm};
 use tagfrag_peers::Peer;
 
 use super::{
-    Host, NO_HOST, allow, assert_held, gateway_for_host, node, restart_gateway, until_shot,
+    Host, NO_HOST, allow, assert_held, gateway_for_host, node, restart_gateway,
+    until_continued_with, until_shot,
 };
 
 const GAMES: &str = "[...document.querySelectorAll('tagfrag-game')]";
@@ -201,7 +202,7 @@ async fn a_tag_fires_an_alarm_holds_and_health_is_trended_through_restarts() {
     let ammo = tab.run("probe.game.output.ammo").await;
     change_view_and_return(&tab).await;
     assert_held(&tab, "Guard open").await;
-    tab.until_prop("output.ammo", ammo).await;
+    until_continued_with(&tab, &ammo).await;
     set(&fuxa, "GuardOpen", false);
     tab.until_prop("output.state", "running").await;
 
@@ -239,9 +240,14 @@ async fn two_widgets_share_a_view_and_wait_for_a_gateway_that_is_down() {
     let ammo = format!("{GAMES}.map((it) => it.output.ammo)");
     let before = tab.run(&ammo).await;
     assert!(before[0] != 50 && before[1] == 50, "{before}");
+    // Each start runs a tic or two, in which a shot that was under way may fall.
+    let has_own_games = format!(
+        "(([first, second]) => [0, 1].includes({} - first) && second === 50)({ammo})",
+        before[0]
+    );
     change_view_and_return(&tab).await;
     tab.until(&both_paused).await;
-    tab.check(&ammo, before.clone()).await;
+    tab.check(&has_own_games, true).await;
 
     gateway.stop(rustix::process::Signal::TERM);
     fuxa.visit(&tab, "/home").await;
@@ -249,6 +255,6 @@ async fn two_widgets_share_a_view_and_wait_for_a_gateway_that_is_down() {
         .await;
     gateway.start_again_with(&[&allow(&fuxa.port)]);
     tab.until(&both_paused).await;
-    tab.check(&ammo, before).await;
+    tab.check(&has_own_games, true).await;
     tab.close().await;
 }

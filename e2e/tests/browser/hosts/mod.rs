@@ -100,6 +100,14 @@ async fn until_shot(tab: &Tab) {
     tab.until(&format!("probe.game.output.ammo < {ammo}")).await;
 }
 
+/// Waits for a game that has continued with this much ammunition. A shot that was under way may still fall.
+async fn until_continued_with(tab: &Tab, ammo: &Value) {
+    tab.until(&format!(
+        "[{ammo}, {ammo} - 1].includes(probe.game?.output?.ammo)"
+    ))
+    .await;
+}
+
 /// Waits for this hold, and checks that no key lifts it.
 async fn assert_held(tab: &Tab, reason: &str) {
     tab.until_prop("output.pauseReason", reason).await;

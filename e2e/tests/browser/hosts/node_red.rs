@@ -7,7 +7,10 @@ use tagfrag_e2e::{Gateway, Tab};
 use tagfrag_ops::{Cache, npm};
 use tagfrag_peers::{Peer, Port};
 
-use super::{Host, NO_HOST, assert_held, gateway_for_host, node, restart_gateway, until_shot};
+use super::{
+    Host, NO_HOST, assert_held, gateway_for_host, node, restart_gateway, until_continued_with,
+    until_shot,
+};
 
 /// Listens on loopback only, with no telemetry and no catalogue.
 const SETTINGS: &str = "module.exports = { uiHost: '127.0.0.1', flowFile: 'flows.json', credentialSecret: 'test', \
@@ -135,7 +138,7 @@ async fn a_switch_fires_an_alarm_holds_and_health_is_trended_through_restarts() 
     tab.visit(&gateway, "/healthz").await;
     host.visit(&tab, "/dashboard/doom").await;
     assert_held(&tab, "Guard open").await;
-    tab.until_prop("output.ammo", ammo).await;
+    until_continued_with(&tab, &ammo).await;
     tab.check("probe.changes('output.state').includes('running')", false)
         .await;
     flip(&tab, "Guard open").await;
@@ -150,7 +153,7 @@ async fn a_switch_fires_an_alarm_holds_and_health_is_trended_through_restarts() 
     host.process.restart();
     until_charted(&host).await;
     tab.until_prop("output.state", "running").await;
-    tab.until_prop("output.ammo", ammo).await;
+    until_continued_with(&tab, &ammo).await;
     tab.check("probe.game.data.controls.fire", false).await;
 
     restart_gateway(&mut gateway, &host, &tab).await;
