@@ -11,19 +11,27 @@ use tempfile::TempDir;
 
 use crate::{PASSWORD, eventually};
 
+const EMPTY_ROUTE: &str = "\n[[routes]]\nurl = '/empty'\nview = 'views/empty.html'\n";
 const EMPTY_PAGE: &str = "<!DOCTYPE html><title>The host page</title>\
     <script type=module src=res/tagfrag/widgets.js></script>";
 
 /// A `tagfrag serve` process on loopback, which is killed when this value is dropped.
 pub struct Gateway {
     pub port: u16,
+    program: PathBuf,
     folder: TempDir,
     process: Child,
 }
 
-fn tagfrag(folder: &Path) -> Command {
-    let mut command =
-        Command::new(std::env::var_os("TAGFRAG_BINARY").expect("run this through ops/"));
+/// The `tagfrag` that is being tested.
+pub fn tested_program() -> PathBuf {
+    std::env::var_os("TAGFRAG_BINARY")
+        .expect("run this through ops/")
+        .into()
+}
+
+fn tagfrag(program: &Path, folder: &Path) -> Command {
+    let mut command = Command::new(program);
     command
         .env_clear()
         .current_dir(folder)
@@ -31,8 +39,8 @@ fn tagfrag(folder: &Path) -> Command {
     command
 }
 
-fn spawn(folder: &Path, port: u16, flags: &[&str]) -> (Child, u16) {
-    let mut command = tagfrag(folder);
+fn spawn(program: &Path, folder: &Path, port: u16, flags: &[&str]) -> (Child, u16) {
+    let mut command = tagfrag(program, folder);
     command.args([
         "serve",
         "--data-dir=data",
@@ -96,17 +104,30 @@ impl Gateway {
                 fs::copy(file.path(), copy.join(file.file_name())).unwrap();
             }
         }
-        let route = "\n[[routes]]\nurl = '/empty'\nview = 'views/empty.html'\n";
-        let toml = fs::read_to_string(project.join("project.toml")).unwrap() + route + more;
+        let toml = fs::read_to_string(project.join("project.toml")).unwrap() + EMPTY_ROUTE + more;
         fs::write(folder.path().join("project.toml"), toml).unwrap();
         fs::write(folder.path().join("views/empty.html"), EMPTY_PAGE).unwrap();
         Self::in_folder(folder, flags)
     }
 
+    /// Starts `program`, which may be an earlier release, with no tags and an empty page at `/empty`.
+    pub fn bare(program: PathBuf) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("views")).unwrap();
+        fs::write(folder.path().join("project.toml"), EMPTY_ROUTE).unwrap();
+        fs::write(folder.path().join("views/empty.html"), EMPTY_PAGE).unwrap();
+        Self::launch(program, folder, &[])
+    }
+
     fn in_folder(folder: TempDir, flags: &[&str]) -> Self {
-        let (process, port) = spawn(folder.path(), 0, flags);
+        Self::launch(tested_program(), folder, flags)
+    }
+
+    fn launch(program: PathBuf, folder: TempDir, flags: &[&str]) -> Self {
+        let (process, port) = spawn(&program, folder.path(), 0, flags);
         Self {
             port,
+            program,
             folder,
             process,
         }
@@ -118,7 +139,7 @@ impl Gateway {
 
     /// Runs another `tagfrag` command on this gateway's data folder, and returns its output.
     pub fn command(&self, line: &str, input: &str) -> String {
-        let mut command = tagfrag(self.folder.path());
+        let mut command = tagfrag(&self.program, self.folder.path());
         command.args(line.split(' ')).arg("--data-dir=data");
         let mut process = command.stdin(Stdio::piped()).spawn().unwrap();
         process
@@ -166,7 +187,7 @@ impl Gateway {
     }
 
     pub fn start_again_with(&mut self, flags: &[&str]) {
-        self.process = spawn(self.folder.path(), self.port, flags).0;
+        self.process = spawn(&self.program, self.folder.path(), self.port, flags).0;
     }
 
     fn url(&self, route: &str) -> String {

@@ -15,7 +15,7 @@ mod wait;
 pub use browser::Tab;
 pub use demo_project::{FIRE, LINE, PASSWORD, RATE};
 pub use firefox::{Firefox, run_isolated};
-pub use gateway::Gateway;
+pub use gateway::{Gateway, tested_program};
 pub use html::{bind, bind_fire, bind_pause_to_alarm, game};
 pub use lossy_proxy::{BAD_WIFI, LinkQuality, LossyProxy};
 pub use other_site::OtherSite;

@@ -3,15 +3,12 @@
 //! The slowest time from a write to its pause is compared with the job's duration, which is how late the pause would be if it
 //! waited for the job.
 
-use std::fs;
-use std::time::Duration;
-
 use serde_json::json;
 use tagfrag_e2e::Gateway;
 
 use crate::figure::{Figure, Target, percentile};
 use crate::load::pause::{STOP_TAG, time_pauses};
-use crate::load::{each, http_client};
+use crate::load::{each, edit_project, http_client};
 use crate::options::RunOptions;
 
 const TAGS: usize = 20_000;
@@ -74,28 +71,15 @@ fn fill_history(gateway: &Gateway) {
     }
 }
 
-/// Edits the project and waits until the edit applies, which includes the gateway's debounce.
-fn edit(gateway: &Gateway, change: impl FnOnce(String) -> String) {
-    let (file, loaded_at) = (gateway.path("project.toml"), || {
-        gateway.read("[System]Project/LoadedAt")
-    });
-    let before = loaded_at();
-    fs::write(&file, change(fs::read_to_string(&file).unwrap())).unwrap();
-    while loaded_at() == before {
-        assert_eq!(gateway.read("[System]Project/LastError"), "");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
 fn edit_one_tag(gateway: &Gateway, repeat: usize) {
-    edit(gateway, |text| {
+    edit_project(gateway, |text| {
         text + &format!("[[tags]]\npath = '[b]New{repeat}'\ntype = 'boolean'\n")
     });
 }
 
 fn edit_every_tag(gateway: &Gateway, repeat: usize) {
     let setpoint = |number| format!("'below', setpoint = -{number} ");
-    edit(gateway, |text| {
+    edit_project(gateway, |text| {
         text.replace(&setpoint(repeat + 1), &setpoint(repeat + 2))
     });
 }

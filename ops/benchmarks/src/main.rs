@@ -22,10 +22,15 @@ use std::process::ExitCode;
 
 use crate::options::RunOptions;
 
+/// The historian runs in this process, and must have the same allocator as in the gateway.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Benchmark = (&'static str, fn(RunOptions));
 
 const BENCHMARKS: &[Benchmark] = &[
     ("main-thread", browser::cpu::main_thread),
+    ("browser", browser::whole::measure),
     ("paused", browser::cpu::paused),
     ("size", browser::start::size),
     ("cold-start", browser::start::cold),
@@ -45,6 +50,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("forwarding", history::forwarding::measure),
     ("trend", history::trend::measure),
     ("memory", memory::measure),
+    ("reloads", memory::reloads::measure),
     ("soak", memory::soak),
 ];
 

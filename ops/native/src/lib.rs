@@ -99,6 +99,14 @@ impl Native {
         start(&mut self.command(include_bytes!("resolver.c"), &arguments))
     }
 
+    /// Starts to play a Doom demo as fast as it can in dsda-doom, drawing nothing.
+    pub fn start_demo_in_dsda_doom(&self, demo: &[u8]) -> Running {
+        let program = std::env::var_os("TAGFRAG_DSDA_DOOM").expect("run this through ops/bench");
+        self.put("timed.lmp", demo);
+        let mut command = self.without_devices(program.into());
+        start(command.args("-timedemo timed.lmp -nodraw -nosound".split(' ')))
+    }
+
     /// The number of tics of a timed demo, read from the log. The games end a timed demo through
     /// their error path, so the exit status says nothing.
     pub fn timed_tics(&self) -> u64 {
@@ -137,7 +145,6 @@ impl Native {
              or pass `--skip native_games`.",
         );
         let program = PathBuf::from(folder).join(format!("chocolate-{}", self.game.info().id));
-        let log = File::create(self.path("log")).unwrap();
         self.put(
             "game.cfg",
             b"graphical_startup 0\nvanilla_savegame_limit 0\nscreenblocks 10\nshow_endoom 0\n",
@@ -147,20 +154,27 @@ impl Native {
         cc.args("-Wall -Wextra -Werror -shared -fPIC preload.c -o preload.so".split(' '));
         assert!(cc.current_dir(&self.home).status().unwrap().success());
 
+        let mut command = self.without_devices(program);
+        command
+            .env("LD_PRELOAD", self.path("preload.so"))
+            .args("-config game.cfg -extraconfig game.cfg".split(' '))
+            .args("-nogui -nosound -nograph -noblit -window".split(' '))
+            .args(arguments.split_whitespace());
+        command
+    }
+
+    fn without_devices(&self, program: PathBuf) -> Command {
+        let log = File::create(self.path("log")).unwrap();
         let mut command = Command::new(program);
         command
             .current_dir(&self.home)
             .env_clear()
             .env("HOME", self.home.path())
-            .env("LD_PRELOAD", self.path("preload.so"))
             .env("SDL_VIDEODRIVER", "dummy")
             .env("SDL_AUDIODRIVER", "dummy")
             // SDL would otherwise look for the desktop's message bus.
             .env("DBUS_SESSION_BUS_ADDRESS", "disabled:")
             .args(["-iwad", &self.iwad])
-            .args("-config game.cfg -extraconfig game.cfg".split(' '))
-            .args("-nogui -nosound -nograph -noblit -window".split(' '))
-            .args(arguments.split_whitespace())
             .stdin(Stdio::null())
             .stdout(log.try_clone().unwrap())
             .stderr(log);

@@ -4,6 +4,7 @@ pub mod cpu;
 pub mod latency;
 pub mod start;
 mod throttle;
+pub mod whole;
 
 /// The two kinds of origin, each as its label, its host and the best encoding that Chromium
 /// accepts.

@@ -44,8 +44,8 @@ impl Chromium {
     }
 
     /// The processor time from tic `first` to tic `last` of one of the IWAD's demos, in a new worker.
-    pub async fn seconds(&self, demo: &str, first: u32, last: u32) -> f64 {
-        let seconds = self.play(demo, first, last).await;
+    pub async fn seconds(&self, demo: &str, first: u32, last: u32, draws: bool) -> f64 {
+        let seconds = self.play(demo, first, last, draws).await;
         let remove = "document.querySelector('tagfrag-game:last-of-type').remove()";
         self.tab.run(remove).await;
         seconds
@@ -53,9 +53,12 @@ impl Chromium {
 
     /// Like `seconds`, but leaves the game on the page. V8 optimises only hot code, and shares the
     /// result with other workers for as long as one worker has the module.
-    pub async fn play(&self, demo: &str, first: u32, last: u32) -> f64 {
+    pub async fn play(&self, demo: &str, first: u32, last: u32, draws: bool) -> f64 {
         let (tab, others) = (&self.tab, workers());
-        let script = format!("/views/unpaced.js?first={first}&last={last}");
+        let script = format!(
+            "/views/unpaced.js?first={first}&last={last}&view={}",
+            u8::from(draws)
+        );
         tab.run(&format!(
             "void (window.script = '{script}', window.ready = nextMessage())"
         ))

@@ -1,7 +1,7 @@
-//! The engine's speed on Doom's three demos with rendering: natively, in wasmtime and in Chromium.
+//! The engine's speed on Doom's three demos: natively, in wasmtime and in Chromium.
 //!
-//! Each draws a 320 by 168 view and the status bar into the paletted screen, with no sound and no
-//! display. Compilation, start-up and each demo's first second are excluded. The clock is the CPU
+//! With drawing, each draws a 320 by 168 view and the status bar into the paletted screen. There is no
+//! sound and no display. Compilation, start-up and each demo's first second are excluded. The clock is the CPU
 //! time of the playing thread, because the native game sleeps during a wipe.
 
 mod chromium;
@@ -16,7 +16,7 @@ use serde_json::Value;
 use tagfrag_engine::demo::Demo;
 use tagfrag_engine::wad::Directory;
 use tagfrag_engine::{Game, GameFile, TICS_PER_SECOND};
-use tagfrag_native::Native;
+use tagfrag_native::{Native, Running};
 
 use self::chromium::Chromium;
 use crate::figure::{Figure, Target};
@@ -64,8 +64,7 @@ fn main_thread(pid: u32) -> PathBuf {
     format!("/proc/{pid}/task/{pid}").into()
 }
 
-fn native_seconds(native: &Native, demo: &[u8], tics: u32) -> f64 {
-    let running = native.start_demo(demo, "");
+fn native_seconds(native: &Native, running: Running, tics: u32) -> f64 {
     let seconds = seconds_at_end(running.pid());
     assert_eq!(native.timed_tics(), u64::from(tics));
     seconds
@@ -104,15 +103,24 @@ pub fn measure(run: RunOptions) {
     let tics: u32 = demos.iter().map(|demo| demo.tics - UNTIMED_TICS).sum();
 
     let warm_up = &demos[0];
-    runtime.block_on(chromium.play(warm_up.name, UNTIMED_TICS, warm_up.tics));
+    runtime.block_on(chromium.play(warm_up.name, UNTIMED_TICS, warm_up.tics, true));
 
-    let mut speeds: [Vec<f64>; 3] = Default::default();
+    let mut speeds: [Vec<f64>; 6] = Default::default();
     for _ in 0..run.repeats() {
         let seconds = demos.each_ref().map(|demo| {
             [
                 demo.time(|bytes, tics| wasmtime_seconds(&native, &iwad.name, bytes, tics)),
-                demo.time(|bytes, tics| native_seconds(&native, bytes, tics)),
-                runtime.block_on(chromium.seconds(demo.name, UNTIMED_TICS, demo.tics)),
+                demo.time(|bytes, tics| {
+                    native_seconds(&native, native.start_demo(bytes, ""), tics)
+                }),
+                runtime.block_on(chromium.seconds(demo.name, UNTIMED_TICS, demo.tics, true)),
+                runtime.block_on(chromium.seconds(demo.name, UNTIMED_TICS, demo.tics, false)),
+                demo.time(|bytes, tics| {
+                    native_seconds(&native, native.start_demo(bytes, "-nodraw"), tics)
+                }),
+                demo.time(|bytes, tics| {
+                    native_seconds(&native, native.start_demo_in_dsda_doom(bytes), tics)
+                }),
             ]
         });
         for (side, speeds) in speeds.iter_mut().enumerate() {
@@ -121,10 +129,28 @@ pub fn measure(run: RunOptions) {
     }
     runtime.block_on(chromium.close());
 
-    let [in_wasmtime, natively, in_chromium] = speeds;
-    for (platform, ours) in [("Chromium", in_chromium), ("wasmtime", in_wasmtime)] {
+    let [
+        in_wasmtime,
+        natively,
+        in_chromium,
+        without_view,
+        chocolate_doom,
+        dsda_doom,
+    ] = speeds;
+    for (platform, ours, least) in [
+        ("Chromium", in_chromium, 1.5),
+        ("wasmtime", in_wasmtime, 1.0),
+    ] {
         let measure = format!("Engine, timedemo with drawing, in {platform}");
         let figure = Figure::new(measure, "tics/s", ours);
-        (figure.against("Native with `-noblit`", natively.clone())).print(Target::AtLeast(1.0));
+        (figure.against("Native with `-noblit`", natively.clone())).print(Target::AtLeast(least));
+    }
+    for (peer, theirs) in [("Chocolate Doom", chocolate_doom), ("dsda-doom", dsda_doom)] {
+        let figure = Figure::new(
+            "Engine, without the view, in Chromium",
+            "tics/s",
+            without_view.clone(),
+        );
+        (figure.against(format!("{peer} with `-nodraw`"), theirs)).print(Target::None);
     }
 }

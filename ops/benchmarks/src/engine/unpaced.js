@@ -5,14 +5,14 @@
 import "../res/tagfrag/worker.js";
 
 const query = new URLSearchParams(location.search);
-const [first, last] = ["first", "last"].map((name) => Number(query.get(name)));
+const [first, last, view] = ["first", "last", "view"].map((name) => Number(query.get(name)));
 const page = new BroadcastChannel("unpaced");
 const instantiate = WebAssembly.instantiate;
 
 function race(engine) {
   page.onmessage = null;
   const framesBefore = engine.tf_frames();
-  engine.tf_want_view(1);
+  engine.tf_want_view(view);
   for (let tic = first; tic < last; tic++) engine.tf_step();
   page.postMessage({ tics: engine.tf_tics() - first, frames: engine.tf_frames() - framesBefore });
 }

@@ -7,7 +7,11 @@ pub mod pause;
 mod sockets;
 pub mod websocket;
 
+use std::fs;
+use std::time::Duration;
+
 use rustix::process::{Resource, getrlimit, setrlimit};
+use tagfrag_e2e::Gateway;
 
 pub use self::cores::{Cores, Stopwatch};
 pub use self::sockets::Sockets;
@@ -29,4 +33,17 @@ pub fn http_client() -> ureq::Agent {
 /// Extracts one value from each repeat.
 pub fn each<T>(repeats: &[T], value: impl Fn(&T) -> f64) -> Vec<f64> {
     repeats.iter().map(value).collect()
+}
+
+/// Edits the project and waits until the edit applies, which includes the gateway's debounce.
+pub fn edit_project(gateway: &Gateway, change: impl FnOnce(String) -> String) {
+    let (file, loaded_at) = (gateway.path("project.toml"), || {
+        gateway.read("[System]Project/LoadedAt")
+    });
+    let before = loaded_at();
+    fs::write(&file, change(fs::read_to_string(&file).unwrap())).unwrap();
+    while loaded_at() == before {
+        assert_eq!(gateway.read("[System]Project/LastError"), "");
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }

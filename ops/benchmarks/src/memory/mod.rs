@@ -1,6 +1,7 @@
 //! The gateway's resident memory: idle, and while control rooms report their players.
 
 mod page;
+pub mod reloads;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
