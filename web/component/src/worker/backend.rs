@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::{Array, Function, Object, Reflect, Uint8Array, WebAssembly};
+use js_sys::{Function, Object, Reflect, Uint8Array, WebAssembly};
 use tagfrag_dom::{js_to_string, property};
 use tagfrag_engine::{HostState, Import, Memory, MemoryFault, Module};
 use wasm_bindgen::prelude::*;
