@@ -61,6 +61,8 @@ use super::policy::RetentionPolicy;
 
 /// A backlog that forwarding has brought below this share of the size limit counts as drained.
 const DRAINED_PERCENT: f64 = 10.0;
+/// Enough for the pages that one filing of the tail changes, and for the newest part of each index.
+const CACHE_KIB: i64 = 8192;
 
 /// The connection that records and prunes.
 pub(super) struct EmbeddedStore {
@@ -102,6 +104,7 @@ impl EmbeddedStore {
         now: i64,
     ) -> Result<Self> {
         connection.set_prepared_statement_cache_capacity(80);
+        connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
         let mut store = Self {
             totals: Totals::load(&connection)?,
             connection,

@@ -45,22 +45,35 @@ pub(super) fn stored(
     Ok(cells.collect::<Result<_, _>>()?)
 }
 
+/// Deletes the cells that touch the times `first..=last`.
+pub(super) fn delete(connection: &Connection, tag: i64, (first, last): (i64, i64)) -> Result<()> {
+    let mut delete = connection.prepare_cached(
+        "DELETE FROM rollups WHERE tag_id = ?1 AND level = ?2 AND start BETWEEN ?3 AND ?4",
+    )?;
+    for level in 0..CELL_WIDTHS.len() {
+        delete.execute([tag, level as i64, cell_start(level, first), last])?;
+    }
+    Ok(())
+}
+
+/// Whether `samples` are too far apart for any cell of `level` to be stored.
+fn is_too_narrow(level: usize, samples: &[SampleRecord]) -> bool {
+    let count = LEAST_STORED_COUNT as usize;
+    let is_sparse =
+        |run: &[SampleRecord]| run[count - 1].at.time - run[0].at.time >= CELL_WIDTHS[level];
+    samples.len() >= count && samples.windows(count).all(is_sparse)
+}
+
 /// Recomputes the cells that touch the times `first..=last`. Each level's newest cell is left out, so a
 /// sample that is not late changes no stored cell. `known` are consecutive samples that need no decoding.
 pub(super) fn refresh(
     connection: &Connection,
     tag: i64,
     (first, last): (i64, i64),
-    known: Option<&[SampleRecord]>,
+    known: &[SampleRecord],
 ) -> Result<()> {
     let newest = Block::before(connection, tag, Cursor::END)?.map_or(first, |it| it.last.time);
-    refresh_before(
-        connection,
-        tag,
-        (first, last),
-        newest,
-        known.unwrap_or_default(),
-    )
+    refresh_before(connection, tag, (first, last), newest, known)
 }
 
 /// The same, but it stores no cell that reaches past the time `newest`.
@@ -72,14 +85,11 @@ pub(super) fn refresh_before(
     known: &[SampleRecord],
 ) -> Result<()> {
     let series = BlockSeries::new(connection, tag).knowing(known);
-    let mut delete = connection.prepare_cached(
-        "DELETE FROM rollups WHERE tag_id = ?1 AND level = ?2 AND start BETWEEN ?3 AND ?4",
-    )?;
+    delete(connection, tag, (first, last))?;
     let mut insert = connection
         .prepare_cached("INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-    for level in 0..CELL_WIDTHS.len() {
+    for level in (0..CELL_WIDTHS.len()).filter(|&level| !is_too_narrow(level, known)) {
         let from = cell_start(level, first);
-        delete.execute([tag, level as i64, from, last])?;
         let cells = series.cells(level, from, cell_start(level, newest).min(last + 1))?;
         for cell in cells.iter().filter(|it| it.count >= LEAST_STORED_COUNT) {
             insert.execute(params![

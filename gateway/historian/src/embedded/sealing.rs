@@ -16,10 +16,14 @@ const BLOCK_WEIGHT: i64 = 1024 * NUMBER_WEIGHT;
 const LEAST_SEALED_WEIGHT: i64 = BLOCK_WEIGHT / 4;
 /// So many open blocks are merged, however light they are.
 const MAX_OPEN_BLOCKS: i64 = 32;
+/// Sealing this many tags keeps the writer busy for about a hundredth of a second.
+pub(super) const TAGS_PER_GROUP: i64 = 64;
 
-/// Tags that are sampled alike would all be due at the same moment, so each waits a little differently.
+/// Tags that are sampled alike would all be due at the same moment, so each group of them waits a little
+/// differently. A group's open blocks share their pages, which are then freed together.
 fn is_due(tag: i64, open: OpenRun) -> bool {
-    open.weight >= BLOCK_WEIGHT + BLOCK_WEIGHT * (tag % 16) / 32 || open.blocks >= MAX_OPEN_BLOCKS
+    let wait = BLOCK_WEIGHT * (tag / TAGS_PER_GROUP % 16) / 32;
+    open.weight >= BLOCK_WEIGHT + wait || open.blocks >= MAX_OPEN_BLOCKS
 }
 
 /// Adds samples that are in order. Returns whether the tag's newest blocks are due for [`seal`].
@@ -70,7 +74,7 @@ fn add_late(connection: &Connection, tag: i64, samples: &[SampleRecord]) -> Resu
             connection,
             tag,
             (first.time, late[late.len() - 1].at.time),
-            None,
+            &[],
         )?;
     }
     Ok(late.len())
@@ -123,7 +127,7 @@ fn merge(
         rest = &rest[count..];
     }
     insert_alone(connection, tag, rest)?;
-    rollups::refresh(connection, tag, span, Some(&samples))
+    rollups::refresh(connection, tag, span, &samples)
 }
 
 /// Stores a block that is sealed if that is worthwhile.
@@ -158,12 +162,8 @@ pub(super) fn remove(
         }
         block.delete(connection)?;
         insert_alone(connection, tag, &kept)?;
-        rollups::refresh(
-            connection,
-            tag,
-            (first.at.time, removed[removed.len() - 1].at.time),
-            None,
-        )?;
+        let span = (first.at.time, removed[removed.len() - 1].at.time);
+        rollups::delete(connection, tag, span)?;
     }
     Ok(())
 }

@@ -7,8 +7,6 @@ use std::time::{Duration, Instant};
 use super::{EmbeddedStore, old_rows, sealing, tail};
 use crate::error::Result;
 
-/// Sealing this many tags keeps the writer busy for a few hundredths of a second.
-const TAGS_PER_STEP: i64 = 64;
 /// How long a stop may take to leave the file small.
 const COMPRESSING_TIME: Duration = Duration::from_secs(1);
 
@@ -34,7 +32,7 @@ impl EmbeddedStore {
 
     /// Seals some of the blocks that are due. Returns whether more are.
     pub(crate) fn seal_some(&mut self, only_to_compress: bool) -> Result<bool> {
-        let count = (self.rows_that_fit() / 16).clamp(1, TAGS_PER_STEP) as usize;
+        let count = (self.rows_that_fit() / 16).clamp(1, sealing::TAGS_PER_GROUP) as usize;
         let tags = self.due.split_off(self.due.len().saturating_sub(count));
         if !tags.is_empty() {
             self.transaction(|connection, _| {
