@@ -187,6 +187,10 @@ impl WriteQueue {
         (take(&mut state.waiters), state.closing)
     }
 
+    pub(super) fn has_waiters(&self) -> bool {
+        !self.state.lock().waiters.is_empty()
+    }
+
     pub(super) fn dropped(&self) -> u64 {
         self.state.lock().dropped
     }

@@ -29,6 +29,8 @@ const MIN_PASS_INTERVAL: Duration = Duration::from_secs(1);
 /// How long one loop may spend freeing space. That takes many small transactions on a nearly full
 /// disk.
 const FREEING_TIME: Duration = Duration::from_millis(50);
+/// The store may be over its limit by this share of it while a commit goes first.
+const EXCESS_SHARE: i64 = 64;
 
 pub(super) struct HistoryWriter {
     store: EmbeddedStore,
@@ -206,8 +208,17 @@ impl HistoryWriter {
         step.unwrap_or(false)
     }
 
-    /// Removes old rows while the store is over its limit. Returns whether it removed any. It
-    /// removes at least as much as was added since the last call, so that a flood cannot outrun it.
+    /// Whether somebody is waiting for a commit, and making room can wait for that.
+    fn should_commit_first(&self) -> bool {
+        let (limit, used_bytes) = (self.store.limit(), self.store.totals().used_bytes);
+        self.queue.has_waiters()
+            && used_bytes - limit <= limit / EXCESS_SHARE
+            && !self.store.disk().is_full()
+    }
+
+    /// Removes old rows while the store is over its limit. Returns whether it removed any. Beyond a
+    /// small excess, it removes at least as much as was added since the last call, so that a flood cannot
+    /// outrun it.
     fn shrink(&mut self) -> Result<bool> {
         let (max_bytes, started) = (self.store.limit(), Instant::now());
         let mut removed = false;
@@ -217,9 +228,8 @@ impl HistoryWriter {
                 break;
             }
             removed = true;
-            if self.store.totals().used_bytes <= self.size_after_shrink
-                && started.elapsed() >= FREEING_TIME
-            {
+            let has_caught_up = self.store.totals().used_bytes <= self.size_after_shrink;
+            if has_caught_up && started.elapsed() >= FREEING_TIME || self.should_commit_first() {
                 break;
             }
         }
@@ -241,11 +251,20 @@ impl HistoryWriter {
         };
         let mut more = shrink(self)?;
         let started = Instant::now();
-        while started.elapsed() < FREEING_TIME && self.store.release_free_pages()? {
+        while self.store.release_free_pages()? {
             more = true;
+            if started.elapsed() >= FREEING_TIME || self.should_commit_first() {
+                break;
+            }
+        }
+        if more && !is_converting && self.should_commit_first() {
+            return Ok(true);
         }
         // Filing makes the store grow, so on a small disk it must alternate with pruning.
         while self.store.file_tail(false)? {
+            if self.should_commit_first() {
+                return Ok(true);
+            }
             more |= shrink(self)?;
         }
         Ok(self.store.seal_some(false)? || more)

@@ -23,7 +23,7 @@ use crate::series::{Cursor, SampleRecord};
 use crate::source::SeriesSource;
 
 /// Removing samples from one block takes about as long as removing this many events.
-const ROWS_PER_BLOCK: i64 = 48;
+const ROWS_PER_BLOCK: i64 = 96;
 /// A sealed block of which only a part has expired waits for this share of the retention, and at most so
 /// long. By then, the whole block of a busy tag has expired, and needs no rewriting.
 const GRACE_SHARE: i64 = 64;
