@@ -129,6 +129,7 @@ impl Pruner<'_> {
             "SELECT id, tag_id, min_seq = max_seq FROM blocks WHERE max_seq > ?1 AND min_seq <= ?2 ORDER BY max_seq",
         )?;
         let (mut groups, mut work) = (BTreeMap::<_, Vec<_>>::new(), 0);
+        let is_unsent = |it: &SampleRecord| it.at.seq > sent.max(self.forwarded_seq);
         let (mut seen_tags, mut unread) = (HashSet::new(), HashMap::new());
         for row in select.query_map([after, to], |row| row.try_into())? {
             let (id, tag, is_single): (i64, i64, bool) = row?;
@@ -139,20 +140,18 @@ impl Pruner<'_> {
             }
             let budget_before = budget;
             for id in unread.remove(&tag).into_iter().chain([id]) {
-                let samples = Block::with_id(self.connection, id)?.samples(self.connection)?;
-                for sample in samples
-                    .into_iter()
-                    .filter(|it| after < it.at.seq && it.at.seq <= to)
-                {
-                    // Sent and unsent samples are grouped apart. Each group needs its own gap, because
-                    // the sent ones may or may not have reached the database.
-                    let group = groups
-                        .entry((tag, sample.at.seq > sent.max(self.forwarded_seq)))
-                        .or_default();
-                    if group.len() > usize::from(sample.at.seq > self.forwarded_seq) {
-                        budget -= weight(&sample.value);
+                let mut samples = Block::with_id(self.connection, id)?.samples(self.connection)?;
+                samples.retain(|it| after < it.at.seq && it.at.seq <= to);
+                // Sent and unsent samples are grouped apart. Each group needs its own gap, because
+                // the sent ones may or may not have reached the database.
+                for run in samples.chunk_by(|one, other| is_unsent(one) == is_unsent(other)) {
+                    let group = groups.entry((tag, is_unsent(&run[0]))).or_default();
+                    for (sample, earlier) in run.iter().zip(group.len()..) {
+                        if earlier > usize::from(sample.at.seq > self.forwarded_seq) {
+                            budget -= weight(&sample.value);
+                        }
                     }
-                    group.push(sample);
+                    group.extend_from_slice(run);
                 }
             }
             work += ROWS_PER_BLOCK * i64::from(budget < budget_before);
@@ -202,19 +201,25 @@ impl Pruner<'_> {
             self.totals.dropped += to_remove.iter().filter(is_loss).count() as i64;
             self.totals.count_row(1, gap.seq, weight(&Value::Null));
         }
-        self.remove(tag, to_remove, gap)?;
+        self.remove(tag, to_remove, Some(last), gap)?;
         if !in_backlog && last.is_end() {
             self.delete_tag_if_only_gap(tag, last)?;
         }
         Ok(())
     }
 
-    fn remove(&mut self, tag: i64, samples: &[SampleRecord], gap: Option<Cursor>) -> Result<()> {
+    fn remove(
+        &mut self,
+        tag: i64,
+        samples: &[SampleRecord],
+        next: Option<&SampleRecord>,
+        gap: Option<Cursor>,
+    ) -> Result<()> {
         samples
             .iter()
             .for_each(|it| self.totals.count_row(-1, it.at.seq, weight(&it.value)));
         self.removed_count += ROWS_PER_BLOCK * samples.len().div_ceil(1024) as i64;
-        sealing::remove(self.connection, tag, samples, gap)
+        sealing::remove(self.connection, tag, samples, next, gap)
     }
 
     /// Deletes a tag whose only remaining sample is an old gap. Most players' tags end this way.
@@ -233,7 +238,7 @@ impl Pruner<'_> {
         if has_others()? {
             return Ok(());
         }
-        self.remove(tag, std::slice::from_ref(gap), None)?;
+        self.remove(tag, std::slice::from_ref(gap), None, None)?;
         self.has_deleted_tag = true;
         self.removed_rows.sample_seq = self.removed_rows.sample_seq.max(gap.at.seq);
         self.totals.missing_to = self.totals.missing_to.max(Some(gap.at.time));

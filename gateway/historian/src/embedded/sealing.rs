@@ -136,11 +136,13 @@ fn insert_alone(connection: &Connection, tag: i64, samples: &[SampleRecord]) -> 
     Block::insert(connection, tag, samples, open.unwrap_or_default())
 }
 
-/// Removes stored samples, which are in order. The one at `gap` becomes a gap instead.
+/// Removes stored samples, which are in order. The one at `gap` becomes a gap instead. `next` is a
+/// later sample that stays, and saves decoding a block that keeps only that one.
 pub(super) fn remove(
     connection: &Connection,
     tag: i64,
     mut samples: &[SampleRecord],
+    next: Option<&SampleRecord>,
     gap: Option<Cursor>,
 ) -> Result<()> {
     while let Some(first) = samples.first()
@@ -148,22 +150,36 @@ pub(super) fn remove(
     {
         let removed;
         (removed, samples) = samples.split_at(samples.partition_point(|it| it.at <= block.last));
-        let (mut kept, mut due) = (Vec::new(), removed.iter().map(|it| it.at).peekable());
-        for sample in block.samples(connection)? {
-            if due.next_if_eq(&sample.at).is_none() {
-                kept.push(sample);
-            } else if gap == Some(sample.at) {
-                kept.push(SampleRecord {
-                    value: Value::Null,
-                    quality: Quality::BAD_STALE,
-                    ..sample
-                });
-            }
-        }
+        let known = next.filter(|it| it.at == block.last);
+        let kept = if gap.is_none() && block.count == (removed.len() + known.iter().len()) as i64 {
+            Vec::from_iter(known.cloned())
+        } else {
+            without(block.samples(connection)?, removed, gap)
+        };
         block.delete(connection)?;
         insert_alone(connection, tag, &kept)?;
         let span = (first.at.time, removed[removed.len() - 1].at.time);
         rollups::delete(connection, tag, span)?;
     }
     Ok(())
+}
+
+fn without(
+    samples: Vec<SampleRecord>,
+    removed: &[SampleRecord],
+    gap: Option<Cursor>,
+) -> Vec<SampleRecord> {
+    let (mut kept, mut due) = (Vec::new(), removed.iter().map(|it| it.at).peekable());
+    for sample in samples {
+        if due.next_if_eq(&sample.at).is_none() {
+            kept.push(sample);
+        } else if gap == Some(sample.at) {
+            kept.push(SampleRecord {
+                value: Value::Null,
+                quality: Quality::BAD_STALE,
+                ..sample
+            });
+        }
+    }
+    kept
 }
