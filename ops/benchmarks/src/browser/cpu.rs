@@ -93,8 +93,16 @@ pub fn main_thread(run: RunOptions) {
 
 /// The CPU time of all Chromium's processes, in milliseconds per second.
 pub async fn browser_cpu(window: Duration) -> f64 {
+    cpu_of(&browser_processes(), window).await
+}
+
+pub fn browser_processes() -> Vec<u32> {
     let mut processes = usage::descendants(std::process::id());
     processes.retain(|&pid| usage::name(pid).contains("chrom"));
+    processes
+}
+
+pub async fn cpu_of(processes: &[u32], window: Duration) -> f64 {
     let used = || {
         processes
             .iter()

@@ -6,18 +6,18 @@ use std::time::Duration;
 use tagfrag_e2e::{Gateway, Tab, game, tested_program};
 
 use super::block_on;
-use super::cpu::browser_cpu;
+use super::cpu::{browser_processes, cpu_of};
 use crate::figure::{Figure, Target};
-use crate::load::each;
 use crate::options::RunOptions;
 
 /// The variable for the path of 0.1.0's `tagfrag`.
 const BASELINE: &str = "TAGFRAG_BASELINE";
-/// Lets the browser finish compiling, and settle after a change.
-const WARM_UP: Duration = Duration::from_secs(2);
+/// Lets the browser settle after a change.
+const WARM_UP: Duration = Duration::from_millis(700);
 const WINDOW: Duration = Duration::from_secs(3);
 
 const FIGHT: &str = "probe.game.data = { controls: { fire: true, turnLeft: true } }";
+const PAUSE: &str = "probe.game.state = { paused: true }";
 
 /// Each scene's name, the script that leads to it from the scene before, and its target.
 const SCENES: [(&str, &str, Target); 5] = [
@@ -38,52 +38,77 @@ const SCENES: [(&str, &str, Target); 5] = [
          probe.game.data = { controls: { fire: false, turnLeft: false } }",
         Target::None,
     ),
-    (
-        "paused by the player",
-        "probe.game.state = { paused: true }",
-        Target::None,
-    ),
+    ("paused by the player", PAUSE, Target::None),
 ];
 
-async fn play_scenes(program: PathBuf) -> Vec<f64> {
-    let gateway = Gateway::bare(program);
-    let tab = Tab::open(&gateway, "/empty").await;
-    tab.reopen_secure().await;
-    tab.add(&game("", "")).await;
-    tab.click("canvas").await;
-    tab.until_weapon_ready().await;
-    tab.run(FIGHT).await;
-    tab.until("probe.game.output.ammo < 46").await;
-    let mut costs = Vec::new();
-    for (_, script, _) in SCENES {
-        tab.run(script).await;
-        tokio::time::sleep(WARM_UP).await;
-        costs.push(browser_cpu(WINDOW).await);
+/// One release's game, in a browser of its own. It is paused while the other release is measured.
+struct Contender {
+    tab: Tab,
+    processes: Vec<u32>,
+    _gateway: Gateway,
+}
+
+impl Contender {
+    async fn start(program: PathBuf) -> Self {
+        let (gateway, others) = (Gateway::bare(program), browser_processes());
+        let tab = Tab::open(&gateway, "/empty").await;
+        tab.reopen_secure().await;
+        tab.add(&game("", "")).await;
+        tab.click("canvas").await;
+        tab.until_weapon_ready().await;
+        tab.run(FIGHT).await;
+        tab.until("probe.game.output.ammo < 42").await;
+        tab.run(PAUSE).await;
+        let mut processes = browser_processes();
+        processes.retain(|pid| !others.contains(pid));
+        Self {
+            tab,
+            processes,
+            _gateway: gateway,
+        }
     }
-    tab.close().await;
-    costs
+
+    async fn play(&self, scene: &str) -> f64 {
+        self.tab
+            .run(&format!("probe.game.state = {{ paused: false }}; {scene}"))
+            .await;
+        tokio::time::sleep(WARM_UP).await;
+        let cost = cpu_of(&self.processes, WINDOW).await;
+        self.tab.run(PAUSE).await;
+        cost
+    }
 }
 
 pub fn measure(run: RunOptions) {
-    let baseline = std::env::var_os(BASELINE).map(PathBuf::from);
-    if baseline.is_none() {
+    let programs = [
+        Some(tested_program()),
+        std::env::var_os(BASELINE).map(PathBuf::from),
+    ];
+    if programs[1].is_none() {
         eprintln!("To compare with 0.1.0, set {BASELINE} to the full path of its binary.");
     }
     block_on(async {
-        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-        for _ in 0..run.repeats() {
-            ours.push(play_scenes(tested_program()).await);
-            if let Some(baseline) = &baseline {
-                theirs.push(play_scenes(baseline.clone()).await);
+        let mut contenders = Vec::new();
+        for program in programs.into_iter().flatten() {
+            contenders.push(Contender::start(program).await);
+        }
+        for (name, scene, target) in SCENES {
+            let mut costs = [Vec::new(), Vec::new()];
+            for _ in 0..run.repeats() {
+                for (contender, costs) in contenders.iter().zip(&mut costs) {
+                    costs.push(contender.play(scene).await);
+                }
+            }
+            let [ours, theirs] = costs;
+            let figure = Figure::new(format!("The whole browser, {name}"), "ms/s", ours);
+            if theirs.is_empty() {
+                figure.print(Target::None);
+            } else {
+                figure.against("0.1.0", theirs).print(target);
             }
         }
-        for (index, (name, _, target)) in SCENES.into_iter().enumerate() {
-            let costs = |repeats: &[Vec<f64>]| each(repeats, |scenes| scenes[index]);
-            let figure = Figure::new(format!("The whole browser, {name}"), "ms/s", costs(&ours));
-            match baseline {
-                Some(_) => figure.against("0.1.0", costs(&theirs)).print(target),
-                None => figure.print(Target::None),
-            }
+        for contender in contenders {
+            contender.tab.close().await;
         }
     });
 }
