@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use tagfrag_protocol::{Quality, Value};
 
 use super::codec;
-use super::rows::total_weight;
+use super::rows::{NUMBER_WEIGHT, total_weight};
 use crate::error::Result;
 use crate::series::{Cursor, SampleRecord};
 
@@ -95,12 +95,20 @@ impl Block {
         self.open.blocks == 0
     }
 
+    fn decode<T>(
+        &self,
+        connection: &Connection,
+        decode: fn(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let mut select = connection.prepare_cached("SELECT data FROM blocks WHERE id = ?1")?;
+        Ok(select.query_row([self.id], |row| {
+            Ok(row.get_ref(0)?.as_blob().ok().and_then(decode))
+        })?)
+    }
+
     /// The samples, in order. A damaged block reads as a gap, so that it stops neither recording nor pruning.
     pub(super) fn samples(&self, connection: &Connection) -> Result<Vec<SampleRecord>> {
-        let mut select = connection.prepare_cached("SELECT data FROM blocks WHERE id = ?1")?;
-        let samples = select.query_row([self.id], |row| {
-            Ok(row.get_ref(0)?.as_blob().ok().and_then(codec::unpack))
-        })?;
+        let samples = self.decode(connection, codec::unpack)?;
         Ok(samples.unwrap_or_else(|| {
             tracing::error!(
                 "{} samples in history.db are damaged, so they are shown as a gap. Check the disk, and restore a backup if you need them.",
@@ -108,6 +116,25 @@ impl Block {
             );
             vec![SampleRecord { at: self.first, value: Value::Null, quality: Quality::BAD_STALE }]
         }))
+    }
+
+    /// The number and the weight of the samples with a `seq` in `after + 1..=to`.
+    pub(super) fn measure(
+        &self,
+        connection: &Connection,
+        (after, to): (i64, i64),
+    ) -> Result<(i64, i64)> {
+        let is_inside = |seq: i64| after < seq && seq <= to;
+        if self.is_sealed()
+            && self.weight == self.count * NUMBER_WEIGHT
+            && let Some(seqs) = self.decode(connection, codec::unpack_seqs)?
+        {
+            let count = seqs.into_iter().filter(|&seq| is_inside(seq)).count() as i64;
+            return Ok((count, count * NUMBER_WEIGHT));
+        }
+        let mut samples = self.samples(connection)?;
+        samples.retain(|it| is_inside(it.at.seq));
+        Ok((samples.len() as i64, total_weight(&samples)))
     }
 
     pub(super) fn delete(&self, connection: &Connection) -> Result<()> {

@@ -138,23 +138,20 @@ pub(super) fn measure(connection: &Connection, (after, to): (i64, i64)) -> Resul
          )",
     )?;
     let mut sums: (i64, i64) = rows.query_row([after, to], |row| row.try_into())?;
-    let add = |sums: &mut (i64, i64), sample: &SampleRecord| {
-        if after < sample.at.seq && sample.at.seq <= to {
-            *sums = (sums.0 + 1, sums.1 + weight(&sample.value));
-        }
-        sample.at.seq < to
-    };
     for (id, min_seq, max_seq) in overlapping(connection, (after, to))? {
         let block = Block::with_id(connection, id)?;
-        if after < min_seq && max_seq <= to {
-            sums = (sums.0 + block.count, sums.1 + block.weight);
+        let (count, weight) = if after < min_seq && max_seq <= to {
+            (block.count, block.weight)
         } else {
-            block
-                .samples(connection)?
-                .iter()
-                .for_each(|sample| _ = add(&mut sums, sample));
-        }
+            block.measure(connection, (after, to))?
+        };
+        sums = (sums.0 + count, sums.1 + weight);
     }
-    tail::visit(connection, after, |_, sample| add(&mut sums, &sample))?;
+    tail::visit(connection, after, |_, sample| {
+        if after < sample.at.seq && sample.at.seq <= to {
+            sums = (sums.0 + 1, sums.1 + weight(&sample.value));
+        }
+        sample.at.seq < to
+    })?;
     Ok(sums)
 }

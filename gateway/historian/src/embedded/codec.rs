@@ -209,6 +209,14 @@ pub(super) fn pack_columns(samples: &[SampleRecord]) -> Vec<u8> {
     })
 }
 
+/// The `seq` of each of a sealed block's samples, which is far quicker than [`unpack`].
+pub(super) fn unpack_seqs(data: &[u8]) -> Option<Vec<i64>> {
+    match unwrap(data)? {
+        Packed::Rows(_) => None,
+        Packed::Columns { seqs, .. } => decompress(seqs),
+    }
+}
+
 /// A block's samples, or `None` if its data is damaged.
 pub(super) fn unpack(data: &[u8]) -> Option<Vec<SampleRecord>> {
     let (times, seqs, kinds, ints, floats, texts) = match unwrap(data)? {

@@ -10,13 +10,15 @@ use tagfrag_base::database::{self, OpenError};
 use super::rows::event_from_row;
 use super::runs::{self, GatewayRun};
 use super::schema::{BUSY_TIMEOUT, SCHEMA};
-use super::{by_seq, identity};
+use super::{ages, by_seq, identity};
 use crate::error::Result;
 use crate::journal::{COLUMNS, JournalRow};
 use crate::series::{Cursor, SampleRecord};
 
-/// The maximum number of samples in a batch.
-const MAX_SAMPLES: usize = 50_000;
+/// A batch has up to this many samples for each tag, within these bounds. Reading one from a backlog
+/// decodes a block of every tag, so with a fixed size a large plant would never catch up.
+const SAMPLES_PER_TAG: i64 = 64;
+const SAMPLE_BOUNDS: (i64, i64) = (50_000, 400_000);
 /// A batch takes events until their weight reaches this.
 const MAX_EVENT_WEIGHT: i64 = 8 << 20;
 /// How many rejected rows are kept, and how many characters of each.
@@ -104,7 +106,9 @@ impl Outbox {
                 break;
             }
         }
-        let (samples, last_seq) = by_seq::first(&snapshot, (after, last_seq), MAX_SAMPLES)?;
+        let limit =
+            (ages::last_tag(&snapshot)? * SAMPLES_PER_TAG).clamp(SAMPLE_BOUNDS.0, SAMPLE_BOUNDS.1);
+        let (samples, last_seq) = by_seq::first(&snapshot, (after, last_seq), limit as usize)?;
         let mut names = snapshot.prepare_cached("SELECT key, path FROM tags WHERE id = ?1")?;
         let (mut rows, mut tags) = (Vec::with_capacity(samples.len()), HashMap::new());
         for (tag, record) in samples {

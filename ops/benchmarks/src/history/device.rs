@@ -97,6 +97,11 @@ impl RecordedDevice {
         self.folder.path().join("history.db")
     }
 
+    /// No sample of an earlier poll than the last is as late as this.
+    pub fn latest_time(&self) -> i64 {
+        self.device.second
+    }
+
     /// Records so many polls, and returns the milliseconds until they are on the disk.
     pub fn record(&mut self, polls: usize) -> f64 {
         let (recorder, token) = (self.historian.recorder(), self.historian.flush_token());

@@ -141,15 +141,20 @@ fn measure_device(run: RunOptions) {
         RecordedDevice::new(tags, Some(&database.url())),
         database.sql(),
     );
+    wait_for("the schema", || {
+        recorded.historian.status().connected.then_some(())
+    });
     let mut repeat = |polls: usize| {
         let began = Instant::now();
         (0..polls / POLLS_PER_COMMIT).for_each(|_| _ = recorded.record(POLLS_PER_COMMIT));
-        wait_for("an empty backlog", || {
-            (recorded.historian.status().backlog == 0).then_some(())
+        let ours = wait_for("the last poll to be forwarded", || {
+            let has_last_poll = "SELECT FROM tagfrag.progress WHERE latest >= $1";
+            sql.query_opt(has_last_poll, &[&recorded.latest_time()])
+                .unwrap()?;
+            let seconds = began.elapsed().as_secs_f64();
+            let stored = sql.query_one("SELECT count(*) FROM tagfrag.samples", &[]);
+            (stored.unwrap().get::<_, i64>(0) == (tags * polls) as i64).then_some(seconds)
         });
-        let ours = began.elapsed().as_secs_f64();
-        let stored = sql.query_one("SELECT count(*) FROM tagfrag.samples", &[]);
-        assert_eq!(stored.unwrap().get::<_, i64>(0), (tags * polls) as i64);
         [ours, copy(&mut sql, SAMPLE_ROWS)].map(|seconds| (tags * polls) as f64 / seconds)
     };
     repeat(POLLS_PER_COMMIT);
