@@ -86,7 +86,14 @@ fn a_released_schema_opens_whole_in_timescale_and_in_postgresql() {
 #[test]
 fn a_released_data_folder_opens_whole() {
     for release in releases() {
-        let site = site_with(&release, &["accounts", "history", "saves"]);
+        let mut databases = vec!["accounts", "history", "saves"];
+        databases.extend(
+            release
+                .join("recordings.sql")
+                .exists()
+                .then_some("recordings"),
+        );
+        let site = site_with(&release, &databases);
         site.command("backup all.zip");
         site.command("restore all.zip");
         let answers: Value = serde_json::from_str(&text(release.join("answers.json"))).unwrap();
