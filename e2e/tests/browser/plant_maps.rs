@@ -61,6 +61,7 @@ async fn an_alarm_brings_a_monster_and_an_outage_shows_as_bad_quality() {
 async fn a_seat_predicts_a_live_map_without_a_desync_and_lockstep_is_refused() {
     let gateway = gateway_with_freedoom("[[arenas]]\nname = 'Hall'\npwads = ['hall']\nbots = 2\n");
     let tab = Tab::open(&gateway, "/arena/play/Ann/Hall").await;
+    tab.until("!!probe.game?.set").await;
     tab.run("probe.game.set('state.running', true)").await;
     tab.until_prop("output.inLevel", true).await;
     gateway.write(JAMMED, true);

@@ -115,6 +115,9 @@ async fn a_wall_screen_follows_an_arena_to_its_next_level_and_a_seat_can_be_pass
         ))
         .await;
     }
+    // A game is drawn only while it is in sight.
+    tab.run("for (const game of [Bob, Ann]) game.style.width = '240px'")
+        .await;
     tab.until(&same_view("Bob", "Ann")).await;
 
     tab.run("Bob.set('state.wantsControls', true)").await;

@@ -126,11 +126,13 @@ async fn restart_gateway(gateway: &mut Gateway, host: &Host, tab: &Tab) {
         .await;
     gateway.start_again_with(&[&allow(&host.port)]);
     tab.until_prop("output.connection", "connected").await;
-    let player = tab.run("probe.game.output.player").await;
-    gateway
-        .until(
-            &format!("[Doom]Players/{}/Online", player.as_str().unwrap()),
-            true,
-        )
-        .await;
+    // An anonymous player gets a new name, a moment after the connection.
+    let is_online = async || {
+        let player = tab.run("probe.game.output.player").await;
+        gateway.read(&format!(
+            "[Doom]Players/{}/Online",
+            player.as_str().unwrap()
+        ))
+    };
+    eventually("the player to be online", is_online, |it| *it == true).await;
 }
