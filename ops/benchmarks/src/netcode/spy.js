@@ -4,7 +4,8 @@ import "../res/tagfrag/worker.js";
 
 const page = new BroadcastChannel("pictures");
 const draw = OffscreenCanvasRenderingContext2D.prototype.putImageData;
-let [engine, before, wasTurning, times, aims] = [undefined, [], true, [], false];
+const picture = new Uint8Array(320 * 200 * 4);
+let [engine, before, wasTurning, times, aims, timer] = [undefined, [], true, [], false, 0];
 
 // A hosted match makes a new instance for its level.
 const instantiate = WebAssembly.instantiate;
@@ -24,13 +25,21 @@ function aimingError() {
   return ((enemyY - y) * Math.cos(radians) - (enemyX - x) * Math.sin(radians)) / 65536;
 }
 
-OffscreenCanvasRenderingContext2D.prototype.putImageData = function (image, ...place) {
-  draw.call(this, image, ...place);
-  if (aims) return page.postMessage(["aim", aimingError()]);
+function compare() {
   // A turn changes many of the sampled pixels, while a blinking light changes few.
-  const now = Array.from({ length: 400 }, (_, at) => image.data[at * 388]);
+  const now = Array.from({ length: 400 }, (_, at) => picture[at * 388]);
   const changes = now.filter((level, at) => level !== before[at]).length;
   if (changes > 0) times.push(performance.now());
   if (changes > 100 !== wasTurning) page.postMessage([wasTurning ? "still" : "turning", Date.now()]);
   [before, wasTurning] = [now, changes > 100];
+}
+
+// Only changed rows are drawn, so a game that stands still may draw nothing.
+OffscreenCanvasRenderingContext2D.prototype.putImageData = function (image, x, y) {
+  draw.call(this, image, x, y);
+  if (aims) return page.postMessage(["aim", aimingError()]);
+  picture.set(image.data, y * 320 * 4);
+  compare();
+  clearTimeout(timer);
+  timer = setTimeout(compare, 100);
 };
