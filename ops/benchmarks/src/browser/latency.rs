@@ -6,6 +6,7 @@ use tagfrag_e2e::{Gateway, LINE, Tab, bind, bind_pause_to_alarm, game};
 
 use super::block_on;
 use crate::figure::{Figure, Target, percentile};
+use crate::netcode::session::SPY;
 use crate::options::RunOptions;
 
 const TIC_MS: f64 = 1000.0 / 35.0;
@@ -20,7 +21,7 @@ const LISTENER: &str = "{
     window.Worker = class extends Worker { constructor(_, options) { super('/views/spy.js', options); } };
     const waiting = {};
     window.when = (what) => new Promise((resolve) => (waiting[what] = resolve));
-    (window.spy = new BroadcastChannel('turns')).onmessage = ({ data: [what, time] }) => waiting[what]?.(time);
+    (window.spy = new BroadcastChannel('pictures')).onmessage = ({ data: [what, time] }) => waiting[what]?.(time);
     document.addEventListener('propchange', ({ detail }) => waiting[detail.value]?.(Date.now()));
 }";
 
@@ -46,8 +47,7 @@ fn report(measure: &str, repeats: &[Vec<f64>]) {
 
 pub fn measure(run: RunOptions) {
     block_on(async {
-        let spy = [("views/spy.js", include_bytes!("spy.js").as_slice())];
-        let gateway = Gateway::extended("", &spy, &[]);
+        let gateway = Gateway::extended("", &[SPY], &[]);
         let tab = Tab::open(&gateway, "/empty").await;
         tab.run(&format!("(() => {LISTENER})()")).await;
         let bound =
