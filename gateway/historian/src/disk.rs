@@ -150,8 +150,7 @@ fn allocate(file: &File, bytes: u64) {
 pub(super) fn reserve_for_log(database: &Path, bytes: u64) {
     use std::os::unix::fs::MetadataExt;
 
-    let mut log = database.as_os_str().to_owned();
-    log.push("-wal");
+    let log = tagfrag_base::database::wal_path(database);
     if std::fs::metadata(&log).is_ok_and(|it| it.blocks() * 512 < bytes)
         && let Ok(log) = OpenOptions::new().write(true).open(log)
     {

@@ -196,7 +196,7 @@ pub fn is_empty(file: &Path) -> bool {
 }
 
 /// The path of the write-ahead log of `file`.
-fn wal_path(file: &Path) -> PathBuf {
+pub fn wal_path(file: &Path) -> PathBuf {
     file.with_extension("db-wal")
 }
 
