@@ -29,7 +29,7 @@ const MIN_PASS_INTERVAL: Duration = Duration::from_secs(1);
 /// How long one loop may spend freeing space. That takes many small transactions on a nearly full
 /// disk.
 const FREEING_TIME: Duration = Duration::from_millis(50);
-/// The store may be over its limit by this share of it while a commit goes first.
+/// While a commit goes first, the store may be over its limit by the limit divided by this.
 const EXCESS_SHARE: i64 = 64;
 
 pub(super) struct HistoryWriter {

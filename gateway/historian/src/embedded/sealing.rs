@@ -154,7 +154,7 @@ pub(super) fn remove(
         let kept = if gap.is_none() && block.count == (removed.len() + known.iter().len()) as i64 {
             Vec::from_iter(known.cloned())
         } else {
-            without(block.samples(connection)?, removed, gap)
+            remaining_samples(block.samples(connection)?, removed, gap)
         };
         block.delete(connection)?;
         insert_alone(connection, tag, &kept)?;
@@ -164,7 +164,8 @@ pub(super) fn remove(
     Ok(())
 }
 
-fn without(
+/// A block's `samples` less those in `removed`, of which the one at `gap` becomes a gap.
+fn remaining_samples(
     samples: Vec<SampleRecord>,
     removed: &[SampleRecord],
     gap: Option<Cursor>,
