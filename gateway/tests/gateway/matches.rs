@@ -188,7 +188,7 @@ fn the_port_for_datagrams_is_that_of_http_and_only_a_chosen_one_must_be_free() {
                 ])
                 .0
         );
-        assert_contains(&site.log(), words);
+        assert_contains(&site.command_log(), words);
     }
 }
 

@@ -133,6 +133,6 @@ fn a_malformed_flag_is_rejected_with_an_example() {
     ] {
         let site = Site::new();
         assert!(!site.run(&["serve", flag]).0);
-        assert_contains(&site.log(), fragment);
+        assert_contains(&site.command_log(), fragment);
     }
 }

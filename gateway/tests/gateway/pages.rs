@@ -74,7 +74,10 @@ fn a_symlink_out_of_the_views_folder_is_an_error() {
     let site = site();
     std::os::unix::fs::symlink("../project.toml", site.path("project/views/link")).unwrap();
     assert!(!site.run(&["check"]).0);
-    assert_contains(&site.log(), "project/views/link: it links to outside");
+    assert_contains(
+        &site.command_log(),
+        "project/views/link: it links to outside",
+    );
 }
 
 #[test]

@@ -182,7 +182,7 @@ fn the_manuals_csv_is_imported_into_a_file_that_the_project_already_includes() {
     let (is_complete, tags) =
         site.run(&["import", "tags.csv", "--device", "Plc", "--into", "[t]L"]);
     assert!(!is_complete);
-    assert_contains(&site.log(), "tags.csv:4: `decimal` is not a type");
+    assert_contains(&site.command_log(), "tags.csv:4: `decimal` is not a type");
     site.put("project/tags/line.toml", tags);
     let speed = site.serve(&[]).tag("[t]L/Filler1/Speed");
     assert_eq!(

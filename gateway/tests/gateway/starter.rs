@@ -6,17 +6,17 @@ use crate::support::{Site, assert_contains};
 fn init_writes_a_valid_project_and_never_overwrites() {
     let site = Site::new();
     let (succeeded, output) = site.run(&["init", "new/plant"]);
-    assert!(succeeded, "{}", site.log());
+    assert!(succeeded, "{}", site.command_log());
     assert_contains(&output, "tagfrag serve --project new/plant");
     assert!(site.run(&["check", "--project", "new/plant"]).0);
 
     site.put("mine/project.toml", "# mine");
     assert!(!site.run(&["init", "mine"]).0);
-    assert_contains(&site.log(), "mine/project.toml exists");
+    assert_contains(&site.command_log(), "mine/project.toml exists");
     assert_eq!(std::fs::read_dir(site.path("mine")).unwrap().count(), 1);
 
     assert!(!site.run(&["init", "mine/project.toml/below"]).0);
-    assert_contains(&site.log(), "Cannot write mine/project.toml/below");
+    assert_contains(&site.command_log(), "Cannot write mine/project.toml/below");
     assert_eq!(
         std::fs::read(site.path("mine/project.toml")).unwrap(),
         b"# mine"
@@ -43,6 +43,6 @@ fn a_misspelt_key_or_choice_gets_a_suggestion() {
         let site = Site::new();
         site.put("project.toml", &text);
         assert!(!site.run(&["check", "--project", "."]).0);
-        assert_contains(&site.log(), &format!("Did you mean `{meant}`?"));
+        assert_contains(&site.command_log(), &format!("Did you mean `{meant}`?"));
     }
 }

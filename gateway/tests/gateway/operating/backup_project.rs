@@ -120,7 +120,7 @@ fn a_missing_project_keeps_its_last_backup_and_allows_a_new_backup() {
         "plant holds no project.toml",
     );
     assert!(site.run(&["backup", "new.zip"]).0);
-    assert_contains(&site.log(), "this backup lacks it");
+    assert_contains(&site.command_log(), "this backup lacks it");
     site.command("backup new.zip --project moved");
     assert_eq!(project_members(&site, "new.zip").len(), FILES.len());
 }

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use crate::support::{Site, assert_contains};
 
-fn lines(site: &Site) -> Vec<Value> {
+fn lines(log: &str) -> Vec<Value> {
     let parse = |line| serde_json::from_str(line).unwrap_or_else(|_| panic!("{line}"));
-    site.log().lines().map(parse).collect()
+    log.lines().map(parse).collect()
 }
 
 #[test]
@@ -20,7 +20,7 @@ fn each_line_is_an_object_and_no_address_is_logged() {
     ]);
     assert_eq!(gateway.get("/api/v1/feed?token=hush").status, 401);
     assert!(gateway.stop(Signal::TERM).success());
-    let lines = lines(&site);
+    let lines = lines(&site.log());
     assert_eq!(lines[0]["gateway"], "Line \"3\"");
     let request = lines.iter().find(|line| line["level"] == "DEBUG").unwrap();
     let fields = ["method", "route", "status", "code", "peer"].map(|name| &request[name]);
@@ -37,9 +37,12 @@ fn no_level_hides_the_first_password_or_a_failure() {
     let site = Site::new();
     let flags = ["serve", "--log-format=json", "--log-level=error"];
     let _first = site.serve(&flags[1..]);
-    for words in ["with the password", "Another gateway is using"] {
-        let [line] = lines(&site).try_into().unwrap();
+    assert!(!site.run(&flags).0);
+    for (log, words) in [
+        (site.log(), "with the password"),
+        (site.command_log(), "Another gateway is using"),
+    ] {
+        let [line] = lines(&log).try_into().unwrap();
         assert_contains(line["message"].as_str().unwrap(), words);
-        assert!(!site.run(&flags).0);
     }
 }

@@ -31,12 +31,15 @@ fn asyncuas_variables_become_read_only_tags_and_a_structure_is_named() {
     press.process.call("add_structures", json!([]));
     let site = opcua_site(&press.port);
     let (is_done, listing) = site.run(&["browse", "plc"]);
-    assert!(is_done, "{}", site.log());
+    assert!(is_done, "{}", site.command_log());
     assert_contains(
         &listing,
         "Speed\tinteger\tnode = \"nsu=urn:example:press;s=Speed\"",
     );
-    assert_contains(&site.log(), "Machine has a type that a tag cannot hold");
+    assert_contains(
+        &site.command_log(),
+        "Machine has a type that a tag cannot hold",
+    );
     assert_eq!(
         site.command("browse Plc --into [t]In --writable")
             .matches("writable = true")

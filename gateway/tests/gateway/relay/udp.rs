@@ -64,7 +64,8 @@ fn a_native_player_has_a_seat_while_there_is_room_and_a_host() {
 #[test]
 fn only_an_allowed_address_gets_in_and_it_keeps_its_id_across_a_restart() {
     let flags = [BRIDGE, ["--udp-allow", "127.0.0.2/32"]].concat();
-    let gateway = Site::new().serve(&flags);
+    // The demo project would log the build of its map at some moment after the start.
+    let gateway = Site::with_project("access.anonymous_role = 'player'").serve(&flags);
     let granted = gateway.seat_ticket("a", "host");
     let mut host = RelaySocket::open(&gateway, &granted);
     let [denied, allowed] = ["127.0.0.1", "127.0.0.2"].map(|address| native(&gateway, address));
@@ -97,6 +98,6 @@ fn an_invalid_flag_says_how_to_write_it() {
         ("--udp-allow", "127.0.0.0/33", "192.168.1.0/24"),
     ] {
         assert!(!site.run(&["serve", flag, value]).0);
-        assert_contains(&site.log(), words);
+        assert_contains(&site.command_log(), words);
     }
 }

@@ -67,9 +67,15 @@ impl Site {
         rusqlite::Connection::open(self.path("data/history.db")).unwrap()
     }
 
-    /// What the latest process wrote to standard error.
+    /// What the latest gateway wrote to standard error.
     pub fn log(&self) -> String {
         std::fs::read_to_string(self.path("log")).unwrap()
+    }
+
+    /// What the latest [`run`](Self::run) wrote to standard error. It has its own file, because a
+    /// running gateway may log at any moment.
+    pub fn command_log(&self) -> String {
+        std::fs::read_to_string(self.path("command-log")).unwrap()
     }
 
     /// Makes later commands run in the mount namespace and working folder of the process `pid`.
@@ -115,15 +121,15 @@ impl Site {
         }
     }
 
-    fn spawn(&self, mut command: Command) -> Process {
-        command.stderr(std::fs::File::create(self.path("log")).unwrap());
+    fn spawn(&self, mut command: Command, log_file: &str) -> Process {
+        command.stderr(std::fs::File::create(self.path(log_file)).unwrap());
         Process(command.stdout(Stdio::piped()).spawn().unwrap())
     }
 
     /// Runs a command that ends by itself, and returns whether it succeeded and its standard
     /// output.
     pub fn run(&self, arguments: &[&str]) -> (bool, String) {
-        let mut process = self.spawn(self.tagfrag(arguments));
+        let mut process = self.spawn(self.tagfrag(arguments), "command-log");
         let success = process.exit().success();
         let output = std::io::read_to_string(process.0.stdout.take().unwrap());
         (success, output.unwrap())
@@ -133,7 +139,7 @@ impl Site {
     #[track_caller]
     pub fn assert_fails(&self, arguments: &[&str], fragment: &str) {
         assert_eq!(self.run(arguments), (false, String::new()));
-        let log = self.log();
+        let log = self.command_log();
         assert_contains(&log, fragment);
         assert_eq!(log.lines().count(), 1, "{log}");
     }
@@ -144,7 +150,8 @@ impl Site {
 
     /// Starts a gateway, after letting `adjust` change or wrap the command.
     pub fn serve_with(&self, flags: &[&str], adjust: impl FnOnce(Command) -> Command) -> Gateway {
-        let mut process = self.spawn(adjust(self.tagfrag(&[&["serve"], flags].concat())));
+        let command = adjust(self.tagfrag(&[&["serve"], flags].concat()));
+        let mut process = self.spawn(command, "log");
         let mut line = String::new();
         let mut output = BufReader::new(process.0.stdout.take().unwrap());
         output.read_line(&mut line).unwrap();

@@ -108,8 +108,8 @@ fn mistaken_flags_stop_the_start_and_are_not_echoed() {
     ] {
         let (site, line) = (Site::new(), format!("serve --mqtt-url {flags}"));
         assert!(!site.run(&line.split(' ').collect::<Vec<_>>()).0);
-        assert_contains(&site.log(), words);
-        assert!(!site.log().contains("sesame"));
+        assert_contains(&site.command_log(), words);
+        assert!(!site.command_log().contains("sesame"));
     }
 }
 

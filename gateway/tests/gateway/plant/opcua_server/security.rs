@@ -24,7 +24,7 @@ fn the_server_is_off_by_default_and_an_unusable_flag_stops_start_up() {
     ] {
         let site = Site::new();
         assert!(!site.run(flags).0);
-        assert_contains(&site.log(), words);
+        assert_contains(&site.command_log(), words);
     }
 }
 
