@@ -140,7 +140,10 @@ impl Forwarder {
         self.write_batches(&mut writer, run)?;
         let seq = writer.finish()?;
         connection.execute("COMMIT")?;
-        self.shared.state.lock().forwarded = Some(seq);
+        let revision = self.shared.state.lock().backlog_revision;
+        let count = self.outbox.count((progress.forwarded, seq), revision)?;
+        let mut state = self.shared.state.lock();
+        (state.forwarded, state.forwarded_count) = (Some(seq), Some(count));
         Ok(runs.last().is_some_and(|last| seq < last.last_seq))
     }
 

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::cutoffs::Cutoffs;
 use super::disk::DiskLevel;
+use super::embedded::ForwardedCount;
 use super::error::HistorianError;
 use super::policy::ProjectTags;
 use super::retention::Retention;
@@ -113,6 +114,8 @@ pub(super) struct SharedState {
     pub project: Option<Arc<ProjectTags>>,
     /// Set by the writer: the highest `seq` on the disk.
     pub last_seq: i64,
+    /// Set by the writer: the backlog's revision on the disk.
+    pub backlog_revision: u64,
     /// Set by the writer: when it last completed a loop.
     pub written_at: Option<Instant>,
     /// Set by the writer: the cutoffs of a retention pass that the forwarder has yet to apply to
@@ -123,6 +126,8 @@ pub(super) struct SharedState {
     pub cutoffs_outdated: bool,
     /// Set by the forwarder: the database has every row up to this `seq`.
     pub forwarded: Option<i64>,
+    /// Set by the forwarder: the rows of its latest transaction.
+    pub forwarded_count: Option<ForwardedCount>,
     /// Set by the forwarder: up to this time, the database has history that the embedded store
     /// never had.
     pub foreign_to: Option<i64>,

@@ -123,6 +123,7 @@ impl HistoryWriter {
         let mut state = self.shared.state.lock();
         state.written_at = Some(Instant::now());
         state.last_seq = totals.last_seq;
+        state.backlog_revision = totals.backlog_revision;
         state.status.dropped = dropped as u64;
         let (disk, limit) = (self.store.disk(), self.store.limit());
         let limited_by_disk = limit < state.retention.max_bytes;
@@ -149,10 +150,11 @@ impl HistoryWriter {
     fn write_queued(&mut self, closing: bool) -> Result<()> {
         let state = self.shared.state.lock();
         let (forwarded, foreign_to) = (state.forwarded, state.foreign_to);
-        let max_bytes = state.retention.max_bytes;
+        let (count, max_bytes) = (state.forwarded_count, state.retention.max_bytes);
         drop(state);
         self.store.update_limit(max_bytes);
-        self.store.apply_forwarder_progress(forwarded, foreign_to)?;
+        self.store
+            .apply_forwarder_progress(forwarded, count, foreign_to)?;
         // Retry a failed batch before taking another, so that the queue's limit still bounds memory
         // while the disk fails.
         if !self.uncommitted.is_empty() {

@@ -53,6 +53,7 @@ use self::schema::BUSY_TIMEOUT;
 pub use self::schema::SCHEMA;
 pub(super) use self::series::EmbeddedSeries;
 use self::space::SpaceBudget;
+pub(super) use self::totals::ForwardedCount;
 use self::totals::Totals;
 use super::HistorianError;
 use super::batch::WriteBatch;
@@ -178,11 +179,12 @@ impl EmbeddedStore {
     pub(super) fn apply_forwarder_progress(
         &mut self,
         forwarded: Option<i64>,
+        count: Option<ForwardedCount>,
         foreign_to: Option<i64>,
     ) -> Result<()> {
         self.totals.missing_to = self.totals.missing_to.max(foreign_to);
         if let Some(seq) = forwarded.filter(|&seq| seq != self.totals.forwarded) {
-            self.totals.set_forwarded(&self.connection, seq)?;
+            self.totals.set_forwarded(&self.connection, seq, count)?;
             if self.totals.buffer_percent(self.limit()) < DRAINED_PERCENT {
                 self.totals.shortened_at_limit = None;
             }

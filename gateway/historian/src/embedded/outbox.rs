@@ -10,7 +10,7 @@ use tagfrag_base::database::{self, OpenError};
 use super::rows::event_from_row;
 use super::runs::{self, GatewayRun};
 use super::schema::{BUSY_TIMEOUT, SCHEMA};
-use super::{ages, by_seq, identity};
+use super::{ForwardedCount, ages, by_seq, identity};
 use crate::error::Result;
 use crate::journal::{COLUMNS, JournalRow};
 use crate::series::{Cursor, SampleRecord};
@@ -126,6 +126,19 @@ impl Outbox {
             rows,
             tags,
             last_seq,
+        })
+    }
+
+    /// Counts the rows with a `seq` in `range.0 + 1..=range.1`. `revision` is the backlog's, as the
+    /// writer last published it.
+    pub(crate) fn count(&self, range: (i64, i64), revision: u64) -> Result<ForwardedCount> {
+        let snapshot = self.connection.unchecked_transaction()?;
+        let (rows, weight) = by_seq::measure(&snapshot, range)?;
+        Ok(ForwardedCount {
+            range,
+            revision,
+            rows,
+            weight,
         })
     }
 

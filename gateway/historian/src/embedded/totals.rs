@@ -17,6 +17,8 @@ pub(crate) struct Totals {
     pub backlog: i64,
     /// The weight of the rows after `forwarded`.
     pub backlog_weight: i64,
+    /// Rises whenever the backlog changes other than by new rows or by forwarding. It is not saved.
+    pub backlog_revision: u64,
     /// The weight of all samples and events.
     pub weight: i64,
     /// The weight of the events.
@@ -41,6 +43,18 @@ pub(crate) struct Totals {
     pub shortened_at_limit: Option<i64>,
 }
 
+/// The rows of one forwarded transaction. Counting them decodes a block of every tag, so the
+/// forwarder does it, and commits do not have to wait.
+#[derive(Clone, Copy)]
+pub(crate) struct ForwardedCount {
+    /// The rows have a `seq` in `range.0 + 1..=range.1`.
+    pub(super) range: (i64, i64),
+    /// A [`Totals::backlog_revision`] from before the rows were counted.
+    pub(super) revision: u64,
+    pub(super) rows: i64,
+    pub(super) weight: i64,
+}
+
 impl Totals {
     pub(super) fn load(connection: &Connection) -> Result<Self> {
         let select = "SELECT (SELECT coalesce(max(last_seq), 0) FROM runs), forwarded, backlog,
@@ -53,6 +67,7 @@ impl Totals {
                 forwarded: row.get(1)?,
                 backlog: row.get(2)?,
                 backlog_weight: row.get(3)?,
+                backlog_revision: 0,
                 weight: row.get(4)?,
                 journal_weight: row.get(5)?,
                 dropped: row.get(6)?,
@@ -105,22 +120,31 @@ impl Totals {
         if seq > self.forwarded {
             self.backlog += sign;
             self.backlog_weight += sign * weight;
+            self.backlog_revision += u64::from(sign < 0);
         }
     }
 
     /// Sets `forwarded` and adjusts the backlog. `seq` is lower than before if the database was
-    /// restored from a backup.
+    /// restored from a backup. The rows are counted here unless `count` is still true of them.
     pub(super) fn set_forwarded(
         &mut self,
         connection: &Connection,
         seq: i64,
+        count: Option<ForwardedCount>,
     ) -> crate::error::Result<()> {
-        let (rows, weight) = by_seq::measure(
-            connection,
-            (seq.min(self.forwarded), seq.max(self.forwarded)),
-        )?;
+        let is_current = |count: &ForwardedCount| {
+            count.range == (self.forwarded, seq) && count.revision == self.backlog_revision
+        };
+        let (rows, weight) = match count.filter(is_current) {
+            Some(count) => (count.rows, count.weight),
+            None => by_seq::measure(
+                connection,
+                (seq.min(self.forwarded), seq.max(self.forwarded)),
+            )?,
+        };
         let sign = (self.forwarded - seq).signum();
         if sign > 0 {
+            self.backlog_revision += 1;
             tracing::warn!(
                 "The history database has lost rows that it had, so {rows} rows are sent again."
             );

@@ -11,6 +11,7 @@ use super::source::SeriesSource;
 
 use super::*;
 
+mod backlog;
 mod blocks;
 
 const GOOD: Quality = Quality::GOOD;
