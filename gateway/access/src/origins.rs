@@ -62,7 +62,7 @@ impl Access {
         }
         Err(ErrorCode::ForeignOrigin.because(format!(
             "A page from {} may not use this gateway. Start the gateway with --allow-origin \
-             and that address. If the page is the gateway's own, set the proxy to forward the \
+             and that address or, if the page is the gateway's own, set the proxy to forward the \
              Host header.",
             quote(origin)
         )))
