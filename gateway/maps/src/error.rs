@@ -62,6 +62,11 @@ pub(crate) fn quoted(name: &str) -> String {
     format!("\"{:.80}\"", name.replace(char::is_control, "\u{fffd}"))
 }
 
+/// How to give this scale, for the user of the command and for the author of a project.
+pub(crate) fn scale_option(value: impl std::fmt::Display) -> String {
+    format!("--scale {value} (in a project, scale = \"{value}\")")
+}
+
 /// The first few of `items`, and how many more there are.
 pub(crate) fn listed(items: &[String]) -> String {
     const SHOWN: usize = 12;

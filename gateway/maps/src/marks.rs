@@ -25,6 +25,18 @@ impl MarkKind {
     }
 }
 
+/// The mark that a name such as `Door CIP` would be with an underscore. It is only suggested,
+/// because `Door frame` and `Light grey` are ordinary names.
+pub(crate) fn suggested_mark(name: &str) -> Option<String> {
+    let (word, rest) = name.trim().split_once([' ', '-', ':'])?;
+    let mark = format!(
+        "{}_{}",
+        word.to_ascii_lowercase(),
+        rest.trim_start_matches([' ', '-'])
+    );
+    (MarkKind::of(name).is_none() && MarkKind::of(&mark).is_some()).then_some(mark)
+}
+
 /// What kind of object this name marks, if it is one that a tag can be bound to.
 pub fn kind_of_mark(name: &str) -> Option<ObjectKind> {
     match MarkKind::of(name)? {

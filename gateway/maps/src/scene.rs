@@ -1,10 +1,11 @@
 //! What a file holds, whatever its format: solids and marks, in map units with z up.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crate::error::{MapError, MapErrorCode, quoted};
 use crate::grid::Point;
-use crate::marks::MarkKind;
+use crate::marks::{MarkKind, suggested_mark};
 
 const MAX_MARKS: usize = tagfrag_engine::plant::MAX_OBJECTS;
 
@@ -117,6 +118,8 @@ pub struct Scene {
     pub is_flat: bool,
     /// The quoted names of the objects that are marked as movable.
     pub movables: Vec<String>,
+    /// The names that are marks but for their underscore.
+    pub near_marks: BTreeSet<Rc<str>>,
 }
 
 /// Where the shapes of a node and of its children go.
@@ -152,6 +155,13 @@ impl Scene {
                 self.marks.push(Mark { name, kind, shapes });
                 Ok(Owner::Mark(self.marks.len() - 1))
             }
+        }
+    }
+
+    /// Remembers the name of an unmarked node, if it was probably meant as a mark.
+    pub fn check_name(&mut self, owner: Owner, name: &Rc<str>) {
+        if owner == Owner::Solids && suggested_mark(name).is_some() {
+            self.near_marks.insert(name.clone());
         }
     }
 

@@ -97,6 +97,10 @@ pub(super) fn run(Command::Build(arguments): &Command) -> Result<(), CliError> {
         write(path, &picture)?;
     }
     print_line(&format!("Wrote {}. {}", output.display(), built.summary));
+    if !built.objects.is_empty() {
+        let names = Vec::from_iter(built.objects.iter().map(|it| format!("{:?}", it.name)));
+        print_line(&format!("- Objects for tags: {}.", names.join(", ")));
+    }
     built
         .notes
         .iter()

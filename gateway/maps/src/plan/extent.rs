@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::columns::{HIGHEST, LOWEST};
 use crate::METRE;
-use crate::error::{MapError, MapErrorCode, listed, quoted};
+use crate::error::{MapError, MapErrorCode, listed, quoted, scale_option};
 use crate::grid::Layout;
 use crate::scene::{Bounds, Scene, Vertex, normal};
 
@@ -40,7 +40,7 @@ impl Storey {
 
 pub fn no_floor(cause: &str) -> MapError {
     MapErrorCode::NoFloor.because(format!(
-        "{cause} Add a level floor of at least 2 m by 2 m with room to stand, or correct the size with --scale."
+        "{cause} Add a level floor of at least 2 m by 2 m with room to stand, or correct the size with --scale (in a project, the key scale)."
     ))
 }
 
@@ -127,7 +127,7 @@ pub fn choose_storey(
     };
     if floors.len() > 1 {
         notes.push(format!(
-            "This is storey {}, and the others are left out. --storey picks one of {heights}.",
+            "This is storey {}, and the others are left out. --storey (in a project, the key storey) picks one of {heights}.",
             index + 1
         ));
     }
@@ -176,7 +176,8 @@ pub fn layout(
             .iter()
             .max_by(|one, other| reach(&one.1).total_cmp(&reach(&other.1)));
         return Err(MapErrorCode::TooLarge.because(format!(
-            "The plan is {width:.0} m by {depth:.0} m, and may be {MAX_METRES} m each way. If its unit is the millimetre, give --scale mm. Otherwise {} reaches furthest; remove it, or start its name with nocol_.",
+            "The plan is {width:.0} m by {depth:.0} m, and may be {MAX_METRES} m each way. If its unit is the millimetre, give {}. Otherwise {} reaches furthest; remove it, or start its name with nocol_.",
+            scale_option("mm"),
             quoted(widest.map_or("", |it| &it.0.name))
         )));
     }

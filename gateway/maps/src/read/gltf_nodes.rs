@@ -196,6 +196,7 @@ impl Walker<'_> {
                     .map(String::from)
             });
         let owner = self.scene.owner_of(mark.as_deref(), outer)?;
+        self.scene.check_name(owner, &name);
         let marks_so_far = self.scene.marks.len();
         if let Some(mesh) = node.mesh.filter(|_| owner != Owner::Nobody) {
             self.add_mesh(node, mesh.value(), &name, &transform, owner)?;

@@ -15,7 +15,7 @@ use tagfrag_engine::plant::ObjectKind;
 
 use crate::Source;
 use crate::error::{MapError, MapErrorCode, listed, quoted};
-use crate::marks::MarkKind;
+use crate::marks::{MarkKind, suggested_mark};
 use crate::scene::{Bounds, Owner, Scene};
 
 /// The limit on a file, and on all the files that it refers to.
@@ -113,6 +113,14 @@ pub fn scene(
     unmark_storeys(&mut scene, notes);
     if !scene.movables.is_empty() {
         notes.push(format!("Left out as movable: {}.", listed(&scene.movables)));
+    }
+    if let Some(example) = scene.near_marks.first().and_then(|it| suggested_mark(it)) {
+        let names = Vec::from_iter(scene.near_marks.iter().map(|it| quoted(it)));
+        notes.push(format!(
+            "Taken as ordinary shapes: {}. A mark needs an underscore, as in {}.",
+            listed(&names),
+            quoted(&example)
+        ));
     }
     Ok(scene)
 }

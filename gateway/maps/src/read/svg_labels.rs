@@ -7,7 +7,7 @@ use usvg::roxmltree::{Document, Node, ParsingOptions};
 
 use super::Scale;
 use crate::METRE;
-use crate::error::{MapError, MapErrorCode, quoted};
+use crate::error::{MapError, MapErrorCode, quoted, scale_option};
 use crate::marks::MarkKind;
 
 const MAX_BYTES: usize = 32 << 20;
@@ -141,13 +141,14 @@ fn metres_per_pixel(root: Node, size: usvg::Size, scale: Option<Scale>) -> Resul
         Some(Scale::Ratio(times)) => Ok(times * METRES_PER_PIXEL),
         None if has_unit && width.max(height) * METRES_PER_PIXEL >= MIN_REAL_METRES => Ok(METRES_PER_PIXEL),
         None if has_unit => Err(MapErrorCode::NoScale.because(format!(
-            "The page is {} wide, so the hall is not at its real size. Give the drawing's scale, as in --scale 1:100.",
-            quoted(stated_width)
+            "The page is {} wide, so the hall is not at its real size. Give the drawing's scale, as in {}.",
+            quoted(stated_width),
+            scale_option("1:100")
         ))),
         None => Err(MapErrorCode::NoScale.because(format!(
-            "The drawing is {0:.0} units wide, and does not say how long a unit is. If it shows 50 m, give --scale {1}.",
+            "The drawing is {0:.0} units wide, and does not say how long a unit is. If it shows 50 m, give {1}.",
             width / pixels_per_unit,
-            (50e6 * pixels_per_unit / width).round() / 1e6
+            scale_option((50e6 * pixels_per_unit / width).round() / 1e6)
         ))),
     }
 }

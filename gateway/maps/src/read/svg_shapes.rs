@@ -92,9 +92,11 @@ impl Walker<'_> {
             "wall" | "walls" => Some(Role::Wall),
             _ => None,
         };
+        let owner = self.scene.owner_of(Some(&label.name), outer.owner)?;
+        self.scene.check_name(owner, &label.name);
         Ok(Inherited {
             transform: outer.transform,
-            owner: self.scene.owner_of(Some(&label.name), outer.owner)?,
+            owner,
             name: label.name.clone(),
             height: label.height.or(outer.height),
             role: role.or(outer.role),

@@ -124,3 +124,26 @@ fn each_way_of_giving_the_size_and_each_encoding_gives_the_same_level() {
         assert!(build(bytes).wad == expected);
     }
 }
+
+#[test]
+fn a_mark_with_another_separator_is_reported() {
+    let labels = [
+        "Door CIP",
+        "level-Tank1",
+        "Zone - Press",
+        "Doorway 2",
+        "light_Aisle 2",
+    ];
+    let shapes = labels.iter().zip(1..).map(|(label, place)| {
+        format!(
+            r#"<rect inkscape:label="{label}" x="{}" y="20" width="10" height="10"/>"#,
+            30 * place
+        )
+    });
+    let built = build(drawing(REAL_SIZE, &String::from_iter(shapes)));
+    assert_eq!(names(&built), ["light_Aisle 2"]);
+    assert_noted(
+        &built,
+        r#"shapes: "Door CIP", "Zone - Press", "level-Tank1". A mark needs an underscore, as in "door_CIP"."#,
+    );
+}

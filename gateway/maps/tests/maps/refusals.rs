@@ -175,7 +175,11 @@ fn a_plan_needs_a_floor_a_size_and_starts_with_room() {
             "Move it onto the floor",
         );
     }
-    assert_refused(drawing("", ""), "no_scale: ", "give --scale 0.25.");
+    assert_refused(
+        drawing("", ""),
+        "no_scale: ",
+        r#"give --scale 0.25 (in a project, scale = "0.25")."#,
+    );
     assert_refused(
         drawing(r#"width="297mm" height="210mm""#, ""),
         "no_scale: ",

@@ -43,6 +43,21 @@ fn the_command_writes_a_level_and_its_preview_or_nothing() {
 }
 
 #[test]
+fn the_report_names_the_marks_and_the_names_that_are_nearly_marks() {
+    for (name, fragment) in [
+        ("door_Guard", "Objects for tags: \"door_Guard\"."),
+        ("Door Guard", "underscore, as in \"door_Guard\"."),
+    ] {
+        let site = Site::new();
+        site.put("hall.glb", corridor(name, 0.2, 2.0).glb());
+        assert_contains(
+            &site.command("map build hall.glb --output hall.wad"),
+            fragment,
+        );
+    }
+}
+
+#[test]
 fn check_names_each_binding_that_cannot_work() {
     let tags = "[[tags]]\npath = '[default]Open'\ntype = 'boolean'\nvalue = false\n\
         [[tags]]\npath = '[default]Shut'\ntype = 'boolean'\nexpression = '!{[default]Open}'\n";
