@@ -119,8 +119,11 @@ async fn a_gamepad_plays_one_game_and_saves_with_no_letters() {
     )
     .await;
     tab.run(PREPARE).await;
-    tab.run("probe.game.config = { touch: true }; push(0)")
+    // A new gamepad is found while a button is held, by either game first.
+    tab.run("probe.game.config = { touch: true }; pad.buttons[0].pressed = true")
         .await;
+    tab.until("probe.game.output.state !== 'idle'").await;
+    tab.run("pad.buttons[0].pressed = false").await;
     tab.until_weapon_ready().await;
     tab.run("push(7)").await;
     tab.until_prop("output.ammo", 49).await;
@@ -151,10 +154,12 @@ async fn axes_that_rest_at_one_end_move_nobody_without_the_standard_mapping() {
     tab.run(
         "const pad = (axes) => ({ mapping: '', axes, buttons: Array.from({ length: 16 }, (_, at) => ({ pressed: at === 15 })) });
          window.pads = [pad([0, 0, -1, -1]), pad([-1, 1, 1])];
-         navigator.getGamepads = () => pads;
+         window.polls = 0;
+         navigator.getGamepads = () => (polls++, pads);
          dispatchEvent(new Event('gamepadconnected'))",
     )
     .await;
+    tab.until("polls > 0").await;
     // The view has to come to rest before this turns it.
     until_view_changes(&tab, async { _ = tab.run("pads[0].axes[0] = 0.8").await }).await;
     tab.close().await;

@@ -42,8 +42,9 @@ thread_local! {
     /// For each gamepad without the standard mapping, by its place in the browser's list: whether its
     /// first two axes were centred when it was first seen. If not, they are pedals or levers.
     static HAS_STICK: RefCell<Vec<Option<bool>>> = const { RefCell::new(Vec::new()) };
-    /// A page's gamepads play one game: the one that last had the focus, or else the first.
-    static OWNER: RefCell<Weak<RefCell<ElementState>>> = const { RefCell::new(Weak::new()) };
+    /// A page's gamepads play the first of these games that takes them. A new game goes to the
+    /// back, and one that gets the focus goes to the front.
+    static GAMES: RefCell<Vec<Weak<RefCell<ElementState>>>> = const { RefCell::new(Vec::new()) };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,9 +98,19 @@ impl GamepadPoller {
 }
 
 pub(super) fn listen(handle: &Handle<ElementState>, shadow: &Shadow) -> Listener {
-    let focused = handle.0.clone();
+    let game = handle.0.clone();
+    GAMES.with_borrow_mut(|games| {
+        games.retain(|other| other.strong_count() > 0);
+        if !games.iter().any(|other| other.ptr_eq(&game)) {
+            games.push(game.clone());
+        }
+    });
     Listener::new(&shadow.find(".stage"), "focusin", move |_: Event| {
-        OWNER.set(focused.clone())
+        GAMES.with_borrow_mut(|games| {
+            if let Some(place) = games.iter().position(|other| other.ptr_eq(&game)) {
+                games[..=place].rotate_right(1);
+            }
+        })
     })
 }
 
@@ -182,11 +193,10 @@ fn poll(handle: &Handle<ElementState>) {
         (state.try_borrow())
             .is_ok_and(|state| state.mount.is_some() && state.accepts(InputDevice::Gamepad))
     };
-    let is_ours = OWNER.with_borrow_mut(|owner| {
-        if !owner.upgrade().is_some_and(|state| is_usable(&state)) {
-            *owner = handle.0.clone();
-        }
-        owner.ptr_eq(&handle.0)
+    let is_ours = GAMES.with_borrow(|games| {
+        (games.iter())
+            .find(|game| game.upgrade().is_some_and(|state| is_usable(&state)))
+            .is_some_and(|owner| owner.ptr_eq(&handle.0))
     });
     let found = read().map(|found| if is_ours { found } else { (0, 0) });
     let last = |state: std::rc::Rc<RefCell<ElementState>>| {
