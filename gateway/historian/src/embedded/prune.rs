@@ -37,6 +37,7 @@ impl EmbeddedStore {
                 step,
                 has_deleted_tag: false,
                 removed_rows: RemovedRows::default(),
+                tags_in_tail: None,
             };
             let outcome = work(&mut pruner)?;
             pruner.removed_rows.save_position(connection)?;

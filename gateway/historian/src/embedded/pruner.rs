@@ -43,6 +43,8 @@ pub(super) struct Pruner<'a> {
     pub step: i64,
     pub has_deleted_tag: bool,
     pub removed_rows: RemovedRows,
+    /// The tags that have samples in the tail, once they have been needed.
+    pub tags_in_tail: Option<HashSet<i64>>,
 }
 
 impl Pruner<'_> {
@@ -225,17 +227,20 @@ impl Pruner<'_> {
     /// Deletes a tag whose only remaining sample is an old gap. Most players' tags end this way.
     fn delete_tag_if_only_gap(&mut self, tag: i64, gap: &SampleRecord) -> Result<()> {
         let connection = self.connection;
-        let has_others = || {
-            BlockSeries::new(connection, tag)
-                .samples(Cursor::start_of(i64::MIN), i64::MAX, 2)
-                .map(|it| it.len() > 1)
-        };
-        if has_others()? {
+        let series = BlockSeries::new(connection, tag);
+        if series
+            .samples(Cursor::start_of(i64::MIN), i64::MAX, 2)?
+            .len()
+            > 1
+        {
             return Ok(());
         }
-        // The tag may have new samples in the tail.
-        tail::file_all(connection, self.totals)?;
-        if has_others()? {
+        // The tail is only read, because on a full disk there may be no room to file it.
+        let in_tail = match &self.tags_in_tail {
+            Some(tags) => tags,
+            None => self.tags_in_tail.insert(tail::tags(connection)?),
+        };
+        if in_tail.contains(&tag) {
             return Ok(());
         }
         self.remove(tag, std::slice::from_ref(gap), None, None)?;

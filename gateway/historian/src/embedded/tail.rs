@@ -6,6 +6,8 @@
 //!
 //! Invariant: every sample here has a higher `seq` than any in a block.
 
+use std::collections::HashSet;
+
 use rusqlite::{Connection, params};
 use tagfrag_protocol::{Quality, Value};
 
@@ -80,6 +82,16 @@ pub(super) fn visit(
         }
     }
     Ok(())
+}
+
+/// The ids of the tags that have samples here.
+pub(super) fn tags(connection: &Connection) -> Result<HashSet<i64>> {
+    let mut tags = HashSet::new();
+    visit(connection, 0, |tag, _| {
+        tags.insert(tag);
+        true
+    })?;
+    Ok(tags)
 }
 
 /// Moves the oldest `limit` samples into blocks. Returns the tags that are then due for sealing.

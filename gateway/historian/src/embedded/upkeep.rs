@@ -4,8 +4,10 @@
 
 use std::time::{Duration, Instant};
 
+use tagfrag_base::database;
+
 use super::{EmbeddedStore, old_rows, sealing, tail};
-use crate::error::Result;
+use crate::error::{HistorianError, Result};
 
 /// How long a stop may take to leave the file small.
 const COMPRESSING_TIME: Duration = Duration::from_secs(1);
@@ -23,7 +25,17 @@ impl EmbeddedStore {
         if self.totals.tail_weight < least || !self.has_room_to_file(rows) {
             return Ok(false);
         }
-        let due = self.transaction(|connection, totals| tail::file(connection, totals, rows))?;
+        let due = match self.transaction(|connection, totals| tail::file(connection, totals, rows))
+        {
+            // Filing rewrites a whole row of the tail, so it may not fit where pruning does. The
+            // samples are safe in the tail, and pruning must go on to make room.
+            Err(HistorianError::Database(error))
+                if self.disk().is_full() && database::is_disk_full(&error) =>
+            {
+                return Ok(false);
+            }
+            outcome => outcome?,
+        };
         self.due.extend(due);
         self.due.sort_unstable();
         self.due.dedup();

@@ -130,3 +130,19 @@ fn a_transaction_is_never_split_between_batches() {
         }
     });
 }
+
+#[test]
+fn an_expired_tag_is_deleted_unless_it_has_a_new_sample_in_the_tail() {
+    for (new_times, left) in [(&[][..], 0), (&[9000], 2)] {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("history.db");
+        run_and_crash(&file, &[1000], 2000);
+        let mut store = EmbeddedStore::open(&file, "test", false, 8000).unwrap();
+        while store.file_tail(true).unwrap() {}
+        let mut batch = WriteBatch::default();
+        (batch.samples).extend(new_times.iter().map(|&time| (path(), sample(time))));
+        store.append(&batch, 9000).unwrap();
+        assert!(store.shrink(1, 0, 9000).unwrap());
+        assert_eq!(read_all_samples(&file).unwrap().len(), left);
+    }
+}
