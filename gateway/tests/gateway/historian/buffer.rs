@@ -38,7 +38,10 @@ fn the_oldest_samples_go_first_and_the_journal_and_steady_values_stay() {
         .recorder()
         .event(event(0, JournalEventKind::Ack, Value::Null));
     fixture.record("Steady", ramp([0]));
-    fixture.record("A", noisy_ramp(0..100_000));
+    // One commit of all these would not fit before it is compressed, and would push out more.
+    for first in (0..100_000).step_by(2000) {
+        fixture.record("A", noisy_ramp(first..first + 2000));
+    }
     wait_until_it_fits(&fixture);
     let kept = fixture.all("A").data;
     assert!((25_000..70_000).contains(&kept.len()), "{}", kept.len());

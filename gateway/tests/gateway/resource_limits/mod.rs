@@ -7,7 +7,7 @@ mod messages;
 
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, setrlimit};
 
-use crate::support::{Gateway, RATE};
+use crate::support::{Gateway, RATE, eventually};
 
 /// How much memory the gateway may use beyond what it has at its start. Threads' stacks count.
 const SPARE_BYTES: u64 = 160 << 20;
@@ -34,6 +34,10 @@ fn with_capped_gateway(test: impl FnOnce(&Gateway)) {
     )
     .unwrap();
     let gateway = Gateway::start();
+    // The thread that builds the demo's map has a stack of 256 MiB, which counts as data.
+    eventually("the map to be built", || {
+        gateway.site.log().contains("MAP01 is").then_some(())
+    });
     let status = std::fs::read_to_string(format!("/proc/{}/status", gateway.pid())).unwrap();
     let mut fields = status
         .split_whitespace()
