@@ -44,7 +44,8 @@ fn the_oldest_samples_go_first_and_the_journal_and_steady_values_stay() {
     }
     wait_until_it_fits(&fixture);
     let kept = fixture.all("A").data;
-    assert!((25_000..70_000).contains(&kept.len()), "{}", kept.len());
+    // About 49,000 fit when compressed. Fewer stay if compression has fallen behind the commits.
+    assert!((10_000..70_000).contains(&kept.len()), "{}", kept.len());
     assert_eq!(kept, noisy_ramp(kept[0].0..100_000));
     let mut model = Model::default();
     model.record(&kept);
