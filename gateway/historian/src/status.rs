@@ -114,7 +114,7 @@ pub(super) struct SharedState {
     pub project: Option<Arc<ProjectTags>>,
     /// Set by the writer: the highest `seq` on the disk.
     pub last_seq: i64,
-    /// Set by the writer: the backlog's revision on the disk.
+    /// Set by the writer: the backlog's revision, as of a transaction that it has committed.
     pub backlog_revision: u64,
     /// Set by the writer: when it last completed a loop.
     pub written_at: Option<Instant>,

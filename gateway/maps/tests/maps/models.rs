@@ -130,7 +130,7 @@ fn one_storey_is_built_even_if_its_group_is_called_a_level() {
         assert_eq!(built.objects.len(), objects);
         assert_noted(
             &built,
-            "(in a project, the key storey) picks one of 1 at 0.0 m, 2 at 4.0 m.",
+            "--storey (in a project, the key storey) picks one of 1 at 0.0 m, 2 at 4.0 m.",
         );
     }
 }
