@@ -1,7 +1,7 @@
 //! A page's place in a match, and the socket of that page's seat.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use tagfrag_access::tickets::ArenaName;
 use tagfrag_base::api_error::{ApiError, ErrorCode};
@@ -33,6 +33,12 @@ pub(crate) struct SeatLink {
     key: String,
     /// The feed may set this before the link is attached.
     position_interval_ms: Arc<AtomicU32>,
+}
+
+/// What a match says about one page's player.
+pub(crate) struct MemberUpdates {
+    receiver: mpsc::UnboundedReceiver<MemberUpdate>,
+    ending: Arc<OnceLock<ApiError>>,
 }
 
 /// The gateway's end of a seat's socket.
@@ -129,12 +135,8 @@ impl Matches {
 
 impl SeatLink {
     /// Asks for a place, and returns the updates about its player. `who` gets the link's key.
-    pub fn attach(
-        &self,
-        who: SeatRequest,
-        stats_interval_ms: u32,
-    ) -> mpsc::UnboundedReceiver<MemberUpdate> {
-        let (sender, updates) = mpsc::unbounded_channel();
+    pub fn attach(&self, who: SeatRequest, stats_interval_ms: u32) -> MemberUpdates {
+        let (sender, receiver) = mpsc::unbounded_channel();
         let who = SeatRequest {
             key: self.key.clone(),
             ..who
@@ -147,7 +149,10 @@ impl SeatLink {
         self.position_interval_setter()(self.position_interval_ms.load(Ordering::Relaxed));
         (self.matches.registry.lock().links)
             .insert(self.key.clone(), (self.id, self.handle.clone()));
-        updates
+        MemberUpdates {
+            receiver,
+            ending: self.handle.ending.clone(),
+        }
     }
 
     pub fn id(&self) -> LinkId {
@@ -203,6 +208,17 @@ impl Drop for SeatLink {
         if links.get(&self.key).is_some_and(|(id, _)| *id == self.id) {
             links.remove(&self.key);
         }
+    }
+}
+
+impl MemberUpdates {
+    /// The next update. Once the match has ended, that is a dismissal with the cause.
+    pub async fn next(&mut self) -> MemberUpdate {
+        self.receiver.recv().await.unwrap_or_else(|| {
+            // Without a cause, the match ended for lack of players just as this one came.
+            let was_empty = || ErrorCode::MatchRestarted.because("The match has ended.");
+            MemberUpdate::Dismissed(self.ending.get().cloned().unwrap_or_else(was_empty))
+        })
     }
 }
 

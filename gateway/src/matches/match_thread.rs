@@ -130,11 +130,12 @@ impl MatchThread {
     }
 
     /// Loads the match and runs it to its end. `on_end` gets the error, if it ended with one.
+    /// The links' channels close only after that.
     pub fn run(
         mut self,
         load: impl FnOnce() -> Result<MatchSetup<HeadlessModule>, ApiError>,
         stored: Option<StoredMatch>,
-        on_end: impl FnOnce(Option<&ApiError>),
+        on_end: impl FnOnce(Option<ApiError>),
     ) {
         let ending = load().map_err(Ending::Ended).and_then(|setup| {
             // Only now, because a thread that the loading starts would inherit the priority.
@@ -168,29 +169,9 @@ impl MatchThread {
             }
             Ending::Ended(error) => Some(error),
         };
-        let failure = error
-            .as_ref()
-            .filter(|error| error.code != ErrorCode::MatchRestarted);
-        if let Some(error) = failure {
-            tracing::warn!(arena = status.arena.as_str(), "{error}");
-        }
         self.recorder.end();
         let _ = self.records.send(Record::Ended(status.id.clone()));
-        on_end(failure);
-        let waiting = self.inbox.try_iter().filter_map(|input| match input {
-            MatchInput::Attach(_, _, updates) => Some(updates),
-            _ => None,
-        });
-        for updates in self
-            .links
-            .into_values()
-            .map(|link| link.updates)
-            .chain(waiting)
-        {
-            let _ = error
-                .clone()
-                .map(|error| updates.send(MemberUpdate::Dismissed(error)));
-        }
+        on_end(error);
     }
 
     fn play(&mut self, running: &mut HostedMatch) -> Result<std::convert::Infallible, Ending> {

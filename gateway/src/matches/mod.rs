@@ -39,7 +39,7 @@ use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
 use self::clock::MatchClock;
-pub(crate) use self::link::{SeatInlet, SeatLink, SeatSocket};
+pub(crate) use self::link::{MemberUpdates, SeatInlet, SeatLink, SeatSocket};
 pub(crate) use self::loading::read_game_file;
 use self::match_thread::{MatchInput, MatchThread};
 use self::recorder::{Record, Recorder};
@@ -96,6 +96,8 @@ pub(crate) struct MatchHandle {
     status: watch::Receiver<Arc<MatchStatus>>,
     tics: Arc<AtomicU64>,
     audience: Arc<Audience>,
+    /// Why the match has ended. It is kept here, because a page may ask for a place after the end.
+    ending: Arc<OnceLock<ApiError>>,
 }
 
 impl MatchHandle {
@@ -265,6 +267,7 @@ impl Matches {
             status,
             tics: Arc::default(),
             audience: Arc::default(),
+            ending: Arc::default(),
         };
         let thread = MatchThread::new(
             inbox,
@@ -293,6 +296,7 @@ impl Matches {
 
         let (matches, runtime, token) = (self.clone(), runtime.clone(), self.threads.token());
         let (status, plant_handle) = (handle.status(), handle.clone());
+        let ending = handle.ending.clone();
         let run = move || {
             let mut _plant = None;
             let setup = || {
@@ -300,7 +304,15 @@ impl Matches {
                 _plant = runtime.block_on(matches.follow_plant(&setup.data.files, plant_handle));
                 Ok(setup)
             };
-            thread.run(setup, stored, |failure| matches.remove(&status, failure));
+            thread.run(setup, stored, |error| {
+                let failure = error
+                    .map(|error| ending.get_or_init(|| error))
+                    .filter(|error| error.code != ErrorCode::MatchRestarted);
+                if let Some(error) = failure {
+                    tracing::warn!(arena = status.arena.as_str(), "{error}");
+                }
+                matches.remove(&status, failure);
+            });
             drop(token);
         };
         std::thread::Builder::new()

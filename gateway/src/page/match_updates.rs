@@ -4,16 +4,17 @@
 use std::sync::Arc;
 
 use tagfrag_access::{Action, Caller};
-use tagfrag_base::api_error::{ApiError, ErrorCode};
+use tagfrag_base::api_error::ApiError;
 use tagfrag_engine::{Rules, Stat, StatKind, Stats};
 use tagfrag_games::feed::Reporter;
 use tagfrag_games::matches::{Hold, LinkId, MatchStatus, MemberUpdate, PlayerStatus};
 use tagfrag_games::players::FolderLease;
 use tagfrag_protocol::{GameContext, GameEvent, GameFiles, Id, MatchView, Reply, Score, Value};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 
 use super::{Mailbox, error_reply};
 use crate::gateway::Gateway;
+use crate::matches::MemberUpdates;
 
 pub(super) struct MatchUpdates {
     gateway: Arc<Gateway>,
@@ -73,15 +74,13 @@ impl MatchUpdates {
     pub async fn run(
         mut self,
         mut status: watch::Receiver<Arc<MatchStatus>>,
-        mut updates: mpsc::UnboundedReceiver<MemberUpdate>,
+        mut updates: MemberUpdates,
     ) {
         let why = loop {
             tokio::select! {
-                update = updates.recv() => {
-                    // The match ended for lack of players just as this one came.
-                    let ended = || MemberUpdate::Dismissed(ErrorCode::MatchRestarted.because("The match has ended."));
+                update = updates.next() => {
                     let latest = status.borrow().clone();
-                    if let Err(why) = self.on_update(update.unwrap_or_else(ended), &latest) {
+                    if let Err(why) = self.on_update(update, &latest) {
                         break why;
                     }
                 }

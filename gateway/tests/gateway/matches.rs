@@ -221,6 +221,24 @@ fn data_that_hangs_or_is_missing_costs_only_its_own_match() {
     assert_runs(&gateway, "good");
 }
 
+/// Such a match may end before or after its first page has asked for a place.
+#[test]
+fn a_page_is_told_the_cause_however_soon_its_match_fails() {
+    let arenas = (0..200).map(|number| format!("[[arenas]]\nname = 'a{number}'\ngame = 'hexen'\n"));
+    let gateway = Site::with_project(&(TAGS.to_owned() + &arenas.collect::<String>())).serve(&[]);
+    for number in 0..200 {
+        let refusal = seat(
+            &gateway,
+            claim(&format!("a{number}"), &format!("P{number}")),
+        )
+        .1;
+        assert_contains(
+            &refusal.unwrap_err(),
+            "arena_closed: The match cannot start.",
+        );
+    }
+}
+
 #[test]
 fn one_match_too_many_is_refused() {
     let arenas = (0..256).map(|number| format!("[[arenas]]\nname = 'a{number}'\n"));
