@@ -26,6 +26,7 @@ pub mod npm;
 pub mod peers;
 pub mod pictures;
 pub mod process;
+pub mod test_report;
 pub mod testing;
 pub mod tools;
 mod typings;

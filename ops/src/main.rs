@@ -7,7 +7,8 @@ use tagfrag_ops::assets::{self, Compression};
 use tagfrag_ops::database::demo;
 use tagfrag_ops::process::{release_task, spawn_error};
 use tagfrag_ops::{
-    Cache, Error, Profile, Result, announce, bench, freedoom, gateway, lint, pictures, testing,
+    Cache, Error, Profile, Result, announce, bench, freedoom, gateway, lint, pictures, test_report,
+    testing,
 };
 
 /// The flag of `ops/run` that asks for a fully optimised gateway.
@@ -57,7 +58,7 @@ fn run_task(task: &str, arguments: &[String]) -> Result<()> {
             if filter.is_empty() {
                 lint::all(&cache)?;
             }
-            testing::run(&mut tests)
+            test_report::run(&mut tests)
         }
         ("package" | "notices" | "check-install" | "check-engines" | "fuzz", arguments) => {
             Err(exec(release_task(task)?.args(arguments)))

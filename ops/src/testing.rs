@@ -1,4 +1,4 @@
-//! Runs the tests, after finding or installing the programs and the data that they need.
+//! Finds or installs the programs and the data that the tests need.
 //!
 //! Some groups of tests need something that a machine may not have. A test belongs to such a group
 //! if its path contains the group's name, so no other test's path may contain that name.
@@ -56,11 +56,6 @@ pub fn prepare(cache: &Cache, arguments: &[String]) -> Result<Command> {
     let skips = skip_arguments(&unavailable, setting(TEST_ALL).is_some())?;
     tests.arg("--").args(arguments).args(skips);
     Ok(tests)
-}
-
-/// Runs the command from [`prepare`].
-pub fn run(tests: &mut Command) -> Result<()> {
-    process::run_with_stdout("Running the tests", tests)
 }
 
 /// Gives `tests` the environment for each optional group that can run, and returns the others.
