@@ -98,10 +98,10 @@ impl Tab {
     async fn collect_errors(&self) {
         let (errors, expected) = (self.errors.clone(), self.expected.clone());
         let on_console = self.page.on_console(move |message| {
-            let text = message.text();
+            let text = format!("{} at {}", message.text(), message.location().url);
             let is_expected = expected.lock().unwrap().iter().any(|e| text.contains(e));
             if message.type_() == "error" && !is_expected {
-                errors.lock().unwrap().push(text.into());
+                errors.lock().unwrap().push(text);
             }
             async { Ok(()) }
         });
@@ -134,7 +134,7 @@ impl Tab {
         expected.push("the server responded with a status of");
     }
 
-    /// Allows the console errors that contain this text.
+    /// Allows the console errors whose message or source address contains this text.
     pub fn expect_errors(&self, fragment: &'static str) {
         self.expected.lock().unwrap().push(fragment);
     }

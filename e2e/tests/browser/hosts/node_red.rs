@@ -150,6 +150,8 @@ async fn a_switch_fires_an_alarm_holds_and_health_is_trended_through_restarts() 
     assert_held(&tab, NO_HOST).await;
     tab.check("probe.game.data.controls.fire", false).await;
     let ammo = tab.run("probe.game.output.ammo").await;
+    // Node-RED listens a moment before Dashboard has started, and until then answers 404.
+    tab.expect_errors("/dashboard/socket.io/");
     host.process.restart();
     until_charted(&host).await;
     tab.until_prop("output.state", "running").await;
