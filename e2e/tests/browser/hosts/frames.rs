@@ -25,8 +25,10 @@ async fn a_frame_that_is_removed_continues_from_the_last_second() {
         let query = format!("?resume&auto-start&stats-interval-ms=29#token={token}");
         site.show(tab, "plant.test", &parent_page(&gateway, &query))
             .await;
-        let removal = "new Promise((resolve) => addEventListener('message', ({ data }) => {
+        let removal =
+            "new Promise((resolve) => addEventListener('message', function remove({ data }) {
             if (data.path !== 'output.levelSeconds' || data.value !== 4) return;
+            removeEventListener('message', remove);
             window.frame = document.querySelector('iframe');
             resolve(frame.remove());
         }))";
