@@ -289,21 +289,16 @@ pub fn health(health: Health) -> Values {
     ])
 }
 
-/// The values that show that a project was loaded.
-pub fn loaded(now: i64) -> Values {
-    [project_is_ok(), values([(LOADED_AT, Value::Int(now))])].concat()
+/// The value that shows when a project was loaded.
+pub(crate) fn loaded(now: i64) -> Values {
+    values([(LOADED_AT, Value::Int(now))])
 }
 
-/// The values that show that the project's files have no error.
-pub fn project_is_ok() -> Values {
-    values([(PROJECT_OK, Value::Bool(true)), (PROJECT_ERROR, text(""))])
-}
-
-/// The values that show why an edit of the project was rejected.
-pub(crate) fn rejected_edit(error: impl ToString) -> Values {
+/// The values that show what is wrong with the project's files, if anything is.
+pub(crate) fn project_errors(errors: &[&str]) -> Values {
     values([
-        (PROJECT_OK, Value::Bool(false)),
-        (PROJECT_ERROR, text(error)),
+        (PROJECT_OK, Value::Bool(errors.is_empty())),
+        (PROJECT_ERROR, text(errors.join("\n"))),
     ])
 }
 

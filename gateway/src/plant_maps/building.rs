@@ -22,7 +22,6 @@ struct Builder {
     matches: Weak<Matches>,
     /// By the map's name.
     states: HashMap<String, BuildState>,
-    has_reported_faults: bool,
 }
 
 struct BuildState {
@@ -43,7 +42,6 @@ pub(super) fn spawn(
         tags,
         matches,
         states: HashMap::new(),
-        has_reported_faults: false,
     };
     let thread = std::thread::Builder::new()
         .name("map builder".into())
@@ -66,8 +64,6 @@ impl Builder {
                     maps = inbox.try_iter().last().unwrap_or(first);
                     self.states
                         .retain(|name, _| maps.iter().any(|map| map.name == *name));
-                    // Loading the project has cleared its errors.
-                    self.has_reported_faults = false;
                     true
                 }
                 Err(RecvTimeoutError::Timeout) => false,
@@ -129,19 +125,16 @@ impl Builder {
         }
     }
 
-    fn report_faults(&mut self, maps: &[MapConfig]) {
+    fn report_faults(&self, maps: &[MapConfig]) {
         let faults_of = |map: &MapConfig| match &self.states[&map.name].outcome {
             Ok(build) => map.missing_objects(&build.objects),
             Err(cause) => vec![map.fault(cause)],
         };
         let faults: Vec<_> = maps.iter().flat_map(faults_of).collect();
-        if std::mem::replace(&mut self.has_reported_faults, !faults.is_empty()) && faults.is_empty()
-        {
-            self.tags.clear_project_error();
-        } else if !faults.is_empty() {
-            let error = ProjectError::Faults(faults);
+        let error = (!faults.is_empty()).then_some(ProjectError::Faults(faults));
+        if let Some(error) = &error {
             tracing::error!("A map has a mistake. The rest of the project runs.\n{error}");
-            self.tags.report_rejected_edit(&error);
         }
+        self.tags.report_map_error(error.as_ref());
     }
 }

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::schedules::Schedules;
 use super::{BATCH, TagService, TagState};
-use crate::project::{ProjectError, TagModel};
+use crate::project::TagModel;
 use crate::system::{self, Activity};
 
 impl TagService {
@@ -105,8 +105,9 @@ impl TagService {
             on_loaded();
             self.reloads.send_replace(());
             state.review_absent_alarms(now);
+            state.project_errors.rejected_edit = None;
             let change = ChangeSet {
-                set: system::loaded(now),
+                set: [state.project_errors.values(), system::loaded(now)].concat(),
                 ..ChangeSet::default()
             };
             state.store.apply(change, now);
@@ -157,16 +158,6 @@ impl TagService {
             }
         });
         (together, separate)
-    }
-
-    /// Shows in `[System]Project` that an edit was rejected.
-    pub fn report_rejected_edit(&self, error: &ProjectError) {
-        self.set_system_tags(system::rejected_edit(error));
-    }
-
-    /// Shows that the project's files have no error any more, although none has been loaded again.
-    pub fn clear_project_error(&self) {
-        self.set_system_tags(system::project_is_ok());
     }
 }
 

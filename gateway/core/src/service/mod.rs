@@ -15,6 +15,7 @@ mod holds;
 mod load;
 mod play_rules;
 mod players;
+mod project_errors;
 mod read;
 mod schedules;
 mod state;

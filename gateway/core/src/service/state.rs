@@ -13,6 +13,7 @@ use tokio::sync::Notify;
 
 use super::TagService;
 use super::holds::KEY_PREFIX;
+use super::project_errors::ProjectErrors;
 use super::schedules::Schedules;
 use crate::devices::Devices;
 
@@ -35,6 +36,7 @@ pub(crate) struct TagState {
     /// The devices that feed tags in it.
     pub devices: Devices,
     pub(super) schedules: Schedules,
+    pub(super) project_errors: ProjectErrors,
     reviewed_absence: TagAbsence,
     started: Instant,
     /// What the wall clock, as it is now set, would have shown at `started`.
@@ -102,6 +104,7 @@ impl TagState {
             players: Players::new(PlayerSettings::default()),
             devices: Devices::default(),
             schedules: Schedules::default(),
+            project_errors: ProjectErrors::default(),
             reviewed_absence: TagAbsence::Short,
             started: Instant::now(),
             epoch: clock::now(),

@@ -119,6 +119,36 @@ fn a_game_gets_its_tags_and_fills_its_zones_through_an_edit_of_the_drawing() {
 }
 
 #[test]
+fn the_projects_alarm_stays_until_both_its_file_and_its_map_are_mended() {
+    let gateway = start("");
+    plan(&gateway).unwrap();
+    let await_errors = |of_file: bool, of_map: bool| {
+        eventually("the errors", || {
+            let text = gateway.read("[System]Project/LastError").to_string();
+            let shown = (text.contains("nonsense"), text.contains("not_gltf"));
+            (shown == (of_file, of_map)).then_some(())
+        })
+    };
+    gateway.site.put("project/maps/hall.glb", "Half a file");
+    await_errors(false, true);
+    gateway.edit(&project("# An edit that mends nothing."));
+    await_errors(false, true);
+    let mistake = project("nonsense = 1");
+    gateway.site.put("project/project.toml", mistake);
+    await_errors(true, true);
+    gateway.site.put("project/maps/hall.glb", model(3.0));
+    await_errors(true, false);
+    assert_eq!(gateway.active_alarms(), ["Project edit refused"]);
+
+    gateway.edit(&project(""));
+    await_errors(false, false);
+    let journal = eventually("the alarm's end", || {
+        Some(gateway.site.journal()).filter(|it| it.contains("clear"))
+    });
+    assert_eq!(journal.matches("active").count(), 1, "{journal}");
+}
+
+#[test]
 fn without_freedoom_the_plan_says_how_to_get_it() {
     let gateway = start("");
     std::fs::remove_file(gateway.site.path("data/wads/freedoom2.wad")).unwrap();
