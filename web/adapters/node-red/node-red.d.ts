@@ -31,6 +31,7 @@ export interface Group {
 }
 
 export interface Runtime {
+  settings: { userDir: string };
   nodes: {
     createNode(node: Node, settings: Settings): void;
     getNode(id: string): unknown;

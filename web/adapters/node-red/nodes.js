@@ -49,5 +49,9 @@ export default function register(RED) {
   for (const [name, start] of Object.entries({ read: startRead, subscribe: startSubscribe, write: startWrite, feed: startFeed })) {
     define(`tagfrag-${name}`, (node, settings) => start(node, settings, gatewayOf(settings)));
   }
-  define("ui-tagfrag-game", (node, settings) => startGame(node, settings, gatewayOf(settings), RED.nodes.getNode(settings.group)), WITH_TOKEN);
+  define(
+    "ui-tagfrag-game",
+    (node, settings) => startGame(node, settings, gatewayOf(settings), RED.nodes.getNode(settings.group), RED.settings.userDir),
+    WITH_TOKEN,
+  );
 }

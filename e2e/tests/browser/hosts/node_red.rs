@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use serde_json::Value;
-use tagfrag_e2e::{Gateway, Tab};
+use serde_json::{Value, json};
+use tagfrag_e2e::{Gateway, Tab, eventually};
 use tagfrag_ops::{Cache, npm};
 use tagfrag_peers::{Peer, Port};
 
@@ -94,6 +94,27 @@ async fn flip(tab: &Tab, label: &str) {
         .await;
 }
 
+/// The switch sends nothing when its flow starts, so only the widget can remember the hold.
+async fn keep_the_hold_until_a_reset(host: &mut Host, tab: &Tab) {
+    let mut flow = host.try_get("/flows").unwrap();
+    flow.as_array_mut().unwrap().push(json!({
+        "id": "reset", "z": "7a6f000000000001", "type": "inject", "x": 1, "y": 1,
+        "props": [{ "p": "reset", "v": "true", "vt": "bool" }], "wires": [["7a6f000000000008"]],
+    }));
+    host.post("/flows", &flow);
+    host.process.kill();
+    assert_held(tab, NO_HOST).await;
+    host.process.restart();
+    assert_held(tab, "Guard open").await;
+
+    let folder = host.folder.path().join("tagfrag");
+    let kept_files = async || fs::read_dir(&folder).unwrap().count();
+    assert_eq!(kept_files().await, 1);
+    host.post("/inject/reset", &json!({}));
+    tab.until_prop("output.state", "running").await;
+    eventually("the file to go", kept_files, |count| *count == 0).await;
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_switch_fires_an_alarm_holds_and_health_is_trended_through_restarts() {
     let (port, mut gateway) = gateway_for_host();
@@ -161,5 +182,6 @@ async fn a_switch_fires_an_alarm_holds_and_health_is_trended_through_restarts() 
     restart_gateway(&mut gateway, &host, &tab).await;
     flip(&tab, "Guard open").await;
     assert_held(&tab, "Guard open").await;
+    keep_the_hold_until_a_reset(&mut host, &tab).await;
     tab.close().await;
 }

@@ -2,12 +2,12 @@
 // the last message to a page that returns. It sends that state at each change, and every second as the
 // heartbeat.
 
-import { holdText, isOn, isSwitch, joinHolds } from "../../values.js";
+import { isOn, isSwitch } from "../../values.js";
+import { Holds } from "./holds.js";
 
 /** @typedef {import("../node-red.js").Node} Node */
 
 const HEARTBEAT_MS = 1000;
-const MAX_HOLDS = 1000;
 /** The longest text that a prop takes. */
 const MAX_TEXT = 1024;
 const CONFIG = ["player", "game", "iwad", "pwads", "skill", "multiplayer", "arena", "autoStart", "sound", "music", "hostTimeoutMs"];
@@ -33,19 +33,16 @@ function outputNames(list) {
 class GameState {
   /** @type {Record<string, unknown>} Controls are not kept through a restart, when their sources start afresh too. */
   #props = {};
-  /** @type {Map<string, string>} each source's reason for holding the game */
   #holds;
-  #context;
 
-  /** @param {Node} node */
-  constructor(node) {
-    this.#context = node.context();
-    this.#holds = new Map(/** @type {[string, string][] | undefined} */ (this.#context.get("holds")));
+  /** @param {Holds} holds */
+  constructor(holds) {
+    this.#holds = holds;
   }
 
   get props() {
     const released = PROP_PATHS.filter(isSwitch).map((path) => [path, false]);
-    return { ...Object.fromEntries(released), ...this.#props, "state.hold": joinHolds([...this.#holds.values()]) };
+    return { ...Object.fromEntries(released), ...this.#props, "state.hold": this.#holds.text };
   }
 
   /**
@@ -54,25 +51,13 @@ class GameState {
    */
   set(name, value) {
     const hold = /^(?:state\.)?hold(?:\/(.{1,200}))?$/is.exec(name.trim());
-    if (hold) return this.#setHold(hold[1] ?? "", value);
+    if (hold) return this.#holds.set(hold[1] ?? "", value);
     const path = findProp(name.trim(), "data.controls");
     if (!path || path.startsWith("output.")) {
       throw new Error(`The game has no input "${name.slice(0, 80)}". Set msg.topic to hold, to a control such as fire, or to a prop such as config.skill.`);
     }
     if (!isSwitch(path) && value !== null && !isScalar(value)) throw new Error(`${path} takes a boolean, a number or a short text.`);
     this.#props[path] = isSwitch(path) ? isScalar(value) && isOn(value) : value;
-  }
-
-  /**
-   * @param {string} source
-   * @param {unknown} value
-   */
-  #setHold(source, value) {
-    const text = joinHolds([holdText(value, source)]);
-    if (text && !this.#holds.has(source) && this.#holds.size >= MAX_HOLDS) throw new Error(`${MAX_HOLDS} sources hold the game already.`);
-    if (text) this.#holds.set(source, text);
-    else this.#holds.delete(source);
-    this.#context.set("holds", [...this.#holds]);
   }
 }
 
@@ -81,29 +66,33 @@ class GameState {
  * @param {import("../node-red.js").Settings} settings
  * @param {import("./gateway.js").Gateway} gateway
  * @param {unknown} groupNode
+ * @param {string} userFolder Node-RED's
  */
-export function startGame(node, settings, gateway, groupNode) {
+export function startGame(node, settings, gateway, groupNode, userFolder) {
   if (!groupNode) throw new Error("Choose a Dashboard group");
   const group = /** @type {import("../node-red.js").Group} */ (groupNode);
-  const [state, outputs, event] = [new GameState(node), outputNames(settings.sends ?? ""), `tagfrag:${node.id}`];
+  const holds = new Holds(userFolder, node.id);
+  const [state, outputs, event] = [new GameState(holds), outputNames(settings.sends ?? ""), `tagfrag:${node.id}`];
   const config = Object.fromEntries(CONFIG.filter((name) => (settings[name] ?? "") !== "").map((name) => [name, settings[name]]));
 
   const publish = () => group.getBase().emit(event, state.props, node);
   const showHold = () => {
-    const text = state.props["state.hold"];
+    const { text } = holds;
     node.status(text ? { fill: "yellow", shape: "dot", text } : { fill: "green", shape: "dot", text: "not held" });
   };
   // Every page gets these settings. So they have the players' token, and never the gateway node's.
   const forPages = { gateway: gateway.panelAddress.href, token: node.credentials?.token?.trim() ?? "", config: { resume: true, ...config } };
   group.register(node, { ...settings, tagfrag: { settings: forPages, outputs } }, {
-    onInput({ topic, payload }) {
+    onInput({ topic, payload, reset }) {
       const isSeveral = payload?.constructor?.name === "Object" && !/^(state\.)?hold\b/i.test(String(topic));
       try {
-        if (isSeveral) Object.entries(Object(payload)).forEach(([name, value]) => state.set(name, value));
+        if (reset === true) holds.clear();
+        else if (isSeveral) Object.entries(Object(payload)).forEach(([name, value]) => state.set(name, value));
         else if (payload !== undefined) state.set(String(topic ?? ""), payload);
       } finally {
         publish();
         showHold();
+        holds.save();
       }
     },
     onChange(message, value, page) {
@@ -114,5 +103,6 @@ export function startGame(node, settings, gateway, groupNode) {
   });
   showHold();
   const timer = setInterval(publish, HEARTBEAT_MS);
+  // The holds stay when the node is removed, because Node-RED says the same of one that is only disabled.
   node.on("close", () => clearInterval(timer));
 }
