@@ -1,7 +1,7 @@
 //! Converts Rust values to and from plain JavaScript data, in the shape that they have in JSON.
 //!
 //! This Serde back end is kept because `serde-wasm-bindgen` 0.6.5 in its place adds 29 KB after
-//! brotli to the component's download, whose budget has 4 KB to spare, and 23 KB to the widgets'.
+//! brotli to the component's download, and 23 KB to the widgets'.
 //!
 //! The saving comes from having no error texts, which need Rust's float formatting and Unicode
 //! tables, and from matching names in one place for all types. Maps, aliases and
