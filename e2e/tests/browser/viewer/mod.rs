@@ -1,6 +1,7 @@
 //! The pages for watching, recordings and ghosts, and the ways from history to a recording.
 
 mod leaderboard;
+mod list;
 mod live;
 mod moments;
 
