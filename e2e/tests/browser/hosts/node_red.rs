@@ -97,13 +97,13 @@ async fn flip(tab: &Tab, label: &str) {
 /// The switch sends nothing when its flow starts, so only the widget can remember the hold.
 async fn keep_the_hold_until_a_reset(host: &mut Host, tab: &Tab) {
     let mut flow = host.try_get("/flows").unwrap();
+    host.process.kill();
+    assert_held(tab, &format!("Guard open; {NO_HOST}")).await;
     flow.as_array_mut().unwrap().push(json!({
         "id": "reset", "z": "7a6f000000000001", "type": "inject", "x": 1, "y": 1,
         "props": [{ "p": "reset", "v": "true", "vt": "bool" }], "wires": [["7a6f000000000008"]],
     }));
-    host.post("/flows", &flow);
-    host.process.kill();
-    assert_held(tab, NO_HOST).await;
+    fs::write(host.folder.path().join("flows.json"), flow.to_string()).unwrap();
     host.process.restart();
     assert_held(tab, "Guard open").await;
 

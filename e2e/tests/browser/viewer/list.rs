@@ -25,7 +25,7 @@ async fn older_recordings_are_on_the_next_page_and_a_filter_returns_to_the_first
             "",
         ))
         .await;
-        let newest = async || gateway.get("recordings", &[])["recordings"][0]["players"][0].take();
+        let newest = async || gateway.get("recordings", &[])["recordings"][0]["players"][0].clone();
         eventually("the recording", newest, |name| *name == *player).await;
         tab.run("probe.game.remove()").await;
     }
