@@ -106,11 +106,8 @@ impl TagService {
             self.reloads.send_replace(());
             state.review_absent_alarms(now);
             state.project_errors.rejected_edit = None;
-            let change = ChangeSet {
-                set: [state.project_errors.values(), system::loaded(now)].concat(),
-                ..ChangeSet::default()
-            };
-            state.store.apply(change, now);
+            let values = [state.project_errors.values(), system::loaded(now)].concat();
+            state.set_values(values, now);
         });
         self.alarm_board.changed.notify_one();
     }

@@ -32,7 +32,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use tagfrag_access::{Access, Caller, Role};
 use tagfrag_historian::{Historian, HistorianError};
-use tagfrag_tags::{ChangeSet, TagPath};
+use tagfrag_tags::TagPath;
 use tokio::sync::{Notify, watch};
 
 use self::alarm_board::AlarmBoard;
@@ -118,11 +118,7 @@ impl TagService {
     }
 
     pub(crate) fn set_system_tags(&self, set: Values) {
-        let change = ChangeSet {
-            set,
-            ..ChangeSet::default()
-        };
         let (mut state, now) = self.lock();
-        state.store.apply(change, now);
+        state.set_values(set, now);
     }
 }

@@ -1,7 +1,5 @@
 //! The errors that `[System]Project` shows.
 
-use tagfrag_tags::ChangeSet;
-
 use super::TagService;
 use crate::project::ProjectError;
 use crate::system::{self, Values};
@@ -37,10 +35,7 @@ impl TagService {
     fn change_project_errors(&self, change: impl FnOnce(&mut ProjectErrors)) {
         let (mut state, now) = self.lock();
         change(&mut state.project_errors);
-        let change = ChangeSet {
-            set: state.project_errors.values(),
-            ..ChangeSet::default()
-        };
-        state.store.apply(change, now);
+        let values = state.project_errors.values();
+        state.set_values(values, now);
     }
 }

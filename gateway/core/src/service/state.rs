@@ -16,6 +16,7 @@ use super::holds::KEY_PREFIX;
 use super::project_errors::ProjectErrors;
 use super::schedules::Schedules;
 use crate::devices::Devices;
+use crate::system::Values;
 
 /// A smaller difference between the two clocks is drift, and adds up until it counts.
 const MIN_CLOCK_STEP_MS: i64 = 100;
@@ -120,6 +121,15 @@ impl TagState {
             self.store.on_clock_step(step, now);
         }
         now
+    }
+
+    /// Applies a change that only sets these tags.
+    pub(super) fn set_values(&mut self, set: Values, now: i64) {
+        let change = ChangeSet {
+            set,
+            ..ChangeSet::default()
+        };
+        self.store.apply(change, now);
     }
 
     /// Treats the alarms of players who have not come back since the start as those of players who

@@ -1,7 +1,7 @@
 //! Writes how many players are in the zones of plant maps.
 
 use tagfrag_protocol::{Quality, Value};
-use tagfrag_tags::{ChangeSet, DataType, TagOrigin, TagPath};
+use tagfrag_tags::{DataType, TagOrigin, TagPath};
 
 use super::TagService;
 
@@ -21,12 +21,6 @@ impl TagService {
             Some((path, value, Quality::GOOD))
         };
         let set = counts.into_iter().filter_map(typed).collect();
-        state.store.apply(
-            ChangeSet {
-                set,
-                ..ChangeSet::default()
-            },
-            now,
-        );
+        state.set_values(set, now);
     }
 }
