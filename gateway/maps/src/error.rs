@@ -58,7 +58,7 @@ impl MapErrorCode {
 }
 
 /// A name from the file, short enough for a message and safe for a terminal.
-pub fn quoted(name: &str) -> String {
+pub(crate) fn quoted(name: &str) -> String {
     format!("\"{:.80}\"", name.replace(char::is_control, "\u{fffd}"))
 }
 

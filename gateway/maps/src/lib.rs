@@ -27,7 +27,7 @@ use std::path::PathBuf;
 
 use tagfrag_engine::plant::PlantObject;
 
-pub use self::error::{MapError, MapErrorCode, quoted};
+pub use self::error::{MapError, MapErrorCode};
 pub use self::marks::{kind_of_mark, without_copy_number};
 pub use self::read::{Scale, read_file};
 

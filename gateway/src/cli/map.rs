@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tagfrag_games::wads::FREEDOOM_URL;
-use tagfrag_maps::{BuildOptions, Scale, Source, quoted};
+use tagfrag_maps::{BuildOptions, Scale, Source};
 
 use super::{CliError, print_line};
 
@@ -98,7 +98,7 @@ pub(super) fn run(Command::Build(arguments): &Command) -> Result<(), CliError> {
     }
     print_line(&format!("Wrote {}. {}", output.display(), built.summary));
     if !built.objects.is_empty() {
-        let names = Vec::from_iter(built.objects.iter().map(|it| quoted(&it.name)));
+        let names = Vec::from_iter(built.objects.iter().map(|it| format!("{:?}", it.name)));
         print_line(&format!("- Objects for tags: {}.", names.join(", ")));
     }
     built
