@@ -103,6 +103,6 @@ export function startGame(node, settings, gateway, groupNode, userFolder) {
   });
   showHold();
   const timer = setInterval(publish, HEARTBEAT_MS);
-  // The holds stay when the node is removed, because Node-RED says the same of one that is only disabled.
+  // The holds' file is never deleted here: Node-RED reports a disabled node as removed, and it may be enabled again.
   node.on("close", () => clearInterval(timer));
 }
