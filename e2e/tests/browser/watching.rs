@@ -93,7 +93,9 @@ async fn a_colleague_watches_through_a_restart_takes_a_turn_and_the_recording_ha
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_wall_screen_follows_an_arena_to_its_next_level_and_a_seat_can_be_passed() {
-    let arena = "[[arenas]]\nname = 'Hall'\nrules = 'coop'\ntime_limit = '1h'\n";
+    // A watcher is a few tics behind, so its picture equals the player's only where nothing moves, as at
+    // the start of this map.
+    let arena = "[[arenas]]\nname = 'Hall'\nrules = 'coop'\ntime_limit = '1h'\nmaps = ['E1M8']\n";
     let gateway = Gateway::extended(arena, &[], &[]);
     let tab = Tab::open(&gateway, "/empty").await;
     let seat = "multiplayer=play arena=Hall";
