@@ -1,7 +1,7 @@
 // The reasons for which a flow holds one game. They are kept in a file, because Node-RED's context is by
 // default only in memory, and a restart must not release a game while its alarm is still active.
 
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 import { holdText, joinHolds } from "../../values.js";
@@ -65,7 +65,14 @@ export class Holds {
   #write() {
     const partial = `${this.#file}.partial`;
     mkdirSync(dirname(partial), { recursive: true });
-    writeFileSync(partial, JSON.stringify([...this.#reasons]), { flush: true });
+    const descriptor = openSync(partial, "w");
+    try {
+      writeFileSync(descriptor, JSON.stringify([...this.#reasons]));
+      // Node 18 ignores the `flush` option of `writeFileSync`.
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
     renameSync(partial, this.#file);
   }
 }
